@@ -1,0 +1,1 @@
+//! Reads, edits and assesses ledgers of acceptance criteria.
