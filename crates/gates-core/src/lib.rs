@@ -1,5 +1,67 @@
-//! Reads, edits and assesses ledgers of acceptance criteria.
+//! Reads, edits and assesses ledgers of acceptance criteria. Text goes in and typed answers come
+//! out: this crate touches no file, process, clock or environment variable.
+//!
+//! - [`Ledger`] is a parsed ledger that keeps every byte, with its [`Gate`]s and [`Diagnostic`]s.
+//! - [`Gate::judge`] says whether a [`Run`] of its command passes, and if not, why.
+//! - [`Ledger::edit`] records the [`Outcome`], changing only the bytes that it must.
+//! - [`assess`] gives each gate's [`State`] and the [`Verdict`], given any [`Facts`] you have.
+//! - [`compare`] lists what one version of a ledger asks less than another.
+//!
+//! ```
+//! use gates_core::{Ending, Ledger, Run, Setting, Verdict};
+//!
+//! let ledger = Ledger::parse(
+//!     "- [ ] G1: the parser's tests pass\n  CHECK: make test\n  EXPECT: /\\d+ passed/\n",
+//! );
+//! assert_eq!(ledger.assess().verdict(), Verdict::Unmet);
+//!
+//! // Run `gate.check` in any way you like, once its user has agreed to it.
+//! let gate = &ledger.gates()[0];
+//! let run = Run::new(Ending::Exited(0), "12 passed\n", "");
+//!
+//! let mut edit = ledger.edit();
+//! edit.record(&gate.id, &gate.judge(&run, &Setting::default()))?;
+//! let ledger = edit.finish()?;
+//! assert!(ledger.text().starts_with("- [x] G1"));
+//! assert_eq!(ledger.assess().verdict(), Verdict::AllMet);
+//! # Ok::<(), gates_core::EditError>(())
+//! ```
 
+mod assess;
+mod assessment;
+mod canonical;
+mod compare;
+mod diagnostic;
+mod edit;
+mod encoding;
+mod evidence;
+mod excerpt;
+mod expect;
+mod facts;
+mod gate;
+mod judge;
+mod ledger;
+mod lineage;
+mod mask;
+mod parse;
+mod run;
 mod runners;
+mod state;
+pub mod text;
 
+pub use assess::assess;
+pub use assessment::{Assessment, GateStatus, History, Kind, Notice, NoticeKind, stem};
+pub use compare::{Change, ChangeKind, Rewrite, compare};
+pub use diagnostic::{Class, Diagnostic, Finding, Level, Span};
+pub use edit::{EditError, Editor};
+pub use evidence::{Automatic, Evidence};
+pub use expect::{Expect, ExpectError};
+pub use facts::{Facts, GateFacts, LastRun};
+pub use gate::{Allow, Definition, Field, Gate};
+pub use judge::{Cause, Failure, Outcome, Pass, Setting};
+pub use ledger::{Amendment, Ledger};
+pub use lineage::{Lineage, Outline};
+pub use mask::Mask;
+pub use run::{Ending, Run};
 pub use runners::{TestSummary, test_summaries};
+pub use state::{Proof, Reason, State, Verdict};

@@ -1,0 +1,233 @@
+//! Turns ledgers and facts into an assessment. Every state is decided here and nowhere else.
+
+use std::collections::HashMap;
+
+use crate::text::list;
+use crate::{
+    Assessment, Diagnostic, Evidence, Facts, Field, Gate, GateFacts, GateStatus, Kind, LastRun,
+    Ledger, Notice, NoticeKind, Reason, State,
+};
+
+/// How deep CHILDREN may nest.
+const MAX_DEPTH: usize = 64;
+
+/// Assesses `ledgers`, each given with its path, in the light of `facts`.
+///
+/// A gate with CHILDREN is judged by the ledgers that [`GateFacts::children`] names, or without
+/// that by the paths and stems as written; they must be among `ledgers`.
+pub fn assess<'a>(
+    ledgers: impl IntoIterator<Item = (&'a str, &'a Ledger)>,
+    facts: &Facts,
+) -> Assessment {
+    let ledgers: Vec<(&str, &Ledger)> = ledgers.into_iter().collect();
+    let mut assessor = Assessor {
+        by_path: ledgers.iter().enumerate().map(|(index, &(path, _))| (path, index)).collect(),
+        statuses: vec![None; ledgers.len()],
+        others: HashMap::new(),
+        ledgers: &ledgers,
+        facts,
+        trail: Vec::new(),
+        diagnostics: Vec::new(),
+    };
+    for other in &facts.others {
+        assessor.others.entry(other.ledger.as_str()).or_default().push(other);
+    }
+    let mut assessment = Assessment::default();
+    for (index, &(path, ledger)) in ledgers.iter().enumerate() {
+        assessor.ledger(index);
+        assessment.diagnostics.extend(ledger.diagnostics().iter().map(|d| d.clone().in_file(path)));
+        assessment.notices.extend(ledger.amendments().iter().map(|amendment| {
+            let arrow = amendment.replacement.iter().map(|id| format!(" -> {id}"));
+            let text =
+                format!("{}{}: {}", amendment.subject, arrow.collect::<String>(), amendment.reason);
+            Notice::new(NoticeKind::Amendment, path, text)
+        }));
+    }
+    let elsewhere =
+        facts.others.iter().filter(|o| !assessor.by_path.contains_key(o.ledger.as_str()));
+    assessment.gates =
+        assessor.statuses.into_iter().flatten().flatten().chain(elsewhere.cloned()).collect();
+    assessment.diagnostics.extend(assessor.diagnostics);
+    assessment.diagnostics.extend(facts.diagnostics.iter().cloned());
+    assessment.notices.extend(facts.notices.iter().cloned());
+    assessment
+}
+
+impl Ledger {
+    /// Assesses this ledger alone, by its text alone, under the name `GATES.md`.
+    pub fn assess(&self) -> Assessment {
+        assess([("GATES.md", self)], &Facts::default())
+    }
+}
+
+type Standing = (Reason, String);
+
+struct Assessor<'a> {
+    ledgers: &'a [(&'a str, &'a Ledger)],
+    by_path: HashMap<&'a str, usize>,
+    facts: &'a Facts,
+    others: HashMap<&'a str, Vec<&'a GateStatus>>,
+    statuses: Vec<Option<Vec<GateStatus>>>,
+    /// The ledgers being assessed, parents first.
+    trail: Vec<usize>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Assessor<'_> {
+    fn ledger(&mut self, index: usize) {
+        if self.statuses[index].is_some() {
+            return;
+        }
+        let (path, ledger) = self.ledgers[index];
+        self.trail.push(index);
+        let mut statuses: Vec<_> =
+            ledger.gates().iter().map(|gate| self.gate(path, gate)).collect();
+        statuses.extend(self.others.get(path).into_iter().flatten().map(|&other| other.clone()));
+        self.trail.pop();
+        self.statuses[index] = Some(statuses);
+    }
+
+    fn gate(&mut self, path: &str, gate: &Gate) -> GateStatus {
+        let unknown = GateFacts::default();
+        let facts = self.facts.gate(path, &gate.id).unwrap_or(&unknown);
+        let kind = match (&gate.check, gate.is_manual()) {
+            (Some(_), _) => Kind::Check,
+            (None, false) => Kind::Children,
+            (None, true) => Kind::Manual,
+        };
+        let (reason, detail) = match (&facts.weakened, &gate.abandoned, kind) {
+            (Some(weakened), ..) => weakened.clone(),
+            (None, Some(reason), _) => (Reason::Abandoned, reason.clone()),
+            (None, None, Kind::Manual) => manual(gate),
+            (None, None, Kind::Children) => self.parent(path, gate, facts),
+            (None, None, _) => runnable(gate, facts, self.facts.strict),
+        };
+        GateStatus {
+            line: gate.line,
+            definition: gate.definition(),
+            allow: gate.allow.clone(),
+            history: facts.history.clone(),
+            ..GateStatus::new(kind, path, &gate.id, reason).described(&gate.title, detail)
+        }
+    }
+
+    /// A gate with CHILDREN is at best what they are, and at best what its own evidence is.
+    fn parent(&mut self, path: &str, gate: &Gate, facts: &GateFacts) -> Standing {
+        let names = if facts.children.is_empty() { &gate.children } else { &facts.children };
+        let (mut open, mut abandoned, mut waiting) = (Vec::new(), Vec::new(), Vec::new());
+        for name in names {
+            let child = match self.child(name) {
+                Ok(child) => child,
+                Err(cause) => {
+                    let span = gate.span(Field::Children).unwrap_or_default();
+                    let help =
+                        "CHILDREN names other ledgers, by stem or by a path from this one's folder";
+                    self.diagnostics
+                        .push(Diagnostic::error(cause).in_file(path).at(span).with_help(help));
+                    open.push(name.clone());
+                    continue;
+                }
+            };
+            self.ledger(child);
+            if !self.ledgers[child].1.is_valid() {
+                open.push(name.clone());
+            }
+            for status in self.statuses[child].iter().flatten() {
+                match status.state {
+                    State::Met => {}
+                    State::Abandoned => abandoned.push(status.name()),
+                    State::Waiting => waiting.push(status.name()),
+                    _ => open.push(status.name()),
+                }
+            }
+        }
+        let own = runnable(gate, facts, false);
+        match (open.is_empty(), abandoned.is_empty(), waiting.is_empty()) {
+            (false, ..) if own.0.state() == State::StaleUnmet => own,
+            (false, ..) => (Reason::ChildUnmet, list(&open, 5)),
+            (true, false, _) => (Reason::ChildAbandoned, list(&abandoned, 5)),
+            (true, true, false) => (Reason::Signoff, list(&waiting, 5)),
+            (true, true, true) => own,
+        }
+    }
+
+    fn child(&self, name: &str) -> Result<usize, String> {
+        let by_stem = || self.ledgers.iter().position(|&(path, _)| crate::stem(path) == name);
+        let child = self.by_path.get(name).copied().or_else(by_stem);
+        let child = child.ok_or_else(|| format!("the child ledger {name} is missing"))?;
+        if let Some(start) = self.trail.iter().position(|&index| index == child) {
+            let cycle = self.trail[start..].iter().chain([&child]).map(|&at| self.ledgers[at].0);
+            return Err(format!(
+                "CHILDREN form a cycle: {}",
+                cycle.collect::<Vec<_>>().join(" -> ")
+            ));
+        }
+        if self.trail.len() >= MAX_DEPTH {
+            return Err(format!("CHILDREN nest more than {MAX_DEPTH} deep at {name}"));
+        }
+        Ok(child)
+    }
+}
+
+pub(crate) fn is_met_as_written(gate: &Gate) -> bool {
+    let (reason, _) = match gate.is_manual() {
+        true => manual(gate),
+        false => by_evidence_and_runs(gate, &GateFacts::default()),
+    };
+    gate.abandoned.is_none() && reason.state() == State::Met
+}
+
+fn manual(gate: &Gate) -> Standing {
+    match (gate.ticked, Evidence::of(gate), &gate.signoff) {
+        (true, Evidence::Prose(words), _) => (Reason::Attested, words.to_owned()),
+        (true, Evidence::Automatic(_) | Evidence::Unbound(_), _) => {
+            (Reason::UnboundEvidence, "automatic evidence on a gate with no CHECK".into())
+        }
+        (_, _, Some(who)) => (Reason::Signoff, who.clone()),
+        (true, ..) => (Reason::NoEvidence, "ticked without evidence".into()),
+        (false, ..) => (Reason::Unchecked, String::new()),
+    }
+}
+
+fn runnable(gate: &Gate, facts: &GateFacts, strict: bool) -> Standing {
+    let standing = by_evidence_and_runs(gate, facts);
+    match (&facts.not_approved, &facts.history.cannot_fail, standing.0) {
+        (Some(lapsed), ..) if facts.must_run || standing.0.state() != State::Met => {
+            (Reason::NotApproved, lapsed.clone())
+        }
+        (_, _, Reason::Recorded) if facts.must_run => (Reason::Unchecked, "not re-run".into()),
+        (_, Some(rule), Reason::Verified | Reason::Recorded) if strict => {
+            (Reason::CannotFail, format!("it passes whatever the work ({rule})"))
+        }
+        _ => standing,
+    }
+}
+
+fn by_evidence_and_runs(gate: &Gate, facts: &GateFacts) -> Standing {
+    let deciding = |evidence: Evidence<'_>| match evidence {
+        Evidence::Automatic(line) => line.deciding_line.unwrap_or_default().to_owned(),
+        _ => String::new(),
+    };
+    let evidence = Evidence::of(gate);
+    let is_bound = gate.ticked
+        && matches!(evidence, Evidence::Automatic(line) if line.definition_sha256 == gate.digest());
+    match (&facts.last_run, evidence) {
+        (Some(LastRun::PassedUnwritten(line)), _) => {
+            (Reason::Verified, deciding(Evidence::read(line)))
+        }
+        _ if is_bound && facts.unwitnessed => {
+            (Reason::Unwitnessed, "no run here wrote this evidence".into())
+        }
+        (Some(LastRun::Failed(cause)), _) => (Reason::Failed, cause.clone()),
+        _ if !gate.ticked => (Reason::Unchecked, String::new()),
+        (_, Evidence::Pending(_)) => (Reason::NoEvidence, "ticked without evidence".into()),
+        (_, Evidence::Prose(_) | Evidence::Unbound(_)) => {
+            (Reason::UnboundEvidence, "its evidence is not bound to its CHECK".into())
+        }
+        _ if !is_bound => (Reason::DefinitionChanged, "edited since it passed".into()),
+        (Some(LastRun::Rebound(what)), _) => (Reason::DefinitionChanged, what.clone()),
+        (Some(LastRun::InputsChanged(files)), _) => (Reason::InputsChanged, files.clone()),
+        (Some(LastRun::Passed), _) => (Reason::Verified, deciding(evidence)),
+        (None, _) => (Reason::Recorded, deciding(evidence)),
+    }
+}

@@ -1,0 +1,198 @@
+//! The answer that [`assess`](crate::assess) gives.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Allow, Definition, Diagnostic, Proof, Reason, State, Verdict};
+
+/// What a line of an assessment stands for. All of them count towards the verdict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A gate with a CHECK.
+    #[default]
+    Check,
+    /// A gate with CHILDREN.
+    Children,
+    /// A gate that a person vouches for.
+    Manual,
+    /// A gate that is no longer in its ledger.
+    Missing,
+    /// A protected path or glob.
+    Path,
+    /// A wave of dispatched work.
+    Wave,
+    /// An outcome that a plan requires.
+    Outcome,
+}
+
+/// What is remembered about a gate's runs, beside its state.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct History {
+    /// It was seen failing before it passed.
+    pub seen_failing: bool,
+    /// It both failed and passed on the same inputs.
+    pub flaky: bool,
+    /// The definition that last failed, if the gate has been edited since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edited_from: Option<Definition>,
+    /// What trying to make it fail showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    /// The lint rule by which it passes whatever the work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cannot_fail: Option<String>,
+}
+
+/// Where one gate stands, and why.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GateStatus {
+    /// The path of its ledger.
+    pub ledger: String,
+    /// Its id.
+    pub id: String,
+    /// Its title.
+    pub title: String,
+    /// Its line, from 1.
+    pub line: usize,
+    /// Its state, which follows from the reason.
+    pub state: State,
+    /// Why it is in that state.
+    pub reason: Reason,
+    /// The particulars: the changed file, the failure, the deciding line, the reason given.
+    pub detail: String,
+    /// What it stands for.
+    #[serde(default)]
+    pub kind: Kind,
+    /// What it runs and expects.
+    #[serde(flatten)]
+    pub definition: Definition,
+    /// The rules waived for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allow: Vec<Allow>,
+    /// What is remembered of its runs.
+    #[serde(flatten)]
+    pub history: History,
+}
+
+impl GateStatus {
+    /// A status with no title or detail, on line 1.
+    pub fn new(
+        kind: Kind,
+        ledger: impl Into<String>,
+        id: impl Into<String>,
+        reason: Reason,
+    ) -> Self {
+        Self {
+            ledger: ledger.into(),
+            id: id.into(),
+            title: String::new(),
+            line: 1,
+            state: reason.state(),
+            reason,
+            detail: String::new(),
+            kind,
+            definition: Definition::default(),
+            allow: Vec::new(),
+            history: History::default(),
+        }
+    }
+
+    /// Adds the title and the particulars.
+    #[must_use]
+    pub fn described(self, title: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { title: title.into(), detail: detail.into(), ..self }
+    }
+
+    /// Its full name, `<file stem>:<id>`.
+    pub fn name(&self) -> String {
+        format!("{}:{}", stem(&self.ledger), self.id)
+    }
+}
+
+/// A ledger's name: its file name without the extension.
+pub fn stem(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// What a [`Notice`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum NoticeKind {
+    /// An `AMEND:` line.
+    Amendment,
+    /// A ledger that was archived or replaced.
+    Retired,
+    /// The stop hook let an agent go with gates still open.
+    Released,
+}
+
+/// Something that a reader should know, and that changes no verdict.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Notice {
+    /// What it is about.
+    pub kind: NoticeKind,
+    /// The path of its ledger.
+    pub ledger: String,
+    /// What happened.
+    pub text: String,
+}
+
+impl Notice {
+    /// A notice about `ledger`.
+    pub fn new(kind: NoticeKind, ledger: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { kind, ledger: ledger.into(), text: text.into() }
+    }
+}
+
+/// The state of every gate asked about, and everything that stood in the way.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Assessment {
+    /// The gates, in ledger order.
+    pub gates: Vec<GateStatus>,
+    /// Errors and warnings.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Amendments and other things worth knowing.
+    pub notices: Vec<Notice>,
+    /// How many gates of these ledgers were not asked about.
+    pub unselected: usize,
+}
+
+impl Assessment {
+    /// The verdict. With an error, or with no gate at all, it is [`Verdict::Invalid`].
+    pub fn verdict(&self) -> Verdict {
+        if self.gates.is_empty() || self.diagnostics.iter().any(Diagnostic::is_error) {
+            Verdict::Invalid
+        } else if self.gates.iter().any(|gate| gate.state.is_open()) {
+            Verdict::Unmet
+        } else if self.gates.iter().all(|gate| gate.state == State::Met) {
+            Verdict::AllMet
+        } else {
+            Verdict::Handoff
+        }
+    }
+
+    /// How many gates are in `state`.
+    pub fn count(&self, state: State) -> usize {
+        self.gates.iter().filter(|gate| gate.state == state).count()
+    }
+
+    /// How many gates have `reason`.
+    pub fn count_reason(&self, reason: Reason) -> usize {
+        self.gates.iter().filter(|gate| gate.reason == reason).count()
+    }
+}
+
+impl From<Diagnostic> for Assessment {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { diagnostics: vec![diagnostic], ..Self::default() }
+    }
+}

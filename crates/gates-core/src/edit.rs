@@ -1,0 +1,245 @@
+//! Changes to a ledger that touch only the bytes they must.
+
+use crate::encoding::Splice;
+use crate::gate::Placed;
+use crate::parse::lines::{leading_space, line_end};
+use crate::text::{one_line, strip_colour};
+use crate::{Evidence, Field, Gate, Ledger, Outcome};
+
+/// Why an edit was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EditError {
+    /// No gate has this id.
+    #[error("there is no gate {0}")]
+    UnknownGate(String),
+    /// The ledger has errors, so an added line might not be read as meant.
+    #[error("the ledger has errors")]
+    Invalid,
+    /// The evidence is for another definition than the gate has now.
+    #[error("gate {0} was edited since it ran")]
+    DefinitionChanged(String),
+    /// Only a run can vouch for this gate.
+    #[error("gate {0} is not manual, so only `gates check` can meet it")]
+    NotManual(String),
+    /// The gate has been given up.
+    #[error("gate {0} is already abandoned; delete its ABANDON line to take it up again")]
+    Abandoned(String),
+    /// The text would not count as a person's evidence.
+    #[error("evidence must say what was seen, and not be blank, pending or an automatic line")]
+    NotEvidence,
+    /// The reason, or what it is for, is blank.
+    #[error("a reason is needed")]
+    NoReason,
+    /// The result would be over [`Ledger::MAX_BYTES`].
+    #[error("the ledger would grow past its size limit")]
+    TooLarge,
+}
+
+/// A batch of edits to one ledger, each to a different gate.
+///
+/// Nobody's words are destroyed: evidence that a person wrote becomes a `NOTE:` line.
+#[derive(Debug)]
+#[must_use = "call `finish` for the edited ledger"]
+pub struct Editor<'a> {
+    ledger: &'a Ledger,
+    splices: Vec<Splice>,
+    appended: Vec<String>,
+}
+
+impl Ledger {
+    /// Starts a batch of edits.
+    pub fn edit(&self) -> Editor<'_> {
+        Editor { ledger: self, splices: Vec::new(), appended: Vec::new() }
+    }
+
+    /// The line end in use at `offset`.
+    pub(crate) fn line_end_at(&self, offset: usize) -> &'static str {
+        let text = self.text();
+        let first = || text.find(['\r', '\n']).map_or("\n", |at| line_end(&text[at..]));
+        Some(line_end(&text[offset..])).filter(|end| !end.is_empty()).unwrap_or_else(first)
+    }
+}
+
+impl<'a> Editor<'a> {
+    /// Records a run. A pass ticks the box and writes its evidence, unless the line there says
+    /// the same. A failure unticks the box and resets automatic evidence to `pending`.
+    pub fn record(&mut self, id: &str, outcome: &Outcome) -> Result<(), EditError> {
+        match outcome {
+            Outcome::Pass(pass) => self.pass(id, &pass.evidence),
+            Outcome::Fail(_) => self.reopen(id),
+        }
+    }
+
+    /// Ticks a gate's box and gives it the automatic `evidence`.
+    pub fn pass(&mut self, id: &str, evidence: &str) -> Result<(), EditError> {
+        let gate = self.gate(id)?;
+        let new = match Evidence::read(evidence) {
+            Evidence::Automatic(new) if new.definition_sha256 == gate.digest() => new,
+            _ => return Err(EditError::DefinitionChanged(id.to_owned())),
+        };
+        self.tick(gate, true);
+        if !matches!(Evidence::of(gate), Evidence::Automatic(old) if old.says_the_same(new)) {
+            self.set_evidence(gate, &one_line(evidence));
+        }
+        Ok(())
+    }
+
+    /// Unticks a gate's box and resets automatic evidence to `pending`.
+    pub fn reopen(&mut self, id: &str) -> Result<(), EditError> {
+        let gate = self.gate(id)?;
+        self.tick(gate, false);
+        if matches!(Evidence::of(gate), Evidence::Automatic(_) | Evidence::Unbound(_)) {
+            self.set_evidence(gate, "pending");
+        }
+        Ok(())
+    }
+
+    /// Adds a `NOTE:` line to a gate.
+    pub fn note(&mut self, id: &str, words: &str) -> Result<(), EditError> {
+        let gate = self.gate(id)?;
+        self.add_attribute(gate, &format!("NOTE: {}", one_line(words)));
+        Ok(())
+    }
+
+    /// Meets a manual gate with a person's `evidence`, which goes on one line.
+    pub fn attest(&mut self, id: &str, evidence: &str) -> Result<(), EditError> {
+        let gate = self.open_gate(id)?;
+        let evidence = one_line(evidence);
+        if !gate.is_manual() {
+            return Err(EditError::NotManual(id.to_owned()));
+        }
+        if !matches!(Evidence::read(evidence.trim_matches(['`', ' '])), Evidence::Prose(_)) {
+            return Err(EditError::NotEvidence);
+        }
+        self.tick(gate, true);
+        if gate.evidence.as_ref() != Some(&evidence) {
+            self.set_evidence(gate, &evidence);
+        }
+        Ok(())
+    }
+
+    /// Gives a gate up, with an `ABANDON:` line at the end.
+    pub fn abandon(&mut self, id: &str, reason: &str) -> Result<(), EditError> {
+        self.open_gate(id)?;
+        self.append(Field::Abandon, id, reason)
+    }
+
+    /// Accounts for a gate or a protected path, with an `AMEND:` line at the end.
+    pub fn amend(
+        &mut self,
+        subject: &str,
+        replacement: Option<&str>,
+        reason: &str,
+    ) -> Result<(), EditError> {
+        let subject = one_line(subject);
+        let mut named = match subject.contains(' ') {
+            true => format!("`{subject}`"),
+            false if subject.is_empty() => return Err(EditError::NoReason),
+            false => subject,
+        };
+        if let Some(replacement) = replacement {
+            named.extend([" -> ", &one_line(replacement)]);
+        }
+        self.append(Field::Amend, &named, reason)
+    }
+
+    /// The edited ledger.
+    pub fn finish(mut self) -> Result<Ledger, EditError> {
+        let text = self.ledger.text();
+        if !self.appended.is_empty() {
+            let end = self.ledger.line_end_at(text.len());
+            let body = text.trim_end();
+            let follows_its_kind = self.ledger.contents.directives.iter().any(|(placed, _)| {
+                placed.lines.end >= body.len() && placed.margin_end == placed.lines.start
+            });
+            let has = crate::parse::lines::Lines::new(&text[body.len()..])
+                .filter(|line| body.len() + line.end() < text.len())
+                .count();
+            let wanted: usize = if follows_its_kind { 1 } else { 2 };
+            let lines = end.repeat(wanted.saturating_sub(has)) + &self.appended.join(end) + end;
+            self.splices.push(Splice::new(text.len()..text.len(), lines));
+        }
+        let bytes = self.ledger.source.spliced(self.splices);
+        if bytes.len() > Ledger::MAX_BYTES {
+            return Err(EditError::TooLarge);
+        }
+        Ok(Ledger::from_bytes(bytes))
+    }
+
+    fn gate(&self, id: &str) -> Result<&'a Gate, EditError> {
+        self.ledger.gate(id).ok_or_else(|| EditError::UnknownGate(id.to_owned()))
+    }
+
+    fn open_gate(&self, id: &str) -> Result<&'a Gate, EditError> {
+        match self.gate(id)? {
+            _ if !self.ledger.is_valid() => Err(EditError::Invalid),
+            Gate { abandoned: Some(_), .. } => Err(EditError::Abandoned(id.to_owned())),
+            gate => Ok(gate),
+        }
+    }
+
+    fn append(&mut self, field: Field, subject: &str, reason: &str) -> Result<(), EditError> {
+        let reason = one_line(reason);
+        if !self.ledger.is_valid() {
+            return Err(EditError::Invalid);
+        }
+        if !reason.contains(|c: char| !c.is_whitespace() && !"-–—:".contains(c)) {
+            return Err(EditError::NoReason);
+        }
+        self.appended.push(format!("{field}: {subject} {reason}"));
+        Ok(())
+    }
+
+    fn tick(&mut self, gate: &Gate, ticked: bool) {
+        if gate.ticked != ticked {
+            let mark = if ticked { "[x]" } else { "[ ]" };
+            self.splices.push(Splice::new(gate.layout.tick.clone(), mark));
+        }
+    }
+
+    fn set_evidence(&mut self, gate: &Gate, value: &str) {
+        let Some(placed) = gate.layout.find(Field::Evidence) else {
+            return self.add_attribute(gate, &format!("EVIDENCE: {value}"));
+        };
+        let text = self.ledger.text();
+        let Placed { lines, name, written, .. } = placed;
+        let is_wrapped = text[written.clone()].contains(['\r', '\n']);
+        let holds_words = match Evidence::of(gate) {
+            Evidence::Pending(words) => !words.is_empty() && !words.eq_ignore_ascii_case("pending"),
+            Evidence::Automatic(_) | Evidence::Unbound(_) => is_wrapped,
+            Evidence::Prose(_) => true,
+        };
+        if holds_words {
+            let (margin, end) = (self.margin(placed), self.ledger.line_end_at(lines.end));
+            let line = format!("{margin}EVIDENCE: {value}{end}");
+            self.splices.push(Splice::new(lines.start..lines.start, line));
+            self.splices.push(Splice::new(name.clone(), "NOTE"));
+        } else {
+            let gap = if text[..written.start].ends_with(char::is_whitespace) { "" } else { " " };
+            self.splices.push(Splice::new(written.clone(), format!("{gap}{value}")));
+        }
+    }
+
+    /// Adds `line` after the gate's last attribute, indented as that one is.
+    fn add_attribute(&mut self, gate: &Gate, line: &str) {
+        let layout = &gate.layout;
+        let (at, margin) = match layout.attributes.last() {
+            Some(last) => (last.lines.end, self.margin(last)),
+            None => {
+                let before_box = &self.ledger.text()[layout.head.start..layout.tick.start];
+                let before_box = strip_colour(before_box);
+                let quoted = before_box.rfind('>').map_or(0, |at| at + 1);
+                let indent = &before_box[..quoted + leading_space(&before_box[quoted..]).len()];
+                let marker = before_box[indent.len()..].chars().count();
+                (layout.head.end, format!("{indent}{}", " ".repeat(marker.max(2))))
+            }
+        };
+        let end = self.ledger.line_end_at(at);
+        self.splices.push(Splice::new(at..at, format!("{end}{margin}{line}")));
+    }
+
+    fn margin(&self, placed: &Placed) -> String {
+        strip_colour(&self.ledger.text()[placed.lines.start..placed.margin_end]).into_owned()
+    }
+}

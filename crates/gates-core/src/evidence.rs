@@ -1,0 +1,151 @@
+//! The `EVIDENCE:` value: reading any kind, and writing unlazy's v1 line.
+
+use nom::bytes::complete::{tag, take_while_m_n};
+use nom::character::complete::digit1;
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+
+use crate::Gate;
+
+/// In UTF-16 units, as unlazy counts.
+const MAX_LINE_UNITS: usize = 900;
+
+/// What an `EVIDENCE:` value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Evidence<'a> {
+    /// Nothing, or text that starts with `pending`, `TODO` or `TBD`.
+    Pending(&'a str),
+    /// A well-formed v1 line.
+    Automatic(Automatic<'a>),
+    /// A line that a tool wrote, but older or damaged, so bound to no definition.
+    Unbound(&'a str),
+    /// A person's words.
+    Prose(&'a str),
+}
+
+/// The parts of a v1 evidence line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Automatic<'a> {
+    /// The digest of the definition that passed.
+    pub definition_sha256: &'a str,
+    /// The digest of what it printed.
+    pub output_sha256: &'a str,
+    /// The line of output that decided the pass, if it was kept.
+    pub deciding_line: Option<&'a str>,
+}
+
+impl<'a> Evidence<'a> {
+    /// The evidence that `gate` bears.
+    pub fn of(gate: &'a Gate) -> Self {
+        Self::read(gate.evidence.as_deref().unwrap_or_default())
+    }
+
+    /// Tells what kind of evidence `value` is.
+    pub fn read(value: &'a str) -> Self {
+        if let Ok((_, line)) = automatic(value)
+            && value.encode_utf16().nth(MAX_LINE_UNITS).is_none()
+        {
+            return Self::Automatic(line);
+        }
+        if value.starts_with("automatic-evidence=") || value.starts_with("exit=0; shell=") {
+            return Self::Unbound(value);
+        }
+        let plain = crate::text::strip_colour(value);
+        let words = plain.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let (word, after) =
+            words.split_at(words.find(|c: char| !c.is_alphanumeric()).unwrap_or(words.len()));
+        let names_a_file =
+            after.strip_prefix(['.', '/']).is_some_and(|s| s.starts_with(char::is_alphanumeric));
+        let puts_off =
+            ["pending", "todo", "tbd"].iter().any(|known| word.eq_ignore_ascii_case(known));
+        match plain.trim().is_empty() || (puts_off && !names_a_file) {
+            true => Self::Pending(value),
+            false => Self::Prose(value),
+        }
+    }
+
+    /// Whether this is exactly what a tool writes, with nobody's words in it.
+    pub(crate) fn is_whole_line(self) -> bool {
+        match self {
+            Self::Pending(text) => text.eq_ignore_ascii_case("pending"),
+            Self::Automatic(_) => true,
+            Self::Unbound(_) | Self::Prose(_) => false,
+        }
+    }
+}
+
+impl Automatic<'_> {
+    /// Whether `newer` says nothing that this line does not, durations aside.
+    pub(crate) fn says_the_same(self, newer: Automatic<'_>) -> bool {
+        let same_output = self.output_sha256 == newer.output_sha256;
+        self.definition_sha256 == newer.definition_sha256
+            && match (self.deciding_line, newer.deciding_line) {
+                (Some(old), Some(new)) => {
+                    without_durations(old) == without_durations(new)
+                        || (same_output && old.starts_with(new))
+                }
+                (None, Some(_)) => same_output,
+                (old, None) => old.is_none(),
+            }
+    }
+}
+
+fn automatic(input: &str) -> IResult<&str, Automatic<'_>> {
+    let sha256 = || take_while_m_n(64, 64, |c| matches!(c, '0'..='9' | 'a'..='f'));
+    let (tail, (definition_sha256, output_sha256, ..)) = (
+        preceded(tag("automatic-evidence=v1; definition-sha256="), sha256()),
+        preceded(tag("; exit=0; EXPECT=matched; output-sha256="), sha256()),
+        (tag("; output-bytes="), digit1, tag("; shell=")),
+        nom::character::complete::anychar,
+    )
+        .parse(input)?;
+    let deciding_line = tail.split_once("; output=").map(|(_, line)| line);
+    Ok(("", Automatic { definition_sha256, output_sha256, deciding_line }))
+}
+
+/// `line` with each `0.12s`, `35 ms`, `1m02s`, `0:00:07` or `duration_ms 3.1` made the same.
+fn without_durations(line: &str) -> String {
+    const UNITS: [&str; 15] = [
+        "ns",
+        "us",
+        "µs",
+        "μs",
+        "ms",
+        "s",
+        "sec",
+        "secs",
+        "second",
+        "seconds",
+        "m",
+        "min",
+        "minutes",
+        "h",
+        "milliseconds",
+    ];
+    const LABELS: [&str; 5] = ["duration", "duration_ms", "elapsed", "time", "took"];
+    let line = line.replace("(cached)", "0s");
+    let (mut kept, mut rest) = (String::new(), line.as_str());
+    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+        let (before, from_number) = rest.split_at(start);
+        let length = from_number.find(|c: char| !c.is_ascii_digit() && !".:,".contains(c));
+        let number =
+            from_number[..length.unwrap_or(from_number.len())].trim_end_matches(['.', ':', ',']);
+        let after = &from_number[number.len()..];
+        let spaced = after.strip_prefix(' ').unwrap_or(after);
+        let (unit, past_unit) =
+            spaced.split_at(spaced.find(|c: char| !c.is_alphabetic()).unwrap_or(spaced.len()));
+        let label = before.trim_end_matches([' ', ':', '=', '"']).to_ascii_lowercase();
+        let has_unit = UNITS.contains(&unit);
+        let is_time = has_unit
+            || number.matches(':').count() == 2
+            || LABELS.iter().any(|known| label.ends_with(known));
+        kept.push_str(before);
+        if !is_time {
+            kept.push_str(number);
+        }
+        rest = if has_unit { past_unit } else { after };
+    }
+    (kept + rest).replace("()", "").split_whitespace().collect()
+}

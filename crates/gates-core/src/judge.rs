@@ -1,0 +1,195 @@
+//! Decides whether a run passes its gate, and says why not.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::{clip, one_line, sha256_hex};
+use crate::{Ending, Evidence, Expect, Gate, Mask, Run, excerpt, runners};
+
+const MAX_DECIDING_CHARS: usize = 200;
+
+/// What an evidence line says about where a check ran, and what it must not say.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Setting {
+    /// The shell's name, without its folder.
+    pub shell: String,
+    /// The working folder, relative to the project root.
+    pub cwd: String,
+    /// Whether the evidence quotes the line that decided the pass.
+    pub deciding_line: bool,
+    /// What to hide in quoted output.
+    pub mask: Mask,
+}
+
+impl Default for Setting {
+    fn default() -> Self {
+        Self { shell: "sh".into(), cwd: ".".into(), deciding_line: true, mask: Mask::default() }
+    }
+}
+
+/// Whether a run passed its gate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// It passed.
+    Pass(Pass),
+    /// It did not.
+    Fail(Failure),
+}
+
+/// A passing run, as the evidence line that records it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Pass {
+    /// The value for the gate's `EVIDENCE:` line.
+    pub evidence: String,
+}
+
+impl Pass {
+    /// The line of output that decided the pass, unless it was left out.
+    pub fn deciding_line(&self) -> Option<&str> {
+        match Evidence::read(&self.evidence) {
+            Evidence::Automatic(line) => line.deciding_line,
+            _ => None,
+        }
+    }
+}
+
+/// Why a run failed its gate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// The command did not exit 0.
+    Ended(Ending),
+    /// The shell could not find or execute a program (exit 127 or 126), so nothing was checked.
+    CommandNotFound(i32),
+    /// It exited 0 without printing what this EXPECT asks for.
+    ExpectMissed(String),
+    /// EXPECT could give no answer, for this reason.
+    ExpectRefused(String),
+    /// It exited 0, but its test runners ran no test.
+    NoTests,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ended(Ending::Exited(status)) => write!(f, "exit {status}"),
+            Self::Ended(Ending::Signalled(signal)) => write!(f, "killed by signal {signal}"),
+            Self::Ended(Ending::TimedOut(seconds)) => {
+                write!(f, "timed out after {seconds}s; a `TIMEOUT:` line gives it longer")
+            }
+            Self::Ended(Ending::OutputLimit) => {
+                write!(f, "stopped at the output limit of {} MiB", Run::MAX_OUTPUT_BYTES >> 20)
+            }
+            Self::Ended(Ending::NotStarted(why)) => write!(f, "not started: {}", one_line(why)),
+            Self::CommandNotFound(126) => f.write_str("exit 126: command not executable"),
+            Self::CommandNotFound(status) => {
+                write!(f, "exit {status}: command not found, so the work was not checked")
+            }
+            Self::ExpectMissed(expect) => {
+                write!(f, "exit 0, but the output does not match EXPECT: {expect}")
+            }
+            Self::ExpectRefused(why) => write!(f, "exit 0, but {why}; simplify EXPECT"),
+            Self::NoTests => f.write_str(
+                "exit 0, but no test ran; if that is right, add `ALLOW: no-tests <reason>`",
+            ),
+        }
+    }
+}
+
+/// A failed run, cut down to what explains it. Displays as about a kilobyte at most, with no
+/// control character but the line ends.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// Why it failed.
+    pub cause: Cause,
+    /// The lines of output most likely to hold the cause, in order.
+    pub excerpt: Vec<String>,
+    /// The line that came nearest to a missed EXPECT.
+    pub nearest: Option<String>,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.cause)?;
+        if let Some(nearest) = &self.nearest {
+            write!(f, "\nnearest line: {nearest}")?;
+        }
+        let is_missed = matches!(self.cause, Cause::ExpectMissed(_));
+        if is_missed && self.excerpt.is_empty() && self.nearest.is_none() {
+            f.write_str("\nthe command printed nothing")?;
+        }
+        self.excerpt.iter().try_for_each(|line| write!(f, "\n| {line}"))
+    }
+}
+
+impl Gate {
+    /// Judges `run` by this gate: exit 0, EXPECT matches, and any test runner ran a test.
+    pub fn judge(&self, run: &Run, setting: &Setting) -> Outcome {
+        let output = run.plain_output();
+        let expect = self.expect.as_deref().map(Expect::parse);
+        let cause = match &run.ending {
+            Ending::Exited(0) if !self.allows("no-tests") && runners::no_test_ran(&output) => {
+                Cause::NoTests
+            }
+            Ending::Exited(0) => match expect.clone().map(|expect| expect?.find_end(&output)) {
+                None => return self.pass(run, &output, None, setting),
+                Some(Ok(Some(end))) => return self.pass(run, &output, Some(end), setting),
+                Some(Ok(None)) => {
+                    let written = one_line(self.expect.as_deref().unwrap_or_default());
+                    Cause::ExpectMissed(clip(&written, 160).into_owned())
+                }
+                Some(Err(error)) => Cause::ExpectRefused(error.to_string()),
+            },
+            &Ending::Exited(status @ (126 | 127 | 9009)) => Cause::CommandNotFound(status),
+            ending => Cause::Ended(ending.clone()),
+        };
+        let nearest = match (&cause, expect) {
+            (Cause::ExpectMissed(_), Some(Ok(expect))) => {
+                excerpt::nearest(&output, &expect.gist(), &setting.mask)
+            }
+            _ => None,
+        };
+        let mut excerpt = excerpt::causes(&output, &setting.mask);
+        excerpt.retain(|line| Some(line) != nearest.as_ref());
+        Outcome::Fail(Failure { cause, excerpt, nearest })
+    }
+
+    fn pass(&self, run: &Run, plain: &str, match_end: Option<usize>, setting: &Setting) -> Outcome {
+        let tail = |text: &str| clip(&one_line(text).replace(';', ","), 80).into_owned();
+        let mut evidence = format!(
+            "automatic-evidence=v1; definition-sha256={}; exit=0; EXPECT=matched; \
+             output-sha256={}; output-bytes={}; shell={}; cwd={}",
+            self.digest(),
+            sha256_hex(&run.output),
+            run.output.len(),
+            tail(&setting.shell),
+            tail(&setting.cwd),
+        );
+        if setting.deciding_line {
+            evidence.extend(["; output=", &deciding_line(plain, match_end, &setting.mask)]);
+        }
+        Outcome::Pass(Pass { evidence })
+    }
+}
+
+/// The line on which the match ends, else the last; of a long line, the part that matched.
+fn deciding_line(output: &str, match_end: Option<usize>, mask: &Mask) -> String {
+    let matched = match_end.map(|end| output[..end].trim_end()).filter(|upto| !upto.is_empty());
+    let upto = matched.unwrap_or(output.trim_end()).len();
+    let start = output[..upto].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+    let end = output[upto..].find(['\n', '\r']).map_or(output.len(), |at| upto + at);
+    // Masked whole, so that no cut can leave half a secret.
+    let line = mask.apply(&output[start..end]);
+    let reach = matched.map_or(0, |_| mask.apply(&output[start..upto]).len());
+    let from = line.floor_char_boundary(reach.saturating_sub(MAX_DECIDING_CHARS * 3 / 4));
+    let is_long = line.chars().nth(MAX_DECIDING_CHARS).is_some();
+    let shown: String =
+        line[if is_long { from } else { 0 }..].trim().chars().take(MAX_DECIDING_CHARS).collect();
+    one_line(&shown).trim().to_owned()
+}

@@ -1,0 +1,127 @@
+//! A whole ledger: its bytes, and what they mean.
+
+use serde::{Deserialize, Serialize};
+
+use crate::encoding::Source;
+use crate::parse::{self, Contents};
+use crate::text::is_placeholder;
+use crate::{Diagnostic, Gate};
+
+/// An `AMEND:` line, which accounts for a dropped or changed gate or a protected path.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Amendment {
+    /// A gate's id, or a path.
+    pub subject: String,
+    /// The gate named after `->`.
+    pub replacement: Option<String>,
+    /// Why.
+    pub reason: String,
+    /// Its line, from 1.
+    pub line: usize,
+}
+
+/// A parsed ledger that still holds every byte it was read from.
+///
+/// Parsing never fails. It yields the gates that could be read together with every
+/// [diagnostic](Self::diagnostics), and [`assess`](crate::assess) gives no verdict on a ledger
+/// that has errors. A ledger serializes as its text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Ledger {
+    pub(crate) source: Source,
+    pub(crate) contents: Contents,
+}
+
+impl Ledger {
+    /// The size past which a ledger is refused unread.
+    pub const MAX_BYTES: usize = 8 << 20;
+
+    /// Reads a ledger from text.
+    pub fn parse(text: &str) -> Self {
+        Self::from_bytes(text)
+    }
+
+    /// Reads a file as saved: UTF-8, UTF-16 with a byte order mark, or with Latin-1 bytes.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        let bytes = bytes.into();
+        let too_large = bytes.len() > Self::MAX_BYTES;
+        let source = Source::decode(bytes);
+        let contents = if too_large { Contents::too_large() } else { parse::read(source.text()) };
+        Self { source, contents }
+    }
+
+    /// Exactly the bytes that were read.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.source.bytes()
+    }
+
+    /// The decoded text, which every [`Span`](crate::Span) refers to.
+    pub fn text(&self) -> &str {
+        self.source.text()
+    }
+
+    /// The text of the first heading.
+    pub fn heading(&self) -> Option<&str> {
+        self.contents.heading.as_deref()
+    }
+
+    /// The gates, in order.
+    pub fn gates(&self) -> &[Gate] {
+        &self.contents.gates
+    }
+
+    /// The gate with this id.
+    pub fn gate(&self, id: &str) -> Option<&Gate> {
+        self.contents.by_id.get(id).map(|&index| &self.contents.gates[index])
+    }
+
+    /// The paths that this work may edit.
+    pub fn owns(&self) -> &[String] {
+        &self.contents.owns
+    }
+
+    /// The paths that this work must not edit.
+    pub fn protect(&self) -> &[String] {
+        &self.contents.protect
+    }
+
+    /// The `AMEND:` lines, in order.
+    pub fn amendments(&self) -> &[Amendment] {
+        &self.contents.amendments
+    }
+
+    /// Everything wrong with the text, in order.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.contents.diagnostics
+    }
+
+    /// Whether no diagnostic is an error.
+    pub fn is_valid(&self) -> bool {
+        !self.diagnostics().iter().any(Diagnostic::is_error)
+    }
+
+    /// Whether the text has no box and no attribute line, as with a README beside ledgers.
+    pub fn is_prose(&self) -> bool {
+        !self.contents.ledger_like
+    }
+
+    /// Whether this is a template that nobody has made their own: its heading and one of its
+    /// gates still hold a `<placeholder>`.
+    pub fn is_template(&self) -> bool {
+        let task = self.heading().map(|heading| heading.rsplit(": ").next().unwrap_or(heading));
+        task.is_some_and(is_placeholder) && self.gates().iter().any(Gate::is_placeholder)
+    }
+}
+
+impl From<String> for Ledger {
+    fn from(text: String) -> Self {
+        Self::from_bytes(text)
+    }
+}
+
+impl From<Ledger> for String {
+    fn from(ledger: Ledger) -> Self {
+        ledger.text().to_owned()
+    }
+}

@@ -1,0 +1,143 @@
+//! What can be settled only once every line has been read.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use super::fault::Fault;
+use super::lines::Lines;
+use super::script::ShellScan;
+use super::{Abandon, Contents, Reader, names, values};
+use crate::text::is_space;
+use crate::{Diagnostic, Field, Gate, Span};
+
+impl Reader<'_> {
+    pub(super) fn finish(mut self) -> Contents {
+        self.index_gates();
+        self.resolve_abandons();
+        for index in 0..self.contents.gates.len() {
+            let gate = &self.contents.gates[index];
+            if let Some(span) = gate.span(Field::Signoff).filter(|_| !gate.is_manual()) {
+                let warning = Diagnostic::warning("SIGNOFF has no effect on a gate that runs")
+                    .with_help("give the sign-off a manual gate of its own");
+                self.contents.diagnostics.push(warning.at(span));
+            }
+            if let Some((fault, span)) = inconsistency(&self.contents.gates[index]) {
+                self.fault(fault, span);
+            }
+        }
+        let top = Span { start: 0, end: 0, line: 1 };
+        if let Some(line) = self.line_with_nul() {
+            self.contents.ledger_like = true;
+            self.fault(Fault::NulBytes, line);
+        } else if self.contents.gates.is_empty() && self.contents.diagnostics.is_empty() {
+            self.fault(Fault::NoGates, top);
+        }
+        self.contents.diagnostics.sort_by_key(|diagnostic| diagnostic.line);
+        self.contents.diagnostics.dedup();
+        self.contents
+    }
+
+    /// A line that NUL bytes could have hidden a gate in. One within a value hides nothing.
+    fn line_with_nul(&self) -> Option<Span> {
+        let hides = |text: &str| text.starts_with('\0') || text.starts_with("-\0");
+        let line = self.text.contains('\0').then(|| Lines::new(self.text).find(|l| hides(l.text)));
+        line.flatten().map(|line| line.span())
+    }
+
+    fn index_gates(&mut self) {
+        let (named, unnamed): (Vec<usize>, Vec<usize>) = (0..self.contents.gates.len())
+            .partition(|&index| !self.contents.gates[index].id.is_empty());
+        for index in named {
+            let gate = &self.contents.gates[index];
+            match self.contents.by_id.entry(gate.id.clone()) {
+                Entry::Vacant(free) => _ = free.insert(index),
+                Entry::Occupied(taken) => {
+                    let first = self.contents.gates[*taken.get()].line;
+                    let (start, end) = (gate.layout.tick.start, gate.layout.title.end);
+                    let span = Span { start, end, line: gate.line };
+                    self.fault(Fault::DuplicateId { id: gate.id.clone(), first }, span);
+                }
+            }
+        }
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        for index in unnamed {
+            let stem = names::derived_id(&self.contents.gates[index].title);
+            let count = uses.entry(stem.clone()).or_insert(1);
+            let mut id = stem.clone();
+            while self.contents.by_id.contains_key(&id) {
+                *count += 1;
+                id = format!("{stem}-{count}");
+            }
+            self.contents.by_id.insert(id.clone(), index);
+            self.contents.gates[index].id = id;
+        }
+    }
+
+    fn resolve_abandons(&mut self) {
+        if self.abandons.is_empty() {
+            return;
+        }
+        let ids = self.contents.gates.iter().filter_map(|gate| names::id_family(&gate.id));
+        let families: HashSet<String> = ids.map(str::to_ascii_lowercase).collect();
+        for Abandon { placed, value, under, in_capitals } in std::mem::take(&mut self.abandons) {
+            let (word, rest) = values::first_word(&value);
+            let by_id = &self.contents.by_id;
+            let named = by_id.get(word).or_else(|| by_id.get(word.trim_end_matches('.')));
+            let looks_like_id = names::id_family(word)
+                .is_some_and(|family| families.contains(&family.to_ascii_lowercase()));
+            let span = Span { start: placed.name.start, ..placed.value };
+            let (index, reason) = match (named, under) {
+                (Some(&index), _) => (index, rest),
+                (None, Some(index)) if !looks_like_id => (index, value.as_str()),
+                (None, None) if !in_capitals && !looks_like_id => continue,
+                (None, _) => {
+                    let fault = match word {
+                        "" => Fault::NoReason(Field::Abandon),
+                        _ => Fault::UnknownId(word.to_owned()),
+                    };
+                    self.fault(fault, span);
+                    continue;
+                }
+            };
+            let gate = &mut self.contents.gates[index];
+            if reason.is_empty() {
+                self.fault(Fault::NoReason(Field::Abandon), span);
+            } else if gate.abandoned.replace(reason.to_owned()).is_some() {
+                let fault = Fault::AbandonedTwice(gate.id.clone());
+                self.fault(fault, span);
+            } else {
+                let whole = format!("{} {reason}", gate.id);
+                self.contents.directives.push((placed, whole));
+            }
+        }
+    }
+}
+
+/// A fault in how one gate's attributes go together.
+fn inconsistency(gate: &Gate) -> Option<(Fault, Span)> {
+    let name = |field: Field| {
+        let placed = gate.layout.find(field)?;
+        Some(Span { start: placed.name.start, end: placed.name.end, line: placed.value.line })
+    };
+    let has_check = name(Field::Check).is_some();
+    if !has_check && runs_into(&gate.title, Field::Check) {
+        return Some((Fault::SameLine(Field::Check), gate.layout.title));
+    }
+    if !has_check && gate.expect.is_some() {
+        return Some((Fault::ExpectWithoutCheck, name(Field::Expect)?));
+    }
+    if has_check && !gate.children.is_empty() {
+        return Some((Fault::CheckAndChildren, name(Field::Children)?));
+    }
+    let first_line = gate.check.as_deref()?.lines().next()?;
+    (name(Field::Expect).is_none() && runs_into(first_line, Field::Expect))
+        .then_some((Fault::SameLine(Field::Expect), gate.span(Field::Check)?))
+}
+
+/// Whether `text` goes on with `FIELD:` outside any quotes.
+fn runs_into(text: &str, field: Field) -> bool {
+    let Some(at) = text.rfind(&format!("{field}:")) else { return false };
+    let before = text[..at].trim_end_matches('*');
+    let quoted = field == Field::Expect && !ShellScan::ends_unquoted(before);
+    before.ends_with(|c| is_space(c) || matches!(c, ';' | ',' | '|')) && !quoted
+}

@@ -1,0 +1,277 @@
+//! Reads a ledger line by line, deciding which gate each line belongs to.
+
+mod attribute;
+mod fault;
+mod finish;
+mod grammar;
+pub(crate) mod lines;
+mod names;
+mod script;
+mod values;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use self::fault::Fault;
+use self::grammar::{Fence, GateLine, Shape};
+use self::lines::{Line, Lines};
+use crate::gate::{Layout, Placed};
+use crate::text::{strip_colour, trim};
+use crate::{Amendment, Diagnostic, Field, Gate, Span};
+
+const MAX_DIAGNOSTICS: usize = 1000;
+
+/// What a ledger's text means.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Contents {
+    pub heading: Option<String>,
+    pub gates: Vec<Gate>,
+    pub by_id: HashMap<String, usize>,
+    pub owns: Vec<String>,
+    pub protect: Vec<String>,
+    pub amendments: Vec<Amendment>,
+    /// OWNS, PROTECT, AMEND and ABANDON lines, each with its value in full.
+    pub directives: Vec<(Placed, String)>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whether the text has a box or an attribute line, or might hide one.
+    pub ledger_like: bool,
+}
+
+impl Contents {
+    pub(crate) fn too_large() -> Self {
+        let diagnostics = vec![Fault::TooLarge.at(Span { start: 0, end: 0, line: 1 })];
+        Self { diagnostics, ledger_like: true, ..Self::default() }
+    }
+}
+
+pub(crate) fn read(text: &str) -> Contents {
+    let mut reader = Reader {
+        text,
+        lines: Lines::new(text),
+        contents: Contents::default(),
+        open: Vec::new(),
+        distance: Distance::Adjacent,
+        stray: None,
+        orphaned: false,
+        abandons: Vec::new(),
+    };
+    while let Some(line) = reader.lines.next() {
+        reader.line(line);
+    }
+    reader.finish()
+}
+
+/// How far the current line is from the last one that belonged to a gate.
+#[derive(Clone, Copy, PartialEq)]
+enum Distance {
+    Adjacent,
+    PastBlank,
+    /// A paragraph has come between, so `Check: ...` is more likely prose than an attribute.
+    PastProse,
+}
+
+/// An ABANDON line, which can come before its gate.
+struct Abandon {
+    placed: Placed,
+    value: String,
+    /// The gate that it stands under.
+    under: Option<usize>,
+    in_capitals: bool,
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    lines: Lines<'a>,
+    contents: Contents,
+    /// The gates that an attribute could belong to, outermost first.
+    open: Vec<usize>,
+    distance: Distance,
+    /// The first line since the current gate's CHECK that is no attribute.
+    stray: Option<Span>,
+    /// Whether this run of attributes without a gate has been reported.
+    orphaned: bool,
+    abandons: Vec<Abandon>,
+}
+
+impl<'a> Reader<'a> {
+    fn line(&mut self, line: Line<'a>) {
+        let (shape, indent) = grammar::line(line.text);
+        match shape {
+            Shape::Blank if self.distance == Distance::Adjacent => {
+                self.distance = Distance::PastBlank;
+            }
+            Shape::Blank => {}
+            Shape::Gate(gate) => self.gate(line, gate, indent),
+            Shape::Attribute(attribute) => self.attribute(line, attribute, indent),
+            Shape::Comment(rest) => self.skip_comment(line, rest),
+            Shape::Fence(fence) => {
+                self.note_stray(line);
+                self.skip_fence(line, fence);
+            }
+            Shape::Heading(text) => {
+                self.contents.heading.get_or_insert_with(|| strip_colour(text).into_owned());
+                self.open.clear();
+                self.orphaned = false;
+            }
+            Shape::Item(text) => {
+                self.prose(line, text, indent);
+                self.close_gates_from(indent);
+            }
+            Shape::Text(text) => self.prose(line, text, indent),
+        }
+    }
+
+    fn fault(&mut self, fault: Fault, span: Span) {
+        let diagnostics = &mut self.contents.diagnostics;
+        match diagnostics.len() {
+            ..MAX_DIAGNOSTICS => diagnostics.push(fault.at(span)),
+            MAX_DIAGNOSTICS => diagnostics.push(Fault::TooManyErrors.at(span)),
+            _ => {}
+        }
+    }
+
+    fn current(&self) -> Option<&Gate> {
+        self.open.last().map(|&index| &self.contents.gates[index])
+    }
+
+    fn close_gates_from(&mut self, indent: usize) {
+        while self.current().is_some_and(|gate| gate.layout.indent >= indent) {
+            self.open.pop();
+        }
+    }
+
+    fn gate(&mut self, line: Line<'a>, head: GateLine<'a>, indent: usize) {
+        let mut span = line.span_of(head.title);
+        let (title, end) = self.wrapped(line, head.title, |deeper, _| deeper > indent);
+        if end > line.end() {
+            span.end = end;
+        }
+        let mut title = strip_colour(&title).into_owned();
+        if let Some(emphasis) = head.open_emphasis {
+            title = title.replacen(emphasis, "", 1);
+        }
+        if head.id.is_none() && title.is_empty() {
+            self.fault(Fault::EmptyGate, line.span());
+        }
+        let layout = Layout {
+            head: line.start..end,
+            tick: line.span_of(head.tick).range(),
+            title: span,
+            indent,
+            attributes: Vec::new(),
+        };
+        self.close_gates_from(indent);
+        self.open.push(self.contents.gates.len());
+        self.contents.gates.push(Gate {
+            id: head.id.unwrap_or_default().to_owned(),
+            title: trim(&title).to_owned(),
+            line: line.number,
+            ticked: head.ticked,
+            layout,
+            ..Gate::default()
+        });
+        self.contents.ledger_like = true;
+        (self.distance, self.stray, self.orphaned) = (Distance::Adjacent, None, false);
+    }
+
+    /// `first` joined with the prose lines below it that `continues` accepts, given each one's
+    /// indentation and shape; and where the last of them ends.
+    fn wrapped(
+        &mut self,
+        line: Line<'a>,
+        first: &str,
+        mut continues: impl FnMut(usize, Shape<'a>) -> bool,
+    ) -> (String, usize) {
+        let (mut whole, mut end) = (first.to_owned(), line.end());
+        while let Some(next) = self.lines.peek() {
+            let (shape, indent) = grammar::line(next.text);
+            let text = match shape {
+                Shape::Text(text) | Shape::Item(text) if names::missing_colon(text).is_some() => {
+                    break;
+                }
+                Shape::Text(text) if !has_box_cell(text) => text,
+                Shape::Item(_) if first.is_empty() => next.text,
+                _ => break,
+            };
+            if !continues(indent, shape) {
+                break;
+            }
+            whole.extend([" ", trim(text)]);
+            end = next.end();
+            self.lines.next();
+        }
+        (trim(&whole).to_owned(), end)
+    }
+
+    fn prose(&mut self, line: Line<'a>, text: &'a str, indent: usize) {
+        if has_box_cell(text) {
+            self.contents.ledger_like = true;
+            return self.fault(Fault::BoxInTable, line.span());
+        }
+        let Some(gate) = self.current() else { return };
+        let inside = self.distance == Distance::Adjacent || indent > gate.layout.indent;
+        let lacking = names::missing_colon(text).filter(|&field| gate.layout.find(field).is_none());
+        let last = gate.layout.attributes.last();
+        let just_after_check = self.distance == Distance::Adjacent
+            && self.stray.is_none()
+            && last.is_some_and(|placed| placed.field == Field::Check);
+        let continues_command = text.starts_with(['&', '|'])
+            || gate.check.as_deref().is_some_and(|check| check.ends_with(['\\', '&', '|']));
+        match lacking {
+            Some(field) if inside => self.fault(Fault::MissingColon(field), line.span()),
+            _ if just_after_check && continues_command => self.fault(Fault::StrayLine, line.span()),
+            _ => self.note_stray(line),
+        }
+        if !inside {
+            self.distance = Distance::PastProse;
+        }
+    }
+
+    fn note_stray(&mut self, line: Line<'a>) {
+        if self.current().is_some_and(|gate| gate.check.is_some()) {
+            self.stray.get_or_insert(line.span());
+        }
+    }
+
+    fn skip_fence(&mut self, opening: Line<'a>, fence: Fence) {
+        let mut hides_ledger = false;
+        for line in self.lines.by_ref() {
+            if fence.is_closed_by(line.text) {
+                return;
+            }
+            hides_ledger |= matches!(grammar::line(line.text).0, Shape::Gate(_));
+        }
+        self.contents.ledger_like |= hides_ledger;
+        self.fault(Fault::OpenFence, opening.span());
+    }
+
+    fn skip_comment(&mut self, opening: Line<'a>, mut text: &'a str) {
+        let mut line = opening;
+        loop {
+            let (inside, after) =
+                text.split_once("-->").map_or((text, None), |(i, a)| (i, Some(a)));
+            let mut parts = [inside].into_iter().chain(after);
+            if parts.any(|part| matches!(grammar::line(part).0, Shape::Gate(_))) {
+                self.contents.ledger_like = true;
+                self.fault(Fault::GateInComment, line.span());
+            }
+            if after.is_some() {
+                return;
+            }
+            let Some(next) = self.lines.next() else {
+                return self.fault(Fault::OpenComment, opening.span());
+            };
+            (line, text) = (next, next.text);
+        }
+    }
+
+    fn slice(&self, range: Range<usize>) -> &'a str {
+        &self.text[range]
+    }
+}
+
+/// Whether `text` is a table row with an open box in a cell.
+fn has_box_cell(text: &str) -> bool {
+    let mut cells = text.split('|').map(|cell| trim(cell).trim_start_matches("- "));
+    text.starts_with('|') && cells.any(|cell| cell.starts_with("[ ]"))
+}

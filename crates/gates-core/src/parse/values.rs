@@ -1,0 +1,81 @@
+//! What the text after an attribute's colon means.
+
+use super::fault::Fault;
+use super::grammar::{code_span, duration};
+use crate::text::{is_space, trim};
+use crate::{Allow, Expect, Field, Gate};
+
+const MAX_TIMEOUT_SECONDS: u64 = 86_400;
+
+/// Gives `gate` the attribute `field`.
+pub(super) fn assign(gate: &mut Gate, field: Field, value: String) -> Result<(), Fault> {
+    if value.is_empty() {
+        return match field {
+            Field::Expect | Field::Cwd | Field::Evidence => Ok(()),
+            _ => Err(Fault::Blank(field)),
+        };
+    }
+    match field {
+        Field::Check => gate.check = Some(value),
+        Field::Break => gate.break_command = Some(value),
+        Field::Cwd => gate.cwd = Some(value),
+        Field::Evidence => gate.evidence = Some(value),
+        Field::Signoff => gate.signoff = Some(value),
+        Field::Expect => {
+            let parsed = Expect::parse(&value);
+            gate.expect = Some(value);
+            parsed.map_err(Fault::BadRegex)?;
+        }
+        Field::Timeout => {
+            let seconds = duration(&value).filter(|s| (1..=MAX_TIMEOUT_SECONDS).contains(s));
+            gate.timeout = Some(seconds.ok_or(Fault::BadTimeout)?);
+        }
+        Field::Inputs if value.eq_ignore_ascii_case("none") => gate.inputs = Some(Vec::new()),
+        Field::Inputs => gate.inputs = Some(filled_list(field, &value)?),
+        Field::Children => gate.children = filled_list(field, &value)?,
+        Field::Allow => {
+            let (rule, reason) = first_word(&value);
+            if reason.is_empty() {
+                return Err(Fault::NoReason(field));
+            }
+            gate.allow.push(Allow { rule: rule.to_owned(), reason: reason.to_owned() });
+        }
+        Field::Title | Field::Owns | Field::Protect | Field::Abandon | Field::Amend => {}
+    }
+    Ok(())
+}
+
+fn filled_list(field: Field, value: &str) -> Result<Vec<String>, Fault> {
+    Some(list(value)).filter(|items| !items.is_empty()).ok_or(Fault::Blank(field))
+}
+
+/// Splits at commas, except those inside a glob's `{a,b}`.
+pub(super) fn list(value: &str) -> Vec<String> {
+    let mut depth = 0_usize;
+    let items = value.split(|c| {
+        match c {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == ',' && depth == 0
+    });
+    let items = items.map(trim).map(|item| code_span(item).unwrap_or(item));
+    items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
+}
+
+/// The id, rule or path that `value` starts with, and the words after it.
+pub(super) fn first_word(value: &str) -> (&str, &str) {
+    let in_backticks = value.strip_prefix('`').and_then(|rest| rest.split_once('`'));
+    let (word, rest) = in_backticks.unwrap_or_else(|| {
+        let (word, rest) = value.split_once(is_space).unwrap_or((value, ""));
+        let word = word.trim_end_matches([':', ',']);
+        let bold = word.strip_prefix("**").and_then(|word| word.strip_suffix("**"));
+        (bold.unwrap_or(word).trim_end_matches(':'), rest)
+    });
+    let rest = trim(rest);
+    let after_dash = ["--", "-", "–", "—", ":"].into_iter().find_map(|dash| {
+        rest.strip_prefix(dash).filter(|after| after.is_empty() || after.starts_with(is_space))
+    });
+    (word, trim(after_dash.unwrap_or(rest)))
+}

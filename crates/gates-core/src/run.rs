@@ -1,0 +1,67 @@
+//! What running a command produced, however it was run.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::strip_colour;
+
+/// How a command ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// It exited with this status.
+    Exited(i32),
+    /// This signal killed it.
+    Signalled(i32),
+    /// It was stopped after this many seconds.
+    TimedOut(u64),
+    /// It was stopped for printing more than [`Run::MAX_OUTPUT_BYTES`].
+    OutputLimit,
+    /// It never started, for this reason.
+    NotStarted(String),
+}
+
+/// A finished command: how it ended, and what it printed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Run {
+    /// How it ended.
+    pub ending: Ending,
+    /// Stdout, a newline if both streams have text, then stderr.
+    pub output: String,
+}
+
+impl Run {
+    /// The amount of output past which a check is stopped.
+    pub const MAX_OUTPUT_BYTES: usize = 64 << 20;
+
+    /// Joins the two streams, replacing bytes that are not UTF-8.
+    pub fn new(ending: Ending, stdout: impl Into<Vec<u8>>, stderr: impl AsRef<[u8]>) -> Self {
+        let mut output = String::from_utf8(stdout.into())
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let stderr = String::from_utf8_lossy(stderr.as_ref());
+        if !output.is_empty() && !stderr.is_empty() {
+            output.push('\n');
+        }
+        output.push_str(&stderr);
+        Self { ending, output }
+    }
+
+    /// The output as EXPECT sees it: no colour codes, and LF for CRLF.
+    pub fn plain_output(&self) -> Cow<'_, str> {
+        plain(&self.output)
+    }
+}
+
+impl From<std::process::Output> for Run {
+    fn from(output: std::process::Output) -> Self {
+        Self::new(Ending::Exited(output.status.code().unwrap_or(-1)), output.stdout, output.stderr)
+    }
+}
+
+pub(crate) fn plain(output: &str) -> Cow<'_, str> {
+    let output = strip_colour(output);
+    if output.contains("\r\n") { Cow::Owned(output.replace("\r\n", "\n")) } else { output }
+}

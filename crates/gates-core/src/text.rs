@@ -1,0 +1,124 @@
+//! Helpers for showing text that came from a ledger or a command, and so cannot be trusted.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use sha2::{Digest, Sha256};
+
+/// The SHA-256 of `bytes` in lower-case hex.
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(bytes))
+}
+
+/// `bytes` in lower-case hex.
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}
+
+/// `text` without colour codes and other terminal escape sequences.
+pub fn strip_colour(text: &str) -> Cow<'_, str> {
+    if !text.contains('\x1b') {
+        return Cow::Borrowed(text);
+    }
+    let mut plain = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(at) = rest.find('\x1b') {
+        let length = escape_len(&rest[at..]);
+        plain.push_str(&rest[..if length.is_some() { at } else { at + 1 }]);
+        rest = &rest[at + length.unwrap_or(1)..];
+    }
+    Cow::Owned(plain + rest)
+}
+
+/// The length of the escape sequence that `text` starts with.
+pub(crate) fn escape_len(text: &str) -> Option<usize> {
+    match text.as_bytes() {
+        [0x1b, b'[', rest @ ..] => {
+            let end = rest.iter().position(|byte| !(0x20..0x40).contains(byte))?;
+            (0x40..0x7f).contains(&rest[end]).then_some(end + 3)
+        }
+        [0x1b, b']', rest @ ..] => {
+            let end = rest.iter().position(|byte| matches!(byte, 0x07 | 0x1b | b'\n'))?;
+            match &rest[end..] {
+                [0x07, ..] => Some(end + 3),
+                [0x1b, b'\\', ..] => Some(end + 4),
+                _ => None,
+            }
+        }
+        [0x1b, b'(' | b')', b'0'..=b'Z', ..] => Some(3),
+        _ => None,
+    }
+}
+
+/// Whether `c` acts on a terminal, reorders text or takes no room.
+pub fn is_hidden(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}')
+        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
+        || matches!(c, '\u{3164}' | '\u{feff}' | '\u{ffa0}' | '\u{fff9}'..='\u{fffb}')
+        || matches!(c, '\u{fffe}' | '\u{ffff}' | '\u{e0000}'..='\u{e0fff}')
+}
+
+/// `text` on one line, with no colour code or hidden character, and spaces squeezed.
+pub fn one_line(text: &str) -> String {
+    let plain = strip_colour(text);
+    // Joiners shape emoji and several scripts, and harm nothing.
+    let is_gap = |c: char| c == ' ' || (is_hidden(c) && !matches!(c, '\u{200c}' | '\u{200d}'));
+    plain.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// `text` in full, with each hidden character and unusual space spelled out as `\u{..}`.
+pub fn reveal(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            ' ' | '\n' => shown.push(c),
+            '\t' => shown.push_str("\\t"),
+            _ if is_hidden(c) || c.is_whitespace() => _ = write!(shown, "{}", c.escape_unicode()),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// `text` cut to at most `max_bytes`, ending in `...` if anything was cut.
+pub fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    if text.len() <= max_bytes {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(format!("{}...", &text[..text.floor_char_boundary(max_bytes.saturating_sub(3))]))
+}
+
+/// The first few of `items`, and how many more there are: `a, b, c and 2 more`.
+pub fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
+    let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// `word` quoted, if it needs to be, so that a POSIX shell reads it as one argument.
+pub fn shell_word(word: &str) -> Cow<'_, str> {
+    let is_plain = |c: char| c.is_alphanumeric() || "_-./:=@%+,".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return Cow::Borrowed(word);
+    }
+    Cow::Owned(format!("'{}'", word.replace('\'', r"'\''")))
+}
+
+/// The characters that JavaScript's `trim` removes, which the digest depends on.
+pub(crate) fn is_space(c: char) -> bool {
+    (c.is_whitespace() && c != '\u{85}') || c == '\u{feff}'
+}
+
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+/// Whether `text` is one `<placeholder>` and nothing else.
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    let inner = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
+    inner.is_some_and(|inner| !inner.contains(['<', '>']))
+}
