@@ -196,7 +196,7 @@ fn runnable(gate: &Gate, facts: &GateFacts, strict: bool) -> Standing {
             (Reason::NotApproved, lapsed.clone())
         }
         (_, _, Reason::Recorded) if facts.must_run => (Reason::Unchecked, "not re-run".into()),
-        (_, Some(rule), Reason::Verified | Reason::Recorded) if strict => {
+        (_, Some(rule), Reason::Verified | Reason::Recorded | Reason::Unchecked) if strict => {
             (Reason::CannotFail, format!("it passes whatever the work ({rule})"))
         }
         _ => standing,

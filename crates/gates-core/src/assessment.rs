@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Allow, Definition, Diagnostic, Proof, Reason, State, Verdict};
+use crate::{
+    Allow, Change, Definition, Diagnostic, Failure, Finding, Proof, Reason, State, Verdict,
+};
 
 /// What a line of an assessment stands for. All of them count towards the verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,6 +46,12 @@ pub struct History {
     /// The lint rule by which it passes whatever the work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cannot_fail: Option<String>,
+    /// How its latest run failed, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// How long its latest run took, in milliseconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub millis: Option<u64>,
 }
 
 /// Where one gate stands, and why.
@@ -164,17 +172,26 @@ pub struct Assessment {
     pub notices: Vec<Notice>,
     /// How many gates of these ledgers were not asked about.
     pub unselected: usize,
+    /// Lint findings that were asked to count. An error among them makes the verdict unmet.
+    pub findings: Vec<Finding>,
+    /// What differs from a base, if there was one to compare with.
+    pub changes: Vec<Change>,
+    /// Which of how many partitions this covers, if it covers only one.
+    pub partition: Option<(usize, usize)>,
 }
 
 impl Assessment {
     /// The verdict. With an error, or with no gate at all, it is [`Verdict::Invalid`].
     pub fn verdict(&self) -> Verdict {
-        if self.gates.is_empty() || self.diagnostics.iter().any(Diagnostic::is_error) {
+        let is_empty = self.gates.is_empty() && self.partition.is_none();
+        if is_empty || self.diagnostics.iter().any(Diagnostic::is_error) {
             Verdict::Invalid
-        } else if self.gates.iter().any(|gate| gate.state.is_open()) {
+        } else if self.gates.iter().any(|gate| gate.state.is_open())
+            || self.findings.iter().any(Finding::is_error)
+        {
             Verdict::Unmet
         } else if self.gates.iter().all(|gate| gate.state == State::Met) {
-            Verdict::AllMet
+            self.partition.map_or(Verdict::AllMet, |_| Verdict::PartitionMet)
         } else {
             Verdict::Handoff
         }

@@ -82,6 +82,8 @@ pub struct Change {
     pub rewrites: Vec<Rewrite>,
     /// The `AMEND:` line, new since the base, that accounts for it.
     pub amendment: Option<Amendment>,
+    /// Whether it is let through: it has an amendment, or is a finished ledger's retirement.
+    pub accepted: bool,
 }
 
 impl Change {
@@ -97,6 +99,7 @@ impl Change {
             detail: detail.into(),
             rewrites: Vec::new(),
             amendment: None,
+            accepted: kind == ChangeKind::Retired,
         }
     }
 }
@@ -170,6 +173,7 @@ pub fn compare(base: &Ledger, head: &Ledger) -> Vec<Change> {
         let line = (change.kind == ChangeKind::ProtectNarrowed).then_some("PROTECT");
         let mut names = [Some(&*change.subject), change.successor.as_deref(), line].into_iter();
         change.amendment = names.find_map(|name| by_subject.get(name?)).map(|&found| found.clone());
+        change.accepted = change.amendment.is_some();
     }
     changes
 }

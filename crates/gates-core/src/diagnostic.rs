@@ -126,6 +126,8 @@ impl fmt::Display for Class {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
+    /// The path of its ledger. Empty while only the text is known.
+    pub file: String,
     /// The rule's name.
     pub rule: String,
     /// How serious it is.
@@ -155,6 +157,21 @@ impl Finding {
         help: impl Into<String>,
     ) -> Self {
         let (rule, message, help) = (rule.into(), message.into(), help.into());
-        Self { rule, level, class, gate: None, span, message, help, waived: None }
+        Self {
+            file: String::new(),
+            rule,
+            level,
+            class,
+            gate: None,
+            span,
+            message,
+            help,
+            waived: None,
+        }
+    }
+
+    /// Whether it is an error that nothing waives.
+    pub fn is_error(&self) -> bool {
+        self.level == Level::Error && self.waived.is_none()
     }
 }

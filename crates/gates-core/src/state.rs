@@ -121,6 +121,8 @@ pub enum Verdict {
     Unmet,
     /// An error stands in the way of an answer.
     Invalid,
+    /// One partition's share is met, which says nothing of the others.
+    PartitionMet,
 }
 
 /// What trying to make a gate fail showed.

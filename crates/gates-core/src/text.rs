@@ -122,3 +122,8 @@ pub(crate) fn is_placeholder(text: &str) -> bool {
     let inner = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
     inner.is_some_and(|inner| !inner.contains(['<', '>']))
 }
+
+/// A file's text, decoded as a ledger's is, without any byte order mark.
+pub fn decode(bytes: Vec<u8>) -> String {
+    crate::encoding::Source::decode(bytes).text().trim_start_matches('\u{feff}').to_owned()
+}

@@ -1,0 +1,134 @@
+//! Moves a ledger out of the way of the next task.
+
+use std::fs;
+
+use gates_core::{GateStatus, Kind, Reason, State, stem};
+
+use crate::files::FolderLock;
+use crate::selection::{Extent, Pick};
+use crate::witness::{Archive, Seen, Witness};
+use crate::{Error, Project, Scope, Selection, Tracker, ledger_file};
+
+/// What archiving a ledger did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Archived {
+    /// Where the ledger was.
+    pub from: String,
+    /// Where it is now, unless it had already been deleted.
+    pub to: Option<String>,
+    /// The gates that were given up or left waiting, now or earlier.
+    pub handed_off: Vec<GateStatus>,
+}
+
+impl Project {
+    /// Moves the ledger at the root-relative `path` to `gates/archive/`. With open gates, or if
+    /// it was deleted with open gates, that needs a `reason`, for which they are abandoned.
+    pub fn archive(&self, path: &str, reason: Option<&str>) -> Result<Archived, Error> {
+        let exists = self.root().join(path).exists();
+        let mut selection = Selection::new(if exists { Extent::Named } else { Extent::Everything });
+        if exists {
+            selection.add(self.read(path)?, Pick::All);
+            selection.load_children(self);
+        }
+        let mut tracker = Tracker::new(self);
+        let mut gates = tracker.assess(&selection).gates;
+        gates.retain(|gate| {
+            gate.ledger == path && gate.state != State::Met && gate.reason != Reason::InputsChanged
+        });
+        let is_open = |gate: &&GateStatus| gate.state.is_open();
+        let mut open: Vec<String> =
+            gates.iter().filter(is_open).map(|gate| gate.id.clone()).collect();
+        let is_valid = selection.file(path).is_none_or(|file| file.ledger.is_valid());
+        open.extend((!is_valid).then(|| "it has errors".to_owned()));
+        let reason = match reason
+            .map(gates_core::text::one_line)
+            .filter(|reason| !reason.is_empty())
+        {
+            _ if !exists && open.is_empty() => return Err(Error::UnknownTarget(path.to_owned())),
+            None if !open.is_empty() => {
+                return Err(Error::Unfinished { ledger: path.to_owned(), open });
+            }
+            reason => reason.unwrap_or_default(),
+        };
+
+        let to = exists.then(|| self.archive_path(path)).transpose()?;
+        if exists && is_valid && !open.is_empty() {
+            self.update(path, |ledger| {
+                let mut edit = ledger.edit();
+                for gate in gates.iter().filter(is_open) {
+                    match ledger
+                        .gate(&gate.id)
+                        .filter(|_| !matches!(gate.kind, Kind::Missing | Kind::Path))
+                    {
+                        Some(present) if present.abandoned.is_none() => {
+                            edit.abandon(&gate.id, &reason)?
+                        }
+                        _ => edit.amend(&gate.id, None, &reason)?,
+                    }
+                }
+                edit.finish()
+            })?;
+        }
+        if let Some(to) = &to {
+            self.move_ledger(path, to)?;
+        }
+        for gate in gates.iter_mut().filter(|gate| gate.state.is_open()) {
+            (gate.state, gate.reason, gate.detail) =
+                (State::Abandoned, Reason::Abandoned, reason.clone());
+        }
+        let others = self.all_ledgers(None)?;
+        let archive = (!open.is_empty()).then(|| Archive {
+            abandoned: gates
+                .iter()
+                .map(|gate| [gate.id.clone(), gate.title.clone(), gate.detail.clone()])
+                .collect(),
+            beside: others
+                .files()
+                .iter()
+                .map(|f| (f.path.clone(), f.ledger.heading().map(str::to_owned)))
+                .collect(),
+        });
+        tracker.records().update(|records| {
+            let mut memories = Witness::new(self, records, &selection).present_memories();
+            memories.set(
+                path,
+                archive.map(|archive| Seen { archive: Some(archive), ..Seen::default() }),
+            );
+            memories.store(records);
+        });
+        Ok(Archived { from: path.to_owned(), to, handed_off: gates })
+    }
+
+    /// A name in the archive that is not taken.
+    fn archive_path(&self, path: &str) -> Result<String, Error> {
+        let home = Scope::holding(path).map(|scope| scope.folder + "/").unwrap_or_default();
+        let first = format!("{home}gates/archive/{}", stem(path));
+        let mut name = format!("{first}.md");
+        for number in 2.. {
+            if self.root().join(&name).symlink_metadata().is_err() {
+                break;
+            }
+            name = format!("{first}-{number}.md");
+        }
+        self.writable_path(&name).map(|_| name)
+    }
+
+    fn move_ledger(&self, from: &str, to: &str) -> Result<(), Error> {
+        let (source, target) = (self.writable_path(from)?, self.writable_path(to)?);
+        let _lock = FolderLock::acquire(source.parent().unwrap_or(self.root()))
+            .map_err(Error::io("lock", from))?;
+        ledger_file::open_for_replacing(&source, from)?;
+        fs::create_dir_all(target.parent().unwrap_or(self.root()))
+            .map_err(Error::io("create the folder for", to))?;
+        if target.exists() {
+            return Err(Error::Exists(to.to_owned()));
+        }
+        fs::rename(&source, target).map_err(Error::io("move", from))?;
+        let link = self.root().join(from);
+        if link.is_symlink() {
+            fs::remove_file(link).map_err(Error::io("remove the link", from))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! `gates.toml`. Nothing in it grants consent or chooses what runs.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use gates_core::{Diagnostic, Ledger, Span};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use crate::{Error, files};
+
+pub(crate) const FILE: &str = "gates.toml";
+
+/// A project's settings.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// The format's version, which is 1.
+    #[serde(deserialize_with = "within::<_, 1, 1>")]
+    pub version: u64,
+    /// Seconds that a check may take, unless the gate or the caller says otherwise.
+    #[serde(deserialize_with = "within::<_, 1, 86_400>")]
+    pub timeout: u64,
+    /// How many checks run at once, unless the caller says otherwise.
+    #[serde(deserialize_with = "within::<_, 1, 64>")]
+    pub jobs: u64,
+    /// Whether a gate that cannot fail stays unmet.
+    pub strict: bool,
+    /// The `[evidence]` table.
+    pub evidence: EvidenceConfig,
+    /// The `[lint]` table: `off`, `warn` or `error` for each rule named.
+    pub lint: BTreeMap<String, String>,
+    /// The `[hook]` table.
+    pub hook: HookConfig,
+}
+
+/// What evidence lines hold.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EvidenceConfig {
+    /// Whether the line of output that decided a pass is quoted.
+    pub deciding_line: bool,
+}
+
+/// How long the stop hook holds an agent.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct HookConfig {
+    /// Blocks in a row without progress.
+    pub max_blocks: u32,
+    /// Blocks in all, since the user's last message.
+    pub max_total_blocks: u32,
+    /// Whether a contradicted number in the last message blocks the stop once.
+    pub audit: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            version: 1,
+            timeout: 120,
+            jobs: 1,
+            strict: false,
+            evidence: EvidenceConfig::default(),
+            lint: BTreeMap::new(),
+            hook: HookConfig::default(),
+        }
+    }
+}
+
+impl Default for EvidenceConfig {
+    fn default() -> Self {
+        Self { deciding_line: true }
+    }
+}
+
+impl Default for HookConfig {
+    fn default() -> Self {
+        Self { max_blocks: 6, max_total_blocks: 30, audit: true }
+    }
+}
+
+impl Config {
+    pub(crate) fn load(root: &Path) -> Result<Self, Error> {
+        let bytes = match files::read_up_to(&root.join(FILE), Ledger::MAX_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            bytes => bytes.map_err(Error::io("read", FILE))?,
+        };
+        let text = gates_core::text::decode(bytes);
+        toml::from_str(&text).map_err(|error| {
+            let range = error.span().unwrap_or_default();
+            let line = text.get(..range.start).unwrap_or_default().matches('\n').count() + 1;
+            let diagnostic = Diagnostic::error(format!("{FILE}: {}", error.message()));
+            let span = Span { start: range.start, end: range.end, line };
+            Error::Invalid(Box::new(diagnostic.in_file(FILE).at(span)))
+        })
+    }
+}
+
+fn within<'de, D: Deserializer<'de>, const MIN: u64, const MAX: u64>(
+    from: D,
+) -> Result<u64, D::Error> {
+    match u64::deserialize(from)? {
+        value if RangeInclusive::new(MIN, MAX).contains(&value) => Ok(value),
+        value if MIN == MAX => {
+            Err(D::Error::custom(format!("version {value} needs a newer gates")))
+        }
+        value => Err(D::Error::custom(format!("{value} is not from {MIN} to {MAX}"))),
+    }
+}

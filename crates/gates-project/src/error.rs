@@ -1,0 +1,69 @@
+//! What can go wrong with a project.
+
+use std::io;
+use std::path::Path;
+
+use gates_core::{Diagnostic, EditError};
+
+/// Why a project could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its variant means")]
+pub enum Error {
+    #[error("cannot {action} {path}: {source}")]
+    Io { action: &'static str, path: String, source: io::Error },
+    #[error("{}", .0.message)]
+    Invalid(Box<Diagnostic>),
+    #[error(
+        "{0} is read-only, so it was left as it is; make it writable, or verify with `gates ci --approve`"
+    )]
+    ReadOnly(String),
+    #[error(
+        "{0} is a link out of the project, so it was not written through; put the file itself there"
+    )]
+    LinkOutside(String),
+    #[error("{0} kept changing while it was being written; run the command again")]
+    Contended(String),
+    #[error("{0} already exists, and was left as it is")]
+    Exists(String),
+    #[error("{path}: {source}")]
+    Edit { path: String, source: EditError },
+    #[error("`{0}` is no file, ledger or gate here; `gates status` lists the gates")]
+    UnknownTarget(String),
+    #[error("`{target}` could mean {}; name one", gates_core::text::list(.candidates, 6))]
+    AmbiguousTarget { target: String, candidates: Vec<String> },
+    #[error(
+        "`{0}` is not a scope id: use up to 64 letters, digits, `.`, `_` or `-`, and not `locks`"
+    )]
+    BadScope(String),
+    #[error("there is no scope `{0}`")]
+    UnknownScope(String),
+    #[error("there are several scopes ({}); choose one with `--scope ID`", gates_core::text::list(.0, 8))]
+    SeveralScopes(Vec<String>),
+    #[error("the glob `{glob}` {cause}")]
+    Glob { glob: String, cause: String },
+    #[error("{ledger} is unfinished ({}); `--reason TEXT` archives it and abandons what is open", gates_core::text::list(.open, 5))]
+    Unfinished { ledger: String, open: Vec<String> },
+    #[error("this is not a git work tree, so there is no base to compare with")]
+    NotGit,
+    #[error("`git {command}` failed: {cause}")]
+    Git { command: String, cause: String },
+    #[error("{cause}; to mend it, run: {remedy}")]
+    Base { cause: String, remedy: String },
+}
+
+impl Error {
+    /// For `map_err`: says what was being done to which file.
+    pub fn io(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { action, path: path.as_ref().display().to_string(), source }
+    }
+}
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(diagnostic) => *diagnostic,
+            other => Self::error(other.to_string()),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Reading, locking and replacing files so that a crash or a race loses nothing.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// The end of the name of a file that is about to replace another.
+pub(crate) const DRAFT_SUFFIX: &str = ".gates-tmp";
+const LOCK_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Reads a regular file, stopping one byte past `limit` so that the caller can tell.
+pub fn read_up_to(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    // Opening a pipe would wait for ever.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    let most = limit as u64 + 1;
+    let mut bytes = Vec::with_capacity(metadata.len().min(most) as usize + 1);
+    File::open(path)?.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Sole use of a folder's files among gates processes. The system lets go of it when the
+/// process ends, however it ends, so no lock is ever left behind.
+#[derive(Debug)]
+pub struct FolderLock(#[expect(dead_code, reason = "held for its drop")] File);
+
+impl FolderLock {
+    /// Waits for the lock on `folder`.
+    pub fn acquire(folder: &Path) -> io::Result<Self> {
+        let file = lockable(folder)?;
+        let (started, mut pause) = (Instant::now(), Duration::from_micros(100));
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self(file)),
+                Err(TryLockError::Error(error)) => {
+                    tracing::warn!(%error, ?folder, "this file system has no locks");
+                    return Ok(Self(file));
+                }
+                Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
+                    return Err(io::Error::new(
+                        ErrorKind::TimedOut,
+                        "another process holds its lock",
+                    ));
+                }
+                Err(TryLockError::WouldBlock) => thread::sleep(pause),
+            }
+            pause = (pause * 2).min(Duration::from_millis(5));
+        }
+    }
+}
+
+#[cfg(unix)]
+fn lockable(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}
+
+/// Only files can be locked here, so one outside the project stands for the folder.
+#[cfg(not(unix))]
+fn lockable(folder: &Path) -> io::Result<File> {
+    let name = fs::canonicalize(folder)?.to_string_lossy().to_lowercase();
+    let path =
+        std::env::temp_dir().join(format!("gates-{}.lock", gates_core::text::sha256_hex(name)));
+    File::options().create(true).append(true).read(true).open(path)
+}
+
+/// New contents for a file, written beside it. Hold the folder's lock while one exists.
+#[derive(Debug)]
+pub struct Draft {
+    file: File,
+    path: PathBuf,
+    target: PathBuf,
+}
+
+impl Draft {
+    /// Writes `bytes`, with the mode and owner that `target` has.
+    pub fn write(target: &Path, bytes: &[u8]) -> io::Result<Self> {
+        let name = target.file_name().unwrap_or_default().to_string_lossy();
+        let path = target.with_file_name(format!(".{name}{DRAFT_SUFFIX}"));
+        // The name is fixed, so the next write clears away what a killed one left.
+        let file = File::create_new(&path).or_else(|_| {
+            _ = fs::remove_file(&path);
+            File::create_new(&path)
+        })?;
+        let mut draft = Self { file, path, target: target.to_owned() };
+        if let Some(metadata) = fs::symlink_metadata(target).ok().filter(fs::Metadata::is_file) {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                _ = fchown(&draft.file, Some(metadata.uid()), Some(metadata.gid()));
+            }
+            draft.file.set_permissions(metadata.permissions())?;
+        }
+        draft.file.write_all(bytes)?;
+        Ok(draft)
+    }
+
+    /// Waits until the contents would outlast a power cut.
+    pub fn synced(self) -> io::Result<Self> {
+        self.file.sync_data().map(|()| self)
+    }
+
+    /// Puts the contents in place, all at once.
+    pub fn commit(mut self) -> io::Result<()> {
+        fs::rename(&self.path, &self.target)?;
+        self.path = PathBuf::new();
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if !self.path.as_os_str().is_empty() {
+            _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+/// `path` with `.` and `..` worked out, without looking at the disk.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match (part, normal.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = normal.pop(),
+            _ => normal.push(part),
+        }
+    }
+    normal
+}
+
+/// `path` with links resolved, in a form that shells accept.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let real = fs::canonicalize(path)?;
+    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
+    Ok(plain.filter(|text| !text.starts_with("UNC")).map_or_else(|| real.clone(), PathBuf::from))
+}
+
+/// `path` as text with `/` between its parts.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}

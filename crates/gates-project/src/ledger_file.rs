@@ -1,0 +1,119 @@
+//! One ledger on disk: reading it, and editing it without losing anyone's change.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+
+use gates_core::{EditError, Gate, Ledger};
+
+use crate::files::{self, Draft, FolderLock};
+use crate::{Error, Project, Scope, layout};
+
+const WRITE_ATTEMPTS: usize = 50;
+
+/// A loaded ledger, and how it was reached.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LedgerFile {
+    /// Its path from the project root, with `/`; absolute if it is outside.
+    pub path: String,
+    /// What it held when it was read.
+    pub ledger: Ledger,
+    /// Whether it was named by its path, which makes its folder the base for CWD.
+    pub named: bool,
+    /// For each gate with CHILDREN, by id, the paths that they resolve to.
+    pub children: HashMap<String, Vec<String>>,
+}
+
+impl LedgerFile {
+    pub(crate) fn read(root: &Path, path: &str) -> Result<Self, Error> {
+        let bytes = files::read_up_to(&root.join(path), Ledger::MAX_BYTES);
+        let ledger = Ledger::from_bytes(bytes.map_err(Error::io("read", path))?);
+        Ok(Self { path: path.to_owned(), ledger, named: false, children: HashMap::new() })
+    }
+
+    /// Whether it is a file under `gates/` that is no ledger at all.
+    pub(crate) fn is_passed_over(&self) -> bool {
+        self.ledger.is_prose() && layout::within_scope(&self.path) != layout::MAIN_LEDGER
+    }
+
+    /// The scope that it is in.
+    pub fn scope(&self) -> Option<Scope> {
+        Scope::holding(&self.path)
+    }
+
+    /// Whether its gates' inputs default to its OWNS, as a leaf's do in a scope.
+    pub fn is_leaf(&self) -> bool {
+        let place = layout::within_scope(&self.path);
+        !self.ledger.owns().is_empty()
+            && place != self.path
+            && place.starts_with("gates/")
+            && !place.starts_with("gates/node-")
+            && self.children.is_empty()
+    }
+
+    /// Where `gate` runs. `base`, if given, replaces the folder that its CWD is relative to.
+    pub fn working_folder(&self, project: &Project, gate: &Gate, base: Option<&Path>) -> PathBuf {
+        let file = project.root().join(&self.path);
+        let own = file.parent().filter(|_| self.named).unwrap_or(project.root());
+        files::normalize(&base.unwrap_or(own).join(gate.cwd.as_deref().unwrap_or(".")))
+    }
+}
+
+impl Project {
+    /// Reads the ledger at the root-relative `path`.
+    pub fn read(&self, path: &str) -> Result<LedgerFile, Error> {
+        LedgerFile::read(self.root(), path)
+    }
+
+    /// Applies `edit` to the ledger at `path` as it is now, and returns the result.
+    ///
+    /// Other gates processes wait. If anything else changes the file meanwhile, `edit` is called
+    /// again on the new text. The file is replaced all at once, and only if its bytes differ.
+    pub fn update(
+        &self,
+        path: &str,
+        mut edit: impl FnMut(&Ledger) -> Result<Ledger, EditError>,
+    ) -> Result<Ledger, Error> {
+        let real = files::real_path(&self.root().join(path)).map_err(Error::io("read", path))?;
+        let folder = real.parent().unwrap_or(self.root());
+        let _lock = FolderLock::acquire(folder).map_err(Error::io("lock", path))?;
+        let read = || files::read_up_to(&real, Ledger::MAX_BYTES).map_err(Error::io("read", path));
+        let mut overtaken: Option<Vec<u8>> = None;
+        for _ in 0..WRITE_ATTEMPTS {
+            let on_disk = read()?;
+            let current = Ledger::from_bytes(overtaken.clone().unwrap_or_else(|| on_disk.clone()));
+            let edited =
+                edit(&current).map_err(|source| Error::Edit { path: path.to_owned(), source })?;
+            if edited.as_bytes() == on_disk {
+                return Ok(edited);
+            }
+            self.writable_path(path)?;
+            let mut old = open_for_replacing(&real, path)?;
+            let draft = Draft::write(&real, edited.as_bytes()).and_then(Draft::synced);
+            let draft = draft.map_err(Error::io("write", path))?;
+            if read()? != on_disk {
+                continue;
+            }
+            draft.commit().map_err(Error::io("replace", path))?;
+            // An editor that wrote in the last instant wrote to the file just replaced.
+            let mut late = Vec::new();
+            let reread = old.rewind().and_then(|()| old.read_to_end(&mut late));
+            if reread.is_err() || late == on_disk || late.is_empty() {
+                return Ok(edited);
+            }
+            overtaken = Some(late);
+        }
+        Err(Error::Contended(path.to_owned()))
+    }
+}
+
+/// Opens a file whose mode says that it may be written, which root could do regardless.
+pub(crate) fn open_for_replacing(real: &Path, shown: &str) -> Result<File, Error> {
+    let read_only = || Error::ReadOnly(shown.to_owned());
+    if fs::metadata(real).map_err(Error::io("read", shown))?.permissions().readonly() {
+        return Err(read_only());
+    }
+    File::options().read(true).write(true).open(real).map_err(|_| read_only())
+}

@@ -1,0 +1,114 @@
+//! A project's root, and paths relative to it.
+
+use std::path::{Path, PathBuf};
+
+use crate::layout::{self, LOCAL, SCOPE_HOMES};
+use crate::{Config, Error, Git, LedgerFile, Scope, files};
+
+/// A folder that holds ledgers, with its settings.
+#[derive(Clone, Debug)]
+pub struct Project {
+    root: PathBuf,
+    git: Option<Git>,
+    config: Config,
+}
+
+impl Project {
+    /// Opens the project whose root is `root`.
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        let root = files::real_path(root).map_err(Error::io("open the folder", root))?;
+        if !root.is_dir() {
+            return Err(Error::io("open the folder", root)(
+                std::io::ErrorKind::NotADirectory.into(),
+            ));
+        }
+        Ok(Self { config: Config::load(&root)?, git: Git::containing(&root), root })
+    }
+
+    /// Opens the project that [`find_root`](Self::find_root) finds, or else one at `start`.
+    pub fn discover(start: &Path) -> Result<Self, Error> {
+        Self::open(Self::find_root(start).as_deref().unwrap_or(start))
+    }
+
+    /// The nearest folder from `start` upward, within its git work tree, that holds a ledger, a
+    /// scope or local records. A scope's own folder is never a root.
+    pub fn find_root(start: &Path) -> Option<PathBuf> {
+        let start = files::real_path(start).ok()?;
+        for folder in start.ancestors() {
+            let mut above = folder.iter().rev().take(3);
+            let inside_scope = above.any(|name| SCOPE_HOMES.iter().any(|home| name == *home));
+            let is_top = folder.join(".git").exists();
+            if (is_top || !inside_scope) && holds_work(folder) {
+                return Some(folder.to_owned());
+            }
+            if is_top {
+                break;
+            }
+        }
+        None
+    }
+
+    /// The root folder, with links resolved.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The settings from `gates.toml`.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The git work tree that the project is in.
+    pub fn git(&self) -> Option<&Git> {
+        self.git.as_ref()
+    }
+
+    /// Every scope.
+    pub fn scopes(&self) -> Result<Vec<Scope>, Error> {
+        layout::scopes(&self.root)
+    }
+
+    /// The scope with this id.
+    pub fn scope(&self, id: &str) -> Result<Scope, Error> {
+        if !Scope::is_valid_id(id) {
+            return Err(Error::BadScope(id.to_owned()));
+        }
+        let scope = self.scopes()?.into_iter().find(|scope| scope.id == id);
+        scope.ok_or_else(|| Error::UnknownScope(id.to_owned()))
+    }
+
+    /// How the absolute `path` is shown and stored: from the root if it is inside, with `/`.
+    pub fn relative(&self, path: &Path) -> String {
+        let path = files::normalize(path);
+        let through_links = || Some(files::real_path(path.parent()?).ok()?.join(path.file_name()?));
+        let path =
+            if path.starts_with(&self.root) { path } else { through_links().unwrap_or(path) };
+        match path.strip_prefix(&self.root) {
+            Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
+            Ok(inside) => files::slashed(inside),
+            Err(_) => files::slashed(&path),
+        }
+    }
+
+    /// Where writing to the root-relative `path` would land, unless a link leads it outside.
+    pub fn writable_path(&self, path: &str) -> Result<PathBuf, Error> {
+        let written = self.root.join(path);
+        let existing = written.ancestors().find(|part| part.symlink_metadata().is_ok());
+        let existing = existing.unwrap_or(&self.root);
+        let mut real = files::real_path(existing).map_err(Error::io("follow", path))?;
+        real.extend(written.strip_prefix(existing).into_iter().flatten());
+        // A file elsewhere that was named outright is the caller's own choice.
+        match real.starts_with(&self.root) || real == written {
+            true => Ok(real),
+            false => Err(Error::LinkOutside(path.to_owned())),
+        }
+    }
+}
+
+fn holds_work(folder: &Path) -> bool {
+    let is_ledger =
+        |path: &String| !LedgerFile::read(folder, path).is_ok_and(|f| f.is_passed_over());
+    layout::ledger_paths(folder, "").is_ok_and(|paths| paths.iter().any(is_ledger))
+        || folder.join(LOCAL).is_dir()
+        || layout::scopes(folder).is_ok_and(|scopes| !scopes.is_empty())
+}

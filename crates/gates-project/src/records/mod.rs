@@ -1,0 +1,226 @@
+//! `.gates/.local/`: what has been seen and run in this work tree.
+//!
+//! The records are a map kept as a journal: a version line, then `[key, value]` lines of which the
+//! last for each key holds. Appending makes each result safe at once, whatever the ledger's size.
+
+mod blobs;
+mod runs;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
+
+pub(crate) use self::runs::{GateRuns, Output, evidence_key, runs_key};
+pub use self::runs::{RunRecord, Site};
+use crate::Project;
+use crate::files::{Draft, FolderLock};
+use crate::layout::LOCAL;
+
+const JOURNAL: &str = "gate-records.jsonl";
+const VERSION_LINE_START: &str = r#"{"version":1,"#;
+/// The journal is rewritten once it is this much over twice the size of what it holds.
+const SLACK_BYTES: usize = 16 << 10;
+
+/// A project's local records. They are a cache: where they cannot be read they are empty, and
+/// where they cannot be written they live in memory and [`trouble`](Self::trouble) says why.
+#[derive(Debug, Default)]
+pub struct Records {
+    /// `None` when nothing may be stored.
+    folder: Option<PathBuf>,
+    entries: BTreeMap<String, Box<RawValue>>,
+    /// The journal's first line, which changes whenever it is rewritten.
+    version_line: Vec<u8>,
+    bytes_read: usize,
+    live_bytes: usize,
+    trouble: Option<String>,
+}
+
+/// Changes to the records, made under their lock and stored together.
+#[derive(Debug)]
+pub struct Transaction<'a> {
+    records: &'a mut Records,
+    lines: Vec<u8>,
+}
+
+impl Records {
+    /// Reads the records. Nothing is created until the first [`update`](Self::update).
+    pub fn open(project: &Project) -> Self {
+        let folder = project.root().join(LOCAL);
+        let journal = folder.join(JOURNAL);
+        let refused = |why: String| Self { trouble: Some(why), ..Self::default() };
+        if journal.ancestors().take(3).any(Path::is_symlink) {
+            return refused(format!("{LOCAL} is reached through a link, so it is disregarded"));
+        }
+        let bytes = crate::files::read_up_to(&journal, 1 << 30).unwrap_or_default();
+        if !bytes.is_empty()
+            && project.git().is_some_and(|git| git.tracks(&format!("{LOCAL}/{JOURNAL}")))
+        {
+            return refused(format!(
+                "git tracks {LOCAL}, so it is disregarded; run `git rm -r -f {LOCAL}`"
+            ));
+        }
+        let mut records = Self { folder: Some(folder), ..Self::default() };
+        records.load(&bytes);
+        records
+    }
+
+    /// Records that start empty and are never stored.
+    pub fn in_memory() -> Self {
+        Self::default()
+    }
+
+    /// Why the records are not being stored.
+    pub fn trouble(&self) -> Option<&str> {
+        self.trouble.as_deref()
+    }
+
+    /// The value under `key`, if it is there and has this shape.
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.entries.get(key)?.get()).ok()
+    }
+
+    /// What follows `prefix` in each key that starts with it, in order.
+    pub fn keys<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        let from = self.entries.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        from.map_while(move |(key, _)| key.strip_prefix(prefix))
+    }
+
+    /// Locks the records, takes in what other processes have stored, and applies `change`.
+    pub fn update<R>(&mut self, change: impl FnOnce(&mut Transaction<'_>) -> R) -> R {
+        let journal = self.folder.clone().map(|folder| self.lock_and_catch_up(&folder));
+        let mut transaction = Transaction { records: self, lines: Vec::new() };
+        let result = change(&mut transaction);
+        let lines = transaction.lines;
+        if let Some(Err(error)) = journal.map(|journal| self.store(journal?, &lines)) {
+            tracing::warn!(%error, "local records are kept in memory only");
+            (self.folder, self.trouble) = (None, Some(format!("cannot write {LOCAL}: {error}")));
+        }
+        result
+    }
+
+    fn lock_and_catch_up(&mut self, folder: &Path) -> io::Result<(File, FolderLock)> {
+        if !folder.join(".gitignore").exists() {
+            create_private(folder)?;
+        }
+        let lock = FolderLock::acquire(folder)?;
+        let path = folder.join(JOURNAL);
+        if path.is_dir() {
+            fs::remove_dir_all(&path)?;
+        }
+        let mut journal = File::options().create(true).read(true).append(true).open(path)?;
+        let mut first = vec![0; self.version_line.len()];
+        let is_same = !first.is_empty()
+            && journal.read_exact(&mut first).is_ok()
+            && first == self.version_line;
+        let mut unread = Vec::new();
+        journal.seek(SeekFrom::Start(if is_same { self.bytes_read as u64 } else { 0 }))?;
+        journal.read_to_end(&mut unread)?;
+        if is_same {
+            self.take_lines(&unread)
+        } else {
+            self.load(&unread)
+        }
+        Ok((journal, lock))
+    }
+
+    fn store(&mut self, (mut journal, _lock): (File, FolderLock), lines: &[u8]) -> io::Result<()> {
+        if !self.version_line.is_empty() && self.bytes_read <= 2 * self.live_bytes + SLACK_BYTES {
+            self.bytes_read += lines.len();
+            return journal.write_all(lines);
+        }
+        let Some(folder) = &self.folder else { return Ok(()) };
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let mut whole = format!("{VERSION_LINE_START}\"written\":\"{now}\"}}").into_bytes();
+        self.version_line = whole.clone();
+        self.entries.iter().for_each(|(key, value)| push_line(&mut whole, key, Some(value)));
+        self.bytes_read = whole.len();
+        drop(journal);
+        Draft::write(&folder.join(JOURNAL), &whole)?.commit()
+    }
+
+    /// Takes in a whole journal. If it is none of ours, what is in memory will replace it.
+    fn load(&mut self, bytes: &[u8]) {
+        let first = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        self.version_line.clear();
+        if first.starts_with(VERSION_LINE_START.as_bytes()) {
+            (self.version_line, self.bytes_read, self.live_bytes) = (first.to_vec(), 0, 0);
+            self.entries.clear();
+            self.take_lines(bytes);
+        }
+    }
+
+    fn take_lines(&mut self, bytes: &[u8]) {
+        for line in String::from_utf8_lossy(bytes).split('\n').filter(|line| line.starts_with('['))
+        {
+            if let Ok((key, value)) = serde_json::from_str(line) {
+                self.set(key, value);
+            }
+        }
+        self.bytes_read += bytes.len();
+    }
+
+    fn set(&mut self, key: String, value: Option<Box<RawValue>>) {
+        let overhead = key.len() + 6;
+        let size =
+            |value: &Option<Box<RawValue>>| value.as_ref().map_or(0, |v| v.get().len() + overhead);
+        self.live_bytes += size(&value);
+        self.live_bytes -= size(&match value {
+            Some(value) => self.entries.insert(key, value),
+            None => self.entries.remove(&key),
+        });
+    }
+}
+
+impl Transaction<'_> {
+    /// Stores `value` under `key`.
+    pub fn put(&mut self, key: &str, value: &impl Serialize) {
+        self.set(key, to_raw_value(value).ok());
+    }
+
+    /// Forgets `key`.
+    pub fn remove(&mut self, key: &str) {
+        self.set(key, None);
+    }
+
+    fn set(&mut self, key: &str, value: Option<Box<RawValue>>) {
+        if self.records.entries.get(key).map(|old| old.get()) != value.as_deref().map(RawValue::get)
+        {
+            push_line(&mut self.lines, key, value.as_deref());
+            self.records.set(key.to_owned(), value);
+        }
+    }
+}
+
+impl std::ops::Deref for Transaction<'_> {
+    type Target = Records;
+
+    fn deref(&self) -> &Records {
+        self.records
+    }
+}
+
+/// Each line begins with its line end, so one that a kill cut short spoils no other.
+fn push_line(out: &mut Vec<u8>, key: &str, value: Option<&RawValue>) {
+    out.push(b'\n');
+    _ = serde_json::to_writer(out, &(key, value));
+}
+
+/// Output can hold secrets, so only the owner may read it.
+fn create_private(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder.parent().unwrap_or(folder))?;
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    match File::create_new(folder.join(".gitignore")) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        file => file?.write_all(b"*\n"),
+    }
+}

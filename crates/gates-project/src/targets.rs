@@ -1,0 +1,148 @@
+//! Works out which ledgers and gates a command line names.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use gates_core::stem;
+
+use crate::selection::{Extent, Pick};
+use crate::{Error, LedgerFile, Project, Scope, Selection, layout};
+
+/// Which gates to load. The default is every ledger of the root and of each scope.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Query {
+    /// Paths, stems, ids, `stem:id` or `path:id`.
+    pub targets: Vec<String>,
+    /// Looks only in this scope.
+    pub scope: Option<String>,
+    /// The folder that paths in `targets` start from; the project root if `None`.
+    pub from: Option<PathBuf>,
+}
+
+impl Query {
+    /// A query for these targets.
+    pub fn new<T: Into<String>>(targets: impl IntoIterator<Item = T>) -> Self {
+        Self { targets: targets.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+}
+
+impl Project {
+    /// Loads the ledgers that `query` names, and the children that they name in turn.
+    pub fn select(&self, query: &Query) -> Result<Selection, Error> {
+        if query.targets.is_empty() {
+            let mut all = self.all_ledgers(query.scope.as_deref())?;
+            all.load_children(self);
+            return Ok(all);
+        }
+        let mut selection = Selection::new(Extent::Named);
+        let mut known: Option<Selection> = None;
+        for target in &query.targets {
+            if let Some((file, id)) = self.by_path(target, query)? {
+                selection.add(file, pick(id));
+                continue;
+            }
+            let known = match &mut known {
+                Some(known) => known,
+                None => known.insert(self.all_ledgers(query.scope.as_deref())?),
+            };
+            let (file, id) = by_name(target, known)?;
+            selection.add(file.clone(), pick(id));
+        }
+        selection.load_children(self);
+        Ok(selection)
+    }
+
+    /// The paths at which the root and the scopes, or one scope, may have ledgers.
+    pub(crate) fn ledger_paths(&self, scope: Option<&str>) -> Result<Vec<String>, Error> {
+        let mut scopes = self.scopes()?;
+        let mut paths = Vec::new();
+        match scope {
+            Some(id) if !Scope::is_valid_id(id) => return Err(Error::BadScope(id.to_owned())),
+            Some(id) => scopes.retain(|scope| scope.id == id),
+            None => paths = layout::ledger_paths(self.root(), "")?,
+        }
+        for scope in scopes {
+            paths.extend(layout::ledger_paths(self.root(), &scope.folder)?);
+        }
+        Ok(paths)
+    }
+
+    pub(crate) fn all_ledgers(&self, scope: Option<&str>) -> Result<Selection, Error> {
+        let mut all =
+            Selection::new(scope.map_or(Extent::Everything, |id| Extent::Scope(id.to_owned())));
+        for path in self.ledger_paths(scope)? {
+            match self.read(&path) {
+                Ok(file) if file.is_passed_over() => {}
+                Ok(file) => all.add(file, Pick::All),
+                Err(error) => all.add_unreadable(&path, error),
+            }
+        }
+        Ok(all)
+    }
+
+    fn by_path<'t>(
+        &self,
+        target: &'t str,
+        query: &Query,
+    ) -> Result<Option<(LedgerFile, Option<&'t str>)>, Error> {
+        let from = query.from.as_deref().unwrap_or(self.root());
+        let with_id = target.rsplit_once(':').map(|(path, id)| (path, Some(id)));
+        for (written, id) in [(target, None)].into_iter().chain(with_id) {
+            // Reports show paths from the root, so those work from any folder.
+            let places = [from.join(written), self.root().join(written)];
+            let Some(place) = places.iter().find(|place| place.exists() && !place.is_dir()) else {
+                continue;
+            };
+            let mut file = self.read(&self.relative(place))?;
+            // `path:id` is how reports tell twins apart, and must not move the gate's folder.
+            file.named = id.is_none() || !layout::is_ledger_place(&file.path);
+            let is_bare_name = !written.contains(['.', '/', '\\']) && file.ledger.is_prose();
+            match id {
+                _ if is_bare_name => {}
+                Some(id) if file.ledger.is_valid() && file.ledger.gate(id).is_none() => {}
+                _ => return Ok(Some((file, id))),
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn pick(id: Option<&str>) -> Pick {
+    id.map_or(Pick::All, |id| Pick::Only(HashSet::from([id.to_owned()])))
+}
+
+fn by_name<'a>(
+    target: &'a str,
+    known: &'a Selection,
+) -> Result<(&'a LedgerFile, Option<&'a str>), Error> {
+    let (name, id) = target.split_once(':').map_or((None, target), |(name, id)| (Some(name), id));
+    let files = known.files().iter();
+    let mut found: Vec<_> =
+        files.clone().filter(|f| stem(&f.path) == target).map(|f| (f, None)).collect();
+    if found.is_empty() {
+        let in_ledger = files.filter(|file| name.is_none_or(|name| stem(&file.path) == name));
+        found.extend(
+            in_ledger.filter(|file| file.ledger.gate(id).is_some()).map(|file| (file, Some(id))),
+        );
+    }
+    match found.as_slice() {
+        [only] => Ok(*only),
+        // The gate may be the very thing that could not be read.
+        [] => Err(known.errors().into_iter().next().map_or_else(
+            || Error::UnknownTarget(target.to_owned()),
+            |first| Error::Invalid(Box::new(first)),
+        )),
+        _ => {
+            let stems: HashSet<&str> = found.iter().map(|(file, _)| stem(&file.path)).collect();
+            let candidates = found.iter().map(|(file, id)| {
+                let ledger = if stems.len() == found.len() { stem(&file.path) } else { &file.path };
+                id.map_or_else(|| ledger.to_owned(), |id| format!("{ledger}:{id}"))
+            });
+            Err(Error::AmbiguousTarget {
+                target: target.to_owned(),
+                candidates: candidates.collect(),
+            })
+        }
+    }
+}
