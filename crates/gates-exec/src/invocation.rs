@@ -1,0 +1,97 @@
+//! A command with everything around it, before and after consent.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use gates_core::Gate;
+
+use crate::Shell;
+
+/// One gate's command, as it would be run. An approval is bound to every field but `env`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Invocation {
+    /// The ledger's absolute path.
+    pub ledger: PathBuf,
+    /// The gate's id.
+    pub gate: String,
+    /// Its CHECK.
+    pub check: String,
+    /// Its EXPECT.
+    pub expect: Option<String>,
+    /// Its BREAK.
+    pub break_command: Option<String>,
+    /// The absolute working folder.
+    pub cwd: PathBuf,
+    /// The shell.
+    pub shell: Shell,
+    /// The time limit in seconds.
+    pub timeout: u64,
+    /// The PATH that it runs with. With `None` the process's own is inherited, unbound.
+    pub path: Option<OsString>,
+    /// Variables set on top of the inherited environment. They never come from a ledger.
+    pub env: Vec<(String, String)>,
+}
+
+impl Invocation {
+    /// The invocation of `gate` in `cwd`, with its own TIMEOUT or else two minutes.
+    pub fn new(
+        ledger: impl Into<PathBuf>,
+        gate: &Gate,
+        cwd: impl Into<PathBuf>,
+        shell: Shell,
+    ) -> Self {
+        Self {
+            ledger: ledger.into(),
+            gate: gate.id.clone(),
+            check: gate.check.clone().unwrap_or_default(),
+            expect: gate.expect.clone(),
+            break_command: gate.break_command.clone(),
+            cwd: cwd.into(),
+            shell,
+            timeout: gate.timeout.unwrap_or(120),
+            path: None,
+            env: Vec::new(),
+        }
+    }
+
+    /// Approves it on the caller's word that the user has just agreed. Nothing is stored.
+    pub fn consent_given(self) -> Approved {
+        Approved { invocation: self, breaks: false }
+    }
+}
+
+/// An invocation that may be run.
+#[derive(Clone, Debug)]
+pub struct Approved {
+    invocation: Invocation,
+    breaks: bool,
+}
+
+impl Approved {
+    /// What was approved.
+    pub fn invocation(&self) -> &Invocation {
+        &self.invocation
+    }
+
+    /// The command to run.
+    pub fn command(&self) -> &str {
+        self.invocation
+            .break_command
+            .as_deref()
+            .filter(|_| self.breaks)
+            .unwrap_or(&self.invocation.check)
+    }
+
+    /// The gate's BREAK in place of its CHECK, if it has one.
+    pub fn breaking(&self) -> Option<Self> {
+        self.invocation.break_command.is_some().then(|| Self { breaks: true, ..self.clone() })
+    }
+
+    /// The same command in `copy`, a copy of the folder `original`. `None` if it runs outside that.
+    pub fn in_copy(&self, original: &Path, copy: &Path) -> Option<Self> {
+        let mut moved = self.clone();
+        moved.invocation.cwd = copy.join(self.invocation.cwd.strip_prefix(original).ok()?);
+        Some(moved)
+    }
+}

@@ -1,0 +1,139 @@
+//! Runs one approved command, within its limits of time and output.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+#[cfg(target_os = "linux")]
+mod strays;
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use gates_core::{Ending, Run};
+
+use self::platform::{Pipes, Tree};
+use crate::Approved;
+
+/// How often the clock and the cancel flag are looked at.
+const TICK: Duration = Duration::from_millis(20);
+/// How long output is awaited from children that outlive the shell.
+const LINGER: Duration = Duration::from_millis(100);
+
+/// Asks running checks to stop. Clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// Raises the flag.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+
+    /// Whether the flag is raised.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::SeqCst)
+    }
+}
+
+/// Uses a flag that something else raises, such as a signal handler.
+impl From<Arc<AtomicBool>> for Cancel {
+    fn from(flag: Arc<AtomicBool>) -> Self {
+        Self(flag)
+    }
+}
+
+/// A way of running commands: here, in a container, on another machine.
+pub trait Executor: Sync {
+    /// Runs [`Approved::command`] to its end. `None` means that it was cancelled first.
+    fn run(&self, approved: &Approved, cancel: &Cancel) -> Option<Run>;
+}
+
+impl<F: Fn(&Approved, &Cancel) -> Option<Run> + Sync> Executor for F {
+    fn run(&self, approved: &Approved, cancel: &Cancel) -> Option<Run> {
+        self(approved, cancel)
+    }
+}
+
+/// Runs commands on this machine with no standard input. On a timeout, a flood of output or
+/// cancellation, the whole process tree is ended.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ShellExecutor;
+
+impl Executor for ShellExecutor {
+    fn run(&self, approved: &Approved, cancel: &Cancel) -> Option<Run> {
+        let not_started = |why: String| Some(Run::new(Ending::NotStarted(why), "", ""));
+        let invocation = approved.invocation();
+        if !invocation.cwd.is_dir() {
+            return not_started(format!("its CWD, {}, is not a folder", invocation.cwd.display()));
+        }
+        let expression = match invocation.shell.expression(approved.command()) {
+            Ok(expression) => expression,
+            Err(why) => return not_started(why),
+        };
+        let variables = invocation.env.iter().map(|(name, value)| (name.as_str(), value.as_ref()));
+        let variables = variables.chain(invocation.path.as_deref().map(|path| ("PATH", path)));
+        let expression =
+            variables.fold(expression, |expression, (name, value)| expression.env(name, value));
+        tracing::debug!(gate = invocation.gate, "starting");
+        supervise(expression.dir(&invocation.cwd), invocation.timeout, cancel).unwrap_or_else(
+            |error| not_started(format!("{}: {error}", invocation.shell.path().display())),
+        )
+    }
+}
+
+/// The two streams, as far as they have been read.
+#[derive(Default)]
+struct Captured([Vec<u8>; 2]);
+
+impl Captured {
+    fn len(&self) -> usize {
+        self.0.iter().map(Vec::len).sum()
+    }
+}
+
+fn supervise(
+    expression: duct::Expression,
+    timeout: u64,
+    cancel: &Cancel,
+) -> io::Result<Option<Run>> {
+    let ((stdout, stdout_writer), (stderr, stderr_writer)) = (io::pipe()?, io::pipe()?);
+    // The expression owns the writers, and must be gone before the pipes can end.
+    let tree = Tree::start(
+        expression.stdin_null().stdout_file(stdout_writer).stderr_file(stderr_writer).unchecked(),
+    )?;
+    let mut pipes = Pipes::new([stdout, stderr]);
+    let mut captured = Captured::default();
+    let started = Instant::now();
+    let mut exit: Option<(Ending, Instant)> = None;
+    let mut pause = Duration::from_micros(20);
+    let ending = loop {
+        if pipes.is_open() {
+            pipes.read(&mut captured, TICK);
+        } else {
+            // The pipes close an instant before the exit can be seen.
+            std::thread::sleep(pause);
+            pause = TICK.min(pause * 2);
+        }
+        if exit.is_none() {
+            exit = tree.ending()?.map(|ending| (ending, Instant::now()));
+        }
+        match &exit {
+            _ if captured.len() > Run::MAX_OUTPUT_BYTES => break Some(Ending::OutputLimit),
+            Some((ending, at)) if !pipes.is_open() || at.elapsed() > LINGER => {
+                let [stdout, stderr] = captured.0;
+                return Ok(Some(Run::new(ending.clone(), stdout, stderr)));
+            }
+            Some(_) => {}
+            None if cancel.is_cancelled() => break None,
+            None if started.elapsed().as_secs() >= timeout => {
+                break Some(Ending::TimedOut(timeout));
+            }
+            None => {}
+        }
+    };
+    tree.end();
+    let [stdout, stderr] = captured.0;
+    Ok(ending.map(|ending| Run::new(ending, stdout, stderr)))
+}

@@ -1,0 +1,101 @@
+//! Process groups and `poll`.
+
+use std::io::{self, PipeReader, Read};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use gates_core::Ending;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+
+use super::Captured;
+
+/// How long a tree has to clean up between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// A shell and everything that it starts.
+pub(super) struct Tree {
+    handle: duct::Handle,
+    /// A variable that only this tree's processes have.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can look for it"))]
+    mark: String,
+}
+
+impl Tree {
+    pub(super) fn start(expression: duct::Expression) -> io::Result<Self> {
+        static STARTED: AtomicU64 = AtomicU64::new(0);
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+        let mark = format!(
+            "GATES_TREE_{}_{}_{now}",
+            std::process::id(),
+            STARTED.fetch_add(1, Ordering::Relaxed)
+        );
+        let grouped = expression.env(&mark, "1").before_spawn(|command| {
+            command.process_group(0);
+            Ok(())
+        });
+        Ok(Self { handle: grouped.start()?, mark })
+    }
+
+    pub(super) fn ending(&self) -> io::Result<Option<Ending>> {
+        Ok(self.handle.try_wait()?.map(|output| match output.status.code() {
+            Some(code) => Ending::Exited(code),
+            None => Ending::Signalled(output.status.signal().unwrap_or_default()),
+        }))
+    }
+
+    pub(super) fn end(self) {
+        let leader =
+            self.handle.pids().first().and_then(|&pid| Pid::from_raw(pid.try_into().ok()?));
+        let Some(leader) = leader else { return };
+        #[cfg(target_os = "linux")]
+        let strays = super::strays::find(leader, &self.mark);
+        _ = kill_process_group(leader, Signal::TERM);
+        let asked = Instant::now();
+        while asked.elapsed() < GRACE
+            && (matches!(self.ending(), Ok(None)) || test_kill_process_group(leader).is_ok())
+        {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        _ = kill_process_group(leader, Signal::KILL);
+        #[cfg(target_os = "linux")]
+        for stray in strays.into_iter().chain(super::strays::find(leader, &self.mark)) {
+            _ = rustix::process::kill_process(stray, Signal::KILL);
+        }
+        // The shell itself may have left its group.
+        _ = self.handle.kill();
+        _ = self.handle.wait();
+    }
+}
+
+pub(super) struct Pipes([Option<PipeReader>; 2]);
+
+impl Pipes {
+    pub(super) fn new(readers: [PipeReader; 2]) -> Self {
+        Self(readers.map(Some))
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.0.iter().any(Option::is_some)
+    }
+
+    /// Reads what arrives within `patience`.
+    pub(super) fn read(&mut self, captured: &mut Captured, patience: Duration) {
+        let mut watched: Vec<PollFd<'_>> =
+            self.0.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        if poll(&mut watched, Timespec::try_from(patience).ok().as_ref()).is_err() {
+            return;
+        }
+        let ready: Vec<bool> = watched.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+        let open = self.0.iter_mut().zip(&mut captured.0).filter(|(pipe, _)| pipe.is_some());
+        let mut buffer = [0; 1 << 16];
+        for ((pipe, stream), _) in open.zip(ready).filter(|&(_, is_ready)| is_ready) {
+            match pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
+                Some(Ok(count @ 1..)) => stream.extend_from_slice(&buffer[..count]),
+                Some(Err(error)) if error.kind() == io::ErrorKind::Interrupted => {}
+                _ => *pipe = None,
+            }
+        }
+    }
+}

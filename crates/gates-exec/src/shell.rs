@@ -1,0 +1,111 @@
+//! The shell that a CHECK is handed to, and how each kind takes a command.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use duct::Expression;
+
+use crate::Error;
+
+/// A shell, by its absolute path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shell(PathBuf);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Family {
+    Posix,
+    Cmd,
+    PowerShell,
+    /// It takes `-c`, but cannot be told to stop at the first failing line.
+    Other,
+}
+
+impl Shell {
+    /// `/bin/sh`, or on Windows the shell that `ComSpec` names.
+    pub fn system() -> Self {
+        Self(match cfg!(windows) {
+            true => env::var_os("ComSpec").unwrap_or(r"C:\Windows\System32\cmd.exe".into()).into(),
+            false => "/bin/sh".into(),
+        })
+    }
+
+    /// The shell at the path `name`, or with that name in one of the folders of `search_path`.
+    pub fn find(name: &str, search_path: Option<&OsStr>) -> Result<Self, Error> {
+        let folders: Vec<PathBuf> = match name.contains(std::path::is_separator) {
+            true => vec![PathBuf::new()],
+            false => search_path
+                .into_iter()
+                .flat_map(env::split_paths)
+                .filter(|f| f.is_absolute())
+                .collect(),
+        };
+        let names = [name.to_owned(), format!("{name}{}", env::consts::EXE_SUFFIX)];
+        let mut places =
+            folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        let found =
+            places.find(|place| place.is_file()).and_then(|place| std::path::absolute(place).ok());
+        found.map(Self).ok_or_else(|| Error::NoShell(name.to_owned()))
+    }
+
+    /// Its path.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Its name, without folder or extension.
+    pub fn name(&self) -> String {
+        self.0.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    /// Whether it reads commands as `sh` does.
+    pub fn is_posix(&self) -> bool {
+        self.family() == Family::Posix
+    }
+
+    fn family(&self) -> Family {
+        match self.name().as_str() {
+            "cmd" => Family::Cmd,
+            "powershell" | "pwsh" => Family::PowerShell,
+            "fish" | "nu" | "csh" | "tcsh" | "elvish" | "xonsh" => Family::Other,
+            _ => Family::Posix,
+        }
+    }
+
+    /// The process that runs `command`, or why this shell cannot.
+    pub(crate) fn expression(&self, command: &str) -> Result<Expression, String> {
+        let is_script = command.contains('\n');
+        let mut args = match self.family() {
+            Family::Posix if is_script => vec!["-e", "-c"],
+            _ if is_script => {
+                let name = self.name();
+                return Err(format!(
+                    "{name} would go on past a failing line; join the lines with `&&`, or use `--shell sh`"
+                ));
+            }
+            Family::Posix | Family::Other => vec!["-c"],
+            Family::PowerShell => vec!["-NoProfile", "-NonInteractive", "-Command"],
+            Family::Cmd => return Ok(self.cmd_expression(command)),
+        };
+        if self.is_posix() && command.starts_with(['-', '+']) {
+            args.push("--");
+        }
+        args.push(command);
+        Ok(duct::cmd(&self.0, args))
+    }
+
+    /// cmd.exe reads its own command line, and would keep the backslashes that quoting adds.
+    #[cfg(windows)]
+    fn cmd_expression(&self, command: &str) -> Expression {
+        let line = format!("\"{command}\"");
+        duct::cmd(&self.0, ["/d", "/s", "/c"]).before_spawn(move |process| {
+            std::os::windows::process::CommandExt::raw_arg(process, &line);
+            Ok(())
+        })
+    }
+
+    #[cfg(not(windows))]
+    fn cmd_expression(&self, command: &str) -> Expression {
+        duct::cmd(&self.0, ["/d", "/s", "/c", command])
+    }
+}
