@@ -56,6 +56,12 @@ pub(super) fn bun(line: &Line<'_>) -> Option<TestSummary> {
     Some(summary.with(line.below(end).filter_map(count_first)))
 }
 
+/// `error: regex "x" matched 0 tests. Searched 1 file`, which `--pass-with-no-tests` lets pass.
+pub(super) fn bun_without_match(line: &Line<'_>) -> Option<TestSummary> {
+    let rest = line.text.strip_prefix("error: regex \"")?;
+    rest.contains("\" matched 0 tests. ").then(|| line.empty_summary("bun"))
+}
+
 /// "ok | 3 passed (2 steps) | 0 failed | 1 ignored (12ms)"
 pub(super) fn deno(line: &Line<'_>) -> Option<TestSummary> {
     let counts = line.text.strip_prefix("ok | ").or_else(|| line.text.strip_prefix("FAILED | "))?;

@@ -145,6 +145,7 @@ fn read(line: &Line<'_>, go_package: &mut go::Package) -> Option<TestSummary> {
             .or_else(|| others::dotnet(line)),
         b'O' => others::phpunit(line),
         b'[' => others::surefire(line),
+        b'e' => javascript::bun_without_match(line),
         b'N' => others::nothing_found(line),
         _ => None,
     }

@@ -82,6 +82,7 @@ fn notices_a_run_without_tests() {
         "ok | 0 passed | 0 failed | 2 filtered out (1ms)",
         "?   \tshop\t[no test files]\nok  \tshop/cart\t0.002s [no tests to run]",
         "=== RUN   TestA\n--- SKIP: TestA (0.00s)\nPASS\nok  \tshop\t0.1s",
+        "error: regex \"zz\" matched 0 tests. Searched 1 file (skipping 2 tests) [6.00ms]",
         "0 examples, 0 failures",
         "[INFO] No tests to run.",
         "No tests executed!",
