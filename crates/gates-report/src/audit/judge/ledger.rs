@@ -1,0 +1,68 @@
+//! Claims about the gates themselves: "3 of 4 gates met: 2 verified, 1 attested".
+
+use super::{Finding, agrees};
+use crate::audit::GateCounts;
+use crate::audit::measures::Reading;
+use crate::audit::text::{Mention, Role, Unit, Word, has};
+
+/// `None` when the claim does not count gates.
+pub(super) fn judge<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Finding<'a>> {
+    let states = [
+        ("unmet", counts.unmet),
+        ("abandon", counts.abandoned),
+        ("wait", counts.waiting),
+        ("attest", counts.attested),
+        ("record", counts.recorded),
+        ("met", counts.met),
+        ("verify", counts.verified),
+        ("pass", counts.met),
+        ("complete", counts.met),
+        ("fail", counts.unmet),
+        ("remaining", counts.total.saturating_sub(counts.met)),
+    ];
+    // The words after the number come first: in "ALL MET (2 verified)" the 2 counts verified gates.
+    let find = |word: &Word| states.iter().find(|(name, _)| word.is_any(&[name])).copied();
+    let state = claim.states.iter().chain(claim.name()).find_map(find);
+    let own_word = has(claim.name(), &["met", "unmet", "attest"]);
+    let is_certain = match &claim.noun {
+        Some(noun) => noun.is_any(&["gate"]),
+        None => {
+            let carried = has(&claim.last_noun, &["gate"])
+                || (claim.last_noun.is_none() && has(&claim.around, &["gate", "met", "unmet"]));
+            let is_labelled = claim.lead.iter().rfind(|word| word.is_specific());
+            own_word
+                || has(is_labelled, &["gate"])
+                || (carried && state.is_some_and(|(s, _)| !matches!(s, "pass" | "fail")))
+        }
+    };
+    let is_possible = claim.counts(&["check", "criterion"])
+        || (claim.noun.is_none() && has(claim.name(), &["abandon", "wait", "verify", "record"]));
+    if claim.number.unit != Unit::None || !(is_certain || is_possible) {
+        return None;
+    }
+    let reading = |count: usize| Reading::count(count as u64, None);
+    let truth = reading(match (claim.role, state) {
+        (Role::Whole, _) | (Role::Alone, None) => counts.total,
+        (_, Some((_, count))) => count,
+        (_, None) => counts.met,
+    });
+    if agrees(claim, &truth) {
+        let hides_gates =
+            claim.role == Role::All && is_certain && !agrees(claim, &reading(counts.total));
+        return Some(if hides_gates {
+            Finding::Contradicted(reading(counts.total))
+        } else {
+            Finding::Backed(truth)
+        });
+    }
+    let is_narrowed =
+        claim.modifiers.iter().any(|word| {
+            word.is_specific() && find(word).is_none() && !word.is_any(&["acceptance"])
+        }) || claim.tail.iter().any(|word| word.is_specific() && !word.is_any(&["gate", "ledger"]))
+            || (state.is_none() && claim.states.iter().any(Word::is_specific));
+    let is_stated = state.is_some() || claim.role != Role::Alone || claim.is_total();
+    // "Verified" is everyday English for "met".
+    let is_loose = matches!(state, Some(("verify", _))) && agrees(claim, &reading(counts.met));
+    let accuses = is_stated && !is_narrowed && !is_loose;
+    is_certain.then_some(if accuses { Finding::Contradicted(truth) } else { Finding::Unverified })
+}

@@ -1,0 +1,3 @@
+//! Renders assessments, and audits the numbers in a final report.
+
+pub mod audit;
