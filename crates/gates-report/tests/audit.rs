@@ -58,6 +58,13 @@ fn a_number_with_another_meaning_backs_nothing() {
 }
 
 #[test]
+fn added_tests_may_all_pass() {
+    let sources = sources(&["17 passed in 0.10s"]);
+    assert_eq!(statuses("I added 3 tests, and all 3 pass.", &sources), [Unverified; 2]);
+    assert_eq!(statuses("I added 3 tests; all 20 pass.", &sources), [Unverified, Contradicted]);
+}
+
+#[test]
 fn a_named_group_names_its_number() {
     let mut sources = sources(&["done\n=> 640"]);
     sources.gates[0].groups.push(("widgets".into(), "640".into()));

@@ -8,7 +8,7 @@ mod test_counts;
 use std::collections::HashSet;
 
 use super::measures::{Measures, Place, Reading};
-use super::text::{Bound, Mention, Passage, Stance, mentions};
+use super::text::{Bound, Mention, Passage, Stance, has, mentions};
 use super::{Claim, Sources, Status};
 
 /// The most characters of an output line that a claim quotes.
@@ -39,11 +39,20 @@ pub(super) fn claims(
     let mut claims = Vec::new();
     let mut stated: HashSet<(Option<Place<'_>>, String)> = HashSet::new();
     let mut suspects = Vec::new();
+    let mut tests_added = None;
     for passage in report {
         let mut sentence = Sentence::default();
         for mut mention in mentions(&passage.tokens) {
             if passage.frame.elsewhere {
                 mention.stance = mention.stance.max(Stance::Doubtful);
+            }
+            // "Added 3 tests, and all 3 pass" goes on about the same three.
+            let may_count_tests = mention.noun.is_none() || mention.counts(&["test"]);
+            if may_count_tests && tests_added == Some(mention.number) {
+                mention.stance = mention.stance.max(Stance::Doubtful);
+            }
+            if mention.counts(&["test"]) && has(mention.name(), &["add", "new", "fix"]) {
+                tests_added = Some(mention.number);
             }
             let mut claim = Claim {
                 text: mention.text.to_owned(),
