@@ -1,0 +1,94 @@
+//! Why a gate passes when it should not.
+
+use std::rc::Rc;
+
+use gates_core::Gate;
+
+use crate::behaviour::{Behaviour, Passes};
+use crate::model::{COUNT, Fault, FaultKind, Mask, Path, VALUE};
+
+/// Most variants carry the command at fault.
+#[derive(Debug)]
+pub(crate) enum Defect {
+    Constant,
+    Masked(Mask, Rc<str>),
+    MissingFile(Rc<str>),
+    HttpError(Rc<str>),
+    Unasserted(Rc<str>),
+    Inverted(Rc<str>),
+    /// A wrong count that passes.
+    LooseNumber(String),
+}
+
+pub(crate) fn find(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
+    passes_regardless(behaviour, gate.check.as_deref()?)
+        .or_else(|| passes_despite_fault(behaviour))
+        .or_else(|| passes_with_wrong_count(behaviour, gate.expect.as_deref()?))
+}
+
+fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {
+    let paths = || behaviour.likely_paths().map(|(path, _)| path);
+    let counter = paths().find_map(|path| path.counter.clone());
+    // To count a file's lines proves that it exists, but that is not what such a gate claims.
+    let beside_the_point = |path: &Path| {
+        counter.is_some() && path.faults.iter().any(|fault| fault.kind == FaultKind::MissingFile)
+    };
+    let mut relevant = behaviour.likely_paths().filter(|(path, _)| !beside_the_point(path)).peekable();
+    relevant.peek()?;
+    if !behaviour.is_complete() || relevant.any(|(_, passes)| passes < Passes::Typically) {
+        return None;
+    }
+    let loss = paths().find_map(|path| path.losses.first());
+    let lister = paths().find_map(|path| match path.faults.first() {
+        Some(fault) if fault.kind == FaultKind::Offenders => Some(fault.command.clone()),
+        _ => path.lister.clone(),
+    });
+    Some(match (counter, loss, lister) {
+        (Some(counter), ..) => Defect::Unasserted(counter),
+        (_, Some(loss), _) => Defect::Masked(loss.mask, loss.command.clone()),
+        (.., Some(lister)) => Defect::Unasserted(lister),
+        _ if paths().any(|path| path.out.typical.contains(VALUE)) => Defect::Unasserted(check.into()),
+        _ => Defect::Constant,
+    })
+}
+
+fn passes_despite_fault(behaviour: &Behaviour) -> Option<Defect> {
+    let passing = || {
+        let paths = behaviour.likely_paths().filter(|(_, passes)| *passes >= Passes::Typically);
+        paths.map(|(path, _)| path).filter(|path| !path.is_guessed)
+    };
+    // A gate that passes only after a failure is a test of that failure.
+    let passes_cleanly = passing().any(|path| path.faults.is_empty());
+    passing().find_map(|path| path.faults.iter().find_map(|f| explain(f, path, passes_cleanly)))
+}
+
+fn explain(fault: &Fault, path: &Path, passes_cleanly: bool) -> Option<Defect> {
+    let command = fault.command.clone();
+    let loss = path.losses.get(fault.losses_before);
+    let checked_later = path.observations > fault.observations_before;
+    match fault.kind {
+        FaultKind::MissingFile if loss.is_some() && checked_later => None,
+        FaultKind::MissingFile => Some(Defect::MissingFile(command)),
+        FaultKind::Offenders if passes_cleanly => Some(Defect::Unasserted(command)),
+        FaultKind::Offenders => Some(Defect::Inverted(command)),
+        _ if !passes_cleanly => None,
+        FaultKind::Step | FaultKind::HttpError if checked_later => None,
+        FaultKind::HttpError => Some(Defect::HttpError(command)),
+        FaultKind::TenFailures => Some(Defect::LooseNumber("10".into())),
+        FaultKind::Checker | FaultKind::Step => loss.map(|loss| Defect::Masked(loss.mask, command)),
+    }
+}
+
+fn passes_with_wrong_count(behaviour: &Behaviour, expect: &str) -> Option<Defect> {
+    // With a class or a choice in it, a pattern may mean a range.
+    if expect.contains(['[', '|', '{']) || expect.contains("\\d") {
+        return None;
+    }
+    let counts = |path: &&Path| {
+        path.succeeded() && path.counter.is_some() && path.out.typical.contains(COUNT)
+    };
+    let path = behaviour.likely_paths().map(|(path, _)| path).find(counts)?;
+    let stated = behaviour.stated_numbers().find(|number| behaviour.shows(path, number))?;
+    let mut longer = [format!("1{stated}"), format!("{stated}0")].into_iter();
+    longer.find(|n| !n.starts_with('0') && behaviour.shows(path, n)).map(Defect::LooseNumber)
+}

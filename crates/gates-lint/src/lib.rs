@@ -1,0 +1,93 @@
+//! Finds gates that cannot fail and gates that cannot pass, by reading them. Nothing is run.
+//!
+//! [`lint`] parses each CHECK as POSIX shell, follows every way that it can go, and asks which
+//! failures reach the exit status and which text is printed regardless. [`Options`] sets the level
+//! of each [`Rule`].
+//!
+//! ```
+//! use gates_core::{Class, Ledger, Level};
+//! use gates_lint::{Options, lint};
+//!
+//! let ledger = Ledger::parse("- [ ] G1: it builds\n  CHECK: make; echo BUILT\n  EXPECT: BUILT\n");
+//! let findings = lint(&ledger, &Options::default());
+//!
+//! assert_eq!(findings[0].rule, "ignored-status");
+//! assert_eq!((findings[0].class, findings[0].level), (Class::CannotFail, Level::Error));
+//! assert_eq!(&ledger.text()[findings[0].span.range()], "make");
+//! ```
+
+mod behaviour;
+mod defect;
+mod model;
+mod options;
+mod rule;
+mod rules;
+mod shell;
+mod subject;
+mod wording;
+
+use gates_core::{Class, Finding, Gate, Ledger, Level};
+
+pub use options::{Options, OptionsError};
+pub use rule::{Rule, reference};
+
+use rule::Check;
+use subject::Subject;
+
+/// The findings for every gate in order, then those about the ledger as a whole.
+///
+/// A finding that an `ALLOW:` line waives is included, with its `waived` field set.
+pub fn lint(ledger: &Ledger, options: &Options) -> Vec<Finding> {
+    let gates = ledger.gates();
+    let mut findings: Vec<_> = gates.iter().flat_map(|g| lint_gate(ledger, g, options)).collect();
+    for rule in rules() {
+        if let Check::Ledger(check) = rule.check
+            && let Some(level) = options.level(rule, Level::Warn)
+            && let Some(hit) = check(ledger)
+            && let Some(first) = gates.iter().find(|gate| gate.abandoned.is_none())
+        {
+            let mut finding = hit.into_finding(rule, level, ledger, first);
+            finding.waived = gates.iter().find_map(|gate| waiver(gate, rule));
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+/// The findings for one gate of `ledger`: at most one cannot-fail or cannot-pass, then advice.
+///
+/// An abandoned gate has none.
+pub fn lint_gate(ledger: &Ledger, gate: &Gate, options: &Options) -> Vec<Finding> {
+    if gate.abandoned.is_some() {
+        return Vec::new();
+    }
+    let subject = Subject::new(gate, options);
+    let mut findings = Vec::new();
+    let mut diagnosed = false;
+    for rule in rules() {
+        let Check::Gate(check) = rule.check else { continue };
+        if rule.class != Class::Advice && (diagnosed || subject.rules_out(rule.class)) {
+            continue;
+        }
+        let Some(hit) = check(&subject) else { continue };
+        // Even a rule that is off claims its defect, which would otherwise return under another name.
+        diagnosed |= rule.class != Class::Advice;
+        let natural = if subject.proves(rule.class) { Level::Error } else { Level::Warn };
+        if let Some(level) = options.level(rule, natural) {
+            let mut finding = hit.into_finding(rule, level, ledger, gate);
+            finding.gate = Some(gate.id.clone());
+            finding.waived = waiver(gate, rule);
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+/// Every rule: cannot-pass, then cannot-fail, then advice.
+pub fn rules() -> &'static [Rule] {
+    rules::ALL
+}
+
+fn waiver(gate: &Gate, rule: &Rule) -> Option<String> {
+    gate.allow.iter().find(|allow| allow.rule == rule.name).map(|allow| allow.reason.clone())
+}

@@ -1,0 +1,151 @@
+//! Inline scripts such as `node -e` and `python -c`, read just far enough to see what they print.
+
+use std::collections::BTreeMap;
+
+use super::command::Call;
+use super::{Origin, Text, VALUE};
+use crate::shell::is_name;
+
+pub(super) enum Inline {
+    /// It prints literals and does nothing else.
+    Constant(Text),
+    /// It prints labelled values and judges none of them.
+    Report(Text),
+}
+
+const PRINTERS: [&str; 7] =
+    ["console.log", "process.stdout.write", "sys.stdout.write", "print", "puts", "echo", "say"];
+const INERT: [&str; 6] =
+    ["import sys", "process.exit(0)", "sys.exit(0)", "exit(0)", "exit 0", "process.exit()"];
+const JUDGING: [&str; 11] =
+    ["assert", "throw", "raise", "exit", "abort", "die", "if ", "if(", "unless", "?", "expect("];
+
+pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
+    let options: &[&str] = match call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+        "python" => &["-c"],
+        "node" | "bun" => &["-e", "--eval", "-p", "--print"],
+        "ruby" | "perl" => &["-e", "-E"],
+        "php" => &["-r"],
+        _ => return None,
+    };
+    let source = match call.words().next() {
+        None | Some("-") => input?,
+        Some(first) if options.contains(&first) => call.after(options)?,
+        _ => return None,
+    };
+    let source = source.exact()?;
+    let prints_result = call.has(&["-p", "--print"]);
+    let mut script = Reading { constant: true, ..Reading::default() };
+    for statement in split(source, &[';', '\n']).into_iter().filter(|s| !s.is_empty()) {
+        match printed(statement).or(prints_result.then_some(statement)) {
+            Some(arguments) => script.print(arguments),
+            None => script.other(statement),
+        }
+    }
+    if script.constant {
+        // Printers differ on the final newline and on the space between arguments.
+        let plain = source.starts_with("console.log") || call.name.starts_with("python");
+        let exact = plain && !source.contains("stdout.write");
+        let sure = if exact { script.out.clone() } else { script.out.replace('\n', "\u{E000}") };
+        return Some(Inline::Constant(Text { sure, typical: script.out, origin: Origin::Literal }));
+    }
+    let judges = JUDGING.iter().any(|word| source.contains(word));
+    (script.labelled && !judges).then(|| Inline::Report(Text::like(&script.out, Origin::Project)))
+}
+
+#[derive(Default)]
+struct Reading<'a> {
+    out: String,
+    constants: BTreeMap<&'a str, String>,
+    constant: bool,
+    labelled: bool,
+}
+
+impl<'a> Reading<'a> {
+    fn print(&mut self, arguments: &str) {
+        let mut line = Vec::new();
+        for argument in split(arguments, &[',']) {
+            let terms = split(argument, &['+']);
+            let sum = terms.len() > 1 && !terms[0].starts_with(['\'', '"', '`']);
+            let text: String = terms.iter().map(|term| self.term(term)).collect();
+            line.push(if sum { VALUE.into() } else { text });
+        }
+        let line = line.join(" ");
+        let computed = line.contains(VALUE);
+        self.constant &= !computed && self.out.len() < 4096;
+        self.labelled |= computed && line.contains(char::is_alphabetic);
+        // A line without a value says only that the script got this far, which is a real check.
+        if self.out.len() < 4096 && (computed || self.constant) {
+            self.out.push_str(&line);
+            self.out.push('\n');
+        }
+    }
+
+    fn other(&mut self, statement: &'a str) {
+        let assignment = statement.split_once('=').map(|(name, value)| {
+            (name.trim_end().rsplit(' ').next().unwrap_or_default(), self.term(value.trim()))
+        });
+        match assignment {
+            Some((name, value)) if self.constant && is_name(name) && !value.contains(VALUE) => {
+                self.constants.insert(name, value);
+            }
+            _ if INERT.contains(&statement) && (statement.starts_with("import") || !self.out.is_empty()) => {}
+            _ => {
+                self.constant = false;
+                self.constants.clear();
+            }
+        }
+    }
+
+    fn term(&self, term: &str) -> String {
+        if term.parse::<u32>().is_ok() || matches!(term, "true" | "True") {
+            return term.into();
+        }
+        let known = self.constants.get(term).cloned();
+        known.or_else(|| self.string(term)).unwrap_or_else(|| VALUE.into())
+    }
+
+    /// A string literal, with stand-ins for what it interpolates.
+    fn string(&self, term: &str) -> Option<String> {
+        let quoted = term.strip_prefix('f').unwrap_or(term);
+        let quote = quoted.chars().next().filter(|c| "'\"`".contains(*c))?;
+        let body = quoted[1..].strip_suffix(quote).filter(|body| !body.contains(quote))?;
+        let interpolates = quoted.len() < term.len() || body.contains("${") || body.contains("#{");
+        let mut text = String::new();
+        let mut rest = body;
+        while let Some((before, after)) = rest.split_once('{').filter(|_| interpolates) {
+            let (inner, after) = after.split_once('}')?;
+            text.push_str(before.trim_end_matches(['$', '#']));
+            text.push_str(self.constants.get(inner).map_or("\u{E002}", String::as_str));
+            rest = after;
+        }
+        text.push_str(rest);
+        let text = text.replace("\\n", "\n");
+        (text.len() < 1024 && !text.contains(['\\', '$', '@'])).then_some(text)
+    }
+}
+
+/// The arguments of a statement that only prints.
+fn printed(statement: &str) -> Option<&str> {
+    let rest = PRINTERS.iter().find_map(|printer| statement.strip_prefix(printer))?;
+    let parenthesised = rest.trim_start().strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    parenthesised.or_else(|| rest.strip_prefix(' '))
+}
+
+/// Splits at separators that are outside quotes and brackets.
+fn split<'a>(source: &'a str, separators: &[char]) -> Vec<&'a str> {
+    let (mut depth, mut quote, mut escaped) = (0_usize, None, false);
+    let is_separator = |c: char| {
+        match (quote, c) {
+            _ if escaped => escaped = false,
+            (Some(_), '\\') => escaped = true,
+            (Some(open), _) => quote = (open != c).then_some(open),
+            (None, '\'' | '"' | '`') => quote = Some(c),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth = depth.saturating_sub(1),
+            (None, _) => return depth == 0 && separators.contains(&c),
+        }
+        false
+    };
+    source.split(is_separator).map(str::trim).collect()
+}

@@ -1,0 +1,77 @@
+//! An abstract interpreter: every way a CHECK can go, with its exit status and what it prints.
+//!
+//! Each program forks the run into its outcomes. A path that rests on an unlikely outcome or on a
+//! guess counts against certainty but is never the evidence for a finding.
+
+mod builtins;
+mod command;
+mod condition;
+mod expand;
+mod filters;
+mod flow;
+mod inline;
+mod loops;
+mod path;
+mod programs;
+mod search;
+mod text;
+mod tools;
+
+pub(crate) use path::{Fault, FaultKind, Mask, Path, Status};
+pub(crate) use text::{COUNT, Origin, Text, UNKNOWN, VALUE};
+pub(crate) use tools::{Tool, is_known_program};
+
+use crate::shell::Script;
+
+/// Paths kept at any point, and commands interpreted in all, for one CHECK.
+const MAX_PATHS: usize = 128;
+const MAX_STEPS: usize = 2_000;
+
+/// The ways in which one CHECK can end, and what was seen on the way.
+#[derive(Default)]
+pub(crate) struct Run {
+    pub paths: Vec<Path>,
+    /// Some paths were dropped at a limit, so nothing holds of "every path".
+    pub truncated: bool,
+    /// Something was only roughly modelled, so no verdict is certain.
+    pub approximate: bool,
+    /// Something that decides the outcome was not modelled at all.
+    pub lost: bool,
+    /// The well-known tools that it calls.
+    pub tools: Vec<&'static Tool>,
+    steps: usize,
+    depth: usize,
+}
+
+impl Run {
+    /// Interprets a script, under `sh -e` if `errexit`.
+    pub(crate) fn of(script: &Script<'_>, errexit: bool) -> Option<Self> {
+        let mut run = Self::default();
+        let mut start = Path::default();
+        start.shell.errexit = errexit;
+        run.paths = run.script(script, start);
+        (!run.lost && !run.paths.is_empty()).then_some(run)
+    }
+
+    /// Takes every path that is still running through `step`.
+    fn then(
+        &mut self,
+        paths: Vec<Path>,
+        mut step: impl FnMut(&mut Self, Path) -> Vec<Path>,
+    ) -> Vec<Path> {
+        let mut next = Vec::new();
+        for path in paths {
+            if next.len() >= MAX_PATHS {
+                self.truncated = true;
+                break;
+            }
+            if path.is_running() { next.extend(step(self, path)) } else { next.push(path) }
+        }
+        next
+    }
+
+    fn give_up(&mut self) -> Vec<Path> {
+        self.lost = true;
+        Vec::new()
+    }
+}

@@ -1,0 +1,135 @@
+//! What well-known tools usually print when they succeed and when they fail.
+
+use super::command::Call;
+use crate::wording::among;
+
+#[derive(Debug)]
+pub(crate) struct Tool {
+    /// Commands, separated by commas: a program and perhaps its subcommand.
+    commands: &'static str,
+    /// Empty for a tool that succeeds in silence.
+    pub success: &'static str,
+    /// `{n}` is the number of failures.
+    pub failure: &'static str,
+    /// The count of failures is left out when it is zero.
+    pub omits_zero: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Run for its verdict.
+    Checker,
+    /// Run for the files that it makes.
+    Builder,
+    Unknown,
+}
+
+const fn tool(commands: &'static str, success: &'static str, failure: &'static str) -> Tool {
+    Tool { commands, success, failure, omits_zero: false }
+}
+
+const fn terse(commands: &'static str, success: &'static str, failure: &'static str) -> Tool {
+    Tool { commands, success, failure, omits_zero: true }
+}
+
+/// A project's own `test` script, which most likely calls one of the usual runners.
+static TEST_SCRIPT: Tool = tool(
+    "",
+    "37 passing\nTests: 37 passed, 37 total\n",
+    "37 passing\n{n} failing\nTests: {n} failed, 37 passed, 47 total\n",
+);
+
+#[rustfmt::skip]
+static TOOLS: &[Tool] = &[
+    terse("pytest,py.test", "test session starts\ncollected 37 items\n[100%]\n37 passed in 0.53s\n", "test session starts\ncollected 47 items\n[100%]\nFAILED tests/test_a.py::test_a\n{n} failed, 37 passed in 0.53s\n"),
+    terse("unittest,manage.py test", "Ran 37 tests in 0.053s\n\nOK\n", "Ran 37 tests in 0.053s\n\nFAILED (failures={n})\n"),
+    terse("jest", "PASS a.test.js\nTest Suites: 7 passed, 7 total\nTests:       37 passed, 37 total\nSnapshots:   0 total\nTime:        1.3 s\nRan all test suites.\n", "PASS a.test.js\nFAIL b.test.js\nTest Suites: 1 failed, 7 passed, 8 total\nTests:       {n} failed, 37 passed, 47 total\nSnapshots:   0 total\nTime:        1.3 s\nRan all test suites.\n"),
+    terse("vitest", " Test Files  7 passed (7)\n      Tests  37 passed (37)\n   Duration  1.3s\n", " Test Files  1 failed | 7 passed (8)\n      Tests  {n} failed | 37 passed (47)\n   Duration  1.3s\n"),
+    terse("mocha", "  37 passing (53ms)\n", "  37 passing (53ms)\n  {n} failing\n"),
+    terse("playwright test", "Running 37 tests using 3 workers\n  37 passed (5.3s)\n", "Running 47 tests using 3 workers\n  {n} failed\n  37 passed (5.3s)\n"),
+    terse("ava", "  37 tests passed\n", "  37 tests passed\n  {n} tests failed\n"),
+    tool("cypress run", "Passing: 37\nFailing: 0\nAll specs passed!\n", "Passing: 37\nFailing: {n}\n1 of 7 failed\n"),
+    tool("node --test", "# tests 37\n# pass 37\n# fail 0\n", "ok 1 - a\nnot ok 2 - b\n# tests 47\n# pass 37\n# fail {n}\n"),
+    tool("bun test", " 37 pass\n 0 fail\nRan 37 tests across 7 files.\n", " 37 pass\n {n} fail\nRan 47 tests across 7 files.\n"),
+    tool("deno test", "ok | 37 passed | 0 failed (53ms)\n", "FAILED | 37 passed | {n} failed (53ms)\n"),
+    tool("cargo test", "running 37 tests\ntest a ... ok\ntest result: ok. 37 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.53s\n", "running 47 tests\ntest a ... ok\ntest result: FAILED. 37 passed; {n} failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.53s\nerror: test failed\n"),
+    terse("cargo nextest", "Summary 37 tests run: 37 passed, 0 skipped\n", "Summary 47 tests run: 37 passed, {n} failed, 0 skipped\n"),
+    terse("cargo build,cargo check,cargo clippy,cargo doc", "Compiling Checking a\nFinished `dev` `release` profile [unoptimized + debuginfo] [optimized] target(s) in 0.53s\n", "Compiling Checking a\nerror: could not compile `a` due to {n} previous errors\n"),
+    terse("go test", "PASS\nok  \texample.com/a\t0.053s\tcoverage: 73.3% of statements\n", "--- PASS: TestA\n--- FAIL: TestB\nok  \texample.com/a\t0.053s\nFAIL\texample.com/b\t0.053s\nFAIL\n"),
+    tool("rspec", "Finished in 0.53 seconds\n37 examples, 0 failures\n", "Finished in 0.53 seconds\n37 examples, {n} failures\n"),
+    tool("rails test,rake test", "37 runs, 73 assertions, 0 failures, 0 errors, 0 skips\n", "37 runs, 73 assertions, {n} failures, 0 errors, 0 skips\n"),
+    tool("mix test,bats", "37 tests, 0 failures\n", "37 tests, {n} failures\n"),
+    terse("phpunit,pest,artisan test", "Tests: 37 passed\nOK (37 tests, 73 assertions)\n", "FAILURES!\nTests: 47, Assertions: 73, Failures: {n}.\n"),
+    tool("mvn,mvnw", "Tests run: 37, Failures: 0, Errors: 0, Skipped: 0\nBUILD SUCCESS\n", "Tests run: 37, Failures: {n}, Errors: 0, Skipped: 0\nBUILD FAILURE\n"),
+    terse("gradle,gradlew", "BUILD SUCCESSFUL in 3s\n7 actionable tasks: 7 executed\n", "47 tests completed, {n} failed\nBUILD FAILED in 3s\n7 actionable tasks: 7 executed\n"),
+    tool("dotnet test", "Test Run Successful.\nPassed!  - Failed:     0, Passed:    37, Skipped:     0, Total:    37\n", "Failed!  - Failed:     {n}, Passed:    37, Skipped:     0, Total:    47\n"),
+    tool("dotnet build", "Build succeeded.\n    0 Warning(s)\n    0 Error(s)\n", "Build FAILED.\n    0 Warning(s)\n    {n} Error(s)\n"),
+    tool("ctest", "100% tests passed, 0 tests failed out of 37\n", "73% tests passed, {n} tests failed out of 47\n"),
+    tool("swift test", "Test Suite 'All tests' passed\nExecuted 37 tests, with 0 failures (0 unexpected)\n", "Test Suite 'All tests' failed\nExecuted 37 tests, with {n} failures (0 unexpected)\n"),
+    terse("flutter test,dart test", "+37: All tests passed!\n", "+37 -{n}: Some tests failed.\n"),
+    terse("flutter analyze,dart analyze", "Analyzing a...\nNo issues found!\n", "Analyzing a...\n{n} issues found.\n"),
+    terse("mypy", "Success: no issues found in 37 source files\n", "a.py:3: error: a\nFound {n} errors in 3 files (checked 37 source files)\n"),
+    tool("pyright", "0 errors, 0 warnings, 0 informations\n", "{n} errors, 0 warnings, 0 informations\n"),
+    terse("ruff", "37 files already formatted\nAll checks passed!\n", "Found {n} errors.\n"),
+    terse("black", "All done!\n37 files would be left unchanged.\n", "Oh no!\n{n} files would be reformatted, 37 files would be left unchanged.\n"),
+    terse("prettier", "Checking formatting...\nAll matched files use Prettier code style!\n", "Checking formatting...\n[warn] Code style issues found in {n} files.\n"),
+    terse("rubocop", "37 files inspected, no offenses detected\n", "37 files inspected, {n} offenses detected\n"),
+    tool("pylint", "Your code has been rated at 10.00/10\n", "Your code has been rated at 7.37/10\n"),
+    tool("phpstan", "[OK] No errors\n", "[ERROR] Found {n} errors\n"),
+    tool("golangci-lint", "0 issues.\n", "{n} issues:\n"),
+    tool("npm audit,pnpm audit,pip-audit", "No known vulnerabilities found\nfound 0 vulnerabilities\n", "{n} vulnerabilities\n"),
+    tool("terraform validate,tofu validate", "Success! The configuration is valid.\n", "Error: Invalid reference\n"),
+    tool("helm lint", "1 chart(s) linted, 0 chart(s) failed\n", "Error: 1 chart(s) linted, 1 chart(s) failed\n"),
+    tool("vite build", "building for production...\n37 modules transformed.\nbuilt in 1.3s\n", "building for production...\nerror during build:\n"),
+    tool("tsc,vue-tsc", "", "a.ts(3,7): error TS2322: a\n"),
+    tool("eslint,stylelint", "", "  3:7  error  a\n{n} problems ({n} errors, 0 warnings)\n"),
+    tool("go build,go vet,staticcheck,cargo fmt,rustfmt,shellcheck,flake8,yamllint,hadolint,actionlint,py_compile,node --check,bash -n,sh -n,jq empty", "", "\u{E000}\n"),
+];
+
+const LAUNCHERS: &str = "npx bunx uvx uv poetry pipenv pdm bundle exec run dlx pnpm yarn php python python3";
+const BUILDING: &str = "build compile bundle generate package install ci dist";
+const CHECKING: &str = "test tests lint typecheck check verify validate e2e spec";
+/// Options after which a tool prints something else, or leaves a report for a later command.
+const REPORTING: &str = "--version --help --collect-only --co --list --listTests --watch --json \
+                         --outputFile --junitxml --showConfig --listFiles --print-config --cov-report";
+
+impl Tool {
+    /// Whether the project decides what it prints.
+    pub(super) fn speaks_freely(&self) -> bool {
+        self.commands.is_empty()
+    }
+}
+
+pub(super) fn identify(call: Call<'_>) -> (Option<&'static Tool>, Role) {
+    if call.words().any(|word| among(REPORTING, word.split('=').next().unwrap_or(word))) {
+        return (None, Role::Unknown);
+    }
+    let all = || [call.name].into_iter().chain(call.words());
+    let mut words = all()
+        .map(|word| word.rsplit('/').next().unwrap_or(word))
+        .skip_while(|word| among(LAUNCHERS, word) || word.starts_with('-'));
+    let (program, subcommand) = (words.next().unwrap_or_default(), words.next());
+    let calls = |command: &str| match command.strip_prefix(program) {
+        Some(rest) => rest.is_empty() || (subcommand.is_some() && rest.strip_prefix(' ') == subcommand),
+        None => false,
+    };
+    let known = TOOLS.iter().find(|tool| !tool.speaks_freely() && tool.commands.split(',').any(calls));
+    let scripted = among("npm pnpm yarn bun make just", call.name);
+    let task = call.operands().find(|word| *word != "run").unwrap_or_default();
+    let task = task.split([':', '-', '_']).next().unwrap_or_default();
+    let role = match known {
+        _ if among(BUILDING, task) || subcommand == Some("build") => Role::Builder,
+        Some(_) => Role::Checker,
+        None if scripted && among(CHECKING, task) => Role::Checker,
+        None => Role::Unknown,
+    };
+    (known.or((scripted && task == "test").then_some(&TEST_SCRIPT)), role)
+}
+
+/// Whether a word is the name of a common program, and so no start of a sentence.
+pub(crate) fn is_known_program(word: &str) -> bool {
+    const OTHERS: &str = "echo printf git npm make just cargo go docker kubectl grep rg ls cat test \
+                          for if while until case cd rm cp mv mkdir touch diff Rscript";
+    let mut commands = TOOLS.iter().flat_map(|tool| tool.commands.split(','));
+    among(OTHERS, word) || among(LAUNCHERS, word) && word != "run" || commands.any(|c| among(c, word) && c.starts_with(word))
+}

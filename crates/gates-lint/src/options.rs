@@ -1,0 +1,74 @@
+//! What a project can configure.
+
+use std::collections::BTreeMap;
+
+use gates_core::Level;
+
+use crate::Rule;
+
+/// The level of each rule, and the kind of shell. The default is POSIX, with no level overridden.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// `None` turns a rule off.
+    levels: BTreeMap<&'static str, Option<Level>>,
+    foreign_shell: bool,
+}
+
+/// A name that lint does not know.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OptionsError {
+    /// No rule has this name.
+    #[error("no lint rule is named `{name}`; the nearest is `{nearest}`")]
+    UnknownRule {
+        /// The name as given.
+        name: String,
+        /// The rule that it most resembles.
+        nearest: &'static str,
+    },
+    /// The level is not `off`, `warn` or `error`.
+    #[error("`{name}` is not a lint level (off, warn or error); the nearest is `{nearest}`")]
+    UnknownLevel {
+        /// The level as given.
+        name: String,
+        /// The level that it most resembles.
+        nearest: &'static str,
+    },
+}
+
+impl Options {
+    /// Sets a rule to `off`, `warn` or `error`, as the `[lint]` table of `gates.toml` does.
+    pub fn set_level(&mut self, rule: &str, level: &str) -> Result<(), OptionsError> {
+        let rule = Rule::named(rule)?;
+        let level = match level {
+            "off" => None,
+            "warn" => Some(Level::Warn),
+            "error" => Some(Level::Error),
+            _ => {
+                let nearest = nearest(level, ["off", "warn", "error"]);
+                return Err(OptionsError::UnknownLevel { name: level.into(), nearest });
+            }
+        };
+        self.levels.insert(rule.name, level);
+        Ok(())
+    }
+
+    /// Says whether checks run under a POSIX shell. If not, no finding rests on reading a command.
+    pub fn set_posix_shell(&mut self, posix: bool) {
+        self.foreign_shell = !posix;
+    }
+
+    pub(crate) fn is_posix(&self) -> bool {
+        !self.foreign_shell
+    }
+
+    pub(crate) fn level(&self, rule: &Rule, natural: Level) -> Option<Level> {
+        self.levels.get(rule.name).copied().unwrap_or(Some(natural))
+    }
+}
+
+pub(crate) fn nearest(name: &str, known: impl IntoIterator<Item = &'static str>) -> &'static str {
+    let name: String = name.to_lowercase().chars().take(64).collect();
+    let likeness = |known: &&str| strsim::jaro_winkler(&name, known);
+    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}

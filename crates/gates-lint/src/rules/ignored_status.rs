@@ -1,0 +1,23 @@
+use gates_core::{Class};
+
+use crate::model::Mask;
+use crate::wording::{quote};
+use crate::rule::{Check, Hit, Rule};
+use crate::subject::Subject;
+
+pub(super) const RULE: Rule = Rule {
+    name: "ignored-status",
+    class: Class::CannotFail,
+    summary: "A later command replaces the status that matters.",
+    why: "After `;` the next command runs whatever happened, and only the last status counts.",
+    bad: "CHECK: make test; echo TESTED\nEXPECT: TESTED",
+    good: "CHECK: make test && echo TESTED\nEXPECT: TESTED",
+    check: Check::Gate(check),
+};
+
+fn check(subject: &Subject<'_>) -> Option<Hit> {
+    let command = subject.masked_by(Mask::Sequence)?;
+    let message = format!("the gate passes even when {} fails", quote(command));
+    let help = format!("make the rest depend on it: {}", quote(&format!("{command} && …")));
+    Some(Hit::in_check(command, message, help))
+}

@@ -1,0 +1,29 @@
+use gates_core::{Class, Field};
+
+use crate::wording::{quote};
+use crate::rule::{Check, Hit, Rule};
+use crate::subject::Subject;
+
+pub(super) const RULE: Rule = Rule {
+    name: "machine-specific-path",
+    class: Class::Advice,
+    summary: "CHECK or CWD names a path in someone's home folder.",
+    why: "The gate cannot be re-run in CI or in another checkout.",
+    bad: "CHECK: /home/ana/shop/smoke.sh",
+    good: "CHECK: ./smoke.sh",
+    check: Check::Gate(check),
+};
+
+fn check(subject: &Subject<'_>) -> Option<Hit> {
+    let fields = [(Field::Check, &subject.gate.check), (Field::Cwd, &subject.gate.cwd)];
+    fields.into_iter().find_map(|(field, value)| {
+        let path = value.as_deref()?.split([' ', '\n', '"', '\'', '=', ';']).find(|w| is_personal(w))?;
+        let message = format!("{} exists on one machine only", quote(path));
+        Some(Hit::new(field, message, "write it relative to the project root").at(path))
+    })
+}
+
+fn is_personal(word: &str) -> bool {
+    let without_drive = word.get(1..).and_then(|rest| rest.strip_prefix(':')).unwrap_or(word);
+    ["/home/", "/Users/", "/root/", "/mnt/c/", "\\Users\\"].iter().any(|home| without_drive.starts_with(home))
+}

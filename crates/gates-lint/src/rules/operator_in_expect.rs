@@ -1,0 +1,45 @@
+use gates_core::{Class, Field};
+
+use crate::model::Origin;
+use crate::rule::{Check, Hit, Rule};
+use crate::subject::Subject;
+
+pub(super) const RULE: Rule = Rule {
+    name: "operator-in-expect",
+    class: Class::CannotPass,
+    summary: "EXPECT holds a comparison or a condition.",
+    why: "EXPECT is one text or one regex. Operators and words such as `contains` are looked \
+          for in the output like any others.",
+    bad: "CHECK: ls icons | wc -l\nEXPECT: >= 12",
+    good: "CHECK: test \"$(ls icons | wc -l)\" -ge 12",
+    check: Check::Gate(check),
+};
+
+fn check(subject: &Subject<'_>) -> Option<Hit> {
+    let expect = subject.unexplained_literal()?;
+    let lower = expect.to_lowercase();
+    let origin = subject.origin()?;
+    let operand = lower.trim_start_matches(['<', '>', '=', '!', '≥', '≤']);
+    let compares = (1..=3).contains(&(lower.len() - operand.len()))
+        && operand.trim_start().starts_with(|c: char| c.is_ascii_digit());
+    let infix = origin <= Origin::Tool && INFIXES.iter().any(|infix| expect.contains(infix));
+    let qualifies_count = origin == Origin::Count
+        && lower.contains(|c: char| c.is_alphabetic() || c == '+')
+        && !lower.contains("total")
+        && !subject.check().contains("echo");
+    let opens = OPENERS.iter().any(|opener| lower.starts_with(opener));
+    let joins = ["/", "\"", "`", "'"].iter().any(|mark| {
+        lower.starts_with(mark) && JOINTS.iter().any(|joint| lower.contains(&format!("{mark} {joint}")))
+    });
+    (compares || infix || qualifies_count || opens || joins).then(|| {
+        let help = "compare in CHECK, as in `test \"$(…)\" -ge 2`, and leave only printed text in EXPECT";
+        Hit::new(Field::Expect, "this condition is looked for in the output, word for word", help)
+    })
+}
+
+const INFIXES: [&str; 8] = [">=", "<=", " > ", " < ", "≥", "≤", " AND ", " OR "];
+const JOINTS: [&str; 7] = ["and ", "or ", "&&", "||", "but ", "with ", "("];
+const OPENERS: [&str; 14] = [
+    "contains ", "contains:", "includes ", "matches /", "matches \"", "regex:", "not \"", "not /",
+    "does not contain", "at least ", "at most ", "greater than ", "equals ", "starts with ",
+];

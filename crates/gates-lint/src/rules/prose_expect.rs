@@ -1,0 +1,56 @@
+use gates_core::{Class, Field};
+
+use crate::model::Origin;
+use crate::wording::{among, function_words, is_unspaced_sentence, words};
+use crate::rule::{Check, Hit, Rule};
+use crate::subject::Subject;
+
+pub(super) const RULE: Rule = Rule {
+    name: "prose-expect",
+    class: Class::CannotPass,
+    summary: "EXPECT describes the output instead of quoting it.",
+    why: "The command would have to print that very sentence. A sentence is accepted where a \
+          project's own script may print it.",
+    bad: "CHECK: cargo test\nEXPECT: the whole suite is green",
+    good: "CHECK: cargo test\nEXPECT: test result: ok",
+    check: Check::Gate(check),
+};
+
+fn check(subject: &Subject<'_>) -> Option<Hit> {
+    let expect = subject.unexplained_literal()?;
+    let behaviour = subject.behaviour()?;
+    let lower = expect.to_lowercase();
+    let terms: Vec<_> = words(&lower).collect();
+    let is_prose = describes(&lower, &terms) || match behaviour.origin() {
+        Origin::Project => false,
+        Origin::Search => terms.len() >= 2 && terms.iter().any(|word| among(ABOUT_MATCHES, word)),
+        _ => {
+            let usual = behaviour.usual_words();
+            let foreign = terms.iter().take(64).filter(|word| !usual.contains(**word)).count();
+            let sentence = terms.len() >= 3 && foreign >= 2 && !expect.contains(['/', '_', '=']);
+            let sums_up = terms.len() >= 2 && foreign >= 1 && terms.iter().any(|word| among(SUMMING_UP, word));
+            sentence || sums_up && behaviour.tools().next().is_some() || is_unspaced_sentence(expect)
+        }
+    };
+    is_prose.then(|| {
+        let help = "quote text that the command prints on success, or delete the EXPECT line";
+        Hit::new(Field::Expect, "this describes the result, but is looked for word for word", help)
+    })
+}
+
+const ABOUT_MATCHES: &str = "match matches line lines hit hits found present appears shown listed \
+                             occurrence occurrences exists least";
+const SUMMING_UP: &str = "all no green clean succeeds passes pass";
+const OPENERS: &str = "should shows prints outputs lists displays returns succeeds completes \
+                       builds compiles passes runs reports debería deve devrait sollte";
+const PHRASES: [&str; 12] = [
+    "no output", "empty output", "(empty", "output is ", "output shows", "output contains",
+    "output should", "output includes", "is printed", "or similar", "e.g.", "(or ",
+];
+
+/// Whether the words are about the output, as no program's own message would be.
+fn describes(text: &str, terms: &[&str]) -> bool {
+    let opens = terms.len() >= 3 && terms.first().is_some_and(|first| among(OPENERS, first));
+    let modal = terms.len() >= 4 && terms.contains(&"should");
+    opens && function_words(text) > 0 || modal || PHRASES.iter().any(|phrase| text.contains(phrase))
+}

@@ -1,0 +1,29 @@
+use gates_core::{Class, Field};
+
+use crate::model::Origin;
+use crate::wording::{quote};
+use crate::rule::{Check, Hit, Rule};
+use crate::subject::Subject;
+
+pub(super) const RULE: Rule = Rule {
+    name: "silent-check",
+    class: Class::CannotPass,
+    summary: "CHECK never prints what EXPECT asks for.",
+    why: "Commands such as `test`, `grep -q` and `tsc` succeed in silence, and an `echo` prints \
+          only its own words.",
+    bad: "CHECK: test -x bin/serve\nEXPECT: executable",
+    good: "CHECK: test -x bin/serve && echo executable\nEXPECT: executable",
+    check: Check::Gate(check),
+};
+
+fn check(subject: &Subject<'_>) -> Option<Hit> {
+    let expect = subject.gate.expect.as_deref()?;
+    let behaviour = subject.behaviour()?;
+    let succeeds = behaviour.paths().any(|(path, _)| path.succeeded());
+    let silent = behaviour.is_unexplained() && behaviour.origin() <= Origin::QuietTool;
+    (succeeds && (silent || behaviour.never_passes())).then(|| {
+        let message = format!("when the command succeeds it does not print {}", quote(expect));
+        let help = "delete the EXPECT line, or end CHECK with `&& echo TOKEN` and expect `TOKEN`";
+        Hit::new(Field::Expect, message, help)
+    })
+}

@@ -1,0 +1,22 @@
+use gates_core::{Class, Field};
+
+use crate::rule::{Check, Hit, Rule};
+use crate::subject::Subject;
+
+pub(super) const RULE: Rule = Rule {
+    name: "unmeasured-number",
+    class: Class::Advice,
+    summary: "A manual gate's title states a figure.",
+    why: "A figure can be measured, and one that is not tends to be copied from the request.",
+    bad: "- [ ] G1: the page loads in 200 ms",
+    good: "- [ ] G1: the page loads in 200 ms\n  CHECK: ./timing.sh --limit 200",
+    check: Check::Gate(check),
+};
+
+fn check(subject: &Subject<'_>) -> Option<Hit> {
+    let gate = subject.gate;
+    (gate.is_manual() && gate.title.contains(|c: char| c.is_ascii_digit())).then(|| {
+        let help = "add a `CHECK:` that measures the figure and fails when it is wrong";
+        Hit::new(Field::Title, "nothing measures the figure in this title", help)
+    })
+}

@@ -1,0 +1,25 @@
+use gates_core::{Class, Field};
+
+use crate::wording::{among, quote};
+use crate::rule::{Check, Hit, Rule};
+use crate::subject::Subject;
+
+pub(super) const RULE: Rule = Rule {
+    name: "weak-expect",
+    class: Class::Advice,
+    summary: "EXPECT is one vague word of success.",
+    why: "Words such as `ok` and `done` turn up in failing output too, and inside other words.",
+    bad: "CHECK: ./smoke.sh\nEXPECT: ok",
+    good: "CHECK: ./smoke.sh\nEXPECT: smoke: 12 routes answered",
+    check: Check::Gate(check),
+};
+
+fn check(subject: &Subject<'_>) -> Option<Hit> {
+    const VAGUE: &str = "ok okay done pass passed passes passing success successful succeeded \
+                         complete completed finished good fine true yes";
+    let expect = subject.gate.expect.as_deref()?;
+    among(VAGUE, &expect.trim_matches(['.', '!', '/']).to_lowercase()).then(|| {
+        let message = format!("{} can appear in failing output too", quote(expect));
+        Hit::new(Field::Expect, message, "expect a whole line that only success prints")
+    })
+}

@@ -1,0 +1,140 @@
+//! A syntax tree for POSIX shell. A node's `span` is the slice of the source that it covers.
+
+mod grammar;
+mod word;
+
+pub(crate) use grammar::parse;
+pub(crate) use word::is_name;
+
+/// How deeply commands and substitutions may nest.
+pub(crate) const MAX_DEPTH: usize = 64;
+
+/// Why a text has no syntax tree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unreadable {
+    Syntax,
+    TooDeep,
+}
+
+pub(crate) type Script<'a> = Vec<Statement<'a>>;
+
+/// Pipelines joined by `&&` and `||`. The first one's joint is `And`.
+#[derive(Debug)]
+pub(crate) struct Statement<'a> {
+    pub span: &'a str,
+    pub pipelines: Vec<(Joint, Pipeline<'a>)>,
+    pub background: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Joint {
+    And,
+    Or,
+}
+
+#[derive(Debug)]
+pub(crate) struct Pipeline<'a> {
+    pub span: &'a str,
+    pub negated: bool,
+    pub stages: Vec<Command<'a>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Command<'a> {
+    pub span: &'a str,
+    pub form: Form<'a>,
+    pub redirects: Vec<Redirect<'a>>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Form<'a> {
+    Simple { assignments: Vec<(&'a str, Word<'a>)>, words: Vec<Word<'a>> },
+    Group(Script<'a>),
+    Subshell(Script<'a>),
+    If { condition: Script<'a>, then: Script<'a>, otherwise: Script<'a> },
+    For { variable: &'a str, items: Vec<Word<'a>>, body: Script<'a> },
+    While { until: bool, condition: Script<'a>, body: Script<'a> },
+    Case { subject: Word<'a>, arms: Vec<(Vec<Word<'a>>, Script<'a>)> },
+    Function { name: &'a str, body: &'a str },
+}
+
+#[derive(Debug)]
+pub(crate) enum Redirect<'a> {
+    /// `fd` 3 stands for `&>`, both streams.
+    Write { fd: u8, append: bool, file: Word<'a> },
+    Duplicate { fd: u8, onto: u8 },
+    Read(Word<'a>),
+    Heredoc { body: &'a str, expands: bool },
+    HereString(Word<'a>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Word<'a> {
+    pub span: &'a str,
+    pub parts: Vec<Part<'a>>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Part<'a> {
+    /// Unquoted text, in which `*` and `?` are wildcards.
+    Bare(&'a str),
+    Quoted(&'a str),
+    Variable { name: &'a str, quoted: bool },
+    Substitution { script: Script<'a>, quoted: bool },
+    Arithmetic(&'a str),
+    /// An expansion that is not modelled, such as `${name%.*}`.
+    Opaque(&'a str),
+}
+
+impl<'a> Command<'a> {
+    /// The first word of a simple command, as written.
+    pub(crate) fn name(&self) -> Option<&'a str> {
+        match &self.form {
+            Form::Simple { words, .. } => words.first().map(|word| word.span),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_posix_forms() {
+        for source in [
+            "a=1 b \"c $d ${e:-f} $(g | h)\" 2>&1 >>i <j && ! k || l &",
+            "if a; then b; elif c; then d; else e; fi > f",
+            "for a in b c\ndo\n  d # comment\ndone",
+            "while read -r a; do b; done < c",
+            "case $a in b|c) d ;; (*) e ;; esac",
+            "a() { b; }; a `c` $((1 + (2)))",
+            "[[ -f a && $b =~ ^(c|d)$ ]] && e",
+            "a \\\n  b |\n  c",
+        ] {
+            assert_eq!(parse(source).err(), None, "{source}");
+        }
+    }
+
+    #[test]
+    fn a_heredoc_is_not_read_as_commands() {
+        let script = parse("cat <<'END' | wc -l\n) it's\nEND\necho after").unwrap();
+        let spans: Vec<_> = script.iter().map(|statement| statement.span).collect();
+        assert_eq!(spans, ["cat <<'END' | wc -l", "echo after"]);
+    }
+
+    #[test]
+    fn refuses_what_is_not_shell() {
+        for source in ["a 'b", "if (a) { b }", "a && ", "a )", "a > ", "fi", "a;;"] {
+            assert_eq!(parse(source).err(), Some(Unreadable::Syntax), "{source}");
+        }
+    }
+
+    #[test]
+    fn refuses_deep_nesting() {
+        for opener in ["( ", "$(", "{ ", "if ", "\"$(", "a() ", "case a in a) "] {
+            assert_eq!(parse(&opener.repeat(5_000)).err(), Some(Unreadable::TooDeep), "{opener}");
+        }
+        assert!(parse(&format!("{}a{}", "( ".repeat(60), " )".repeat(60))).is_ok());
+    }
+}

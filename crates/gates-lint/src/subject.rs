@@ -1,0 +1,130 @@
+//! One gate, read once for all the rules.
+
+use gates_core::{Class, Expect, Gate};
+
+use crate::Options;
+use crate::behaviour::Behaviour;
+use crate::defect::{self, Defect};
+use crate::model::{Mask, Origin, Run};
+use crate::shell::{self, Unreadable};
+use crate::wording::among;
+
+/// A longer CHECK is a program, and is not followed.
+const MAX_CHECK_BYTES: usize = 64 * 1024;
+
+pub(crate) struct Subject<'a> {
+    pub gate: &'a Gate,
+    posix: bool,
+    regex: bool,
+    too_deep: bool,
+    behaviour: Option<Behaviour>,
+    defect: Option<Defect>,
+}
+
+impl<'a> Subject<'a> {
+    pub(crate) fn new(gate: &'a Gate, options: &Options) -> Self {
+        let check = gate.check.as_deref().unwrap_or_default();
+        let posix = options.is_posix() && !is_for_windows(check);
+        let expect = gate.expect.as_deref().map(Expect::parse).transpose();
+        let regex = matches!(&expect, Ok(Some(expect)) if expect.is_regex());
+        let script = (posix && !check.is_empty()).then(|| shell::parse(check));
+        let too_deep = matches!(script, Some(Err(Unreadable::TooDeep)));
+        let behaviour = match (script, expect) {
+            (Some(Ok(script)), Ok(expect)) if check.len() <= MAX_CHECK_BYTES => {
+                let source = gate.expect.as_deref().unwrap_or_default();
+                Run::of(&script, check.contains('\n')).map(|run| Behaviour::new(run, expect, source))
+            }
+            _ => None,
+        };
+        let defect = behaviour.as_ref().and_then(|behaviour| defect::find(behaviour, gate));
+        Self { gate, posix, regex, too_deep, behaviour, defect }
+    }
+
+    /// The CHECK, or nothing for a gate without one.
+    pub(crate) fn check(&self) -> &'a str {
+        self.gate.check.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn is_posix(&self) -> bool {
+        self.posix
+    }
+
+    pub(crate) fn has_regex(&self) -> bool {
+        self.regex
+    }
+
+    pub(crate) fn is_too_deep(&self) -> bool {
+        self.too_deep
+    }
+
+    pub(crate) fn behaviour(&self) -> Option<&Behaviour> {
+        self.behaviour.as_ref()
+    }
+
+    pub(crate) fn defect(&self) -> Option<&Defect> {
+        self.defect.as_ref()
+    }
+
+    pub(crate) fn origin(&self) -> Option<Origin> {
+        self.behaviour().map(Behaviour::origin)
+    }
+
+    /// Whether the text alone proves that the gate is of this class.
+    pub(crate) fn proves(&self, class: Class) -> bool {
+        self.behaviour().is_some_and(|behaviour| match class {
+            Class::CannotFail => behaviour.always_passes(),
+            Class::CannotPass => behaviour.never_passes(),
+            _ => false,
+        })
+    }
+
+    pub(crate) fn rules_out(&self, class: Class) -> bool {
+        class == Class::CannotPass && self.proves(Class::CannotFail)
+    }
+
+    /// The command whose failure is lost in this way.
+    pub(crate) fn masked_by(&self, mask: Mask) -> Option<&str> {
+        match self.defect()? {
+            Defect::Masked(found, command) if *found == mask => Some(command),
+            _ => None,
+        }
+    }
+
+    /// EXPECT, if nothing known about the command accounts for it.
+    pub(crate) fn unexplained(&self) -> Option<&'a str> {
+        let expect = self.gate.expect.as_deref()?;
+        let behaviour = self.behaviour()?;
+        let spelt_out = behaviour.origin() >= Origin::Search && self.check().contains(expect);
+        (behaviour.is_unexplained() && !spelt_out).then_some(expect)
+    }
+
+    pub(crate) fn unexplained_literal(&self) -> Option<&'a str> {
+        self.unexplained().filter(|_| !self.regex)
+    }
+
+    /// One of these arguments, where CHECK gives it to `gates` or to unlazy's checker.
+    pub(crate) fn checker_argument(&self, wanted: &[&str]) -> Option<&'a str> {
+        self.check().split(['&', '|', ';', '\n']).find_map(|command| {
+            let mut words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+            words.find(|word| among("gates gate-check.mjs", word.rsplit('/').next().unwrap_or(word)))?;
+            words.find(|word| wanted.contains(word))
+        })
+    }
+}
+
+/// Whether a command is for PowerShell or cmd.exe, though it might parse as POSIX.
+fn is_for_windows(check: &str) -> bool {
+    const VERBS: &str = "Get Set Test Select Write Invoke Where Measure ForEach Out Remove New";
+    let first = check.split_whitespace().next().unwrap_or_default();
+    let is_sign = |word: &str| {
+        let is_cmdlet = |(verb, noun): (&str, &str)| among(VERBS, verb) && noun.starts_with(char::is_uppercase);
+        word.split_once('-').is_some_and(is_cmdlet) && !word.starts_with("Set-Cookie")
+            || word.starts_with("$env:")
+            || word.trim_start_matches(['>', '2']).eq_ignore_ascii_case("nul")
+            || among("findstr $LASTEXITCODE %ERRORLEVEL% %errorlevel% errorlevel", word)
+    };
+    among("powershell pwsh cmd cmd.exe powershell.exe", first)
+        || check.starts_with("if exist ")
+        || check.starts_with("if not exist ")
+        || check.split([' ', '(', ')', '\n']).any(is_sign)
+}
