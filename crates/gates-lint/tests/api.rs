@@ -1,0 +1,102 @@
+//! Levels, waivers, spans, limits and the generated reference.
+
+mod common;
+
+use gates_core::{Ledger, Level};
+use gates_lint::{Options, lint, reference};
+
+fn rules_drawn(ledger: &Ledger, options: &Options) -> Vec<String> {
+    lint(ledger, options).into_iter().map(|finding| finding.rule).collect()
+}
+
+fn level(check: &str, expect: &str) -> Option<Level> {
+    common::defect(&common::ledger("it holds", check, Some(expect))).map(|finding| finding.level)
+}
+
+#[test]
+fn only_what_the_text_proves_is_an_error() {
+    assert_eq!(level("make; echo BUILT", "BUILT"), Some(Level::Error));
+    assert_eq!(level("test -f a", "present"), Some(Level::Error));
+    assert_eq!(level("grep -c a b", "0"), Some(Level::Error));
+    assert_eq!(level("cargo test | tail -1", "passed"), Some(Level::Warn));
+    assert_eq!(level("./build.sh", "exit 0"), Some(Level::Warn));
+}
+
+#[test]
+fn a_level_can_be_changed_or_turned_off() {
+    let ledger = common::ledger("it builds", "make; echo BUILT", Some("BUILT"));
+    let mut options = Options::default();
+    options.set_level("ignored-status", "warn").unwrap();
+    assert_eq!(lint(&ledger, &options)[0].level, Level::Warn);
+    options.set_level("ignored-status", "off").unwrap();
+    assert_eq!(lint(&ledger, &options), []);
+}
+
+#[test]
+fn an_unknown_rule_or_level_names_the_nearest() {
+    let error = |rule, level| Options::default().set_level(rule, level).unwrap_err().to_string();
+    assert!(error("week-expect", "off").ends_with("the nearest is `weak-expect`"));
+    assert!(error("weak-expect", "warning").ends_with("the nearest is `warn`"));
+}
+
+#[test]
+fn a_waived_finding_carries_its_reason() {
+    let text = "- [ ] G1: a\n  CHECK: make || true\n  ALLOW: fallback-hides-failure only a warm-up\n  ALLOW: no-tests none yet\n";
+    let findings = lint(&Ledger::parse(text), &Options::default());
+    let waivers: Vec<_> = findings.iter().map(|f| (&*f.rule, f.waived.as_deref())).collect();
+    assert_eq!(waivers, [("fallback-hides-failure", Some("only a warm-up")), ("no-expect", None)]);
+}
+
+#[test]
+fn an_abandoned_gate_draws_nothing() {
+    let ledger = Ledger::parse("- [ ] G1: a\n  CHECK: true\n- [ ] G2: b\n\nABANDON: G1 moot\nABANDON: G2 moot\n");
+    assert_eq!(lint(&ledger, &Options::default()), []);
+}
+
+#[test]
+fn another_shell_draws_no_shell_finding() {
+    let mut options = Options::default();
+    for check in ["Get-Content a.txt | Select-String b; echo FOUND", "dir a >nul & echo FOUND"] {
+        assert_eq!(lint(&common::ledger("it holds", check, Some("FOUND")), &options), []);
+    }
+    options.set_posix_shell(false);
+    assert_eq!(rules_drawn(&common::ledger("it holds", "make; echo ok", Some("ok")), &options), ["weak-expect"]);
+}
+
+#[test]
+fn a_span_points_at_the_line_at_fault() {
+    let text = "- [ ] G1: a\r\n  CHECK: cd app\r\n    make lint || true\r\n    echo LINTED\r\n";
+    let ledger = Ledger::parse(text);
+    let span = common::defect(&ledger).unwrap().span;
+    assert_eq!((&ledger.text()[span.range()], span.line), ("make lint", 3));
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    let ledger = common::ledger("it holds", &"$(".repeat(100_000), Some("nested"));
+    assert_eq!(rules_drawn(&ledger, &Options::default()), ["nested-too-deeply"]);
+}
+
+#[test]
+fn a_check_with_too_many_paths_draws_no_error() {
+    for check in [
+        format!("{}echo END", "make; ".repeat(500)),
+        format!("echo END {}", "$(make) ".repeat(500)),
+        format!("{}make{}; echo END", "for a in 1 2 3; do ".repeat(60), "; done".repeat(60)),
+        format!("{}make{}", "echo \"$(".repeat(63), ")\"".repeat(63)),
+        format!("a=END; {}echo $a", "a=$a$a; ".repeat(200)),
+        "f() { f; f; }; f; echo END".into(),
+    ] {
+        assert_ne!(level(&check, "END"), Some(Level::Error), "{check}");
+    }
+}
+
+#[test]
+fn the_rule_reference_is_current() {
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/lint-rules.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(page, reference()).unwrap();
+    }
+    let written = std::fs::read_to_string(page).unwrap_or_default();
+    assert!(written == reference(), "run `UPDATE_DOCS=1 cargo test -p gates-lint`");
+}
