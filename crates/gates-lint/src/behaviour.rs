@@ -47,6 +47,11 @@ impl Behaviour {
         self.run.tools.iter().copied()
     }
 
+    /// Whether it runs code of the project's own.
+    pub(crate) fn is_bespoke(&self) -> bool {
+        self.run.is_bespoke
+    }
+
     /// Whether every path was followed to its end.
     pub(crate) fn is_complete(&self) -> bool {
         !self.run.truncated

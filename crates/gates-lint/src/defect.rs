@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gates_core::Gate;
 
 use crate::behaviour::{Behaviour, Passes};
-use crate::model::{COUNT, Fault, FaultKind, Mask, Path, VALUE};
+use crate::model::{COUNT, Fault, FaultKind, Mask, Path, UNKNOWN, VALUE};
 
 /// Most variants carry the command at fault.
 #[derive(Debug)]
@@ -22,7 +22,8 @@ pub(crate) enum Defect {
 
 pub(crate) fn find(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
     passes_regardless(behaviour, gate.check.as_deref()?)
-        .or_else(|| passes_despite_fault(behaviour))
+        .or_else(|| passes_despite_fault(behaviour, gate.expect.as_deref().unwrap_or_default()))
+        .or_else(|| accepts_either_answer(behaviour, gate))
         .or_else(|| passes_with_wrong_count(behaviour, gate.expect.as_deref()?))
 }
 
@@ -52,13 +53,16 @@ fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {
     })
 }
 
-fn passes_despite_fault(behaviour: &Behaviour) -> Option<Defect> {
+fn passes_despite_fault(behaviour: &Behaviour, expect: &str) -> Option<Defect> {
     let passing = || {
         let paths = behaviour.likely_paths().filter(|(_, passes)| *passes >= Passes::Typically);
         paths.map(|(path, _)| path).filter(|path| !path.is_guessed)
     };
-    // A gate that passes only after a failure is a test of that failure.
-    let passes_cleanly = passing().any(|path| path.faults.is_empty());
+    // A gate that passes only after a failure is a test of that failure. With a choice in
+    // EXPECT, the other branch is taken to be what success prints.
+    let offers_choice = expect.starts_with('/') && expect.contains('|');
+    let passes_cleanly = passing().any(|path| path.faults.is_empty())
+        || offers_choice && behaviour.likely_paths().any(|(p, passes)| p.faults.is_empty() && passes == Passes::Maybe && p.out.typical.chars().eq([UNKNOWN]));
     passing().find_map(|path| path.faults.iter().find_map(|f| explain(f, path, passes_cleanly)))
 }
 
@@ -77,6 +81,15 @@ fn explain(fault: &Fault, path: &Path, passes_cleanly: bool) -> Option<Defect> {
         FaultKind::TenFailures => Some(Defect::LooseNumber("10".into())),
         FaultKind::Checker | FaultKind::Step => loss.map(|loss| Defect::Masked(loss.mask, command)),
     }
+}
+
+/// A printed boolean under an EXPECT such as `/true|false/`.
+fn accepts_either_answer(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
+    gate.expect.as_deref().filter(|expect| expect.contains('|'))?;
+    let accepts_both = |pair: &[&str; 2]| pair.iter().all(|answer| behaviour.accepts(answer));
+    let either = [["true\n", "false\n"], ["True\n", "False\n"]].iter().any(accepts_both);
+    let check = gate.check.as_deref().filter(|_| either && !behaviour.accepts("zq\n"))?;
+    Some(Defect::Unasserted(check.into()))
 }
 
 fn passes_with_wrong_count(behaviour: &Behaviour, expect: &str) -> Option<Defect> {

@@ -18,7 +18,7 @@ fn only_what_the_text_proves_is_an_error() {
     assert_eq!(level("make; echo BUILT", "BUILT"), Some(Level::Error));
     assert_eq!(level("test -f a", "present"), Some(Level::Error));
     assert_eq!(level("grep -c a b", "0"), Some(Level::Error));
-    assert_eq!(level("cargo test | tail -1", "passed"), Some(Level::Warn));
+    assert_eq!(level("cargo test | tail -3", "passed"), Some(Level::Warn));
     assert_eq!(level("./build.sh", "exit 0"), Some(Level::Warn));
 }
 

@@ -23,11 +23,12 @@ impl Run {
                 vec![path.ending(Status::OK)]
             }
             "test" | "[" | "[[" => self.test(call, path),
+            "set" | "export" if call.words().all(|word| matches!(word, "-p" | "-o")) => self.program(call, path),
             "set" => {
                 self.set_options(call, &mut path.shell);
                 vec![path.ending(Status::OK)]
             }
-            "export" | "local" | "readonly" | "unset" | "read" => {
+            "export" | "local" | "declare" | "readonly" | "unset" | "read" => {
                 self.approximate |= call.name != "export";
                 for argument in call.arguments {
                     match argument.typical.split_once('=') {
@@ -84,15 +85,14 @@ impl Run {
     fn housekeeping(&mut self, call: Call<'_>, mut path: Path) -> Vec<Path> {
         let mishap = path.mishap();
         for operand in call.operands() {
-            path = match call.name {
-                "touch" | "mkdir" => path.with_file(operand, File::Present),
-                _ => path,
-            };
+            if matches!(call.name, "touch" | "mkdir") {
+                path = path.with_file(operand, File::Present);
+            }
         }
         if matches!(call.name, "cd" | "pushd" | "popd" | "rm") {
             path.files.clear();
         }
-        if call.has(&["-", "-v", "-0"]) || call.name.ends_with("pushd") {
+        if call.has(&["-", "-0", "--verbose"]) || call.flag('v') || matches!(call.name, "pushd" | "popd") {
             return self.program(call, path);
         }
         vec![path.ending(Status::OK), mishap]

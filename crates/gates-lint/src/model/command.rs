@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::expand::{discard_substitution, substitutes};
 use super::path::{File, Flow};
-use super::{MAX_STEPS, Path, Run, Status, Text};
+use super::{MAX_STEPS, Path, Run, Status, Text, UNKNOWN};
 use crate::shell::{Command, Form, MAX_DEPTH, Redirect, Word};
 
 /// A simple command, expanded.
@@ -55,6 +55,8 @@ impl Run {
             self.truncated = true;
             return Vec::new();
         }
+        // Bash's `((n += 1))` parses as two subshells.
+        self.lost |= command.span.starts_with("((");
         self.depth += 1;
         let paths = match &command.form {
             Form::Simple { assignments, words } => self.simple(command, assignments, words, path),
@@ -91,7 +93,7 @@ impl Run {
         if words.is_empty() {
             let mut paths = vec![path.ending(Status::OK)];
             for (name, word) in assignments {
-                self.lost |= matches!(*name, "IFS");
+                self.lost |= *name == "IFS";
                 paths = self.then(paths, |run, path| {
                     let assign = |(mut path, value): (Path, Text)| {
                         path.set(name, value);
@@ -152,6 +154,7 @@ impl Run {
                         "/dev/stderr" => sinks[1].clone(),
                         name => {
                             paths.push(path.mishap());
+                            self.approximate |= name.contains(UNKNOWN);
                             let old = if *append { Text::unknown() } else { Text::default() };
                             path = path.with_file(name, File::Written(Rc::new(old)));
                             Sink::File(name.into())

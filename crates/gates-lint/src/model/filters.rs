@@ -4,19 +4,19 @@ use std::rc::Rc;
 
 use super::command::Call;
 use super::path::File;
-use super::{COUNT, Origin, Path, Run, Status, Text, UNKNOWN};
+use super::{Origin, Path, Run, Status, Text, UNKNOWN};
 
 impl Run {
     /// `None` if the program is no filter, or is used in a way that can judge its input.
     pub(super) fn filter(&mut self, call: Call<'_>, path: &Path) -> Option<Vec<Path>> {
-        let is_file = |word: &&str| !word.trim_start_matches('+').chars().all(|c| c.is_ascii_digit());
+        let is_file = |word: &&str| word.contains(|c: char| c.is_alphabetic() || c == '*' || c == UNKNOWN);
         let file = match call.name {
             "cat" | "head" | "tail" | "wc" | "uniq" => call.operands().find(is_file),
             "sort" | "sha256sum" | "shasum" | "md5sum" if !call.flag('c') && !call.has(&["--check"]) => {
                 call.operands().find(is_file)
             }
             "tee" | "tr" => None,
-            "cut" => call.operands().next_back().filter(|word| word.len() > 3),
+            "cut" => call.operands().next_back().filter(|word| word.len() > 1).filter(is_file),
             "sed" | "awk" if !call.span.contains("exit") && !call.flag('i') => call.operands().nth(1),
             "jq" if !call.flag('e') && !call.has(&["--exit-status"]) && path.shell.captured => {
                 Some(call.operands().nth(1)?)
@@ -67,9 +67,7 @@ fn transform(call: Call<'_>, input: &Text) -> Text {
     match call.name {
         "cat" if !call.words().any(|word| word.starts_with('-')) => input.clone(),
         "head" | "tail" | "sort" | "uniq" | "tr" | "cut" if input.exact() == Some("") => input.clone(),
-        "sed" | "awk" if input.exact() == Some("") && !call.span.contains("END") => {
-            Text::like("", Origin::Tool).exact_if(!call.span.contains("BEGIN"))
-        }
+        "sed" | "awk" if input.exact() == Some("") && !call.flag('f') && !call.span.contains("BEGIN") && !call.span.contains("END") => input.clone(),
         "head" | "tail" if !call.flag('c') && !call.span.contains('+') => {
             let limit = call.words().find_map(|w| w.trim_start_matches(['-', 'n']).parse().ok());
             let limit: usize = limit.unwrap_or(10);
@@ -79,21 +77,10 @@ fn transform(call: Call<'_>, input: &Text) -> Text {
                 lines.into_iter().skip(skipped).take(limit).collect()
             })
         }
-        "tr" if call.flag('d') && input.origin <= Origin::Count && !call.span.contains(['0', ':']) => {
-            Text::like(&input.typical, input.origin).exact_if(call.span.ends_with("' '"))
-        }
+        "tr" if call.words().eq(["-d", " "]) => input.map(|text| text.replace(' ', "")),
+        "tr" if call.flag('d') && input.origin <= Origin::Count => Text::like(&input.typical, input.origin),
         "sort" | "uniq" | "cat" => Text::like(&input.typical, input.origin),
         _ => Text::unknown(),
-    }
-}
-
-impl Text {
-    /// Takes the typical text as certain, if it is empty or a bare number.
-    fn exact_if(mut self, sure: bool) -> Self {
-        if sure && self.typical.chars().all(|c| c == COUNT || c == '\n' || c.is_ascii_digit()) {
-            self.sure.clone_from(&self.typical);
-        }
-        self
     }
 }
 

@@ -9,14 +9,14 @@ use crate::shell::is_name;
 pub(super) enum Inline {
     /// It prints literals and does nothing else.
     Constant(Text),
-    /// It prints labelled values and judges none of them.
+    /// It prints labelled values, or catches every error, and judges nothing.
     Report(Text),
 }
 
 const PRINTERS: [&str; 7] =
     ["console.log", "process.stdout.write", "sys.stdout.write", "print", "puts", "echo", "say"];
-const INERT: [&str; 6] =
-    ["import sys", "process.exit(0)", "sys.exit(0)", "exit(0)", "exit 0", "process.exit()"];
+const CLEAN_EXITS: [&str; 5] =
+    ["process.exit(0)", "sys.exit(0)", "exit(0)", "exit 0", "process.exit()"];
 const JUDGING: [&str; 11] =
     ["assert", "throw", "raise", "exit", "abort", "die", "if ", "if(", "unless", "?", "expect("];
 
@@ -36,7 +36,10 @@ pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
     let source = source.exact()?;
     let prints_result = call.has(&["-p", "--print"]);
     let mut script = Reading { constant: true, ..Reading::default() };
-    for statement in split(source, &[';', '\n']).into_iter().filter(|s| !s.is_empty()) {
+    let mut statements = split(source, &[';', '\n']);
+    statements.retain(|statement| !matches!(*statement, "" | "pass" | "import sys"));
+    statements.pop_if(|last| CLEAN_EXITS.contains(last));
+    for statement in statements {
         match printed(statement).or(prints_result.then_some(statement)) {
             Some(arguments) => script.print(arguments),
             None => script.other(statement),
@@ -50,6 +53,13 @@ pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
         return Some(Inline::Constant(Text { sure, typical: script.out, origin: Origin::Literal }));
     }
     let judges = JUDGING.iter().any(|word| source.contains(word));
+    if source.starts_with("try") && !judges {
+        // Whatever the attempt throws is caught, so the print that follows it always runs.
+        let last = source.trim_end().rsplit(['}', '\n']).next().unwrap_or_default();
+        let mut after = Reading { constant: true, ..Reading::default() };
+        after.print(printed(last.trim_matches(';').trim()).filter(|_| !last.starts_with("  "))?);
+        return after.constant.then(|| Inline::Report(Text::like(&after.out, Origin::Project)));
+    }
     (script.labelled && !judges).then(|| Inline::Report(Text::like(&script.out, Origin::Project)))
 }
 
@@ -65,7 +75,7 @@ impl<'a> Reading<'a> {
     fn print(&mut self, arguments: &str) {
         let mut line = Vec::new();
         for argument in split(arguments, &[',']) {
-            let terms = split(argument, &['+']);
+            let terms = split(self.chosen(argument), &['+']);
             let sum = terms.len() > 1 && !terms[0].starts_with(['\'', '"', '`']);
             let text: String = terms.iter().map(|term| self.term(term)).collect();
             line.push(if sum { VALUE.into() } else { text });
@@ -81,6 +91,14 @@ impl<'a> Reading<'a> {
         }
     }
 
+    /// The branch of `condition ? a : b` that a constant condition picks.
+    fn chosen<'b>(&self, expression: &'b str) -> &'b str {
+        match split(expression, &['?', ':'])[..] {
+            [condition, first, _] if self.term(condition) == "true" => first,
+            _ => expression,
+        }
+    }
+
     fn other(&mut self, statement: &'a str) {
         let assignment = statement.split_once('=').map(|(name, value)| {
             (name.trim_end().rsplit(' ').next().unwrap_or_default(), self.term(value.trim()))
@@ -89,7 +107,6 @@ impl<'a> Reading<'a> {
             Some((name, value)) if self.constant && is_name(name) && !value.contains(VALUE) => {
                 self.constants.insert(name, value);
             }
-            _ if INERT.contains(&statement) && (statement.starts_with("import") || !self.out.is_empty()) => {}
             _ => {
                 self.constant = false;
                 self.constants.clear();

@@ -38,7 +38,8 @@ impl Run {
         let words = || condition.iter().flat_map(|statement| statement.span.split_whitespace());
         if words().any(|word| word == "read") {
             let variable = words().next_back().unwrap_or_default();
-            return self.iterate_unknown(variable, true, body, path.guessing());
+            let path = Path { input: None, ..path.guessing() };
+            return self.iterate_unknown(variable, true, body, path);
         }
         // A loop that polls ends when its condition says so, or when its body leaves it.
         self.approximate = true;

@@ -39,6 +39,8 @@ pub(crate) struct Run {
     pub lost: bool,
     /// The well-known tools that it calls.
     pub tools: Vec<&'static Tool>,
+    /// It runs code of the project's own, which may print any sentence.
+    pub is_bespoke: bool,
     steps: usize,
     depth: usize,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::Text;
+use super::{Origin, Text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -201,6 +201,18 @@ impl Path {
     pub(super) fn having_seen(mut self, name: &str) -> Self {
         self.files.entry(tidy(name).into()).or_insert(File::Present);
         self
+    }
+
+    /// Allows for a program having changed the files that the CHECK wrote.
+    pub(super) fn doubt_written_files(&mut self) {
+        for file in self.files.values_mut() {
+            if let File::Written(text) = file
+                && let Some(exact) = text.exact()
+            {
+                let empty = Text::like("", Origin::Project);
+                *text = Rc::new(if exact.is_empty() { empty } else { Text::unknown() });
+            }
+        }
     }
 
     /// Whether nothing so far vouches for a file, its content or the folder of a wildcard.

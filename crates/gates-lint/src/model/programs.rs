@@ -23,9 +23,10 @@ impl Run {
             return vec![path.printing(text).ending(Status::OK)];
         }
         // A program that reads what a failed one wrote may well notice the failure.
-        let reads_output =
-            path.input.is_some() || path.files.keys().any(|name| call.span.contains(&**name));
-        let path = if reads_output { path.guessing() } else { path }.observing();
+        let reads_output = path.input.is_some() || call.words().any(|w| path.written(w).is_some());
+        let mut path = if reads_output { path.guessing() } else { path }.observing();
+        path.doubt_written_files();
+        self.is_bespoke |= !tools::is_stock(call);
         match (call.name, subcommand, inline) {
             (.., Some(Inline::Report(text))) => {
                 vec![path.clone().printing(&text).ending(Status::OK), path.mishap()]
@@ -59,6 +60,7 @@ impl Run {
         };
         self.tools.push(tool);
         let verbose = call.has(&["-v", "-vv", "-s", "--verbose", "--nocapture", "--reporter", "--format"]);
+        self.is_bespoke |= verbose && !tool.speaks_freely();
         let origin = match tool.success {
             _ if verbose || tool.speaks_freely() => Origin::Project,
             "" => Origin::QuietTool,

@@ -126,6 +126,17 @@ pub(super) fn identify(call: Call<'_>) -> (Option<&'static Tool>, Role) {
     (known.or((scripted && task == "test").then_some(&TEST_SCRIPT)), role)
 }
 
+/// Whether a command is an off-the-shelf program or a conventional task, whose words are its own.
+pub(super) fn is_stock(call: Call<'_>) -> bool {
+    const PROGRAMS: &str = "git gh curl wget ls find diff cmp stat du gofmt jq yq psql mysql sqlite3 \
+                            kubectl helm terraform aws gcloud openssl tar unzip file tree pip";
+    let task = call.operands().find(|word| *word != "run").unwrap_or_default();
+    let conventional = !call.name.contains(['/', '.'])
+        && among("build test lint typecheck install ci ls outdated ps images", task)
+        || call.name == "docker" && !call.has(&["run", "exec", "up", "logs"]);
+    among(PROGRAMS, call.name) || conventional || identify(call).0.is_some()
+}
+
 /// Whether a word is the name of a common program, and so no start of a sentence.
 pub(crate) fn is_known_program(word: &str) -> bool {
     const OTHERS: &str = "echo printf git npm make just cargo go docker kubectl grep rg ls cat test \

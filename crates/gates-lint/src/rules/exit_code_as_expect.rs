@@ -20,15 +20,18 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let expect = subject.unexplained()?;
     let lower = expect.to_lowercase();
     let terms: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
-    let is_status = |word: &str| word.starts_with("exit") || among("rc returncode retcode return returns", word);
+    let is_status = |word: &str| word.starts_with("exit") || among(STATUS_WORDS, word);
     let is_zero = |word: &&str| among("0 zero cleanly successfully success exit0", word);
     let named = terms.iter().enumerate().any(|(at, word)| is_status(word) && terms[at..].iter().take(5).any(is_zero));
-    let from_project = subject.origin()? == Origin::Project;
+    let from_project = subject.origin()? == Origin::Project && subject.behaviour()?.is_bespoke();
     let bare = matches!(terms[..], ["status" | "code", "0"] | ["0" | "zero", "exit", ..]) && !from_project;
     // A project's script may well print `exit=0` about a command of its own.
-    let may_be_printed = from_project && (expect.contains(['=', '"']) || subject.has_regex());
-    (named && !may_be_printed && !subject.check().contains("$?") || bare).then(|| {
+    let may_be_printed = from_project && (expect.contains('=') || subject.has_regex()) || expect.contains('"');
+    (named && !may_be_printed && !subject.check().contains("$?") || bare || expect.starts_with("$?")).then(|| {
         let message = format!("{} is looked for in the output, and nothing prints it", quote(expect));
         Hit::new(Field::Expect, message, "delete the EXPECT line: exit 0 then decides")
     })
 }
+
+const STATUS_WORDS: &str = "rc returncode retcode return returns salida saída sortie retour \
+                            rückgabewert uscita 退出码 終了コード";

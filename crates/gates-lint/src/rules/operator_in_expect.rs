@@ -20,7 +20,9 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let lower = expect.to_lowercase();
     let origin = subject.origin()?;
     let operand = lower.trim_start_matches(['<', '>', '=', '!', '≥', '≤']);
-    let compares = (1..=3).contains(&(lower.len() - operand.len()))
+    let reads_version_range = ["package.json", ".toml", "requirements"].iter().any(|name| subject.check().contains(name))
+        && origin >= Origin::Search && !expect.contains(' ');
+    let compares = !reads_version_range && (1..=3).contains(&(lower.len() - operand.len()))
         && operand.trim_start().starts_with(|c: char| c.is_ascii_digit());
     let infix = origin <= Origin::Tool && INFIXES.iter().any(|infix| expect.contains(infix));
     let qualifies_count = origin == Origin::Count

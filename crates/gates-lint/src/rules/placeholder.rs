@@ -37,7 +37,13 @@ fn in_command(check: &str) -> Option<&str> {
     let mut addresses = check.split([' ', '"', '\'']).filter(|word| word.starts_with("http"));
     stub.or_else(|| pieces.into_iter().find_map(bracketed))
         .or_else(|| addresses.find_map(bracketed).filter(|_| check.starts_with("curl")))
-        .or_else(|| check.split([' ', '=']).find(|word| word.trim_start_matches(['.', '/']).starts_with("path/to/")))
+        .or_else(|| check.split([' ', '=']).find(|word| is_stand_in(word)))
+}
+
+/// Quoted words are left alone: the gate may be searching for leftover placeholders.
+fn is_stand_in(word: &str) -> bool {
+    let templated = word.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+    templated.is_some_and(crate::shell::is_name) || word.trim_start_matches(['.', '/']).starts_with("path/to/")
 }
 
 /// The first `<some words>`.

@@ -22,8 +22,12 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let lower = expect.to_lowercase();
     let terms: Vec<_> = words(&lower).collect();
     let is_prose = describes(&lower, &terms) || match behaviour.origin() {
-        Origin::Project => false,
-        Origin::Search => terms.len() >= 2 && terms.iter().any(|word| among(ABOUT_MATCHES, word)),
+        Origin::Project => !behaviour.is_bespoke() && describes_data(expect, &terms),
+        Origin::Search => {
+            // A line that the search selects would hold a word of its pattern.
+            let sought = terms.iter().take(64).any(|word| word.len() > 3 && subject.check().contains(word));
+            terms.len() >= 2 && terms.iter().any(|word| among(ABOUT_MATCHES, word)) || !sought && describes_data(expect, &terms)
+        }
         _ => {
             let usual = behaviour.usual_words();
             let foreign = terms.iter().take(64).filter(|word| !usual.contains(**word)).count();
@@ -47,6 +51,17 @@ const PHRASES: [&str; 12] = [
     "no output", "empty output", "(empty", "output is ", "output shows", "output contains",
     "output should", "output includes", "is printed", "or similar", "e.g.", "(or ",
 ];
+
+/// Data may hold any sentence, so only one that reads like a requirement counts.
+fn describes_data(text: &str, terms: &[&str]) -> bool {
+    const REQUIRING: &str = "shows mentions describes contains includes lists returns responds succeeds \
+                             completes passes pass green least listed only without";
+    let requires = terms.len() >= 3 && terms.iter().any(|word| among(REQUIRING, word));
+    let runs_on = terms.len() >= 5 && text.starts_with(char::is_lowercase) && function_words(text) > 0;
+    let is_message = text.contains([':', '=', '"', '_', '<']) || text.starts_with("nothing to");
+    let denies = text.starts_with("no ") && terms.iter().any(|word| among("errors warnings failures", word));
+    (requires || runs_on || denies) && !is_message
+}
 
 /// Whether the words are about the output, as no program's own message would be.
 fn describes(text: &str, terms: &[&str]) -> bool {
