@@ -32,7 +32,9 @@ fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {
     let counter = paths().find_map(|path| path.counter.clone());
     // To count a file's lines proves that it exists, but that is not what such a gate claims.
     let beside_the_point = |path: &Path| {
-        counter.is_some() && path.faults.iter().any(|fault| fault.kind == FaultKind::MissingFile)
+        let missing = path.faults.iter().any(|fault| fault.kind == FaultKind::MissingFile);
+        let complains = !path.err.typical.is_empty() && path.succeeded();
+        counter.is_some() && (missing || complains && behaviour.accepts(&path.out.typical))
     };
     let mut relevant = behaviour.likely_paths().filter(|(path, _)| !beside_the_point(path)).peekable();
     relevant.peek()?;

@@ -33,7 +33,7 @@ impl Score {
     }
 }
 
-/// Each line is `label ¦ CHECK ¦ EXPECT`, with `⏎` for a line break.
+/// Regression cases. Each line is `label ¦ CHECK ¦ EXPECT`, with `⏎` for a line break.
 #[test]
 fn every_fixture_is_classed_as_labelled() {
     let mut score = Score::default();

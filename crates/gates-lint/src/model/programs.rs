@@ -94,7 +94,7 @@ fn listing(call: Call<'_>, subcommand: &str, mut path: Path) -> Vec<Path> {
     path.lister = Some(call.span.into());
     path.status = Status::OK;
     let names_only = call.has(&["--stat", "--name-only", "--name-status", "--porcelain", "--short"]);
-    let tidy = names_only || matches!(call.name, "find" | "ls") || subcommand == "ls-files";
+    let tidy = names_only || matches!(call.name, "find" | "ls" | "du") || subcommand == "ls-files";
     let origin = if tidy { Origin::Tool } else { Origin::Project };
     let listed = path.clone().printing(&Text::like(&format!("{UNKNOWN}\n"), origin));
     let may_be_empty = tidy || matches!(subcommand, "diff" | "log" | "tag" | "branch" | "ps");

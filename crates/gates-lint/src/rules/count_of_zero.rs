@@ -18,11 +18,16 @@ pub(super) const RULE: Rule = Rule {
 fn check(subject: &Subject<'_>) -> Option<Hit> {
     let behaviour = subject.behaviour()?;
     let mut paths = behaviour.paths().map(|(path, _)| path);
-    let zero = paths.find(|path| !path.succeeded() && path.out.typical.ends_with("0\n") && behaviour.shows(path, "1"))?;
-    let counter = zero.counter.as_deref().filter(|counter| counter.contains("grep"))?;
+    // ripgrep does not even print the zero.
+    let counter = paths.find_map(|path| {
+        let counter = path.counter.as_deref().filter(|_| !path.succeeded())?;
+        let printed = path.out.typical.ends_with("0\n") && behaviour.shows(path, "1");
+        let omitted = counter.starts_with("rg ") && subject.check() == counter && behaviour.accepts("0\n");
+        (printed && counter.contains("grep") || omitted).then_some(counter)
+    })?;
     let passes_otherwise = behaviour.paths().any(|(path, _)| path.succeeded() && behaviour.shows(path, "7"));
     (!passes_otherwise).then(|| {
         let message = format!("{} exits 1 when the count is 0", quote(counter));
-        Hit::in_check(counter, message, "add `|| true` after it and write `EXPECT: /^0$/`")
+        Hit::in_check(counter, message, "write `test -e PATH && ! grep -q PATTERN PATH` and delete the EXPECT line")
     })
 }

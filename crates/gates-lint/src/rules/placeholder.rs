@@ -50,7 +50,7 @@ fn is_stand_in(word: &str) -> bool {
 fn bracketed(text: &str) -> Option<&str> {
     text.match_indices('<').find_map(|(start, _)| {
         let rest = &text[start + 1..];
-        let length = rest.find(|c: char| !c.is_alphanumeric() && !" -_/:,".contains(c))?;
+        let length = rest.find(|c: char| !c.is_alphanumeric() && !" -_/:,|".contains(c))?;
         let inner = &rest[..length];
         let tight = inner.starts_with(char::is_alphabetic) && !inner.ends_with([' ', '1', '2']);
         (tight && rest[length..].starts_with('>')).then(|| &text[start..start + length + 2])

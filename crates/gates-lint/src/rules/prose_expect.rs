@@ -31,7 +31,10 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         _ => {
             let usual = behaviour.usual_words();
             let foreign = terms.iter().take(64).filter(|word| !usual.contains(**word)).count();
-            let sentence = terms.len() >= 3 && foreign >= 2 && !expect.contains(['/', '_', '=']);
+            // A tool prints more than is known here, but its lines tend to hold figures or names.
+            let is_message = expect.contains(['/', '_', '=', ':']) || expect.starts_with(char::is_uppercase) && expect.contains(|c: char| c.is_ascii_digit());
+            let is_long = terms.len() >= 4 || terms.len() == 3 && function_words(&lower) > 0;
+            let sentence = is_long && foreign >= 2 && !is_message;
             let sums_up = terms.len() >= 2 && foreign >= 1 && terms.iter().any(|word| among(SUMMING_UP, word));
             sentence || sums_up && behaviour.tools().next().is_some() || is_unspaced_sentence(expect)
         }
@@ -43,7 +46,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
 }
 
 const ABOUT_MATCHES: &str = "match matches line lines hit hits found present appears shown listed \
-                             occurrence occurrences exists least";
+                             occurrence occurrences exists least sites usages references";
 const SUMMING_UP: &str = "all no green clean succeeds passes pass";
 const OPENERS: &str = "should shows prints outputs lists displays returns succeeds completes \
                        builds compiles passes runs reports debería deve devrait sollte";
