@@ -1,6 +1,7 @@
 //! The answer that [`assess`](crate::assess) gives.
 
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
     Allow, Change, Definition, Diagnostic, Failure, Finding, Proof, Reason, State, Verdict,
@@ -160,7 +161,7 @@ impl Notice {
 }
 
 /// The state of every gate asked about, and everything that stood in the way.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Assessment {
@@ -205,6 +206,23 @@ impl Assessment {
     /// How many gates have `reason`.
     pub fn count_reason(&self, reason: Reason) -> usize {
         self.gates.iter().filter(|gate| gate.reason == reason).count()
+    }
+}
+
+/// Written by hand, so that the verdict goes with the fields that it follows from.
+impl Serialize for Assessment {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { gates, diagnostics, notices, unselected, findings, changes, partition } = self;
+        let mut object = serializer.serialize_struct("Assessment", 8)?;
+        object.serialize_field("verdict", &self.verdict())?;
+        object.serialize_field("gates", gates)?;
+        object.serialize_field("diagnostics", diagnostics)?;
+        object.serialize_field("notices", notices)?;
+        object.serialize_field("unselected", unselected)?;
+        object.serialize_field("findings", findings)?;
+        object.serialize_field("changes", changes)?;
+        object.serialize_field("partition", partition)?;
+        object.end()
     }
 }
 

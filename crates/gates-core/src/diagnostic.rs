@@ -136,7 +136,8 @@ pub struct Finding {
     pub class: Class,
     /// The gate's id, unless the finding is about the whole ledger.
     pub gate: Option<String>,
-    /// The text at fault.
+    /// The text at fault. Its `start`, `end` and `line` serialize as the finding's own.
+    #[serde(flatten)]
     pub span: Span,
     /// The reason.
     pub message: String,

@@ -32,7 +32,8 @@ impl<'a> Subject<'a> {
         let behaviour = match (script, expect) {
             (Some(Ok(script)), Ok(expect)) if check.len() <= MAX_CHECK_BYTES => {
                 let source = gate.expect.as_deref().unwrap_or_default();
-                Run::of(&script, check.contains('\n')).map(|run| Behaviour::new(run, expect, source))
+                Run::of(&script, check.contains('\n'))
+                    .map(|run| Behaviour::new(run, expect, source))
             }
             _ => None,
         };
@@ -106,7 +107,9 @@ impl<'a> Subject<'a> {
     pub(crate) fn checker_argument(&self, wanted: &[&str]) -> Option<&'a str> {
         self.check().split(['&', '|', ';', '\n']).find_map(|command| {
             let mut words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-            words.find(|word| among("gates gate-check.mjs", word.rsplit('/').next().unwrap_or(word)))?;
+            words.find(|word| {
+                among("gates gate-check.mjs", word.rsplit('/').next().unwrap_or(word))
+            })?;
             words.find(|word| wanted.contains(word))
         })
     }
@@ -117,7 +120,8 @@ fn is_for_windows(check: &str) -> bool {
     const VERBS: &str = "Get Set Test Select Write Invoke Where Measure ForEach Out Remove New";
     let first = check.split_whitespace().next().unwrap_or_default();
     let is_sign = |word: &str| {
-        let is_cmdlet = |(verb, noun): (&str, &str)| among(VERBS, verb) && noun.starts_with(char::is_uppercase);
+        let is_cmdlet =
+            |(verb, noun): (&str, &str)| among(VERBS, verb) && noun.starts_with(char::is_uppercase);
         word.split_once('-').is_some_and(is_cmdlet) && !word.starts_with("Set-Cookie")
             || word.starts_with("$env:")
             || word.trim_start_matches(['>', '2']).eq_ignore_ascii_case("nul")

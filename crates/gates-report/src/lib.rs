@@ -1,3 +1,36 @@
-//! Renders assessments, and audits the numbers in a final report.
+//! Shows an [`Assessment`](gates_core::Assessment) to people and machines. Every function returns
+//! a string, in which text from ledgers and commands is only ever text.
+//!
+//! - [`Text`] is for terminals and agents, with [`Commands`] for what to type next.
+//! - [`json`], [`markdown`], [`junit`], [`sarif`] and [`github_annotations`] are for the rest.
+//! - [`audit`] holds the numbers in somebody's report against what was measured.
+//!
+//! ```
+//! use gates_core::Ledger;
+//! use gates_report::Text;
+//!
+//! let assessment = Ledger::parse("- [ ] G1: it builds\n  CHECK: make\n").assess();
+//! assert_eq!(
+//!     Text::default().status(&assessment),
+//!     "UNMET GATES:G1 it builds (unchecked)\nnext: gates check\nUNMET: 1 (0 met)\n",
+//! );
+//! ```
 
 pub mod audit;
+mod commands;
+mod github;
+mod json;
+mod junit;
+mod markdown;
+mod problem;
+mod sarif;
+mod summary;
+mod text;
+
+pub use commands::Commands;
+pub use github::github_annotations;
+pub use json::{SCHEMA, json};
+pub use junit::junit;
+pub use markdown::markdown;
+pub use sarif::sarif;
+pub use text::Text;

@@ -1,0 +1,84 @@
+//! The command to type next, spelled so that it works from where the reader is.
+
+use gates_core::text::{one_line, shell_word};
+use gates_core::{GateStatus, Kind, Reason};
+
+/// How to spell commands for this reader.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Commands {
+    /// The project's root, if it would not be found from the reader's folder.
+    pub root: Option<String>,
+    /// The targets and flags with which `gates check` reaches the same gates again.
+    pub check_args: Vec<String>,
+    /// Whether the run is a pipeline's, which keeps no records and is repeated by `gates ci`.
+    pub ci: bool,
+}
+
+impl Commands {
+    /// `gates NAME ARGS`, quoted for a shell.
+    pub fn spell<T: AsRef<str>>(&self, name: &str, args: &[T]) -> String {
+        let root = self.root.iter().flat_map(|root| ["--root", root]);
+        let words =
+            args.iter().map(AsRef::as_ref).chain(root).map(|word| format!(" {}", shell_word(word)));
+        one_line(&format!("gates {name}{}", words.collect::<String>()))
+    }
+
+    /// The command that runs the gates again.
+    pub fn check(&self) -> String {
+        match self.ci {
+            true => self.spell("ci --approve", &self.check_args),
+            false => self.spell("check", &self.check_args),
+        }
+    }
+
+    /// The command that shows everything that a gate's last run printed.
+    pub fn log(&self, gate: &GateStatus) -> String {
+        self.spell("log", &[target(gate)])
+    }
+
+    /// The command that gives a gate up honestly.
+    pub fn give_up(&self, gate: &GateStatus) -> String {
+        let name = match (gate.kind, gate.reason) {
+            (Kind::Missing, _) if gate.detail.starts_with("its ledger") => {
+                return format!("{} --reason \"<why>\"", self.spell("archive", &[&gate.ledger]));
+            }
+            (Kind::Missing | Kind::Path, _) | (_, Reason::Downgraded | Reason::Rewritten) => {
+                "amend"
+            }
+            _ => "abandon",
+        };
+        format!("{} --reason \"<why>\"", self.spell(name, &[target(gate)]))
+    }
+
+    /// What to do about a gate that is not met, if there is anything.
+    pub fn next(&self, gate: &GateStatus) -> Option<String> {
+        let attest =
+            || format!("{} --evidence \"<what was seen>\"", self.spell("attest", &[target(gate)]));
+        Some(match (gate.reason, gate.kind) {
+            _ if !gate.state.is_open() => return None,
+            (
+                Reason::Dropped | Reason::Downgraded | Reason::Rewritten | Reason::ProtectedChanged,
+                _,
+            ) => {
+                format!("restore it, or account for it: {}", self.give_up(gate))
+            }
+            (_, Kind::Manual) => attest(),
+            (_, Kind::Wave | Kind::Outcome) => return None,
+            (Reason::NotApproved, _) if self.ci => {
+                format!("read the commands, then: {}", self.check())
+            }
+            (Reason::NotApproved, _) => {
+                format!("read the commands, then: {} --approve", self.check())
+            }
+            (Reason::CannotFail, _) => self.spell("lint", &[&gate.ledger]),
+            (Reason::Failed, _) => format!("fix the cause, then: {}", self.check()),
+            _ => self.check(),
+        })
+    }
+}
+
+/// `path:id` names one gate from any folder, whatever other ledgers there are.
+fn target(gate: &GateStatus) -> String {
+    format!("{}:{}", gate.ledger, gate.id)
+}

@@ -1,0 +1,179 @@
+//! Markdown for a final message or a pull request.
+//!
+//! Everything that came from a ledger or a command is in a code span, where it can neither
+//! format, link nor mention, and where the audit does not take it for a claim.
+
+use gates_core::text::{clip, one_line};
+use gates_core::{Assessment, Change, Definition, GateStatus, NoticeKind, Reason, State, Verdict};
+
+use crate::summary::{counted, defused};
+
+/// The assessment as a report: counts, then each gate under what vouches for it, then everything
+/// that was given up, amended or edited after a failure.
+pub fn markdown(assessment: &Assessment) -> String {
+    let gates = |wanted: &dyn Fn(&GateStatus) -> bool| {
+        assessment.gates.iter().filter(|g| wanted(g)).map(gate).collect()
+    };
+    let notices = |amendments: bool| {
+        let notices =
+            assessment.notices.iter().filter(|n| (n.kind == NoticeKind::Amendment) == amendments);
+        notices.map(|notice| format!("{}: {}", code(&notice.ledger), code(&notice.text))).collect()
+    };
+    let diagnostics = assessment
+        .diagnostics
+        .iter()
+        .map(|d| format!("{}: {} {}", d.level, place(&d.file, d.line), code(&d.message)));
+    let findings = assessment.findings.iter().filter(|finding| finding.waived.is_none());
+    let findings = findings.map(|f| {
+        format!(
+            "{} {}: {} {}",
+            f.level,
+            code(&f.rule),
+            place(&f.file, f.span.line),
+            code(&f.message)
+        )
+    });
+    let sections: [(&str, Vec<String>); 11] = [
+        ("Errors and warnings", diagnostics.chain(findings).collect()),
+        ("Not met", gates(&|gate| gate.state.is_open())),
+        ("Abandoned", gates(&|gate| gate.state == State::Abandoned)),
+        ("Waiting for a sign-off", gates(&|gate| gate.state == State::Waiting)),
+        ("Verified by a run", gates(&|gate| gate.reason == Reason::Verified)),
+        ("Recorded elsewhere, not re-run", gates(&|gate| gate.reason == Reason::Recorded)),
+        ("Attested, with no check", gates(&|gate| gate.reason == Reason::Attested)),
+        ("Changed since the base", assessment.changes.iter().map(change).collect()),
+        ("Amendments", notices(true)),
+        ("Edited after a failure", assessment.gates.iter().filter_map(edit).collect()),
+        ("Notes", notices(false)),
+    ];
+    let mut out = format!("## Gates: {}\n\n{}\n", headline(assessment), counts(assessment));
+    for (heading, items) in sections.iter().filter(|(_, items)| !items.is_empty()) {
+        out += &format!("\n### {heading}\n\n");
+        out.extend(items.iter().map(|item| format!("- {item}\n")));
+    }
+    out
+}
+
+fn headline(assessment: &Assessment) -> String {
+    let verdict = match assessment.verdict() {
+        Verdict::AllMet => "ALL MET",
+        Verdict::Handoff => "HANDOFF REQUIRED",
+        Verdict::Unmet => "UNMET",
+        Verdict::PartitionMet => "PASSED",
+        _ => "INVALID",
+    };
+    let partition =
+        assessment.partition.map(|(part, parts)| format!(" in partition `{part}/{parts}` alone"));
+    let selection = (assessment.unselected > 0).then_some(" among the gates named");
+    format!("{verdict}{}{}", partition.unwrap_or_default(), selection.unwrap_or_default())
+}
+
+fn counts(assessment: &Assessment) -> String {
+    let listed = |counts: [(usize, &str); 3]| {
+        let parts = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}"));
+        parts.collect::<Vec<_>>().join(", ")
+    };
+    let met = listed([
+        (assessment.count_reason(Reason::Verified), "verified"),
+        (assessment.count_reason(Reason::Recorded), "recorded"),
+        (assessment.count_reason(Reason::Attested), "attested"),
+    ]);
+    let rest = listed([
+        (assessment.gates.iter().filter(|gate| gate.state.is_open()).count(), "unmet"),
+        (assessment.count(State::Abandoned), "abandoned"),
+        (assessment.count(State::Waiting), "waiting"),
+    ]);
+    let head = format!(
+        "{} of {} met",
+        assessment.count(State::Met),
+        counted(assessment.gates.len(), "gate")
+    );
+    let parts: Vec<String> = [met, rest].into_iter().filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { head + "." } else { format!("{head}: {}.", parts.join("; ")) }
+}
+
+fn gate(gate: &GateStatus) -> String {
+    let history = &gate.history;
+    let mut item = format!("{} {}", code(&gate.name()), code(&gate.title));
+    if gate.state != State::Met && gate.reason != Reason::Abandoned {
+        item += &format!(": {}", gate.reason);
+    }
+    if !gate.detail.is_empty() {
+        item += &format!(": {}", code(&gate.detail));
+    }
+    let remarks = (history.seen_failing.then(|| "seen failing first".to_owned()).into_iter())
+        .chain(history.flaky.then(|| "**flaky**".to_owned()))
+        .chain(history.cannot_fail.iter().map(|rule| format!("**cannot fail**: {}", code(rule))))
+        .chain(history.proof.map(|proof| format!("proof: {proof}")))
+        .chain(
+            gate.allow
+                .iter()
+                .map(|allow| format!("allows {}: {}", code(&allow.rule), code(&allow.reason))),
+        );
+    item.extend(remarks.map(|remark| format!(" ({remark})")));
+    item.extend(
+        history
+            .failure
+            .iter()
+            .flat_map(|failure| &failure.excerpt)
+            .map(|line| format!("\n  - {}", code(line))),
+    );
+    item
+}
+
+fn change(change: &Change) -> String {
+    let mut item = format!(
+        "{} {}: {}: {}",
+        code(&change.ledger),
+        code(&change.subject),
+        change.kind,
+        code(&change.detail)
+    );
+    if !change.accepted {
+        item += " (**not accounted for**)";
+    }
+    item.extend(
+        change.rewrites.iter().map(|rewrite| {
+            before_and_after(&rewrite.field.to_string(), &rewrite.old, &rewrite.new)
+        }),
+    );
+    item.extend(
+        change
+            .amendment
+            .iter()
+            .map(|amendment| format!("\n  - amended: {}", code(&amendment.reason))),
+    );
+    item
+}
+
+fn edit(gate: &GateStatus) -> Option<String> {
+    let values = |d: &Definition| {
+        [("CHECK", d.check.clone()), ("EXPECT", d.expect.clone()), ("CWD", d.cwd.clone())]
+    };
+    let pairs =
+        values(gate.history.edited_from.as_ref()?).into_iter().zip(values(&gate.definition));
+    let lines = pairs
+        .filter(|(old, new)| old != new)
+        .map(|((name, old), (_, new))| before_and_after(name, &old, &new));
+    Some(code(&gate.name()) + &lines.collect::<String>())
+}
+
+fn before_and_after(name: &str, old: &Option<String>, new: &Option<String>) -> String {
+    let [old, new] = [old, new].map(|value| value.as_deref().map_or("absent".to_owned(), code));
+    format!("\n  - {name} was {old}, and is {new}")
+}
+
+fn place(file: &str, line: usize) -> String {
+    if line == 0 { code(file) } else { code(&format!("{file}:{line}")) }
+}
+
+/// A code span that `text` cannot end.
+fn code(text: &str) -> String {
+    let text = defused(&one_line(&clip(text, 1000)));
+    let ticks = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let pad = if ticks.len() > 1 { " " } else { "" };
+    if text.is_empty() { text } else { format!("{ticks}{pad}{text}{pad}{ticks}") }
+}

@@ -1,0 +1,67 @@
+//! Everything in an assessment that points at a line, in one shape for the tools that annotate.
+
+use gates_core::text::one_line;
+use gates_core::{Assessment, Finding, GateStatus, Level, State};
+
+pub(crate) struct Problem<'a> {
+    pub file: &'a str,
+    pub line: usize,
+    pub level: Level,
+    /// The lint rule, or the gate's reason.
+    pub rule: String,
+    pub title: String,
+    /// Several lines, with no other control character.
+    pub message: String,
+}
+
+pub(crate) fn problems(assessment: &Assessment) -> Vec<Problem<'_>> {
+    let gates =
+        assessment.gates.iter().filter(|gate| gate.state != State::Met).map(|gate| Problem {
+            file: &gate.ledger,
+            line: gate.line,
+            level: if gate.state.is_open() { Level::Error } else { Level::Warn },
+            rule: gate.reason.to_string(),
+            title: one_line(&format!("{} {}", gate.name(), gate.title)),
+            message: explanation(gate),
+        });
+    let diagnostics = assessment.diagnostics.iter().map(|diagnostic| Problem {
+        file: &diagnostic.file,
+        line: diagnostic.line,
+        level: diagnostic.level,
+        rule: "invalid".to_owned(),
+        title: "gates".to_owned(),
+        message: lines([&diagnostic.message].into_iter().chain(&diagnostic.help)),
+    });
+    let findings =
+        assessment.findings.iter().filter(|finding| finding.waived.is_none()).map(of_finding);
+    gates.chain(diagnostics).chain(findings).collect()
+}
+
+fn of_finding(finding: &Finding) -> Problem<'_> {
+    Problem {
+        file: &finding.file,
+        line: finding.span.line,
+        level: finding.level,
+        rule: finding.rule.clone(),
+        title: one_line(&format!(
+            "{} {}",
+            finding.gate.as_deref().unwrap_or_default(),
+            finding.rule
+        )),
+        message: lines([&finding.message, &finding.help]),
+    }
+}
+
+/// Why a gate is not met, with any failure's lines.
+pub(crate) fn explanation(gate: &GateStatus) -> String {
+    let failure = gate.history.failure.as_ref().map(ToString::to_string).unwrap_or_default();
+    let head = match gate.detail.is_empty() {
+        true => gate.reason.to_string(),
+        false => format!("{}: {}", gate.reason, gate.detail),
+    };
+    lines([head.as_str()].into_iter().chain(failure.lines().filter(|line| *line != gate.detail)))
+}
+
+fn lines<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
+    parts.into_iter().map(|part| one_line(part.as_ref())).collect::<Vec<_>>().join("\n")
+}

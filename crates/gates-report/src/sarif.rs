@@ -1,0 +1,52 @@
+//! SARIF 2.1.0, for code scanning.
+
+use std::collections::BTreeSet;
+
+use gates_core::{Assessment, Level};
+use serde_json::{Value, json};
+
+use crate::problem::{Problem, problems};
+
+/// A result for each gate that is not met, diagnostic and finding.
+///
+/// `prefix` is the project's folder within the repository, with its final `/`, or empty.
+pub fn sarif(assessment: &Assessment, prefix: &str) -> String {
+    let problems = problems(assessment);
+    let rules: BTreeSet<&str> = problems.iter().map(|problem| problem.rule.as_str()).collect();
+    let rules: Vec<Value> =
+        rules.into_iter().map(|id| json!({"id": id, "shortDescription": {"text": id}})).collect();
+    crate::json::line(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "gates", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "results": problems.iter().map(|problem| result(problem, prefix)).collect::<Vec<_>>(),
+        }],
+    }))
+}
+
+fn result(problem: &Problem<'_>, prefix: &str) -> Value {
+    let location = (!problem.file.is_empty()).then(|| {
+        json!({"physicalLocation": {
+            "artifactLocation": {"uri": uri(&format!("{prefix}{}", problem.file))},
+            "region": {"startLine": problem.line.max(1)},
+        }})
+    });
+    // In a message, `[text](target)` is a link.
+    let text = format!("{}: {}", problem.title, problem.message).replace("](", r"\](");
+    json!({
+        "ruleId": problem.rule,
+        "level": if problem.level == Level::Error { "error" } else { "warning" },
+        "message": {"text": text},
+        "locations": Vec::from_iter(location),
+    })
+}
+
+fn uri(path: &str) -> String {
+    let encoded = path.bytes().map(|byte| match byte {
+        b'/' | b'.' | b'-' | b'_' | b'~' => char::from(byte).to_string(),
+        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    });
+    encoded.collect()
+}

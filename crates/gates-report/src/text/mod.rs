@@ -1,0 +1,157 @@
+//! Lines for terminals and agents: one for each gate, and more only where something failed.
+
+mod snippet;
+mod tools;
+
+use std::collections::{HashMap, HashSet};
+
+use anstyle::{AnsiColor, Style};
+use gates_core::text::{clip, one_line};
+use gates_core::{Assessment, Failure, GateStatus, NoticeKind, Reason, State, Verdict, stem};
+
+use crate::Commands;
+use crate::summary::{closing_lines, defused};
+
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const WARY: Style = AnsiColor::Yellow.on_default().bold();
+const MAX_NEXT_LINES: usize = 3;
+
+/// Renders plain text. Every method's result ends with a line end, unless it is empty.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Text {
+    /// Whether to use colour.
+    pub colour: bool,
+    /// How to spell the next command.
+    pub commands: Commands,
+}
+
+impl Text {
+    /// A line for each gate, what to do next, and the verdict. Diagnostics are
+    /// [rendered apart](Self::diagnostic).
+    pub fn status(&self, assessment: &Assessment) -> String {
+        self.remainder(assessment, |_| false)
+    }
+
+    /// As [`status`](Self::status), less the lines of gates that were `already_shown`.
+    pub fn remainder(
+        &self,
+        assessment: &Assessment,
+        already_shown: impl Fn(&GateStatus) -> bool,
+    ) -> String {
+        let mut out = String::new();
+        if assessment.verdict() != Verdict::Invalid {
+            let twins = twin_stems(assessment);
+            for gate in assessment.gates.iter().filter(|gate| !already_shown(gate)) {
+                out += &self.gate(gate, twins.contains(stem(&gate.ledger)));
+            }
+            for change in assessment.changes.iter().filter(|change| change.accepted) {
+                out += &self.change(change);
+            }
+            let repeats_change =
+                |kind: NoticeKind| kind == NoticeKind::Amendment && !assessment.changes.is_empty();
+            for notice in assessment.notices.iter().filter(|notice| !repeats_change(notice.kind)) {
+                let label = if notice.kind == NoticeKind::Amendment { "AMEND" } else { "NOTE" };
+                out += &self.line(
+                    WARY,
+                    label,
+                    &format!("{}: {}", notice.ledger, clip(&notice.text, 300)),
+                );
+            }
+            let mut suggested = HashSet::new();
+            let steps = assessment
+                .gates
+                .iter()
+                .filter_map(|gate| Some((gate.reason, self.commands.next(gate)?)));
+            let mut steps: Vec<(Reason, String)> =
+                steps.filter(|(_, step)| suggested.insert(step.clone())).collect();
+            // A bare `gates check` adds nothing to a line that already ends with it.
+            if steps
+                .iter()
+                .any(|(reason, _)| matches!(reason, Reason::Failed | Reason::NotApproved))
+            {
+                steps.retain(|(_, step)| *step != self.commands.check());
+            }
+            out.extend(
+                steps
+                    .iter()
+                    .take(MAX_NEXT_LINES)
+                    .map(|(_, step)| defused(&format!("next: {step}\n"))),
+            );
+        }
+        for (verdict, line) in closing_lines(assessment) {
+            let style = match verdict {
+                Verdict::AllMet | Verdict::PartitionMet => GOOD,
+                Verdict::Handoff => WARY,
+                _ => BAD,
+            };
+            out += &(self.paint(style, &line) + "\n");
+        }
+        out
+    }
+
+    /// The result of a gate that has just run: a line for a pass, and the cause of a failure.
+    pub fn result(&self, gate: &GateStatus) -> String {
+        let head = format!("{} {}", gate.name(), clip(&gate.title, 120));
+        match &gate.history.failure {
+            Some(failure) => self.line(BAD, "FAIL", &head) + &self.failure(gate, failure),
+            None => self.line(GOOD, "PASS", &(head + &remarks(gate))),
+        }
+    }
+
+    fn failure(&self, gate: &GateStatus, failure: &Failure) -> String {
+        let check = gate.definition.check.as_deref().unwrap_or_default();
+        let mut lines = vec![format!("$ {}", clip(&one_line(&check.replace('\n', " ; ")), 200))];
+        lines.extend(failure.to_string().lines().map(|line| clip(line, 300).into_owned()));
+        if !self.commands.ci && !failure.excerpt.is_empty() {
+            lines.push(format!("full output: {}", self.commands.log(gate)));
+        }
+        lines.iter().map(|line| format!("  {}\n", defused(&one_line(line)))).collect()
+    }
+
+    fn gate(&self, gate: &GateStatus, has_twin: bool) -> String {
+        let detail = clip(&gate.detail, 240);
+        let (style, label) = match gate.state {
+            State::Met => (GOOD, "MET"),
+            State::Abandoned => (WARY, "ABANDONED"),
+            State::Waiting => (WARY, "WAITING"),
+            State::Weakened => (BAD, "WEAKENED"),
+            _ => (BAD, "UNMET"),
+        };
+        let why = match gate.reason {
+            Reason::Verified => remarks(gate),
+            Reason::Recorded => format!(" (recorded, not re-run){}", remarks(gate)),
+            Reason::Attested => " (attested)".to_owned(),
+            Reason::Abandoned => format!(" ({detail})"),
+            reason if detail.is_empty() => format!(" ({reason})"),
+            reason => format!(" ({reason}: {detail})"),
+        };
+        let place = if has_twin { format!(" in {}", gate.ledger) } else { String::new() };
+        self.line(style, label, &format!("{} {}{why}{place}", gate.name(), clip(&gate.title, 120)))
+    }
+
+    /// A label of ours, then text that may be anybody's.
+    fn line(&self, style: Style, label: &str, text: &str) -> String {
+        format!("{} {}\n", self.paint(style, label), defused(&one_line(text)))
+    }
+
+    fn paint(&self, style: Style, text: &str) -> String {
+        if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+}
+
+/// What makes a pass worth less than it looks.
+fn remarks(gate: &GateStatus) -> String {
+    let cannot_fail = gate.history.cannot_fail.iter().map(|rule| format!("cannot fail: {rule}"));
+    let flaky = gate.history.flaky.then(|| "flaky: it also failed on these inputs".to_owned());
+    let waived = gate.allow.iter().map(|allow| format!("allows {}", allow.rule));
+    cannot_fail.chain(flaky).chain(waived).map(|remark| format!(" ({remark})")).collect()
+}
+
+/// The stems that more than one ledger has.
+fn twin_stems(assessment: &Assessment) -> HashSet<&str> {
+    let mut first: HashMap<&str, &str> = HashMap::new();
+    let paths = assessment.gates.iter().map(|gate| gate.ledger.as_str());
+    paths.filter(|path| first.entry(stem(path)).or_insert(path) != path).map(stem).collect()
+}

@@ -1,0 +1,161 @@
+//! Text for the commands that give no verdict: diff, lint, prove and audit.
+
+use gates_core::text::clip;
+use gates_core::{Change, ChangeKind, Finding, GateStatus, Level, Proof, stem};
+
+use super::{BAD, GOOD, Text, WARY};
+use crate::audit::{Audit, Status};
+use crate::summary::counted;
+
+impl Text {
+    /// One change since a base, with what it was and any amendment.
+    pub fn change(&self, change: &Change) -> String {
+        let subject = match change.kind {
+            ChangeKind::ProtectedChanged | ChangeKind::ProtectNarrowed => change.subject.clone(),
+            ChangeKind::Retired => format!("{} {}", change.ledger, change.subject),
+            _ => {
+                format!("{}:{} {}", stem(&change.ledger), change.subject, clip(&change.title, 120))
+            }
+        };
+        let (style, label) = match (change.accepted, &change.amendment) {
+            (false, _) => (BAD, "WEAKENED"),
+            (true, Some(_)) => (WARY, "AMENDED"),
+            (true, None) => (WARY, "RETIRED"),
+        };
+        let mut out = self.line(
+            style,
+            label,
+            &format!("{subject} ({}: {})", change.kind, clip(&change.detail, 300)),
+        );
+        for rewrite in &change.rewrites {
+            for (sign, value) in [("  -", &rewrite.old), ("  +", &rewrite.new)] {
+                let lines =
+                    value.iter().map(|value| format!("{}: {}", rewrite.field, clip(value, 300)));
+                out.extend(lines.map(|line| self.line(anstyle::Style::new(), sign, &line)));
+            }
+        }
+        let reason = change.amendment.iter().map(|amendment| clip(&amendment.reason, 300));
+        out.extend(reason.map(|reason| self.line(anstyle::Style::new(), "  AMEND:", &reason)));
+        out
+    }
+
+    /// Every change since `base`, what to do about the first that is unaccounted for, and a count.
+    pub fn diff(&self, base: &str, changes: &[Change]) -> String {
+        let mut out: String = changes.iter().map(|change| self.change(change)).collect();
+        let open: Vec<&Change> = changes.iter().filter(|change| !change.accepted).collect();
+        if let Some(first) =
+            open.iter().find(|c| c.amendment.is_none() && c.kind != ChangeKind::Retired)
+        {
+            let amend =
+                self.commands.spell("amend", &[format!("{}:{}", first.ledger, first.subject)]);
+            out += &self.line(
+                anstyle::Style::new(),
+                "next:",
+                &format!("restore it, or account for it: {amend} --reason \"<why>\""),
+            );
+        }
+        let since = format!("since {}", base.get(..12).unwrap_or(base));
+        out + &match open.len() {
+            0 => self.line(
+                GOOD,
+                "DIFF OK",
+                &format!("({} {since}, none unaccounted for)", counted(changes.len(), "change")),
+            ),
+            count => self.line(
+                BAD,
+                "DIFF FINDINGS:",
+                &format!("{} unaccounted for {since}", counted(count, "change")),
+            ),
+        }
+    }
+
+    /// The waived findings, a line each, and the closing line of a lint run.
+    pub fn lint_summary(&self, findings: &[Finding], passes: bool) -> String {
+        let waived = findings.iter().filter_map(|finding| {
+            let name =
+                format!("{}:{}", stem(&finding.file), finding.gate.as_deref().unwrap_or_default());
+            Some(self.line(
+                WARY,
+                "ALLOWED",
+                &format!("{name} {}: {}", finding.rule, finding.waived.as_ref()?),
+            ))
+        });
+        let count = |level: Level| {
+            findings.iter().filter(|f| f.level == level && f.waived.is_none()).count()
+        };
+        let (errors, warnings) = (count(Level::Error), count(Level::Warn));
+        waived.collect::<String>()
+            + &match (passes, warnings) {
+                (true, 0) => self.paint(GOOD, "LINT OK") + "\n",
+                (true, _) => self.line(GOOD, "LINT OK", &format!("({warnings} warning(s))")),
+                (false, _) => self.line(
+                    BAD,
+                    "LINT FINDINGS:",
+                    &format!("{errors} error(s), {warnings} warning(s)"),
+                ),
+            }
+    }
+
+    /// What trying to make one gate fail showed, with its `detail`.
+    pub fn proof(&self, gate: &GateStatus) -> String {
+        let (style, label) = match gate.history.proof {
+            Some(Proof::Proven) => (GOOD, "PROVEN"),
+            Some(Proof::Survived) => (WARY, "SURVIVED"),
+            _ => (WARY, "INCONCLUSIVE"),
+        };
+        let line = self.line(
+            style,
+            label,
+            &format!("{} {} ({})", gate.name(), clip(&gate.title, 120), gate.detail),
+        );
+        let cause = gate.history.failure.iter().flat_map(|failure| &failure.excerpt);
+        line + &cause.map(|text| self.line(anstyle::Style::new(), "  |", text)).collect::<String>()
+    }
+
+    /// The closing line of a run of `gates prove`.
+    pub fn proof_summary(&self, gates: &[GateStatus], passes: bool) -> String {
+        let counts = [Proof::Proven, Proof::Survived, Proof::Inconclusive].map(|proof| {
+            format!(
+                "{} {proof}",
+                gates.iter().filter(|gate| gate.history.proof == Some(proof)).count()
+            )
+        });
+        let (style, label) = if passes { (GOOD, "PROVE OK:") } else { (BAD, "PROVE FINDINGS:") };
+        self.line(style, label, &counts.join(", "))
+    }
+
+    /// A line for each claim, and a count.
+    pub fn audit(&self, audit: &Audit, strict: bool) -> String {
+        let mut out = String::new();
+        for claim in &audit.claims {
+            let source = claim.gate.as_deref().unwrap_or("the ledger");
+            let quote = claim.output.iter().map(|line| format!(": {line}")).collect::<String>();
+            let place = format!("line {}: {}", claim.line, claim.text);
+            out += &match (claim.status, &claim.measured) {
+                (Status::Backed, _) => {
+                    self.line(GOOD, "BACKED", &format!("{place}, by {source}{quote}"))
+                }
+                (Status::Contradicted, Some(measured)) => self.line(
+                    BAD,
+                    "CONTRADICTED",
+                    &format!("{place}, but {source} measured {measured}{quote}"),
+                ),
+                _ if claim.labelled_unverified => {
+                    self.line(WARY, "UNVERIFIED", &format!("{place}, and labelled so"))
+                }
+                _ => self.line(WARY, "UNVERIFIED", &place),
+            };
+        }
+        let count =
+            |status: Status| audit.claims.iter().filter(|claim| claim.status == status).count();
+        let counts = format!(
+            "{} backed, {} contradicted, {} unverified",
+            count(Status::Backed),
+            count(Status::Contradicted),
+            count(Status::Unverified)
+        );
+        let (style, label) =
+            if audit.passes(strict) { (GOOD, "AUDIT OK:") } else { (BAD, "AUDIT FINDINGS:") };
+        out + &self.line(style, label, &counts)
+    }
+}
