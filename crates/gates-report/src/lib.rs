@@ -24,6 +24,7 @@ mod junit;
 mod markdown;
 mod problem;
 mod sarif;
+mod sources;
 mod summary;
 mod text;
 

@@ -61,7 +61,6 @@ pub fn test_summaries(output: &str) -> Vec<TestSummary> {
 /// Whether at least one runner reported and none executed a test.
 ///
 /// Output that is visibly the end of a longer run gets the benefit of the doubt.
-#[cfg_attr(not(test), allow(dead_code))]
 pub(crate) fn no_test_ran(output: &str) -> bool {
     let (mut reported, mut from_cargo) = (false, false);
     for summary in summaries(output) {
