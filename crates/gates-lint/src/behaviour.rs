@@ -133,7 +133,8 @@ impl Behaviour {
                 None => Passes::Maybe,
             };
         }
-        let uses = |marks: &[&str]| expect.is_regex() && marks.iter().any(|m| self.source.contains(m));
+        let uses =
+            |marks: &[&str]| expect.is_regex() && marks.iter().any(|m| self.source.contains(m));
         let holds_somewhere = if expect.is_regex() {
             !uses(&["^", "$", "\\b", "\\B", "(?"])
                 && sure.split([UNKNOWN, COUNT, VALUE]).any(|piece| self.accepts(piece))
@@ -141,7 +142,8 @@ impl Behaviour {
             // Unknown text beside a number may lengthen it.
             self.accepts(&sure) && self.accepts(&sure.replace([UNKNOWN, COUNT, VALUE], "7"))
         };
-        let values: &[&str] = if path.out.typical.contains(VALUE) { &["0", "38"] } else { &["1", "7", "38"] };
+        let values: &[&str] =
+            if path.out.typical.contains(VALUE) { &["0", "38"] } else { &["1", "7", "38"] };
         if holds_somewhere {
             Passes::Surely
         } else if sure.trim_end().chars().eq([COUNT]) && matches!(&*self.source, "0" | "/^0$/") {

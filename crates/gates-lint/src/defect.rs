@@ -36,7 +36,8 @@ fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {
         let complains = !path.err.typical.is_empty() && path.succeeded();
         counter.is_some() && (missing || complains && behaviour.accepts(&path.out.typical))
     };
-    let mut relevant = behaviour.likely_paths().filter(|(path, _)| !beside_the_point(path)).peekable();
+    let mut relevant =
+        behaviour.likely_paths().filter(|(path, _)| !beside_the_point(path)).peekable();
     relevant.peek()?;
     if !behaviour.is_complete() || relevant.any(|(_, passes)| passes < Passes::Typically) {
         return None;
@@ -50,7 +51,9 @@ fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {
         (Some(counter), ..) => Defect::Unasserted(counter),
         (_, Some(loss), _) => Defect::Masked(loss.mask, loss.command.clone()),
         (.., Some(lister)) => Defect::Unasserted(lister),
-        _ if paths().any(|path| path.out.typical.contains(VALUE)) => Defect::Unasserted(check.into()),
+        _ if paths().any(|path| path.out.typical.contains(VALUE)) => {
+            Defect::Unasserted(check.into())
+        }
         _ => Defect::Constant,
     })
 }
@@ -64,7 +67,12 @@ fn passes_despite_fault(behaviour: &Behaviour, expect: &str) -> Option<Defect> {
     // EXPECT, the other branch is taken to be what success prints.
     let offers_choice = expect.starts_with('/') && expect.contains('|');
     let passes_cleanly = passing().any(|path| path.faults.is_empty())
-        || offers_choice && behaviour.likely_paths().any(|(p, passes)| p.faults.is_empty() && passes == Passes::Maybe && p.out.typical.chars().eq([UNKNOWN]));
+        || offers_choice
+            && behaviour.likely_paths().any(|(p, passes)| {
+                p.faults.is_empty()
+                    && passes == Passes::Maybe
+                    && p.out.typical.chars().eq([UNKNOWN])
+            });
     passing().find_map(|path| path.faults.iter().find_map(|f| explain(f, path, passes_cleanly)))
 }
 

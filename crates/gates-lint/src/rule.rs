@@ -89,7 +89,11 @@ impl Hit {
         Self { field, fragment: None, message: message.into(), help: help.into() }
     }
 
-    pub(crate) fn in_check(part: &str, message: impl Into<String>, help: impl Into<String>) -> Self {
+    pub(crate) fn in_check(
+        part: &str,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
         Self::new(Field::Check, message, help).at(part)
     }
 
@@ -97,7 +101,13 @@ impl Hit {
         Self { fragment: Some(fragment.into()), ..self }
     }
 
-    pub(crate) fn into_finding(self, rule: &Rule, level: Level, ledger: &Ledger, gate: &Gate) -> Finding {
+    pub(crate) fn into_finding(
+        self,
+        rule: &Rule,
+        level: Level,
+        ledger: &Ledger,
+        gate: &Gate,
+    ) -> Finding {
         let whole = gate.span(self.field).or(gate.span(Field::Title)).unwrap_or_default();
         let part = self.fragment.and_then(|fragment| narrow(whole, &fragment, ledger.text()));
         Finding::new(rule.name, level, rule.class, part.unwrap_or(whole), self.message, self.help)

@@ -9,7 +9,7 @@ use crate::model::{Mask, Origin, Run};
 use crate::shell::{self, Unreadable};
 use crate::wording::among;
 
-/// A longer CHECK is a program, and is not followed.
+/// A longer CHECK is not followed; its start is read only to find deep nesting.
 const MAX_CHECK_BYTES: usize = 64 * 1024;
 
 pub(crate) struct Subject<'a> {
@@ -27,12 +27,14 @@ impl<'a> Subject<'a> {
         let posix = options.is_posix() && !is_for_windows(check);
         let expect = gate.expect.as_deref().map(Expect::parse).transpose();
         let regex = matches!(&expect, Ok(Some(expect)) if expect.is_regex());
-        let script = (posix && !check.is_empty()).then(|| shell::parse(check));
+        let start = &check[..check.floor_char_boundary(MAX_CHECK_BYTES)];
+        let script = (posix && !check.is_empty()).then(|| shell::parse(start));
         let too_deep = matches!(script, Some(Err(Unreadable::TooDeep)));
         let behaviour = match (script, expect) {
             (Some(Ok(script)), Ok(expect)) if check.len() <= MAX_CHECK_BYTES => {
                 let source = gate.expect.as_deref().unwrap_or_default();
-                Run::of(&script, check.contains('\n')).map(|run| Behaviour::new(run, expect, source))
+                Run::of(&script, check.contains('\n'))
+                    .map(|run| Behaviour::new(run, expect, source))
             }
             _ => None,
         };
@@ -106,7 +108,9 @@ impl<'a> Subject<'a> {
     pub(crate) fn checker_argument(&self, wanted: &[&str]) -> Option<&'a str> {
         self.check().split(['&', '|', ';', '\n']).find_map(|command| {
             let mut words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-            words.find(|word| among("gates gate-check.mjs", word.rsplit('/').next().unwrap_or(word)))?;
+            words.find(|word| {
+                among("gates gate-check.mjs", word.rsplit('/').next().unwrap_or(word))
+            })?;
             words.find(|word| wanted.contains(word))
         })
     }
@@ -117,7 +121,8 @@ fn is_for_windows(check: &str) -> bool {
     const VERBS: &str = "Get Set Test Select Write Invoke Where Measure ForEach Out Remove New";
     let first = check.split_whitespace().next().unwrap_or_default();
     let is_sign = |word: &str| {
-        let is_cmdlet = |(verb, noun): (&str, &str)| among(VERBS, verb) && noun.starts_with(char::is_uppercase);
+        let is_cmdlet =
+            |(verb, noun): (&str, &str)| among(VERBS, verb) && noun.starts_with(char::is_uppercase);
         word.split_once('-').is_some_and(is_cmdlet) && !word.starts_with("Set-Cookie")
             || word.starts_with("$env:")
             || word.trim_start_matches(['>', '2']).eq_ignore_ascii_case("nul")

@@ -49,7 +49,9 @@ fn a_waived_finding_carries_its_reason() {
 
 #[test]
 fn an_abandoned_gate_draws_nothing() {
-    let ledger = Ledger::parse("- [ ] G1: a\n  CHECK: true\n- [ ] G2: b\n\nABANDON: G1 moot\nABANDON: G2 moot\n");
+    let ledger = Ledger::parse(
+        "- [ ] G1: a\n  CHECK: true\n- [ ] G2: b\n\nABANDON: G1 moot\nABANDON: G2 moot\n",
+    );
     assert_eq!(lint(&ledger, &Options::default()), []);
 }
 
@@ -60,7 +62,10 @@ fn another_shell_draws_no_shell_finding() {
         assert_eq!(lint(&common::ledger("it holds", check, Some("FOUND")), &options), []);
     }
     options.set_posix_shell(false);
-    assert_eq!(rules_drawn(&common::ledger("it holds", "make; echo ok", Some("ok")), &options), ["weak-expect"]);
+    assert_eq!(
+        rules_drawn(&common::ledger("it holds", "make; echo ok", Some("ok")), &options),
+        ["weak-expect"]
+    );
 }
 
 #[test]

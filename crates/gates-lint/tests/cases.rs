@@ -12,6 +12,7 @@ struct Score {
     sound: usize,
     flagged: usize,
     sound_errors: usize,
+    wrong: Vec<String>,
 }
 
 impl Score {
@@ -19,7 +20,8 @@ impl Score {
         let finding = common::defect(&common::ledger(title, check, expect));
         let class = finding.as_ref().map_or("sound".into(), |finding| finding.class.to_string());
         if class != label {
-            println!("{label}, but {:?}: {check:?} {expect:?}", finding.as_ref().map(|f| &f.rule));
+            let rule = finding.as_ref().map(|finding| &finding.rule);
+            self.wrong.push(format!("{label}, but {rule:?}: {check} ¦ {expect:?}"));
         }
         if label == "sound" {
             self.sound += 1;
@@ -41,7 +43,7 @@ fn every_fixture_is_classed_as_labelled() {
         let fields: Vec<_> = line.split(" ¦ ").collect();
         score.add(fields[0], "it holds", &fields[1].replace('⏎', "\n"), fields.get(2).copied());
     }
-    println!("{score:?}");
+    println!("{score:#?}");
     assert_eq!((score.missed, score.misclassed, score.flagged), (0, 0, 0));
 }
 
@@ -56,7 +58,7 @@ fn outside_cases_meet_the_targets() {
         let [label, title, check] = ["label", "title", "check"].map(|k| case[k].as_str().unwrap());
         score.add(label, title, check, case["expect"].as_str());
     }
-    println!("{score:?}");
+    println!("{score:#?}");
     assert!(score.missed * 10 <= score.defective, "under 90% of defective gates caught");
     assert!(score.flagged * 50 <= score.sound, "over 2% of sound gates flagged");
     assert_eq!(score.sound_errors, 0);

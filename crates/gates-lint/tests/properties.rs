@@ -15,14 +15,45 @@ fn seeded(cases: u32) -> Config {
 /// Commands over two stub tools, `one` and `two`, and a file `data` that may be missing.
 fn commands() -> impl Strategy<Value = String> {
     let leaves = vec![
-        "one", "two", "one >/dev/null 2>&1", "one 2>&1", "true", "false", "exit 0", "exit 3", "exit",
-        "echo OK", "echo BAD", "echo 10", "echo OK >&2", "echo rc=$?", "printf '%s\\n' OK", "printf 1",
-        "test -f data", "grep -q OK data", "grep -c OK data", "cat data", "wc -l < data", "set -e",
-        "v=$(one)", "v=$?", "v=OK", "echo \"$v\"", "echo $v", "[ \"$v\" = OK ]", "[ $? -eq 0 ]",
-        "test -z \"$(two)\"", "echo OK > log", "one >> log", "cat log", "grep -q OK log",
-        "sh -c 'one; echo OK'", "sh -ec 'two; echo OK'",
+        "one",
+        "two",
+        "one >/dev/null 2>&1",
+        "one 2>&1",
+        "true",
+        "false",
+        "exit 0",
+        "exit 3",
+        "exit",
+        "echo OK",
+        "echo BAD",
+        "echo 10",
+        "echo OK >&2",
+        "echo rc=$?",
+        "printf '%s\\n' OK",
+        "printf 1",
+        "test -f data",
+        "grep -q OK data",
+        "grep -c OK data",
+        "cat data",
+        "wc -l < data",
+        "set -e",
+        "v=$(one)",
+        "v=$?",
+        "v=OK",
+        "echo \"$v\"",
+        "echo $v",
+        "[ \"$v\" = OK ]",
+        "[ $? -eq 0 ]",
+        "test -z \"$(two)\"",
+        "echo OK > log",
+        "one >> log",
+        "cat log",
+        "grep -q OK log",
+        "sh -c 'one; echo OK'",
+        "sh -ec 'two; echo OK'",
     ];
-    let filters = vec!["tail -1", "head -n 1", "cat", "grep OK", "grep -v OK", "grep -c OK", "wc -l"];
+    let filters =
+        vec!["tail -1", "head -n 1", "cat", "grep OK", "grep -v OK", "grep -c OK", "wc -l"];
     select(leaves).prop_map(String::from).prop_recursive(3, 10, 3, move |inner| {
         let joint = select(vec!["; ", " && ", " || "]);
         prop_oneof![
@@ -98,12 +129,20 @@ mod under_sh {
             let always = error.class == Class::CannotFail;
             if always { &cannot_fail } else { &cannot_pass }.update(|count| count + 1);
             for world in WORLDS {
-                prop_assert_eq!(passes(folder.path(), &check, expect, world), always, "{:?}", world);
+                prop_assert_eq!(
+                    passes(folder.path(), &check, expect, world),
+                    always,
+                    "{:?}",
+                    world
+                );
             }
             Ok(())
         };
         TestRunner::new(seeded(600)).run(&gates, confirm).unwrap();
-        assert!(cannot_fail.get() >= 20 && cannot_pass.get() >= 20, "{cannot_fail:?} {cannot_pass:?}");
+        assert!(
+            cannot_fail.get() >= 20 && cannot_pass.get() >= 20,
+            "{cannot_fail:?} {cannot_pass:?}"
+        );
     }
 }
 

@@ -23,7 +23,9 @@ impl Run {
                 vec![path.ending(Status::OK)]
             }
             "test" | "[" | "[[" => self.test(call, path),
-            "set" | "export" if call.words().all(|word| matches!(word, "-p" | "-o")) => self.program(call, path),
+            "set" | "export" if call.words().all(|word| matches!(word, "-p" | "-o")) => {
+                self.program(call, path)
+            }
             "set" => {
                 self.set_options(call, &mut path.shell);
                 vec![path.ending(Status::OK)]
@@ -33,7 +35,8 @@ impl Run {
                 for argument in call.arguments {
                     match argument.typical.split_once('=') {
                         Some((name, _)) if is_name(name) => {
-                            let value = |text: &str| text.split_once('=').map_or(text, |p| p.1).into();
+                            let value =
+                                |text: &str| text.split_once('=').map_or(text, |p| p.1).into();
                             path.set(name, argument.map(value));
                         }
                         _ if call.name == "export" => {}
@@ -92,7 +95,10 @@ impl Run {
         if matches!(call.name, "cd" | "pushd" | "popd" | "rm") {
             path.files.clear();
         }
-        if call.has(&["-", "-0", "--verbose"]) || call.flag('v') || matches!(call.name, "pushd" | "popd") {
+        if call.has(&["-", "-0", "--verbose"])
+            || call.flag('v')
+            || matches!(call.name, "pushd" | "popd")
+        {
             return self.program(call, path);
         }
         vec![path.ending(Status::OK), mishap]
@@ -100,7 +106,8 @@ impl Run {
 
     fn inner_shell(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
         let is_source = |word: &str| !word.starts_with(['-', '+']) && word != "pipefail";
-        let (options, rest) = call.arguments.split_at(call.words().position(is_source).unwrap_or(0));
+        let (options, rest) =
+            call.arguments.split_at(call.words().position(is_source).unwrap_or(0));
         let call = Call { arguments: options, ..call };
         let Some(source) = rest.first().and_then(Text::exact).filter(|_| call.flag('c')) else {
             return self.program(Call { arguments: rest, ..call }, path);
@@ -122,7 +129,8 @@ impl Run {
         };
         let mishap = path.mishap();
         self.approximate |= call.name == "time";
-        let mut paths = self.subshell(path, |run, p| run.invoke(call.span, &call.arguments[start..], p));
+        let mut paths =
+            self.subshell(path, |run, p| run.invoke(call.span, &call.arguments[start..], p));
         paths.push(mishap);
         paths
     }

@@ -70,9 +70,13 @@ impl Run {
         match form {
             Form::Group(body) => self.script(body, path),
             Form::Subshell(body) => self.subshell(path, |run, path| run.script(body, path)),
-            Form::If { condition, then, otherwise } => self.branch([condition, then, otherwise], path),
+            Form::If { condition, then, otherwise } => {
+                self.branch([condition, then, otherwise], path)
+            }
             Form::For { variable, items, body } => self.for_loop(variable, items, body, path),
-            Form::While { until, condition, body } => self.while_loop(*until, condition, body, path),
+            Form::While { until, condition, body } => {
+                self.while_loop(*until, condition, body, path)
+            }
             Form::Case { subject, arms } => self.case(subject, arms, path),
             Form::Function { name, body } => {
                 path.shell.functions.insert((*name).into(), (*body).into());
@@ -102,7 +106,8 @@ impl Run {
                     run.value(word, before, path).into_iter().map(assign).collect()
                 });
             }
-            return self.then(paths, |run, path| run.redirected(command, path, |_, path| vec![path]));
+            return self
+                .then(paths, |run, path| run.redirected(command, path, |_, path| vec![path]));
         }
         self.approximate |= assignments.iter().any(|(_, word)| substitutes(word));
         let mut paths = Vec::new();
@@ -125,7 +130,10 @@ impl Run {
             }
             self.approximate = true;
             let mut paths = self.source(&body, path);
-            paths.iter_mut().filter(|p| p.flow == Flow::Return).for_each(|p| p.flow = Flow::Running);
+            paths
+                .iter_mut()
+                .filter(|p| p.flow == Flow::Return)
+                .for_each(|p| p.flow = Flow::Running);
             return paths;
         }
         self.builtin(call, path)
@@ -188,9 +196,11 @@ impl Run {
         let (out, err) = (take(&mut path.out), take(&mut path.err));
         let unopened = replace(&mut paths, step(self, path));
         for path in &mut paths {
-            let printed = [replace(&mut path.out, out.clone()), replace(&mut path.err, err.clone())];
+            let printed =
+                [replace(&mut path.out, out.clone()), replace(&mut path.err, err.clone())];
             // How two streams interleave is not tracked.
-            self.approximate |= printed.iter().all(|text| text.exact().is_some_and(|t| !t.is_empty()));
+            self.approximate |=
+                printed.iter().all(|text| text.exact().is_some_and(|t| !t.is_empty()));
             for (sink, text) in sinks.iter().zip(&printed) {
                 deliver(path, sink, text);
             }

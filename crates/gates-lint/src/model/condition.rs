@@ -10,14 +10,17 @@ impl Run {
     pub(super) fn test(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
         self.approximate |= call.name == "[[";
         let mut operands = call.arguments;
-        if call.name != "test" && operands.split_off_last().is_none_or(|l| !l.sure.starts_with(']')) {
+        if call.name != "test" && operands.split_off_last().is_none_or(|l| !l.sure.starts_with(']'))
+        {
             return self.give_up();
         }
         let negated = operands.len() > 1 && operands.first().is_some_and(|o| o.sure == "!");
         let operands = &operands[usize::from(negated)..];
         let answer = |path: Path, truth: bool| path.ending(Status::of(truth != negated));
         let known = match operands {
-            [flag, file] if matches!(flag.sure.as_str(), "-e" | "-f" | "-d" | "-s" | "-r" | "-x") => {
+            [flag, file]
+                if matches!(flag.sure.as_str(), "-e" | "-f" | "-d" | "-s" | "-r" | "-x") =>
+            {
                 let (name, path) = (&file.typical, path.observing());
                 let (mut found, mut absent) = (path.clone().having_seen(name), path.clone());
                 match path.file(name) {
@@ -26,7 +29,9 @@ impl Run {
                     Some(File::Written(_)) if flag.sure == "-s" => {
                         (found, absent) = (found.guessing(), absent.guessing());
                     }
-                    Some(_) if matches!(flag.sure.as_str(), "-e" | "-f") => absent = absent.unlikely(),
+                    Some(_) if matches!(flag.sure.as_str(), "-e" | "-f") => {
+                        absent = absent.unlikely()
+                    }
                     _ => {}
                 }
                 return vec![answer(found, true), answer(absent, false)];
@@ -36,7 +41,8 @@ impl Run {
             [flag, text] if flag.sure == "-z" => is_filled(text).map(|filled| !filled),
             [left, operator, right] if operator.sure.starts_with('-') => {
                 let numeric = NUMERIC.iter().find(|(name, _)| *name == operator.sure);
-                let invalid = |t: &Text| t.exact().is_some_and(|t| t.trim().parse::<i64>().is_err());
+                let invalid =
+                    |t: &Text| t.exact().is_some_and(|t| t.trim().parse::<i64>().is_err());
                 if numeric.is_some() && (invalid(left) || invalid(right)) {
                     let path = path.complaining(&Text::unknown());
                     return vec![path.ending(Status::Code(2))];

@@ -26,7 +26,12 @@ impl Run {
     }
 
     /// One word's text, unsplit. `status` is what `$?` stands for.
-    pub(super) fn value(&mut self, word: &Word<'_>, status: Status, start: Path) -> Vec<(Path, Text)> {
+    pub(super) fn value(
+        &mut self,
+        word: &Word<'_>,
+        status: Status,
+        start: Path,
+    ) -> Vec<(Path, Text)> {
         let mut states = vec![(start, Text::default())];
         for part in &word.parts {
             let Part::Substitution { script, .. } = part else {
@@ -89,7 +94,10 @@ fn is_pattern(text: &str) -> bool {
 /// Splits the value of an unquoted expansion at white space.
 fn fields(word: &Word<'_>, value: Text) -> Vec<Text> {
     let unquoted = |part: &Part<'_>| {
-        matches!(part, Part::Variable { quoted: false, .. } | Part::Substitution { quoted: false, .. })
+        matches!(
+            part,
+            Part::Variable { quoted: false, .. } | Part::Substitution { quoted: false, .. }
+        )
     };
     if !word.parts.iter().any(unquoted) {
         return vec![value];

@@ -9,15 +9,20 @@ use super::{Origin, Path, Run, Status, Text, UNKNOWN};
 impl Run {
     /// `None` if the program is no filter, or is used in a way that can judge its input.
     pub(super) fn filter(&mut self, call: Call<'_>, path: &Path) -> Option<Vec<Path>> {
-        let is_file = |word: &&str| word.contains(|c: char| c.is_alphabetic() || c == '*' || c == UNKNOWN);
+        let is_file =
+            |word: &&str| word.contains(|c: char| c.is_alphabetic() || c == '*' || c == UNKNOWN);
         let file = match call.name {
             "cat" | "head" | "tail" | "wc" | "uniq" => call.operands().find(is_file),
-            "sort" | "sha256sum" | "shasum" | "md5sum" if !call.flag('c') && !call.has(&["--check"]) => {
+            "sort" | "sha256sum" | "shasum" | "md5sum"
+                if !call.flag('c') && !call.has(&["--check"]) =>
+            {
                 call.operands().find(is_file)
             }
             "tee" | "tr" => None,
             "cut" => call.operands().next_back().filter(|word| word.len() > 1).filter(is_file),
-            "sed" | "awk" if !call.span.contains("exit") && !call.flag('i') => call.operands().nth(1),
+            "sed" | "awk" if !call.span.contains("exit") && !call.flag('i') => {
+                call.operands().nth(1)
+            }
             "jq" if !call.flag('e') && !call.has(&["--exit-status"]) && path.shell.captured => {
                 Some(call.operands().nth(1)?)
             }
@@ -66,19 +71,31 @@ impl Run {
 fn transform(call: Call<'_>, input: &Text) -> Text {
     match call.name {
         "cat" if !call.words().any(|word| word.starts_with('-')) => input.clone(),
-        "head" | "tail" | "sort" | "uniq" | "tr" | "cut" if input.exact() == Some("") => input.clone(),
-        "sed" | "awk" if input.exact() == Some("") && !call.flag('f') && !call.span.contains("BEGIN") && !call.span.contains("END") => input.clone(),
+        "head" | "tail" | "sort" | "uniq" | "tr" | "cut" if input.exact() == Some("") => {
+            input.clone()
+        }
+        "sed" | "awk"
+            if input.exact() == Some("")
+                && !call.flag('f')
+                && !call.span.contains("BEGIN")
+                && !call.span.contains("END") =>
+        {
+            input.clone()
+        }
         "head" | "tail" if !call.flag('c') && !call.span.contains('+') => {
             let limit = call.words().find_map(|w| w.trim_start_matches(['-', 'n']).parse().ok());
             let limit: usize = limit.unwrap_or(10);
             input.filter(|text| {
                 let lines: Vec<_> = text.split_inclusive('\n').collect();
-                let skipped = if call.name == "tail" { lines.len().saturating_sub(limit) } else { 0 };
+                let skipped =
+                    if call.name == "tail" { lines.len().saturating_sub(limit) } else { 0 };
                 lines.into_iter().skip(skipped).take(limit).collect()
             })
         }
         "tr" if call.words().eq(["-d", " "]) => input.map(|text| text.replace(' ', "")),
-        "tr" if call.flag('d') && input.origin <= Origin::Count => Text::like(&input.typical, input.origin),
+        "tr" if call.flag('d') && input.origin <= Origin::Count => {
+            Text::like(&input.typical, input.origin)
+        }
         "sort" | "uniq" | "cat" => Text::like(&input.typical, input.origin),
         _ => Text::unknown(),
     }
@@ -97,7 +114,8 @@ fn count(call: Call<'_>, input: &Text, file: Option<&str>, mut path: Path) -> Ve
     if input.exact() == Some("") {
         return vec![print(path, Text::literal("0"))];
     }
-    let filled = input.typical.contains('\n') && input.typical.contains(|c| c != UNKNOWN && c != '\n');
+    let filled =
+        input.typical.contains('\n') && input.typical.contains(|c| c != UNKNOWN && c != '\n');
     let some = print(if filled { path.clone() } else { path.clone().guessing() }, Text::count());
     vec![some, print(if filled { path.unlikely() } else { path.guessing() }, Text::literal("0"))]
 }

@@ -79,7 +79,12 @@ impl Run {
         paths
     }
 
-    fn tested_pipeline(&mut self, pipeline: &Pipeline<'_>, tested: bool, mut path: Path) -> Vec<Path> {
+    fn tested_pipeline(
+        &mut self,
+        pipeline: &Pipeline<'_>,
+        tested: bool,
+        mut path: Path,
+    ) -> Vec<Path> {
         let outer = path.shell.tested;
         path.shell.tested |= tested;
         // A compound command does not trip `-e` with a status that was exempt inside it.
@@ -109,7 +114,8 @@ impl Run {
         let mut paths = vec![start];
         for (index, stage) in stages.iter().enumerate() {
             paths = self.then(paths, |run, path| {
-                let upstream = if index > 0 && path.shell.pipefail { path.status } else { Status::OK };
+                let upstream =
+                    if index > 0 && path.shell.pipefail { path.status } else { Status::OK };
                 let step = |run: &mut Self, path: Path| run.command(stage, path.ending(before));
                 let mut paths = if index + 1 == stages.len() {
                     run.subshell(path, step)
@@ -198,7 +204,8 @@ impl Run {
     ) -> Vec<Path> {
         let expanded = self.expand(std::slice::from_ref(subject), path);
         let paths = expanded.into_iter().map(|(path, _)| path).collect();
-        let exhaustive = arms.iter().flat_map(|(patterns, _)| patterns).any(|word| word.span == "*");
+        let exhaustive =
+            arms.iter().flat_map(|(patterns, _)| patterns).any(|word| word.span == "*");
         self.then(paths, |run, path| {
             let path = path.guessing().observing();
             let mut paths = Vec::new();

@@ -21,13 +21,14 @@ const JUDGING: [&str; 11] =
     ["assert", "throw", "raise", "exit", "abort", "die", "if ", "if(", "unless", "?", "expect("];
 
 pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
-    let options: &[&str] = match call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
-        "python" => &["-c"],
-        "node" | "bun" => &["-e", "--eval", "-p", "--print"],
-        "ruby" | "perl" => &["-e", "-E"],
-        "php" => &["-r"],
-        _ => return None,
-    };
+    let options: &[&str] =
+        match call.name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+            "python" => &["-c"],
+            "node" | "bun" => &["-e", "--eval", "-p", "--print"],
+            "ruby" | "perl" => &["-e", "-E"],
+            "php" => &["-r"],
+            _ => return None,
+        };
     let source = match call.words().next() {
         None | Some("-") => input?,
         Some(first) if options.contains(&first) => call.after(options)?,

@@ -80,7 +80,13 @@ impl Run {
         paths
     }
 
-    fn iterate(&mut self, variable: &str, items: &[Text], body: &Script<'_>, start: Path) -> Vec<Path> {
+    fn iterate(
+        &mut self,
+        variable: &str,
+        items: &[Text],
+        body: &Script<'_>,
+        start: Path,
+    ) -> Vec<Path> {
         let last = body.last();
         let mut paths = vec![if items.is_empty() { start.ending(Status::OK) } else { start }];
         for (index, item) in items.iter().enumerate() {

@@ -59,7 +59,8 @@ impl Run {
             return vec![success, failure(kind, Text::unknown())];
         };
         self.tools.push(tool);
-        let verbose = call.has(&["-v", "-vv", "-s", "--verbose", "--nocapture", "--reporter", "--format"]);
+        let verbose =
+            call.has(&["-v", "-vv", "-s", "--verbose", "--nocapture", "--reporter", "--format"]);
         self.is_bespoke |= verbose && !tool.speaks_freely();
         let origin = match tool.success {
             _ if verbose || tool.speaks_freely() => Origin::Project,
@@ -93,7 +94,8 @@ fn listing(call: Call<'_>, subcommand: &str, mut path: Path) -> Vec<Path> {
     let mishap = path.mishap();
     path.lister = Some(call.span.into());
     path.status = Status::OK;
-    let names_only = call.has(&["--stat", "--name-only", "--name-status", "--porcelain", "--short"]);
+    let names_only =
+        call.has(&["--stat", "--name-only", "--name-status", "--porcelain", "--short"]);
     let tidy = names_only || matches!(call.name, "find" | "ls" | "du") || subcommand == "ls-files";
     let origin = if tidy { Origin::Tool } else { Origin::Project };
     let listed = path.clone().printing(&Text::like(&format!("{UNKNOWN}\n"), origin));
@@ -135,7 +137,9 @@ fn curl(call: Call<'_>, path: Path) -> Vec<Path> {
     let refused = response(path.clone().faulting(FaultKind::Step, call.span), "000");
     let mut paths = vec![success, refused.complaining(&Text::unknown()).ending(Status::Failed)];
     if !call.flag('f') && !call.has(&["--fail", "--fail-with-body"]) {
-        paths.push(response(path.faulting(FaultKind::HttpError, call.span), "500").ending(Status::OK));
+        paths.push(
+            response(path.faulting(FaultKind::HttpError, call.span), "500").ending(Status::OK),
+        );
     }
     paths
 }

@@ -8,8 +8,20 @@ use super::{COUNT, FaultKind, Origin, Path, Run, Status, Text, UNKNOWN, VALUE};
 
 /// Options whose value is the next argument.
 const VALUED: [&str; 14] = [
-    "-A", "-B", "-C", "-m", "-f", "-g", "-t", "-T", "--glob", "--type", "--include", "--exclude",
-    "--exclude-dir", "--max-count",
+    "-A",
+    "-B",
+    "-C",
+    "-m",
+    "-f",
+    "-g",
+    "-t",
+    "-T",
+    "--glob",
+    "--type",
+    "--include",
+    "--exclude",
+    "--exclude-dir",
+    "--max-count",
 ];
 
 struct Search<'a> {
@@ -62,7 +74,11 @@ impl Search<'_> {
         let tracked = self.options.name == "git";
         let missing = names().filter(|_| !tracked).find_map(|name| {
             let lacking = path.lacking(name, span, Status::Code(2))?;
-            Some(if self.options.flag('s') { Path { err: path.err.clone(), ..lacking } } else { lacking })
+            Some(if self.options.flag('s') {
+                Path { err: path.err.clone(), ..lacking }
+            } else {
+                lacking
+            })
         });
         let gone = names().any(|name| matches!(path.file(name), Some(File::Missing)));
         let mishap = path.mishap();
@@ -82,7 +98,11 @@ impl Search<'_> {
         let selected = self.select(&text.typical).unwrap_or_default();
         if text.exact().is_some() && self.is_plain() && !self.counts() {
             let lines = Text::literal(&selected);
-            return vec![if selected.is_empty() { self.not_found(path) } else { self.found(path, &lines) }];
+            return vec![if selected.is_empty() {
+                self.not_found(path)
+            } else {
+                self.found(path, &lines)
+            }];
         }
         if selected.is_empty() || selected.contains([UNKNOWN, COUNT, VALUE]) {
             let path = path.guessing().observing();
@@ -151,7 +171,8 @@ impl Search<'_> {
     /// The patterns in EXPECT's dialect.
     fn regex(&self) -> Option<Expect> {
         let options = self.options;
-        let extended = options.flag('E') || options.flag('P') || matches!(options.name, "rg" | "egrep");
+        let extended =
+            options.flag('E') || options.flag('P') || matches!(options.name, "rg" | "egrep");
         let mut source = String::new();
         for pattern in &self.patterns {
             source.push_str(if source.is_empty() { "" } else { "|" });

@@ -86,7 +86,8 @@ static TOOLS: &[Tool] = &[
     tool("go build,go vet,staticcheck,cargo fmt,rustfmt,shellcheck,flake8,yamllint,hadolint,actionlint,py_compile,node --check,bash -n,sh -n,jq empty", "", "\u{E000}\n"),
 ];
 
-const LAUNCHERS: &str = "npx bunx uvx uv poetry pipenv pdm bundle exec run dlx pnpm yarn php python python3";
+const LAUNCHERS: &str =
+    "npx bunx uvx uv poetry pipenv pdm bundle exec run dlx pnpm yarn php python python3";
 const BUILDING: &str = "build compile bundle generate package install ci dist";
 const CHECKING: &str = "test tests lint typecheck check verify validate e2e spec";
 /// Options after which a tool prints something else, or leaves a report for a later command.
@@ -110,10 +111,13 @@ pub(super) fn identify(call: Call<'_>) -> (Option<&'static Tool>, Role) {
         .skip_while(|word| among(LAUNCHERS, word) || word.starts_with('-'));
     let (program, subcommand) = (words.next().unwrap_or_default(), words.next());
     let calls = |command: &str| match command.strip_prefix(program) {
-        Some(rest) => rest.is_empty() || (subcommand.is_some() && rest.strip_prefix(' ') == subcommand),
+        Some(rest) => {
+            rest.is_empty() || (subcommand.is_some() && rest.strip_prefix(' ') == subcommand)
+        }
         None => false,
     };
-    let known = TOOLS.iter().find(|tool| !tool.speaks_freely() && tool.commands.split(',').any(calls));
+    let known =
+        TOOLS.iter().find(|tool| !tool.speaks_freely() && tool.commands.split(',').any(calls));
     let scripted = among("npm pnpm yarn bun make just", call.name);
     let task = call.operands().find(|word| *word != "run").unwrap_or_default();
     let task = task.split([':', '-', '_']).next().unwrap_or_default();
@@ -142,5 +146,7 @@ pub(crate) fn is_known_program(word: &str) -> bool {
     const OTHERS: &str = "echo printf git npm make just cargo go docker kubectl grep rg ls cat test \
                           for if while until case cd rm cp mv mkdir touch diff Rscript";
     let mut commands = TOOLS.iter().flat_map(|tool| tool.commands.split(','));
-    among(OTHERS, word) || among(LAUNCHERS, word) && word != "run" || commands.any(|c| among(c, word) && c.starts_with(word))
+    among(OTHERS, word)
+        || among(LAUNCHERS, word) && word != "run"
+        || commands.any(|c| among(c, word) && c.starts_with(word))
 }

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
-use crate::wording::{among};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::among;
 
 pub(super) const RULE: Rule = Rule {
     name: "activity-not-outcome",

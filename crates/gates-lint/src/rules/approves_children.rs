@@ -1,4 +1,4 @@
-use gates_core::{Class};
+use gates_core::Class;
 
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;

@@ -1,8 +1,8 @@
-use gates_core::{Class};
+use gates_core::Class;
 
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "count-of-zero",
@@ -22,12 +22,18 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let counter = paths.find_map(|path| {
         let counter = path.counter.as_deref().filter(|_| !path.succeeded())?;
         let printed = path.out.typical.ends_with("0\n") && behaviour.shows(path, "1");
-        let omitted = counter.starts_with("rg ") && subject.check() == counter && behaviour.accepts("0\n");
+        let omitted =
+            counter.starts_with("rg ") && subject.check() == counter && behaviour.accepts("0\n");
         (printed && counter.contains("grep") || omitted).then_some(counter)
     })?;
-    let passes_otherwise = behaviour.paths().any(|(path, _)| path.succeeded() && behaviour.shows(path, "7"));
+    let passes_otherwise =
+        behaviour.paths().any(|(path, _)| path.succeeded() && behaviour.shows(path, "7"));
     (!passes_otherwise).then(|| {
         let message = format!("{} exits 1 when the count is 0", quote(counter));
-        Hit::in_check(counter, message, "write `test -e PATH && ! grep -q PATTERN PATH` and delete the EXPECT line")
+        Hit::in_check(
+            counter,
+            message,
+            "write `test -e PATH && ! grep -q PATTERN PATH` and delete the EXPECT line",
+        )
     })
 }

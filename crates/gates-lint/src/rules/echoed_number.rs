@@ -1,4 +1,4 @@
-use gates_core::{Class};
+use gates_core::Class;
 
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
@@ -18,11 +18,18 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let expect = subject.gate.expect.as_deref()?;
     // A program that is given no figure cannot have checked one; a `test` or a search may have.
     let runs_program = subject.behaviour()?.paths().any(|(path, _)| !path.successes.is_empty());
-    let measures = command.contains(|c: char| c.is_ascii_digit() || c == '$') || echoed.contains('$');
-    let claimed = |number: &&str| [expect, &subject.gate.title].iter().all(|text| figures(text).any(|n| n == *number));
+    let measures =
+        command.contains(|c: char| c.is_ascii_digit() || c == '$') || echoed.contains('$');
+    let claimed = |number: &&str| {
+        [expect, &subject.gate.title].iter().all(|text| figures(text).any(|n| n == *number))
+    };
     let number = figures(echoed).take(8).find(claimed).filter(|_| runs_program && !measures)?;
     let message = format!("{number} comes from the `echo`; nothing measures it");
-    Some(Hit::in_check(echoed, message, "drop the `echo` and expect the figure that the tool prints"))
+    Some(Hit::in_check(
+        echoed,
+        message,
+        "drop the `echo` and expect the figure that the tool prints",
+    ))
 }
 
 /// Numbers of two digits or more that stand alone; smaller ones are mostly names or versions.

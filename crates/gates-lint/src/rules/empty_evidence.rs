@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
-use crate::wording::{among, words};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::{among, words};
 
 pub(super) const RULE: Rule = Rule {
     name: "empty-evidence",
@@ -20,8 +20,10 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let evidence = subject.gate.evidence.as_deref().filter(|_| subject.gate.is_manual())?;
     let lower = evidence.to_lowercase();
     let says_nothing = words(&lower).all(|word| among(EMPTY, word));
-    (subject.gate.ticked && says_nothing && !lower.contains(|c: char| c.is_ascii_digit())).then(|| {
-        let help = "say what was seen and where: a file and line, a quotation or a measurement";
-        Hit::new(Field::Evidence, "this evidence gives a reader nothing to look at", help)
-    })
+    (subject.gate.ticked && says_nothing && !lower.contains(|c: char| c.is_ascii_digit())).then(
+        || {
+            let help = "say what was seen and where: a file and line, a quotation or a measurement";
+            Hit::new(Field::Evidence, "this evidence gives a reader nothing to look at", help)
+        },
+    )
 }

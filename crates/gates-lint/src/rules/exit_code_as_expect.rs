@@ -1,9 +1,9 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
-use crate::wording::{among, quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::{among, quote};
 
 pub(super) const RULE: Rule = Rule {
     name: "exit-code-as-expect",
@@ -19,16 +19,26 @@ pub(super) const RULE: Rule = Rule {
 fn check(subject: &Subject<'_>) -> Option<Hit> {
     let expect = subject.unexplained()?;
     let lower = expect.to_lowercase();
-    let terms: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let terms: Vec<_> =
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
     let is_status = |word: &str| word.starts_with("exit") || among(STATUS_WORDS, word);
     let is_zero = |word: &&str| among("0 zero cleanly successfully success exit0", word);
-    let named = terms.iter().enumerate().any(|(at, word)| is_status(word) && terms[at..].iter().take(5).any(is_zero));
+    let named = terms
+        .iter()
+        .enumerate()
+        .any(|(at, word)| is_status(word) && terms[at..].iter().take(5).any(is_zero));
     let from_project = subject.origin()? == Origin::Project && subject.behaviour()?.is_bespoke();
-    let bare = matches!(terms[..], ["status" | "code", "0"] | ["0" | "zero", "exit", ..]) && !from_project;
+    let bare =
+        matches!(terms[..], ["status" | "code", "0"] | ["0" | "zero", "exit", ..]) && !from_project;
     // A project's script may well print `exit=0` about a command of its own.
-    let may_be_printed = from_project && (expect.contains('=') || subject.has_regex()) || expect.contains('"');
-    (named && !may_be_printed && !subject.check().contains("$?") || bare || expect.starts_with("$?")).then(|| {
-        let message = format!("{} is looked for in the output, and nothing prints it", quote(expect));
+    let may_be_printed =
+        from_project && (expect.contains('=') || subject.has_regex()) || expect.contains('"');
+    (named && !may_be_printed && !subject.check().contains("$?")
+        || bare
+        || expect.starts_with("$?"))
+    .then(|| {
+        let message =
+            format!("{} is looked for in the output, and nothing prints it", quote(expect));
         Hit::new(Field::Expect, message, "delete the EXPECT line: exit 0 then decides")
     })
 }

@@ -1,9 +1,9 @@
 use gates_core::{Class, Field};
 
 use crate::defect::Defect;
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "inverted-check",
@@ -23,7 +23,8 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         return Some(Hit::in_check(command, message, help));
     }
     let check = subject.check();
-    let arguments = check.strip_prefix("grep ").filter(|_| !check.contains(['|', ';', '&', '\n']))?;
+    let arguments =
+        check.strip_prefix("grep ").filter(|_| !check.contains(['|', ';', '&', '\n']))?;
     let is_harmless_option = |word: &&str| word.starts_with('-') && !word.contains(['v', 'L', 'c']);
     let pattern = arguments.split_whitespace().find(|word| !is_harmless_option(word))?;
     let title = subject.gate.title.to_lowercase();

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "machine-specific-path",
@@ -17,7 +17,8 @@ pub(super) const RULE: Rule = Rule {
 fn check(subject: &Subject<'_>) -> Option<Hit> {
     let fields = [(Field::Check, &subject.gate.check), (Field::Cwd, &subject.gate.cwd)];
     fields.into_iter().find_map(|(field, value)| {
-        let path = value.as_deref()?.split([' ', '\n', '"', '\'', '=', ';']).find(|w| is_personal(w))?;
+        let path =
+            value.as_deref()?.split([' ', '\n', '"', '\'', '=', ';']).find(|w| is_personal(w))?;
         let message = format!("{} exists on one machine only", quote(path));
         Some(Hit::new(field, message, "write it relative to the project root").at(path))
     })
@@ -25,5 +26,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
 
 fn is_personal(word: &str) -> bool {
     let without_drive = word.get(1..).and_then(|rest| rest.strip_prefix(':')).unwrap_or(word);
-    ["/home/", "/Users/", "/root/", "/mnt/c/", "\\Users\\"].iter().any(|home| without_drive.starts_with(home))
+    ["/home/", "/Users/", "/root/", "/mnt/c/", "\\Users\\"]
+        .iter()
+        .any(|home| without_drive.starts_with(home))
 }

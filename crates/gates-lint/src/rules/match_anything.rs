@@ -1,9 +1,9 @@
 use gates_core::{Class, Field};
 
 use crate::defect::Defect;
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "match-anything",
@@ -20,7 +20,12 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let Defect::Masked(_, command) = subject.defect()? else { return None };
     let behaviour = subject.behaviour().filter(|_| subject.has_regex())?;
     ["zq\n", "7!\n"].iter().all(|text| behaviour.accepts(text)).then(|| {
-        let message = format!("this matches any output, and a failure of {} is lost", quote(command));
-        Hit::new(Field::Expect, message, "expect text that only success prints, or keep the exit status")
+        let message =
+            format!("this matches any output, and a failure of {} is lost", quote(command));
+        Hit::new(
+            Field::Expect,
+            message,
+            "expect text that only success prints, or keep the exit status",
+        )
     })
 }

@@ -20,9 +20,12 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let lower = expect.to_lowercase();
     let origin = subject.origin()?;
     let operand = lower.trim_start_matches(['<', '>', '=', '!', '≥', '≤']);
-    let reads_version_range = ["package.json", ".toml", "requirements"].iter().any(|name| subject.check().contains(name))
-        && origin >= Origin::Search && !expect.contains(' ');
-    let compares = !reads_version_range && (1..=3).contains(&(lower.len() - operand.len()))
+    let reads_version_range =
+        ["package.json", ".toml", "requirements"].iter().any(|name| subject.check().contains(name))
+            && origin >= Origin::Search
+            && !expect.contains(' ');
+    let compares = !reads_version_range
+        && (1..=3).contains(&(lower.len() - operand.len()))
         && operand.trim_start().starts_with(|c: char| c.is_ascii_digit());
     let infix = origin <= Origin::Tool && INFIXES.iter().any(|infix| expect.contains(infix));
     let qualifies_count = origin == Origin::Count
@@ -31,10 +34,12 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         && !subject.check().contains("echo");
     let opens = OPENERS.iter().any(|opener| lower.starts_with(opener));
     let joins = ["/", "\"", "`", "'"].iter().any(|mark| {
-        lower.starts_with(mark) && JOINTS.iter().any(|joint| lower.contains(&format!("{mark} {joint}")))
+        lower.starts_with(mark)
+            && JOINTS.iter().any(|joint| lower.contains(&format!("{mark} {joint}")))
     });
     (compares || infix || qualifies_count || opens || joins).then(|| {
-        let help = "compare in CHECK, as in `test \"$(…)\" -ge 2`, and leave only printed text in EXPECT";
+        let help =
+            "compare in CHECK, as in `test \"$(…)\" -ge 2`, and leave only printed text in EXPECT";
         Hit::new(Field::Expect, "this condition is looked for in the output, word for word", help)
     })
 }
@@ -42,6 +47,18 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
 const INFIXES: [&str; 8] = [">=", "<=", " > ", " < ", "≥", "≤", " AND ", " OR "];
 const JOINTS: [&str; 7] = ["and ", "or ", "&&", "||", "but ", "with ", "("];
 const OPENERS: [&str; 14] = [
-    "contains ", "contains:", "includes ", "matches /", "matches \"", "regex:", "not \"", "not /",
-    "does not contain", "at least ", "at most ", "greater than ", "equals ", "starts with ",
+    "contains ",
+    "contains:",
+    "includes ",
+    "matches /",
+    "matches \"",
+    "regex:",
+    "not \"",
+    "not /",
+    "does not contain",
+    "at least ",
+    "at most ",
+    "greater than ",
+    "equals ",
+    "starts with ",
 ];

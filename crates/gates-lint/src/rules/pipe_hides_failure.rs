@@ -1,9 +1,9 @@
-use gates_core::{Class};
+use gates_core::Class;
 
 use crate::model::Mask;
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "pipe-hides-failure",
@@ -18,7 +18,11 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(subject: &Subject<'_>) -> Option<Hit> {
     let command = subject.masked_by(Mask::Pipe)?;
-    let message = format!("the pipe drops the status of {}, and the gate passes when it fails", quote(command));
-    let help = format!("run {} with no pipe, or expect text that only success prints", quote(command));
+    let message = format!(
+        "the pipe drops the status of {}, and the gate passes when it fails",
+        quote(command)
+    );
+    let help =
+        format!("run {} with no pipe, or expect text that only success prints", quote(command));
     Some(Hit::in_check(command, message, help))
 }

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
-use crate::wording::{among, quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::{among, quote};
 
 pub(super) const RULE: Rule = Rule {
     name: "placeholder",
@@ -25,8 +25,11 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         return Some(hit(Field::Check, found));
     }
     let expect = subject.unexplained_literal()?;
-    let markup = ["curl", "grep", "html", "xml", "svg", "cat "].iter().any(|hint| check.contains(hint));
-    let generic = |found: &&str| expect.split(' ').any(|word| word.ends_with(found) && word != *found && !word.contains('='));
+    let markup =
+        ["curl", "grep", "html", "xml", "svg", "cat "].iter().any(|hint| check.contains(hint));
+    let generic = |found: &&str| {
+        expect.split(' ').any(|word| word.ends_with(found) && word != *found && !word.contains('='))
+    };
     let found = bracketed(expect).filter(|found| !markup && !generic(found));
     found.or(among("TBD ... ???", expect).then_some(expect)).map(|found| hit(Field::Expect, found))
 }
@@ -43,7 +46,8 @@ fn in_command(check: &str) -> Option<&str> {
 /// Quoted words are left alone: the gate may be searching for leftover placeholders.
 fn is_stand_in(word: &str) -> bool {
     let templated = word.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
-    templated.is_some_and(crate::shell::is_name) || word.trim_start_matches(['.', '/']).starts_with("path/to/")
+    templated.is_some_and(crate::shell::is_name)
+        || word.trim_start_matches(['.', '/']).starts_with("path/to/")
 }
 
 /// The first `<some words>`.

@@ -1,9 +1,9 @@
 use gates_core::{Class, Field};
 
 use crate::model::is_known_program;
-use crate::wording::{among, function_words, is_instruction, is_unspaced_sentence};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::{among, function_words, is_instruction, is_unspaced_sentence};
 
 pub(super) const RULE: Rule = Rule {
     name: "prose-check",
@@ -21,7 +21,8 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let line = check.lines().next()?.trim_start_matches('(');
     let first = line.split_whitespace().next()?.trim_end_matches([':', ',', ')']);
     let lower = first.to_lowercase();
-    let is_word = first.chars().all(char::is_alphabetic) || lower == "n/a" || is_unspaced_sentence(first);
+    let is_word =
+        first.chars().all(char::is_alphabetic) || lower == "n/a" || is_unspaced_sentence(first);
     if !is_word || is_known_program(first) || subject.proves(Class::CannotFail) {
         return None;
     }
@@ -34,6 +35,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         || among("manual manually visual visually n/a none", &lower)
         || capitalised && length >= 2 && (plain || function_words(line) >= 2)
         || plain && length >= 4 && function_words(unquoted) >= needed;
-    let help = "write a command that tests this, or delete CHECK and EXPECT to make the gate manual";
+    let help =
+        "write a command that tests this, or delete CHECK and EXPECT to make the gate manual";
     is_prose.then(|| Hit::new(Field::Check, "this reads as a sentence, not a command", help))
 }

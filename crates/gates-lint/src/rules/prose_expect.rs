@@ -1,9 +1,9 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
-use crate::wording::{among, function_words, is_unspaced_sentence, words};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::{among, function_words, is_unspaced_sentence, words};
 
 pub(super) const RULE: Rule = Rule {
     name: "prose-expect",
@@ -21,24 +21,35 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let behaviour = subject.behaviour()?;
     let lower = expect.to_lowercase();
     let terms: Vec<_> = words(&lower).collect();
-    let is_prose = describes(&lower, &terms) || match behaviour.origin() {
-        Origin::Project => !behaviour.is_bespoke() && describes_data(expect, &terms),
-        Origin::Search => {
-            // A line that the search selects would hold a word of its pattern.
-            let sought = terms.iter().take(64).any(|word| word.len() > 3 && subject.check().contains(word));
-            terms.len() >= 2 && terms.iter().any(|word| among(ABOUT_MATCHES, word)) || !sought && describes_data(expect, &terms)
-        }
-        _ => {
-            let usual = behaviour.usual_words();
-            let foreign = terms.iter().take(64).filter(|word| !usual.contains(**word)).count();
-            // A tool prints more than is known here, but its lines tend to hold figures or names.
-            let is_message = expect.contains(['/', '_', '=', ':']) || expect.starts_with(char::is_uppercase) && expect.contains(|c: char| c.is_ascii_digit());
-            let is_long = terms.len() >= 4 || terms.len() == 3 && function_words(&lower) > 0;
-            let sentence = is_long && foreign >= 2 && !is_message;
-            let sums_up = terms.len() >= 2 && foreign >= 1 && terms.iter().any(|word| among(SUMMING_UP, word));
-            sentence || sums_up && behaviour.tools().next().is_some() || is_unspaced_sentence(expect)
-        }
-    };
+    let is_prose = describes(&lower, &terms)
+        || match behaviour.origin() {
+            Origin::Project => !behaviour.is_bespoke() && describes_data(expect, &terms),
+            Origin::Search => {
+                // A line that the search selects would hold a word of its pattern.
+                let sought = terms
+                    .iter()
+                    .take(64)
+                    .any(|word| word.len() > 3 && subject.check().contains(word));
+                terms.len() >= 2 && terms.iter().any(|word| among(ABOUT_MATCHES, word))
+                    || !sought && describes_data(expect, &terms)
+            }
+            _ => {
+                let usual = behaviour.usual_words();
+                let foreign = terms.iter().take(64).filter(|word| !usual.contains(**word)).count();
+                // A tool prints more than is known here, but its lines tend to hold figures or names.
+                let is_message = expect.contains(['/', '_', '=', ':'])
+                    || expect.starts_with(char::is_uppercase)
+                        && expect.contains(|c: char| c.is_ascii_digit());
+                let is_long = terms.len() >= 3 && expect.split_whitespace().count() >= 3;
+                let sentence = is_long && foreign >= 2 && !is_message;
+                let sums_up = terms.len() >= 2
+                    && foreign >= 1
+                    && terms.iter().any(|word| among(SUMMING_UP, word));
+                sentence
+                    || sums_up && behaviour.tools().next().is_some()
+                    || is_unspaced_sentence(expect)
+            }
+        };
     is_prose.then(|| {
         let help = "quote text that the command prints on success, or delete the EXPECT line";
         Hit::new(Field::Expect, "this describes the result, but is looked for word for word", help)
@@ -51,8 +62,18 @@ const SUMMING_UP: &str = "all no green clean succeeds passes pass";
 const OPENERS: &str = "should shows prints outputs lists displays returns succeeds completes \
                        builds compiles passes runs reports debería deve devrait sollte";
 const PHRASES: [&str; 12] = [
-    "no output", "empty output", "(empty", "output is ", "output shows", "output contains",
-    "output should", "output includes", "is printed", "or similar", "e.g.", "(or ",
+    "no output",
+    "empty output",
+    "(empty",
+    "output is ",
+    "output shows",
+    "output contains",
+    "output should",
+    "output includes",
+    "is printed",
+    "or similar",
+    "e.g.",
+    "(or ",
 ];
 
 /// Data may hold any sentence, so only one that reads like a requirement counts.
@@ -60,9 +81,11 @@ fn describes_data(text: &str, terms: &[&str]) -> bool {
     const REQUIRING: &str = "shows mentions describes contains includes lists returns responds succeeds \
                              completes passes pass green least listed only without";
     let requires = terms.len() >= 3 && terms.iter().any(|word| among(REQUIRING, word));
-    let runs_on = terms.len() >= 5 && text.starts_with(char::is_lowercase) && function_words(text) > 0;
+    let runs_on =
+        terms.len() >= 5 && text.starts_with(char::is_lowercase) && function_words(text) > 0;
     let is_message = text.contains([':', '=', '"', '_', '<']) || text.starts_with("nothing to");
-    let denies = text.starts_with("no ") && terms.iter().any(|word| among("errors warnings failures", word));
+    let denies =
+        text.starts_with("no ") && terms.iter().any(|word| among("errors warnings failures", word));
     (requires || runs_on || denies) && !is_message
 }
 

@@ -1,9 +1,9 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "regex-without-slashes",
@@ -22,12 +22,18 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         let mut after = expect.split(class).skip(1);
         after.any(|rest| !rest.starts_with(char::is_alphanumeric) || expect.starts_with(class))
     });
-    let operator = [".*", ".+", "[0-9]", "[1-9]", "[a-z", "\\.", "\\(", "(?"].iter().any(|o| expect.contains(o));
+    let operator = [".*", ".+", "[0-9]", "[1-9]", "[a-z", "\\.", "\\(", "(?"]
+        .iter()
+        .any(|o| expect.contains(o));
     // `^1.2.0` is a version range.
-    let anchored = expect.strip_prefix('^').is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+    let anchored = expect
+        .strip_prefix('^')
+        .is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
         || expect.len() > 1 && expect.ends_with('$');
     let grouped = expect.starts_with('(') && expect.ends_with(')');
-    let choice = expect.contains('|') && !expect.contains("| ") && (grouped || subject.origin()? <= Origin::Tool);
+    let choice = expect.contains('|')
+        && !expect.contains("| ")
+        && (grouped || subject.origin()? <= Origin::Tool);
     (!expect.starts_with('/') && (class || operator || anchored || choice)).then(|| {
         let help = format!("write {}", quote(&format!("EXPECT: /{expect}/")));
         Hit::new(Field::Expect, "this is matched as plain text, not as a regex", help)

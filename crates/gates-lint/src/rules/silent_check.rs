@@ -1,9 +1,9 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "silent-check",

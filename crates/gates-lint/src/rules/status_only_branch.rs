@@ -1,4 +1,4 @@
-use gates_core::{Class};
+use gates_core::Class;
 
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
@@ -15,6 +15,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(subject: &Subject<'_>) -> Option<Hit> {
     let option = subject.checker_argument(&["status", "--status"])?;
-    let help = "replace CHECK and EXPECT with `CHILDREN:` and the ledgers, or use `check --reverify`";
+    let help =
+        "replace CHECK and EXPECT with `CHILDREN:` and the ledgers, or use `check --reverify`";
     Some(Hit::in_check(option, "this reads the children's status and re-runs nothing", help))
 }

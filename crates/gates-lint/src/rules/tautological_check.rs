@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
-use crate::wording::{among};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::among;
 
 pub(super) const RULE: Rule = Rule {
     name: "tautological-check",
@@ -18,6 +18,10 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let check = subject.gate.check.as_deref().filter(|_| subject.is_posix())?;
     let says = among("echo printf true :", check.split_whitespace().next()?);
     (check == "exit 0" || says && !check.contains(['|', '&', ';', '$', '`', '\n'])).then(|| {
-        Hit::new(Field::Check, "this command observes nothing", "run a command that observes the outcome")
+        Hit::new(
+            Field::Check,
+            "this command observes nothing",
+            "run a command that observes the outcome",
+        )
     })
 }

@@ -1,9 +1,9 @@
-use gates_core::{Class};
+use gates_core::Class;
 
 use crate::defect::Defect;
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "unasserted-output",

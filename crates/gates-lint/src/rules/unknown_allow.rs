@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "unknown-allow",
@@ -18,6 +18,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let known = || super::ALL.iter().map(Rule::name).chain(["no-tests"]);
     let mut names = subject.gate.allow.iter().map(|allow| allow.rule.as_str());
     let unknown = names.find(|name| !known().any(|known| known == *name))?;
-    let help = format!("write `ALLOW: {}` and the reason", crate::options::nearest(unknown, known()));
+    let help =
+        format!("write `ALLOW: {}` and the reason", crate::options::nearest(unknown, known()));
     Some(Hit::new(Field::Allow, format!("no rule is named {}", quote(unknown)), help).at(unknown))
 }

@@ -1,9 +1,9 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
-use crate::wording::{quote};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
+use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
     name: "zero-never-printed",
@@ -17,7 +17,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject<'_>) -> Option<Hit> {
-    const ZEROES: &str = "0 failed, 0 failures, 0 failing, 0 errors, failures=0, 0 warnings\nFound 0 errors";
+    const ZEROES: &str =
+        "0 failed, 0 failures, 0 failing, 0 errors, failures=0, 0 warnings\nFound 0 errors";
     let expect = subject.unexplained().filter(|expect| expect.contains('0'))?;
     let behaviour = subject.behaviour()?;
     let tool = behaviour.tools().last().filter(|_| behaviour.origin() == Origin::Tool)?;
@@ -27,7 +28,8 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let omitted = behaviour.tools().all(|tool| tool.omits_zero || tool.success.is_empty());
     (omitted && wants_zero).then(|| {
         let usual = tool.success.lines().last().unwrap_or_default().trim();
-        let help = format!("delete the EXPECT line, or match a success line such as {}", quote(usual));
+        let help =
+            format!("delete the EXPECT line, or match a success line such as {}", quote(usual));
         Hit::new(Field::Expect, "the tool leaves this count out when it is zero", help)
     })
 }

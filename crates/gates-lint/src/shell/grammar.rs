@@ -249,7 +249,11 @@ impl Grammar {
         Ok((input, Form::Simple { assignments: Vec::new(), words }))
     }
 
-    fn simple<'a>(&self, start: &'a str, redirects: &mut Vec<Redirect<'a>>) -> Parsed<'a, Form<'a>> {
+    fn simple<'a>(
+        &self,
+        start: &'a str,
+        redirects: &mut Vec<Redirect<'a>>,
+    ) -> Parsed<'a, Form<'a>> {
         let (mut input, mut assignments, mut words) = (start, Vec::new(), Vec::new());
         loop {
             let next = blanks(input);

@@ -61,10 +61,20 @@ pub(crate) enum Form<'a> {
 #[derive(Debug)]
 pub(crate) enum Redirect<'a> {
     /// `fd` 3 stands for `&>`, both streams.
-    Write { fd: u8, append: bool, file: Word<'a> },
-    Duplicate { fd: u8, onto: u8 },
+    Write {
+        fd: u8,
+        append: bool,
+        file: Word<'a>,
+    },
+    Duplicate {
+        fd: u8,
+        onto: u8,
+    },
     Read(Word<'a>),
-    Heredoc { body: &'a str, expands: bool },
+    Heredoc {
+        body: &'a str,
+        expands: bool,
+    },
     HereString(Word<'a>),
 }
 
@@ -79,8 +89,14 @@ pub(crate) enum Part<'a> {
     /// Unquoted text, in which `*` and `?` are wildcards.
     Bare(&'a str),
     Quoted(&'a str),
-    Variable { name: &'a str, quoted: bool },
-    Substitution { script: Script<'a>, quoted: bool },
+    Variable {
+        name: &'a str,
+        quoted: bool,
+    },
+    Substitution {
+        script: Script<'a>,
+        quoted: bool,
+    },
     Arithmetic(&'a str),
     /// An expansion that is not modelled, such as `${name%.*}`.
     Opaque(&'a str),
