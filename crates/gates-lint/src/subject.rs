@@ -9,7 +9,7 @@ use crate::model::{Mask, Origin, Run};
 use crate::shell::{self, Unreadable};
 use crate::wording::among;
 
-/// A longer CHECK is a program, and is not followed.
+/// A longer CHECK is not followed; its start is read only to find deep nesting.
 const MAX_CHECK_BYTES: usize = 64 * 1024;
 
 pub(crate) struct Subject<'a> {
@@ -27,7 +27,8 @@ impl<'a> Subject<'a> {
         let posix = options.is_posix() && !is_for_windows(check);
         let expect = gate.expect.as_deref().map(Expect::parse).transpose();
         let regex = matches!(&expect, Ok(Some(expect)) if expect.is_regex());
-        let script = (posix && !check.is_empty()).then(|| shell::parse(check));
+        let start = &check[..check.floor_char_boundary(MAX_CHECK_BYTES)];
+        let script = (posix && !check.is_empty()).then(|| shell::parse(start));
         let too_deep = matches!(script, Some(Err(Unreadable::TooDeep)));
         let behaviour = match (script, expect) {
             (Some(Ok(script)), Ok(expect)) if check.len() <= MAX_CHECK_BYTES => {

@@ -40,7 +40,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
                 let is_message = expect.contains(['/', '_', '=', ':'])
                     || expect.starts_with(char::is_uppercase)
                         && expect.contains(|c: char| c.is_ascii_digit());
-                let is_long = terms.len() >= 4 || terms.len() == 3 && function_words(&lower) > 0;
+                let is_long = terms.len() >= 3 && expect.split_whitespace().count() >= 3;
                 let sentence = is_long && foreign >= 2 && !is_message;
                 let sums_up = terms.len() >= 2
                     && foreign >= 1
