@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::assess::is_met_as_written;
-use crate::{Amendment, Field, Gate, Ledger, Lineage, Outline, Reason};
+use crate::{Amendment, Field, Gate, GateStatus, Kind, Ledger, Lineage, Outline, Reason};
 
 /// A way in which a ledger was weakened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -87,6 +87,12 @@ pub struct Change {
 }
 
 impl Change {
+    /// The status of what changed, as something that is no longer there.
+    pub fn status(&self, reason: Reason, detail: &str) -> GateStatus {
+        let kind = if reason == Reason::ProtectedChanged { Kind::Path } else { Kind::Missing };
+        GateStatus::new(kind, &self.ledger, &self.subject, reason).described(&self.title, detail)
+    }
+
     /// A change that is not to a gate, and that nothing accounts for yet.
     pub fn new(kind: ChangeKind, subject: impl Into<String>, detail: impl Into<String>) -> Self {
         Self {

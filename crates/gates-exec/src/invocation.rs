@@ -92,6 +92,20 @@ impl Approved {
     pub fn in_copy(&self, original: &Path, copy: &Path) -> Option<Self> {
         let mut moved = self.clone();
         moved.invocation.cwd = copy.join(self.invocation.cwd.strip_prefix(original).ok()?);
+        if let Some(path) = &self.invocation.path {
+            let folders = std::env::split_paths(path);
+            let folders = folders.map(|folder| {
+                folder.strip_prefix(original).map_or(folder.clone(), |inside| copy.join(inside))
+            });
+            moved.invocation.path = Some(std::env::join_paths(folders).ok()?);
+        }
         Some(moved)
+    }
+
+    /// The same command with one more variable set.
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.invocation.env.push((name.to_owned(), value.to_owned()));
+        self
     }
 }

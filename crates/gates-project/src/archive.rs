@@ -1,13 +1,15 @@
 //! Moves a ledger out of the way of the next task.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use gates_core::{GateStatus, Kind, Reason, State, stem};
 
 use crate::files::FolderLock;
+use crate::layout::{MAIN_LEDGER, within_scope};
 use crate::selection::{Extent, Pick};
 use crate::witness::{Archive, Seen, Witness};
-use crate::{Error, Project, Scope, Selection, Tracker, ledger_file};
+use crate::{Error, Project, Query, Scope, Selection, Tracker, ledger_file};
 
 /// What archiving a ledger did.
 #[derive(Clone, Debug)]
@@ -22,6 +24,42 @@ pub struct Archived {
 }
 
 impl Project {
+    /// The one ledger that `query` names, which may have been deleted with gates open.
+    pub fn ledger_to_archive(&self, query: &Query) -> Result<String, Error> {
+        let target = query.targets.first();
+        if let Some(file) = target
+            .and_then(|_| self.select(query).ok())
+            .as_ref()
+            .and_then(|s| s.asked().find(|f| s.covers(&f.path)))
+        {
+            return Ok(file.path.clone());
+        }
+        let selection = self.all_ledgers(query.scope.as_deref())?;
+        let gates = Tracker::new(self).assess(&selection).gates;
+        let gone =
+            gates.iter().filter(|gate| gate.reason == Reason::Dropped).map(|gate| &gate.ledger);
+        let known: BTreeSet<&String> =
+            selection.files().iter().map(|file| &file.path).chain(gone).collect();
+        let is_meant = |path: &&String| match target {
+            Some(target) => {
+                *path == target
+                    || stem(path) == target
+                    || query.from.iter().any(|from| self.relative(&from.join(target)) == **path)
+            }
+            None => {
+                known.len() == 1
+                    || (query.scope.is_some() || *path == MAIN_LEDGER)
+                        && within_scope(path) == MAIN_LEDGER
+            }
+        };
+        let name = || target.cloned().unwrap_or(MAIN_LEDGER.to_owned());
+        match known.iter().copied().filter(is_meant).cloned().collect::<Vec<String>>().as_slice() {
+            [only] => Ok(only.clone()),
+            [] => Err(Error::UnknownTarget(name())),
+            several => Err(Error::AmbiguousTarget { target: name(), candidates: several.to_vec() }),
+        }
+    }
+
     /// Moves the ledger at the root-relative `path` to `gates/archive/`. With open gates, or if
     /// it was deleted with open gates, that needs a `reason`, for which they are abandoned.
     pub fn archive(&self, path: &str, reason: Option<&str>) -> Result<Archived, Error> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use gates_core::{Amendment, Change, ChangeKind, Gate, Ledger, compare, stem};
+use gates_core::{Amendment, Change, ChangeKind, Gate, GateStatus, Ledger, compare, stem};
 
 use crate::globs::Glob;
 use crate::witness::departures::replacement;
@@ -18,6 +18,17 @@ pub struct Diff {
     /// Every change, accounted for or not. An amendment's `replacement` is kept only if it names
     /// a live gate.
     pub changes: Vec<Change>,
+}
+
+impl Diff {
+    /// The changes that are not accounted for, each as the status of a gate or a path.
+    pub fn statuses(&self) -> Vec<GateStatus> {
+        self.changes
+            .iter()
+            .filter(|change| !change.accepted)
+            .map(|change| change.status(change.kind.reason(), &change.detail))
+            .collect()
+    }
 }
 
 /// The project's files at the base: each path's mode and object id.

@@ -44,6 +44,10 @@ pub enum Error {
     Glob { glob: String, cause: String },
     #[error("{ledger} is unfinished ({}); `--reason TEXT` archives it and abandons what is open", gates_core::text::list(.open, 5))]
     Unfinished { ledger: String, open: Vec<String> },
+    #[error(
+        "{0} is gone, so it can hold no AMEND; restore it, or run `gates archive {0} --reason TEXT`"
+    )]
+    LedgerGone(String),
     #[error("this is not a git work tree, so there is no base to compare with")]
     NotGit,
     #[error("`git {command}` failed: {cause}")]

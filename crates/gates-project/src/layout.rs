@@ -59,8 +59,9 @@ fn is_ledger_name(name: &str) -> bool {
     is_markdown && !name.starts_with('.') && !name.contains('/')
 }
 
-/// Whether `path` is a ledger, a plan or a file of ours, and so no input of a check by default.
-pub(crate) fn is_ours(path: &str) -> bool {
+/// Whether the root-relative `path` is a ledger, a plan or a file of ours, and so by default no
+/// input of a check.
+pub fn is_ours(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     name == MAIN_LEDGER
         || name.ends_with(DRAFT_SUFFIX)

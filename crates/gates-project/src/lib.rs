@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod amend;
 mod archive;
 mod config;
 mod diff;
@@ -45,7 +46,7 @@ pub use error::Error;
 pub use git::Git;
 pub use globs::Globs;
 pub use inputs::Fingerprint;
-pub use layout::Scope;
+pub use layout::{Scope, is_ours};
 pub use ledger_file::LedgerFile;
 pub use project::Project;
 pub use records::{Records, RunRecord, Site, Transaction};

@@ -48,6 +48,15 @@ impl Selection {
         &self.files
     }
 
+    /// The ledgers that were asked about, wholly or in part.
+    pub fn asked(&self) -> impl Iterator<Item = &LedgerFile> {
+        self.files
+            .iter()
+            .zip(&self.picks)
+            .filter(|(_, pick)| **pick != Pick::Child)
+            .map(|(file, _)| file)
+    }
+
     /// The loaded ledger at `path`.
     pub fn file(&self, path: &str) -> Option<&LedgerFile> {
         self.by_path.get(path).map(|&index| &self.files[index])

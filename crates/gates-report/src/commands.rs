@@ -16,6 +16,9 @@ pub struct Commands {
 }
 
 impl Commands {
+    /// What the suggested `gates attest` has in place of evidence.
+    pub const EVIDENCE_PLACEHOLDER: &str = "<what was seen>";
+
     /// `gates NAME ARGS`, quoted for a shell.
     pub fn spell<T: AsRef<str>>(&self, name: &str, args: &[T]) -> String {
         let root = self.root.iter().flat_map(|root| ["--root", root]);
@@ -53,8 +56,13 @@ impl Commands {
 
     /// What to do about a gate that is not met, if there is anything.
     pub fn next(&self, gate: &GateStatus) -> Option<String> {
-        let attest =
-            || format!("{} --evidence \"<what was seen>\"", self.spell("attest", &[target(gate)]));
+        let attest = || {
+            format!(
+                "{} --evidence \"{}\"",
+                self.spell("attest", &[target(gate)]),
+                Self::EVIDENCE_PLACEHOLDER
+            )
+        };
         Some(match (gate.reason, gate.kind) {
             _ if !gate.state.is_open() => return None,
             (

@@ -22,7 +22,8 @@ pub struct Git {
 }
 
 impl Git {
-    pub(crate) fn containing(root: &Path) -> Option<Self> {
+    /// The work tree that the folder `root` is in.
+    pub fn containing(root: &Path) -> Option<Self> {
         root.ancestors().find_map(|top| {
             let marker = top.join(".git");
             let dir = match fs::metadata(&marker).ok()? {
@@ -93,6 +94,23 @@ impl Git {
                 },
             }
         })
+    }
+
+    /// Gives the folder `copy` a repository of its own, with this one's refs and HEAD. It borrows
+    /// this one's objects, and nothing done in it can reach back.
+    pub fn mirror_into(&self, copy: &Path) -> Result<(), Error> {
+        let dir = copy.join(".git");
+        let clone =
+            ["clone", "--quiet", "--mirror", "--shared", "--template=", "--"].map(OsStr::new);
+        self.output(&[clone.as_slice(), &[self.top.as_ref(), dir.as_ref()]].concat())?;
+        let mirror = Self { root: copy.to_owned(), top: copy.to_owned(), dir };
+        mirror.output(&["config", "core.bare", "false"])?;
+        mirror.output(&["config", "--remove-section", "remote.origin"])?;
+        // Either can be missing: private ignore rules, and a first commit.
+        _ = fs::create_dir_all(mirror.dir.join("info"));
+        _ = fs::copy(self.common_dir().join("info/exclude"), mirror.dir.join("info/exclude"));
+        _ = mirror.output(&["read-tree", "HEAD"]);
+        Ok(())
     }
 
     fn is_shallow(&self) -> bool {

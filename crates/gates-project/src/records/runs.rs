@@ -114,6 +114,11 @@ impl GateRuns {
                 Some(first_failed).filter(|old| !last.passed() && *old != gate.definition());
         }
         let tried = self.proof.as_ref().filter(|(key, _)| *key == Self::proof_key(gate));
+        if let Some(Outcome::Fail(failure)) =
+            self.of(&gate.definition()).next().map(|run| &run.outcome)
+        {
+            history.failure = Some(failure.clone());
+        }
         history.cannot_fail.take_if(|rule| gate.allows(rule));
         history.proof = tried.map(|&(_, proof)| proof);
         history
@@ -126,6 +131,7 @@ impl GateRuns {
 
     pub(crate) fn push(&mut self, gate: &Gate, run: RunRecord) {
         self.history = self.history_of(gate);
+        self.history.failure = None;
         let failed_before = self.of(&run.definition).any(|earlier| !earlier.passed());
         self.history.seen_failing |= run.passed() && failed_before;
         let mut twins = self.runs.iter().filter(|earlier| earlier.had_same_conditions(&run));

@@ -46,6 +46,14 @@ impl<'p> Tracker<'p> {
         &mut self.records
     }
 
+    /// Takes the file at the root-relative `path` to be no input of any gate, unless git tracks it.
+    pub fn disregard(&mut self, path: &str) {
+        let listed = self.project.git().and_then(|git| git.output(&["ls-files", "--", path]).ok());
+        if listed.is_none_or(|listed| listed.is_empty()) {
+            self.inputs.other_ledgers.insert(path.to_owned());
+        }
+    }
+
     /// Assesses `selection` by the [facts](Self::facts). This writes nothing.
     pub fn assess(&mut self, selection: &Selection) -> Assessment {
         selection.assess(&self.facts(selection))
@@ -140,9 +148,6 @@ impl<'p> Tracker<'p> {
         let was_unmet = known.unwitnessed || latest.is_some_and(|run| !run.passed());
         known.unwitnessed = was_unmet && is_foreign;
         known.history = runs.history_of(gate);
-        if let Some(Outcome::Fail(failure)) = latest.map(|run| &run.outcome) {
-            known.history.failure = Some(failure.clone());
-        }
         let is_unwritten = runs.unwritten && runs.is_latest(&definition);
         known.last_run = latest.and_then(|latest| match &latest.outcome {
             Outcome::Fail(failure) => Some(LastRun::Failed(failure.cause.to_string())),

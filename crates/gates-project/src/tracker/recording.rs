@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gates_core::text::sha256_hex;
-use gates_core::{Gate, Outcome, Proof};
+use gates_core::{Gate, History, Outcome, Proof};
 
 use super::Tracker;
 use crate::inputs::{Choice, ledgers};
@@ -69,13 +69,14 @@ impl Tracker<'_> {
     }
 
     /// Stores a run at once. A pass counts from now on, even if it never reaches the ledger.
+    /// Returns the gate's history with this run in it.
     pub fn record(
         &mut self,
         selection: &Selection,
         file: &LedgerFile,
         gate: &Gate,
         finished: Finished,
-    ) {
+    ) -> History {
         let Finished { site, outcome, output, inputs, cannot_fail, millis } = finished;
         let cwd = self.project.root().join(&site.cwd);
         let is_ours = |path: &str| self.inputs.is_ours(path);
@@ -104,7 +105,8 @@ impl Tracker<'_> {
                 }
             });
             records.put(&key, &runs);
-        });
+            runs.history_of(gate)
+        })
     }
 
     /// Notes that the ledger at `path` has had its say on these gates' latest runs.

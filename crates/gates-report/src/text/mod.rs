@@ -44,7 +44,7 @@ impl Text {
         if assessment.verdict() != Verdict::Invalid {
             let twins = twin_stems(assessment);
             for gate in assessment.gates.iter().filter(|gate| !already_shown(gate)) {
-                out += &self.gate(gate, twins.contains(stem(&gate.ledger)));
+                out += &self.placed_gate(gate, twins.contains(stem(&gate.ledger)));
             }
             for change in assessment.changes.iter().filter(|change| change.accepted) {
                 out += &self.change(change);
@@ -110,7 +110,12 @@ impl Text {
         lines.iter().map(|line| format!("  {}\n", defused(&one_line(line)))).collect()
     }
 
-    fn gate(&self, gate: &GateStatus, has_twin: bool) -> String {
+    /// One gate's state, on one line.
+    pub fn gate(&self, gate: &GateStatus) -> String {
+        self.placed_gate(gate, false)
+    }
+
+    fn placed_gate(&self, gate: &GateStatus, has_twin: bool) -> String {
         let detail = clip(&gate.detail, 240);
         let (style, label) = match gate.state {
             State::Met => (GOOD, "MET"),

@@ -1,0 +1,150 @@
+//! Carries results into their ledgers.
+//!
+//! Each result is in the local records the moment that it is known. Rewriting a long ledger after
+//! every quick gate would take quadratic time, so writes are shared once they stop being cheap.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::{Duration, Instant};
+
+use gates_core::{Definition, Diagnostic, EditError, Editor, Gate, GateStatus, Outcome, stem};
+use gates_project::{Error, LedgerFile};
+
+use super::{Mode, Session};
+use crate::Event;
+
+/// Writing may take this long, and then a twentieth of the run.
+const FREE_ALLOWANCE: Duration = Duration::from_millis(12);
+/// So many writes are made at once however slow the disk.
+const FREE_WRITES: usize = 4;
+
+struct Pending {
+    id: String,
+    definition: Definition,
+    /// `None` reopens the gate.
+    outcome: Option<Outcome>,
+    /// The run before, by which words added to its evidence can be told from the tool's own.
+    earlier: Option<Outcome>,
+}
+
+pub(super) struct Writer {
+    pending: BTreeMap<String, Vec<Pending>>,
+    /// Results to tell the observer of, once they are written.
+    finished: Vec<GateStatus>,
+    /// Gates that were edited while they ran.
+    discarded: HashSet<(String, String)>,
+    started: Instant,
+    spent: Duration,
+    writes: usize,
+}
+
+impl Default for Writer {
+    fn default() -> Self {
+        let (pending, finished, discarded, spent, writes) = Default::default();
+        Self { pending, finished, discarded, started: Instant::now(), spent, writes }
+    }
+}
+
+impl Writer {
+    pub(super) fn push(
+        &mut self,
+        file: &LedgerFile,
+        gate: &Gate,
+        outcome: Option<Outcome>,
+        earlier: Option<Outcome>,
+    ) {
+        let result =
+            Pending { id: gate.id.clone(), definition: gate.definition(), outcome, earlier };
+        self.pending.entry(file.path.clone()).or_default().push(result);
+    }
+
+    pub(super) fn announce(&mut self, status: Option<GateStatus>) {
+        self.finished.extend(status);
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.pending.is_empty() && self.finished.is_empty()
+    }
+
+    pub(super) fn can_afford_a_write(&self) -> bool {
+        self.writes < FREE_WRITES || self.spent < FREE_ALLOWANCE + self.started.elapsed() / 20
+    }
+}
+
+impl Session<'_, '_> {
+    /// Writes what is pending, and then tells the observer.
+    pub(super) fn flush(&mut self) {
+        let started = Instant::now();
+        for (path, results) in std::mem::take(&mut self.writer.pending) {
+            if self.mode == Mode::Local {
+                self.write(&path, &results);
+                self.writer.writes += 1;
+            }
+        }
+        self.writer.spent += started.elapsed();
+        for status in std::mem::take(&mut self.writer.finished) {
+            if !self.writer.discarded.remove(&(status.ledger.clone(), status.id.clone())) {
+                self.observer.event(Event::Finished(&status));
+            }
+        }
+    }
+
+    fn write(&mut self, path: &str, results: &[Pending]) {
+        let mut edited_meanwhile = Vec::new();
+        let written = self.engine.project.update(path, |ledger| {
+            edited_meanwhile.clear();
+            let mut edit = ledger.edit();
+            for result in results {
+                match ledger.gate(&result.id).filter(|gate| gate.definition() == result.definition)
+                {
+                    Some(gate) if gate.abandoned.is_none() => result.apply(gate, &mut edit)?,
+                    _ => edited_meanwhile.push(&result.id),
+                }
+            }
+            edit.finish()
+        });
+        let ids = results.iter().map(|result| result.id.as_str());
+        match written {
+            // Someone is typing, and may yet save over this. The records keep the results on offer.
+            Ok(ledger) if !ledger.is_valid() => {}
+            Ok(ledger) => {
+                self.tracker.mark_written(path, ids);
+                self.selection.refresh(self.engine.project, path, ledger);
+                for id in edited_meanwhile {
+                    let text = format!(
+                        "{}:{id} was edited while it ran, so its result is discarded",
+                        stem(path)
+                    );
+                    self.diagnostics.push(Diagnostic::warning(text).in_file(path));
+                    self.writer.discarded.insert((path.to_owned(), id.clone()));
+                }
+            }
+            Err(error) => {
+                if matches!(error, Error::ReadOnly(_) | Error::LinkOutside(_)) {
+                    self.tracker.mark_written(path, ids);
+                }
+                let diagnostic = Diagnostic::from(error).in_file(path);
+                self.diagnostics.retain(|earlier| *earlier != diagnostic);
+                self.diagnostics.push(diagnostic);
+            }
+        }
+    }
+}
+
+impl Pending {
+    fn apply(&self, gate: &Gate, edit: &mut Editor<'_>) -> Result<(), EditError> {
+        let added_words = match (&self.earlier, &gate.evidence) {
+            (Some(Outcome::Pass(earlier)), Some(now)) => {
+                now.strip_prefix(&earlier.evidence).map(str::trim)
+            }
+            _ => None,
+        };
+        let is_repeat = self.outcome.is_some() && self.outcome == self.earlier;
+        match &self.outcome {
+            Some(outcome) => edit.record(&self.id, outcome)?,
+            None => edit.reopen(&self.id)?,
+        }
+        added_words
+            .filter(|words| !words.is_empty() && !is_repeat)
+            .map_or(Ok(()), |words| edit.note(&self.id, words))
+    }
+}

@@ -1,0 +1,112 @@
+//! From a gate to an approved command.
+
+use gates_core::{Diagnostic, Gate, GateStatus, Kind, Reason, Setting, stem};
+use gates_exec::{Approved, Invocation, Lapse};
+use gates_project::{LedgerFile, Site, files};
+
+use crate::{Engine, Error, Event, Observer, Request};
+
+impl Engine<'_> {
+    /// How `gate` would be run. `for_ci` says that whatever it starts inherits `ci`'s mode.
+    pub(crate) fn invocation(&self, file: &LedgerFile, gate: &Gate, for_ci: bool) -> Invocation {
+        let (project, options) = (self.project, &self.options);
+        let cwd = file.working_folder(project, gate, options.cwd.as_deref());
+        let cwd = if cwd == project.root() { cwd } else { files::real_path(&cwd).unwrap_or(cwd) };
+        let mut invocation =
+            Invocation::new(project.root().join(&file.path), gate, cwd, options.shell.clone());
+        invocation.timeout = gate.timeout.unwrap_or(options.timeout);
+        invocation.path.clone_from(&options.path);
+        let nesting = options.nesting.clone().unwrap_or_default();
+        invocation.env.push(nesting.entering(&invocation, for_ci.then_some(project)));
+        invocation
+    }
+
+    pub(crate) fn refuse_reentry(
+        &self,
+        file: &LedgerFile,
+        invocation: &Invocation,
+    ) -> Result<(), Error> {
+        match self.options.nesting.as_ref().is_some_and(|nesting| nesting.is_running(invocation)) {
+            true => Err(Error::Reentered(format!("{}:{}", stem(&file.path), invocation.gate))),
+            false => Ok(()),
+        }
+    }
+
+    /// The consent that is already there.
+    pub(crate) fn standing_consent(&mut self, invocation: &Invocation) -> Result<Approved, Lapse> {
+        match &mut self.approvals {
+            _ if self.options.approve => Ok(invocation.clone().consent_given()),
+            Some(approvals) => approvals.look_up(invocation),
+            None => Err(Lapse::default()),
+        }
+    }
+
+    /// Puts a command to the observer. The error says what lapsed, if anything did.
+    pub(crate) fn ask(
+        &mut self,
+        (file, gate): (&LedgerFile, &Gate),
+        invocation: Invocation,
+        lapse: Lapse,
+        observer: &mut dyn Observer,
+    ) -> Result<Result<Approved, String>, Error> {
+        let mut findings = gates_lint::lint_gate(&file.ledger, gate, &self.lint_options()?);
+        findings.retain(|finding| finding.waived.is_none());
+        let name = format!("{}:{}", stem(&file.path), gate.id);
+        let request = Request { name, invocation, changed: lapse.changed, findings };
+        if self.cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        if observer.approves(&request) {
+            self.store_consent([&request.invocation], observer);
+            return Ok(Ok(request.invocation.consent_given()));
+        }
+        Ok(Err(match request.changed.as_slice() {
+            [] => String::new(),
+            changed => format!("{} changed since it was approved", changed.join(", ")),
+        }))
+    }
+
+    /// Consent that cannot be stored still holds for this run.
+    pub(crate) fn store_consent<'i>(
+        &mut self,
+        invocations: impl IntoIterator<Item = &'i Invocation>,
+        observer: &mut dyn Observer,
+    ) {
+        let Some(approvals) = &mut self.approvals else { return };
+        let new: Vec<&Invocation> =
+            invocations.into_iter().filter(|one| approvals.look_up(one).is_err()).collect();
+        if let Err(error) = approvals.grant(new) {
+            let warning =
+                Diagnostic::warning(format!("{error}; the approval holds for this run only"));
+            observer.event(Event::Warning(&warning));
+        }
+    }
+
+    pub(crate) fn site(&self, invocation: &Invocation) -> Site {
+        Site::new(files::slashed(invocation.shell.path()), self.project.relative(&invocation.cwd))
+    }
+
+    /// What the evidence of a run at `site` says and hides.
+    pub(crate) fn setting(&self, site: &Site) -> Setting {
+        let mut setting = Setting::default();
+        setting.shell = self.options.shell.name();
+        setting.cwd = if std::path::Path::new(&site.cwd).has_root() {
+            "(outside)".to_owned()
+        } else {
+            site.cwd.clone()
+        };
+        setting.deciding_line = self.project.config().evidence.deciding_line;
+        setting.mask =
+            self.options.mask.clone().folder(&self.project.root().to_string_lossy(), ".");
+        setting
+    }
+}
+
+/// A status for `gate` that says only which gate it is.
+pub(crate) fn status_of(file: &LedgerFile, gate: &Gate, reason: Reason) -> GateStatus {
+    let kind = if gate.check.is_some() { Kind::Check } else { Kind::Children };
+    let mut status = GateStatus::new(kind, &file.path, &gate.id, reason).described(&gate.title, "");
+    (status.line, status.definition, status.allow) =
+        (gate.line, gate.definition(), gate.allow.clone());
+    status
+}

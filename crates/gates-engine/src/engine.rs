@@ -1,0 +1,88 @@
+//! The engine, and the options that all its jobs share.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+
+use gates_core::Mask;
+use gates_exec::{Approvals, Cancel, Executor, Shell, ShellExecutor};
+use gates_project::Project;
+
+use crate::Nesting;
+
+/// How checks are run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The user agrees to every selected command. That is stored if there are [`Approvals`].
+    pub approve: bool,
+    /// Runs gates that are already verified too.
+    pub reverify: bool,
+    /// How many checks run at once.
+    pub jobs: usize,
+    /// Seconds for a gate that has no TIMEOUT of its own.
+    pub timeout: u64,
+    /// The shell.
+    pub shell: Shell,
+    /// Replaces the folder that each CWD is relative to.
+    pub cwd: Option<PathBuf>,
+    /// The PATH that commands run with, and that approvals are bound to.
+    pub path: Option<OsString>,
+    /// What to hide where output is quoted.
+    pub mask: Mask,
+    /// The run that this process is inside, if a CHECK started it.
+    pub nesting: Option<Nesting>,
+}
+
+/// Does jobs on one project.
+#[non_exhaustive]
+pub struct Engine<'a> {
+    /// The project.
+    pub project: &'a Project,
+    /// What runs the commands.
+    pub executor: &'a dyn Executor,
+    /// Stops a job early, with [`Error::Cancelled`](crate::Error::Cancelled).
+    pub cancel: Cancel,
+    /// Where consent is looked up and stored.
+    pub approvals: Option<Approvals>,
+    /// How checks are run.
+    pub options: Options,
+}
+
+impl<'a> Engine<'a> {
+    /// An engine with the project's own settings and the system's shell, that stores no consent.
+    pub fn new(project: &'a Project) -> Self {
+        let options = Options {
+            approve: false,
+            reverify: false,
+            jobs: project.config().jobs as usize,
+            timeout: project.config().timeout,
+            shell: Shell::system(),
+            cwd: None,
+            path: None,
+            mask: Mask::default(),
+            nesting: None,
+        };
+        Self {
+            project,
+            executor: &ShellExecutor,
+            cancel: Cancel::default(),
+            approvals: None,
+            options,
+        }
+    }
+
+    /// Whether this process is inside a CHECK of `ci` on this project, whose mode it inherits.
+    pub fn is_inside_ci(&self) -> bool {
+        self.options.nesting.as_ref().is_some_and(|nesting| nesting.is_ci_on(self.project))
+    }
+}
+
+impl fmt::Debug for Engine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine")
+            .field("project", self.project)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,69 @@
+//! Whole jobs on a project: [`status`](Engine::status), [`check`](Engine::check),
+//! [`ci`](Engine::ci), [`lint`](Engine::lint) and [`prove`](Engine::prove).
+//!
+//! An [`Engine`] reads no environment variable and no home folder, and prints nothing. The caller
+//! supplies the [`Executor`], the [`Cancel`] flag, any stored [`Approvals`], and an [`Observer`]
+//! for [`Event`]s. By default no command is approved.
+//!
+//! ```
+//! use gates_core::Verdict;
+//! use gates_engine::{Engine, Project, Query};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let ledger = "- [ ] G1: it greets\n  CHECK: echo hello\n  EXPECT: hello\n";
+//! std::fs::write(folder.path().join("GATES.md"), ledger)?;
+//!
+//! let project = Project::open(folder.path())?;
+//! let mut engine = Engine::new(&project);
+//! assert_eq!(engine.check(&Query::default(), &mut ())?.verdict(), Verdict::Unmet);
+//!
+//! engine.options.approve = true;
+//! assert_eq!(engine.check(&Query::default(), &mut ())?.verdict(), Verdict::AllMet);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod check;
+mod ci;
+mod consent;
+mod engine;
+mod event;
+mod facts;
+mod nesting;
+mod prove;
+
+pub use ci::CiOptions;
+pub use engine::{Engine, Options};
+pub use event::{Event, Observer, Request};
+pub use gates_exec::{Approvals, Approved, Cancel, Executor, Shell, ShellExecutor};
+pub use gates_project::{Project, Query};
+pub use nesting::Nesting;
+pub use prove::{Proofs, ProveOptions};
+
+/// Why a job could not be done. A ledger's own errors are in its assessment instead.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The project could not be read or written.
+    #[error(transparent)]
+    Project(#[from] gates_project::Error),
+    /// `[lint]` in `gates.toml` names an unknown rule or level.
+    #[error("gates.toml: {0}")]
+    LintOptions(#[from] gates_lint::OptionsError),
+    /// A check asked, directly or not, for its own gate to be run.
+    #[error(
+        "gate {0} is already running, and its own CHECK led back to it; name the other gates or ledgers instead"
+    )]
+    Reentered(String),
+    /// The [`Cancel`] flag was raised.
+    #[error("interrupted; the results of finished gates are kept")]
+    Cancelled,
+}
+
+impl From<Error> for gates_core::Diagnostic {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Project(error) => error.into(),
+            other => Self::error(other.to_string()),
+        }
+    }
+}

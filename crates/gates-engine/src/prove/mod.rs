@@ -1,0 +1,192 @@
+//! `prove`: mutation testing for gates. Each is run in a copy of the project, as it is and then
+//! with the work undone or broken.
+
+mod keep;
+mod scratch;
+mod undo;
+
+use gates_core::{Assessment, Diagnostic, Ending, Gate, GateStatus, Outcome, Proof, Reason, Run};
+use gates_exec::Approved;
+use gates_project::{LedgerFile, Query, Tracker};
+
+use self::scratch::Scratch;
+use self::undo::Undo;
+use crate::consent::status_of;
+use crate::{Engine, Error, Event, Observer};
+
+/// How the work is undone.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ProveOptions {
+    /// The git reference to go back to. By default, the commit at which each ledger was first
+    /// seen, else HEAD.
+    pub base: Option<String>,
+    /// Variables that name a build folder shared with the real project, such as
+    /// `CARGO_TARGET_DIR`. Each is pointed at a scratch folder.
+    pub shared_folders: Vec<String>,
+}
+
+/// What `prove` found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Proofs {
+    /// The gates that have a CHECK, each with its proof in its history and an account of that as
+    /// its detail.
+    pub gates: Vec<GateStatus>,
+    /// Errors in the ledgers, with which nothing was tried.
+    pub diagnostics: Vec<Diagnostic>,
+    survived_a_break: bool,
+}
+
+impl Proofs {
+    /// Whether something is proven, nothing survived its BREAK and nothing lacked approval; if
+    /// `strict`, whether everything is proven.
+    pub fn passes(&self, strict: bool) -> bool {
+        let proven =
+            self.gates.iter().filter(|gate| gate.history.proof == Some(Proof::Proven)).count();
+        let all_tried = self.gates.iter().all(|gate| gate.reason != Reason::NotApproved);
+        proven > 0 && all_tried && !self.survived_a_break && (!strict || proven == self.gates.len())
+    }
+}
+
+/// A proof, the account of it, and the control's failure if that is what it rests on.
+type Trial = (Proof, String, Option<gates_core::Failure>);
+
+impl Engine<'_> {
+    /// Tries to make each gate fail. The work tree, the index and the refs are never changed.
+    pub fn prove(
+        &mut self,
+        query: &Query,
+        options: &ProveOptions,
+        observer: &mut dyn Observer,
+    ) -> Result<Proofs, Error> {
+        let selection = self.project.select(query)?;
+        let mut tracker = if self.is_inside_ci() {
+            Tracker::detached(self.project)
+        } else {
+            Tracker::new(self.project)
+        };
+        let Assessment { gates: statuses, diagnostics, .. } =
+            selection.assess(&self.facts(&mut tracker, &selection)?);
+        let mut proofs = Proofs { gates: Vec::new(), diagnostics, survived_a_break: false };
+        if proofs.diagnostics.iter().any(Diagnostic::is_error) {
+            return Ok(proofs);
+        }
+        let git = self.project.git();
+        let base = options
+            .base
+            .as_deref()
+            .map(|base| git.ok_or(gates_project::Error::NotGit)?.merge_base(base))
+            .transpose()?;
+        let gates: Vec<_> = selection
+            .gates()
+            .filter(|(_, gate)| gate.check.is_some() && gate.abandoned.is_none())
+            .collect();
+        let invocations: Vec<_> =
+            gates.iter().map(|(file, gate)| self.invocation(file, gate, false)).collect();
+        if self.options.approve {
+            self.store_consent(&invocations, observer);
+        }
+        let mut consents = Vec::new();
+        for (&(file, gate), invocation) in gates.iter().zip(invocations) {
+            self.refuse_reentry(file, &invocation)?;
+            consents.push(match self.standing_consent(&invocation) {
+                Ok(approved) => Ok(approved),
+                Err(_) if self.is_inside_ci() => Ok(invocation.consent_given()),
+                Err(lapse) => self.ask((file, gate), invocation, lapse, observer)?,
+            });
+        }
+        observer.event(Event::Planned(gates.len()));
+        let mut scratch = Scratch::new(self.project, &options.shared_folders)?;
+
+        for ((file, gate), approved) in gates.into_iter().zip(consents) {
+            let known =
+                statuses.iter().find(|status| status.ledger == file.path && status.id == gate.id);
+            let mut status =
+                known.cloned().unwrap_or_else(|| status_of(file, gate, Reason::Unchecked));
+            let (proof, detail, failure) = match approved {
+                Ok(approved) => {
+                    observer.event(Event::Started(&status));
+                    let first_seen = || {
+                        tracker
+                            .first_seen_at(&selection, &file.path)
+                            .and_then(|commit| git?.commit(&commit).ok())
+                    };
+                    let base =
+                        base.clone().or_else(first_seen).or_else(|| git?.commit("HEAD").ok());
+                    let trial = self.try_gate(&mut scratch, (file, gate), &approved, base)?;
+                    tracker.record_proof(&file.path, gate, trial.0);
+                    trial
+                }
+                Err(_) => {
+                    (status.state, status.reason) =
+                        (Reason::NotApproved.state(), Reason::NotApproved);
+                    inconclusive("not approved")
+                }
+            };
+            proofs.survived_a_break |= proof == Proof::Survived && gate.break_command.is_some();
+            (status.history.proof, status.detail, status.history.failure) =
+                (Some(proof), detail, failure);
+            observer.event(Event::Finished(&status));
+            proofs.gates.push(status);
+        }
+        Ok(proofs)
+    }
+
+    fn try_gate(
+        &self,
+        scratch: &mut Scratch<'_>,
+        (file, gate): (&LedgerFile, &Gate),
+        approved: &Approved,
+        base: Option<String>,
+    ) -> Result<Trial, Error> {
+        let Some(check) = scratch.relocate(approved) else {
+            return Ok(inconclusive(
+                "it runs outside the project or names its real path, so a copy would not contain it",
+            ));
+        };
+        if base.is_none() && gate.break_command.is_none() {
+            return Ok(inconclusive("there is no commit to go back to; add a `BREAK:` line"));
+        }
+        scratch.refresh(&self.cancel)?;
+        let undo = base.filter(|_| gate.break_command.is_none());
+        let undo =
+            undo.map(|base| Undo::plan(scratch, base, file, check.invocation())).transpose()?;
+        let run =
+            |command: &Approved| self.executor.run(command, &self.cancel).ok_or(Error::Cancelled);
+        let setting = self.setting(&self.site(approved.invocation()));
+        let judge = |run: Run| gate.judge(&run, &setting);
+        if let Outcome::Fail(failure) = judge(run(&check)?) {
+            return Ok((
+                Proof::Inconclusive,
+                format!("it fails as things are: {}", failure.cause),
+                Some(failure),
+            ));
+        }
+
+        let how = match (check.breaking(), &undo) {
+            (Some(breaking), _) if run(&breaking)?.ending != Ending::Exited(0) => {
+                return Ok(inconclusive("its BREAK did not exit 0"));
+            }
+            (_, Some(undo)) => undo.apply(scratch)?,
+            _ => "after its BREAK".to_owned(),
+        };
+        Ok(match (judge(run(&check)?), undo) {
+            (Outcome::Fail(failure), _) => {
+                (Proof::Proven, format!("it fails {how}: {}", failure.cause), None)
+            }
+            (_, None) => {
+                (Proof::Survived, format!("it still passes {how}, so it does not guard that"), None)
+            }
+            (_, Some(_)) => {
+                let advice =
+                    "that is normal for a regression gate, which a `BREAK:` line can prove";
+                (Proof::Survived, format!("it still passes {how}; {advice}"), None)
+            }
+        })
+    }
+}
+
+fn inconclusive(why: &str) -> Trial {
+    (Proof::Inconclusive, why.to_owned(), None)
+}
