@@ -1,0 +1,47 @@
+//! `gates init`.
+
+use clap::Args;
+use gates_core::text::one_line;
+use gates_project::{Error, Scope};
+use serde_json::json;
+
+use crate::args::RunFlags;
+use crate::context::Context;
+use crate::exit::{Exit, Fault, Outcome};
+
+#[derive(Debug, Args)]
+pub(crate) struct Init {
+    /// Start `gates/NAME.md`, beside other ledgers [default: GATES.md]
+    name: Option<String>,
+}
+
+impl Init {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        let (project, query) = context.open(&[])?;
+        let folder = match query.scope.as_deref().map(|id| project.scope(id)) {
+            None => String::new(),
+            Some(Ok(scope)) => scope.folder + "/",
+            Some(Err(Error::UnknownScope(id))) => format!(".gates/{id}/"),
+            Some(Err(error)) => return Err(error.into()),
+        };
+        let path = match self
+            .name
+            .as_deref()
+            .map(|name| name.trim_start_matches("gates/").trim_end_matches(".md"))
+        {
+            None | Some("GATES") => format!("{folder}GATES.md"),
+            Some(name) if Scope::is_valid_id(name) => format!("{folder}gates/{name}.md"),
+            Some(name) => {
+                return Err(Fault::new(format!(
+                    "`{name}` is no ledger name: use letters, digits, `.`, `_` or `-`"
+                )));
+            }
+        };
+        project.init(&path)?;
+        let lint = context.commands(&project, &query, &RunFlags::default()).spell("lint", &[&path]);
+        context.console.report(&json!({"ok": true, "ledger": path}), || {
+            format!("CREATED {}\nnext: replace each <placeholder>, then: {lint}\n", one_line(&path))
+        });
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,68 @@
+//! `gates lint`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use gates_core::{Assessment, Finding, Level};
+use gates_lint::Rule;
+use gates_report::Commands;
+use serde_json::json;
+
+use crate::args::{RunFlags, Targets};
+use crate::context::{Context, repository_prefix, write_report};
+use crate::exit::{Exit, Fault, Outcome};
+
+#[derive(Debug, Args)]
+pub(crate) struct Lint {
+    #[command(flatten)]
+    targets: Targets,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Write SARIF here
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// Say what a rule flags, and why
+    #[arg(long, value_name = "RULE")]
+    explain: Option<String>,
+}
+
+impl Lint {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        let console = &context.console;
+        if let Some(name) = &self.explain {
+            let rule = Rule::named(name).map_err(Fault::new)?;
+            let object =
+                json!({"rule": rule.name(), "class": rule.class(), "explanation": rule.explain()});
+            console.report(&object, || format!("{}\n", rule.explain().trim_end()));
+            return Ok(Exit::Done);
+        }
+        let (project, query) = context.open(&self.targets.names)?;
+        let mut found = Assessment::default();
+        (found.findings, found.diagnostics) =
+            context.engine(&project, &RunFlags::default())?.lint(&query)?;
+        if let Some(path) = &self.sarif {
+            write_report(path, &gates_report::sarif(&found, &repository_prefix(&project)))?;
+        }
+        let (waived, live): (Vec<&Finding>, Vec<&Finding>) =
+            found.findings.iter().partition(|f| f.waived.is_some());
+        let warnings = live.iter().filter(|finding| finding.level == Level::Warn).count();
+        let errors = live.len() - warnings + found.diagnostics.len();
+        let ok = errors == 0 && !(self.strict && warnings > 0);
+        let mut object = json!({
+            "ok": ok, "errors": errors, "warnings": warnings,
+            "findings": live, "waived": waived, "diagnostics": found.diagnostics,
+        });
+        if !found.diagnostics.is_empty() {
+            object["verdict"] = json!(found.verdict());
+            console
+                .diagnostics(Some(&project), if console.json { &[] } else { &found.diagnostics });
+        }
+        let summary = || console.text(Commands::default()).lint_summary(&found.findings, ok);
+        console.report(&object, || {
+            console.findings(&project, &found.findings)
+                + &if found.diagnostics.is_empty() { summary() } else { String::new() }
+        });
+        Ok(if found.diagnostics.is_empty() { Exit::unless(!ok) } else { Exit::Error })
+    }
+}

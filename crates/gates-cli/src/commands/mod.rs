@@ -1,0 +1,17 @@
+//! One module for each subcommand: flags in, a library call, a report out.
+
+pub(crate) mod amend;
+pub(crate) mod approvals;
+pub(crate) mod archive;
+pub(crate) mod audit;
+pub(crate) mod check;
+pub(crate) mod ci;
+pub(crate) mod completions;
+pub(crate) mod diff;
+pub(crate) mod edit;
+pub(crate) mod fmt;
+pub(crate) mod init;
+pub(crate) mod lint;
+pub(crate) mod log;
+pub(crate) mod prove;
+pub(crate) mod status;

@@ -1,0 +1,158 @@
+//! The only place that prints. A closed pipe changes no result, so failed writes are ignored.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use gates_core::text::{is_hidden, strip_colour};
+use gates_core::{Assessment, Diagnostic, Finding};
+use gates_project::Project;
+use gates_report::{Commands, Text};
+use serde::Serialize;
+
+use crate::environment;
+use crate::exit::{Exit, Fault};
+
+/// The rest are counted; JSON has them all.
+const MAX_SHOWN_ERRORS: usize = 50;
+
+#[derive(Debug)]
+pub(crate) struct Console {
+    pub json: bool,
+    in_github_actions: bool,
+}
+
+impl Console {
+    pub(crate) fn new(json: bool) -> Self {
+        Self { json, in_github_actions: environment::is_github_actions() }
+    }
+
+    /// The renderer for stdout.
+    pub(crate) fn text(&self, commands: Commands) -> Text {
+        let mut text = Text::default();
+        (text.colour, text.commands) = (has_colour(&io::stdout()), commands);
+        text
+    }
+
+    /// Prints text for people, unless JSON was asked for.
+    pub(crate) fn out(&self, text: &str) {
+        if !self.json {
+            self.write(&mut AutoStream::always(io::stdout().lock()), text);
+        }
+    }
+
+    pub(crate) fn err(&self, text: &str) {
+        self.write(&mut AutoStream::always(io::stderr().lock()), text);
+    }
+
+    /// Prints text that must be seen, on stdout unless that is kept for JSON.
+    pub(crate) fn insist(&self, text: &str) {
+        if self.json { self.err(text) } else { self.out(text) }
+    }
+
+    /// Prints `object` if JSON was asked for, and else what `text` gives.
+    pub(crate) fn report(&self, object: &impl Serialize, text: impl FnOnce() -> String) {
+        match self.json {
+            true => {
+                _ = io::stdout()
+                    .lock()
+                    .write_all(gates_report::json(object).replace("##[", "##\\u005b").as_bytes())
+            }
+            false => self.out(&text()),
+        }
+    }
+
+    /// Prints an assessment with its diagnostics, and gives its exit code.
+    pub(crate) fn verdict(
+        &self,
+        project: &Project,
+        assessment: &Assessment,
+        text: impl FnOnce() -> String,
+    ) -> Exit {
+        if !self.json {
+            self.diagnostics(Some(project), &assessment.diagnostics);
+        }
+        self.report(assessment, text);
+        assessment.verdict().into()
+    }
+
+    pub(crate) fn fault(&self, Fault(diagnostic): Fault) -> Exit {
+        self.faults(None, vec![*diagnostic])
+    }
+
+    /// Prints errors that leave a command with nothing else to say.
+    pub(crate) fn faults(&self, project: Option<&Project>, diagnostics: Vec<Diagnostic>) -> Exit {
+        if !self.json {
+            self.diagnostics(project, &diagnostics);
+        }
+        let mut assessment = Assessment::default();
+        assessment.diagnostics = diagnostics;
+        self.report(&assessment, String::new);
+        Exit::Error
+    }
+
+    /// Draws diagnostics on stderr, against their lines if `project` has the files.
+    pub(crate) fn diagnostics(&self, project: Option<&Project>, diagnostics: &[Diagnostic]) {
+        let (mut text, mut sources) = (Text::default(), Sources::new(project));
+        text.colour = !diagnostics.is_empty() && has_colour(&io::stderr());
+        for diagnostic in diagnostics.iter().take(MAX_SHOWN_ERRORS) {
+            let source = diagnostic.span.and_then(|_| sources.text(&diagnostic.file));
+            self.err(&text.diagnostic(diagnostic, source));
+        }
+        if diagnostics.len() > MAX_SHOWN_ERRORS {
+            self.err(&format!(
+                "and {} more, which `--json` lists\n",
+                diagnostics.len() - MAX_SHOWN_ERRORS
+            ));
+        }
+    }
+
+    /// The lint findings that nothing waives, drawn against their lines.
+    pub(crate) fn findings(&self, project: &Project, findings: &[Finding]) -> String {
+        let (text, mut sources) = (self.text(Commands::default()), Sources::new(Some(project)));
+        let shown = findings.iter().filter(|finding| finding.waived.is_none());
+        shown.map(|finding| text.finding(finding, sources.text(&finding.file)) + "\n").collect()
+    }
+
+    fn write(&self, stream: &mut dyn Write, text: &str) {
+        // The Actions runner obeys this older form of command anywhere in a line.
+        let text = if self.in_github_actions { &text.replace("##[", "# #[") } else { text };
+        _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    }
+}
+
+/// `text` with its lines and tabs, and with every other control character spelled out.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in strip_colour(text).replace("\r\n", "\n").chars() {
+        match c {
+            '\r' => shown.push('\n'),
+            '\n' | '\t' | '\u{200c}' | '\u{200d}' => shown.push(c),
+            _ if is_hidden(c) => shown.extend(c.escape_unicode()),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
+/// Colour is for terminals alone, whatever a variable forces on the checks' own tools.
+fn has_colour(stream: &(impl anstream::stream::RawStream + io::IsTerminal)) -> bool {
+    io::IsTerminal::is_terminal(stream) && AutoStream::choice(stream) != ColorChoice::Never
+}
+
+/// Files' texts, each read once.
+struct Sources<'a> {
+    project: Option<&'a Project>,
+    read: HashMap<String, Option<String>>,
+}
+
+impl<'a> Sources<'a> {
+    fn new(project: Option<&'a Project>) -> Self {
+        Self { project, read: HashMap::new() }
+    }
+
+    fn text(&mut self, path: &str) -> Option<&str> {
+        let read = || Some(self.project?.read(path).ok()?.ledger.text().to_owned());
+        self.read.entry(path.to_owned()).or_insert_with(read).as_deref()
+    }
+}

@@ -1,0 +1,168 @@
+//! Turns the flags and the environment into a project, a query and an engine.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use gates_core::{Assessment, Diagnostic};
+use gates_engine::{Approvals, Engine, Shell};
+use gates_project::{Project, Query, Scope, files};
+use gates_report::Commands;
+
+use crate::args::{Common, RunFlags};
+use crate::console::Console;
+use crate::exit::Fault;
+use crate::{environment, signals};
+
+/// What every command is given.
+#[derive(Debug)]
+pub(crate) struct Context {
+    pub console: Console,
+    pub flags: Common,
+}
+
+impl Context {
+    pub(crate) fn new(flags: Common) -> Self {
+        Self { console: Console::new(flags.json), flags }
+    }
+
+    /// The scope from `--scope` or the environment.
+    pub(crate) fn scope(&self) -> Option<String> {
+        self.flags.scope.clone().or_else(|| environment::setting("SCOPE"))
+    }
+
+    /// The project, and the query for `targets` in it.
+    pub(crate) fn open(&self, targets: &[String]) -> Result<(Project, Query), Fault> {
+        let mut query = Query::new(targets);
+        query.scope = self.scope();
+        if let Some(root) = &self.flags.root {
+            return Ok((Project::open(root)?, query));
+        }
+        let here = current_folder()?;
+        let mut root = Project::find_root(&here).unwrap_or_else(|| here.clone());
+        // A ledger somewhere else belongs to the project that it is in, whose files it checks.
+        let file = |target: &String| {
+            files::real_path(&files::normalize(&here.join(target)).with_file_name(""))
+                .ok()
+                .filter(|_| here.join(target).is_file())
+        };
+        let folders: Option<Vec<PathBuf>> = targets.iter().map(file).collect();
+        if let Some(folders @ [first, ..]) = folders.as_deref()
+            && folders.iter().all(|folder| !folder.starts_with(&root))
+        {
+            root = Project::find_root(first).unwrap_or_else(|| first.clone());
+        }
+        query.from = Some(here);
+        Ok((Project::open(&root)?, query))
+    }
+
+    /// An engine that runs commands as `flags` say, and has no stored approvals yet.
+    pub(crate) fn engine<'a>(
+        &self,
+        project: &'a Project,
+        flags: &RunFlags,
+    ) -> Result<Engine<'a>, Fault> {
+        let mut engine = Engine::new(project);
+        engine.cancel = signals::cancel();
+        let options = &mut engine.options;
+        options.approve = flags.approve;
+        options.jobs = flags.jobs.map_or(options.jobs, usize::from);
+        options.timeout = flags.timeout.unwrap_or(options.timeout);
+        options.path = env::var_os("PATH");
+        options.mask = environment::mask();
+        options.nesting = environment::nesting();
+        if let Some(name) = flags.shell.clone().or_else(|| environment::setting("SHELL")) {
+            options.shell = Shell::find(&name, options.path.as_deref()).map_err(Fault::new)?;
+        }
+        if let Some(cwd) = &flags.cwd {
+            let from = if self.flags.root.is_some() {
+                project.root().to_owned()
+            } else {
+                current_folder()?
+            };
+            options.cwd = Some(from.join(cwd));
+        }
+        Ok(engine)
+    }
+
+    /// The user's approvals. A folder that was named and lies in the project is an error; any
+    /// other that cannot be used is a warning, and approves nothing.
+    pub(crate) fn approvals(&self, project: &Project) -> Result<Option<Approvals>, Fault> {
+        let named = environment::setting("APPROVAL_DIR").map(PathBuf::from);
+        // A home folder kept in git is no checkout of somebody else's.
+        let top = project.git().map(|git| git.top()).filter(|_| named.is_some());
+        let forbidden: Vec<&Path> = [project.root()].into_iter().chain(top).collect();
+        let folder = named.clone().or_else(environment::default_approval_folder);
+        let cause = match folder.map(|folder| Approvals::open(&folder, &forbidden)) {
+            Some(Ok(approvals)) => return Ok(Some(approvals)),
+            Some(Err(error @ gates_exec::Error::StoreInsideProject(_))) if named.is_some() => {
+                return Err(Fault::new(error));
+            }
+            Some(Err(error)) => error.to_string(),
+            None => {
+                "there is no home folder to keep approvals in; set GATES_APPROVAL_DIR".to_owned()
+            }
+        };
+        self.console.diagnostics(
+            None,
+            &[Diagnostic::warning(format!("{cause}; no approval is read or stored"))],
+        );
+        Ok(None)
+    }
+
+    /// How to spell commands that reach the same gates from this folder.
+    pub(crate) fn commands(&self, project: &Project, query: &Query, flags: &RunFlags) -> Commands {
+        let mut commands = Commands::default();
+        let is_elsewhere = query.from.as_ref().is_none_or(|here| !here.starts_with(project.root()));
+        commands.root = is_elsewhere
+            .then(|| self.flags.root.as_deref().unwrap_or(project.root()).display().to_string());
+        // Under `--root`, paths start from the root.
+        let here = query.from.as_ref().filter(|_| is_elsewhere);
+        let respell = |target: &String| {
+            here.map(|here| here.join(target))
+                .filter(|path| path.is_file())
+                .map_or(target.clone(), |path| project.relative(&path))
+        };
+        let scope = self.flags.scope.iter().flat_map(|id| ["--scope".to_owned(), id.clone()]);
+        commands.check_args =
+            query.targets.iter().map(respell).chain(scope).chain(flags.bound()).collect();
+        commands
+    }
+}
+
+/// Narrows a suggested `gates check` to the first open gate's ledger or scope where there are
+/// several scopes, among which it would refuse to guess.
+pub(crate) fn choose_scope(commands: &mut Commands, query: &Query, assessment: &Assessment) {
+    let mut scopes = assessment.gates.iter().filter_map(|gate| Scope::holding(&gate.ledger));
+    let has_several = scopes.next().is_some_and(|first| scopes.any(|other| other != first));
+    let open = assessment
+        .gates
+        .iter()
+        .find(|gate| gate.state.is_open() && gate.definition != Default::default());
+    if let Some(gate) = open.filter(|_| has_several && query.targets.is_empty()) {
+        commands.check_args.extend(match Scope::holding(&gate.ledger) {
+            Some(scope) => vec!["--scope".to_owned(), scope.id],
+            None => vec![format!("{}:{}", gate.ledger, gate.id)],
+        });
+    }
+}
+
+/// The project's folder within its repository, with a final `/`, or nothing.
+pub(crate) fn repository_prefix(project: &Project) -> String {
+    let inside = project.git().and_then(|git| project.root().strip_prefix(git.top()).ok());
+    inside
+        .map(files::slashed)
+        .filter(|path| !path.is_empty())
+        .map(|path| path + "/")
+        .unwrap_or_default()
+}
+
+/// Writes a report to a file that the user named.
+pub(crate) fn write_report(path: &Path, text: &str) -> Result<(), gates_project::Error> {
+    let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    made.and_then(|()| std::fs::write(path, text)).map_err(gates_project::Error::io("write", path))
+}
+
+fn current_folder() -> Result<PathBuf, Fault> {
+    Ok(files::real_path(Path::new("."))
+        .map_err(gates_project::Error::io("open", "the current folder"))?)
+}

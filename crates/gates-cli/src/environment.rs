@@ -1,0 +1,51 @@
+//! Everything that is read from environment variables. The libraries read none.
+
+use std::env;
+use std::path::PathBuf;
+
+use gates_core::Mask;
+use gates_engine::Nesting;
+
+/// The value of `name`, unless it is unset or empty.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// `GATES_<name>`, else unlazy's variable of the same name.
+pub(crate) fn setting(name: &str) -> Option<String> {
+    variable(&format!("GATES_{name}")).or_else(|| variable(&format!("UNLAZY_{name}")))
+}
+
+/// Where approvals are kept unless a variable says otherwise: in the platform's state folder.
+pub(crate) fn default_approval_folder() -> Option<PathBuf> {
+    let absolute = |name: &str| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let state = absolute("XDG_STATE_HOME").or_else(|| match env::consts::OS {
+        "windows" => absolute("LOCALAPPDATA"),
+        "macos" => Some(absolute("HOME")?.join("Library/Application Support")),
+        _ => Some(absolute("HOME")?.join(".local/state")),
+    });
+    Some(state?.join("gates/approvals"))
+}
+
+pub(crate) fn mask() -> Mask {
+    let variables = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let homes = ["HOME", "USERPROFILE"].into_iter().filter_map(variable);
+    homes.fold(Mask::default().environment(variables), |mask, home| mask.folder(&home, "~"))
+}
+
+pub(crate) fn nesting() -> Option<Nesting> {
+    Nesting::parse(&variable(Nesting::VARIABLE)?)
+}
+
+pub(crate) fn is_github_actions() -> bool {
+    variable("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+/// Logs to stderr at the level in `GATES_LOG`, if that is set.
+pub(crate) fn start_logging() {
+    if let Some(level) = variable("GATES_LOG") {
+        let level = level.parse().unwrap_or(tracing::Level::DEBUG);
+        _ = tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).try_init();
+    }
+}

@@ -1,0 +1,58 @@
+//! What a signal does. Checks run in process groups of their own, where the terminal's Ctrl-C
+//! does not reach, so once any may be running a signal only raises the flag that ends them.
+
+use std::io::{self, IsTerminal};
+use std::process::{self, ExitCode};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Once};
+use std::thread;
+use std::time::Duration;
+
+use gates_engine::Cancel;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+/// How long tidying up may take, as when stdout is a pipe that nobody reads.
+const LAST_CHANCE: Duration = Duration::from_secs(20);
+
+static RAISED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+pub(crate) fn cancel() -> Cancel {
+    Cancel::from(Arc::clone(&RAISED))
+}
+
+/// Starts catching signals. Until then, as at a prompt, they end the process at once.
+pub(crate) fn catch() {
+    static CAUGHT: Once = Once::new();
+    CAUGHT.call_once(|| {
+        for signal in [SIGINT, SIGTERM].into_iter().chain(terminal_signals()) {
+            _ = flag::register_usize(signal, Arc::clone(&SIGNAL), signal as usize);
+            _ = flag::register(signal, Arc::clone(&RAISED));
+        }
+        thread::spawn(|| {
+            while !RAISED.load(Ordering::SeqCst) {
+                thread::sleep(Duration::from_millis(250));
+            }
+            thread::sleep(LAST_CHANCE);
+            process::exit(128 + SIGNAL.load(Ordering::SeqCst) as i32);
+        });
+    });
+}
+
+/// 128 plus the signal, as a shell reports one, if any was caught.
+pub(crate) fn exit_code() -> Option<ExitCode> {
+    Some(SIGNAL.load(Ordering::SeqCst))
+        .filter(|&signal| signal > 0)
+        .map(|signal| ExitCode::from(128 + signal as u8))
+}
+
+/// A hang-up is caught only at a terminal, which leaves `nohup` its effect.
+fn terminal_signals() -> Vec<i32> {
+    let at_terminal = io::stdin().is_terminal() || io::stdout().is_terminal();
+    #[cfg(unix)]
+    let signals = vec![signal_hook::consts::SIGHUP, signal_hook::consts::SIGQUIT];
+    #[cfg(not(unix))]
+    let signals = Vec::new();
+    if at_terminal { signals } else { Vec::new() }
+}
