@@ -1,12 +1,13 @@
 //! Holds the crate against an outside set of cases, when `GATES_CASES` names its folder.
 
+#![cfg(test)]
+
 use std::path::PathBuf;
 use std::{env, fs};
 
 use gates_core::{Definition, Expect, Ledger};
 use serde_json::{Value, json};
 
-#[cfg(test)]
 fn cases(name: &str) -> Option<(PathBuf, Value)> {
     let path = PathBuf::from(env::var_os("GATES_CASES")?).join(name);
     let cases = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();

@@ -6,6 +6,7 @@ use gates_core::Gate;
 
 use crate::behaviour::{Behaviour, Passes};
 use crate::model::{COUNT, Fault, FaultKind, Mask, Path, UNKNOWN, VALUE};
+use crate::wording::claims_success;
 
 /// Most variants carry the command at fault.
 #[derive(Debug)]
@@ -73,10 +74,11 @@ fn passes_despite_fault(behaviour: &Behaviour, expect: &str) -> Option<Defect> {
                     && passes == Passes::Maybe
                     && p.out.typical.chars().eq([UNKNOWN])
             });
-    passing().find_map(|path| path.faults.iter().find_map(|f| explain(f, path, passes_cleanly)))
+    passing()
+        .find_map(|path| path.faults.iter().find_map(|f| explain(f, path, passes_cleanly, expect)))
 }
 
-fn explain(fault: &Fault, path: &Path, passes_cleanly: bool) -> Option<Defect> {
+fn explain(fault: &Fault, path: &Path, passes_cleanly: bool, expect: &str) -> Option<Defect> {
     let command = fault.command.clone();
     let loss = path.losses.get(fault.losses_before);
     let checked_later = path.observations > fault.observations_before;
@@ -85,6 +87,10 @@ fn explain(fault: &Fault, path: &Path, passes_cleanly: bool) -> Option<Defect> {
         FaultKind::MissingFile => Some(Defect::MissingFile(command)),
         FaultKind::Offenders if passes_cleanly => Some(Defect::Unasserted(command)),
         FaultKind::Offenders => Some(Defect::Inverted(command)),
+        // Unless the fallback's own words claim success: `make test || echo OK`.
+        FaultKind::Checker | FaultKind::Step if !passes_cleanly && claims_success(expect) => loss
+            .filter(|loss| loss.mask == Mask::Fallback)
+            .map(|loss| Defect::Masked(loss.mask, command)),
         _ if !passes_cleanly => None,
         FaultKind::Step | FaultKind::HttpError if checked_later => None,
         FaultKind::HttpError => Some(Defect::HttpError(command)),

@@ -31,6 +31,16 @@ pub(crate) fn is_instruction(word: &str) -> bool {
     among(INSTRUCTIONS, word)
 }
 
+/// Whether a marker says that all went well, and not that something was rightly refused.
+pub(crate) fn claims_success(marker: &str) -> bool {
+    const SUCCESS: &str = "ok pass passed passes passing green done success successful good built";
+    const REFUSAL: &str = "no not fail fails failed reject rejects rejected refused denied blocked \
+                           invalid error absent gone missing removed expected";
+    let marker = marker.to_lowercase();
+    words(&marker).any(|word| among(SUCCESS, word))
+        && !words(&marker).any(|word| among(REFUSAL, word))
+}
+
 /// Whether a text holds a phrase in an East Asian script, where spaces do not count the words.
 pub(crate) fn is_unspaced_sentence(text: &str) -> bool {
     text.chars().filter(|c| ('\u{3040}'..='\u{D7AF}').contains(c)).count() >= 4

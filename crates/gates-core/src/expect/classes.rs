@@ -58,7 +58,16 @@ pub(super) fn both_cases(class: &ClassUnicode, unicode: bool) -> ClassUnicode {
     for side in sides {
         let mut part = class.clone();
         part.intersect(&side);
-        part.case_fold_simple();
+        // Folding a class such as `.` visits a million characters; what it lacks tells as much.
+        let is_vast = part.ranges().last().is_some_and(|range| range.end() == char::MAX);
+        let mut lacking = side.clone();
+        lacking.difference(&part);
+        let mut probe = if is_vast { lacking.clone() } else { ClassUnicode::empty() };
+        probe.case_fold_simple();
+        probe.intersect(&side);
+        if !is_vast || probe != lacking {
+            part.case_fold_simple();
+        }
         part.intersect(&side);
         folded.union(&part);
     }

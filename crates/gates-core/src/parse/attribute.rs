@@ -19,7 +19,17 @@ impl<'a> Reader<'a> {
             Distance::PastBlank => indent > self.contents.gates[index].layout.indent,
             Distance::PastProse => false,
         });
+        let is_item = written.margin.contains(['-', '*', '+', '.', ')']);
+        let is_remark = written.in_capitals() && !written.name.contains(char::is_numeric);
         match written.field {
+            // The next item of the list, as in `- G2: a gate that lacks its box`.
+            None if is_item
+                && !is_remark
+                && self.current().is_some_and(|gate| gate.layout.indent >= indent)
+                && names::near_miss(written.name).is_none() =>
+            {
+                self.close_gates_from(indent)
+            }
             None => self.unknown(line, written, owner, under.is_some()),
             Some(field @ (Field::Owns | Field::Protect)) => {
                 self.header(line, written, field, indent)

@@ -8,7 +8,6 @@ pub(super) enum Fault {
     BadRegex(ExpectError),
     BadTimeout,
     Blank(Field),
-    BoxInTable,
     CheckAndChildren,
     DuplicateAttribute { field: Field, first: usize },
     DuplicateId { id: String, first: usize },
@@ -28,6 +27,7 @@ pub(super) enum Fault {
     OpenFence,
     OpenHeredoc(String),
     SameLine(Field),
+    StrayBox,
     StrayLine,
     TooLarge,
     TooManyErrors,
@@ -57,8 +57,8 @@ impl Fault {
             Self::Blank(field) => {
                 (format!("{field} is blank"), "give it a value, or delete the line".into())
             }
-            Self::BoxInTable => fixed(
-                "a box in a table cannot be read as a gate",
+            Self::StrayBox => fixed(
+                "a box in a table, or behind other marks, cannot be read as a gate",
                 "write it as a list item: `- [ ] G1: outcome`",
             ),
             Self::CheckAndChildren => {

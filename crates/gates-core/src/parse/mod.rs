@@ -111,6 +111,7 @@ impl<'a> Reader<'a> {
             Shape::Heading(text) => {
                 self.contents.heading.get_or_insert_with(|| strip_colour(text).into_owned());
                 self.open.clear();
+                self.prose(line, text, indent);
                 self.orphaned = false;
             }
             Shape::Item(text) => {
@@ -189,8 +190,8 @@ impl<'a> Reader<'a> {
                 Shape::Text(text) | Shape::Item(text) if names::missing_colon(text).is_some() => {
                     break;
                 }
-                Shape::Text(text) if !has_box_cell(text) => text,
-                Shape::Item(_) if first.is_empty() => next.text,
+                Shape::Text(text) if !hides_box(text) => text,
+                Shape::Item(text) if first.is_empty() && !hides_box(text) => next.text,
                 _ => break,
             };
             if !continues(indent, shape) {
@@ -204,9 +205,9 @@ impl<'a> Reader<'a> {
     }
 
     fn prose(&mut self, line: Line<'a>, text: &'a str, indent: usize) {
-        if has_box_cell(text) {
+        if hides_box(text) {
             self.contents.ledger_like = true;
-            return self.fault(Fault::BoxInTable, line.span());
+            return self.fault(Fault::StrayBox, line.span());
         }
         let Some(gate) = self.current() else { return };
         let inside = self.distance == Distance::Adjacent || indent > gate.layout.indent;
@@ -251,7 +252,8 @@ impl<'a> Reader<'a> {
             let (inside, after) =
                 text.split_once("-->").map_or((text, None), |(i, a)| (i, Some(a)));
             let mut parts = [inside].into_iter().chain(after);
-            if parts.any(|part| matches!(grammar::line(part).0, Shape::Gate(_))) {
+            if parts.any(|part| hides_box(part) || matches!(grammar::line(part).0, Shape::Gate(_)))
+            {
                 self.contents.ledger_like = true;
                 self.fault(Fault::GateInComment, line.span());
             }
@@ -270,8 +272,17 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Whether `text` is a table row with an open box in a cell.
-fn has_box_cell(text: &str) -> bool {
+/// Whether `text` holds what is plainly a box, in a table's cell or behind stray marks.
+fn hides_box(text: &str) -> bool {
+    if !text.contains('[') {
+        return false;
+    }
+    let text = strip_colour(text);
     let mut cells = text.split('|').map(|cell| trim(cell).trim_start_matches("- "));
-    text.starts_with('|') && cells.any(|cell| cell.starts_with("[ ]"))
+    let (marks, rest) = text.split_at(text.find('[').unwrap_or_default());
+    let is_example = marks.contains('`') && rest.matches('`').count() % 2 == 1;
+    let as_item = format!("- {rest}");
+    let is_gate = matches!(grammar::line(&as_item).0, Shape::Gate(gate) if gate.id.is_some() || gate.tick == "[ ]");
+    (text.starts_with('|') && cells.any(|cell| cell.starts_with("[ ]")))
+        || (is_gate && !is_example && !marks.is_empty() && !marks.contains(char::is_alphabetic))
 }
