@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use gates_core::{Ledger, Verdict};
-use gates_project::{Error, Tracker};
+use gates_project::Error;
 use gates_report::Commands;
 use gates_report::audit::{Sources, audit};
 use serde_json::json;
 
 use super::status;
-use crate::args::{RunFlags, Targets};
+use crate::args::Targets;
 use crate::context::Context;
 use crate::environment;
 use crate::exit::{Exit, Fault, Outcome};
@@ -34,19 +34,9 @@ impl Audit {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let report = self.read()?;
         let (project, query) = context.open(&self.targets.names)?;
-        let mut tracker = Tracker::new(&project);
-        // A report saved in the project is news about the work, not a change to it.
         let saved_as =
             std::path::absolute(&self.file).ok().filter(|_| self.file.as_os_str() != "-");
-        let assessment = match saved_as {
-            Some(path) => {
-                tracker.disregard(&project.relative(&path));
-                context
-                    .engine(&project, &RunFlags::default())?
-                    .assess(&mut tracker, &project.select(&query)?)?
-            }
-            None => status::assess(context, &project, &query, &RunFlags::default())?,
-        };
+        let (assessment, tracker) = status::assess_for_report(context, &project, &query, saved_as)?;
         let console = &context.console;
         if assessment.verdict() == Verdict::Invalid {
             return Ok(console.faults(Some(&project), assessment.diagnostics));

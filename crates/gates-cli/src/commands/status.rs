@@ -1,8 +1,10 @@
 //! `gates status` and `gates report`: the same assessment, as lines or as Markdown.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use gates_core::Assessment;
-use gates_project::{Project, Query};
+use gates_project::{Project, Query, Tracker};
 
 use crate::args::{RunFlags, Targets};
 use crate::context::{Context, choose_scope};
@@ -30,7 +32,9 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let (project, query) = context.open(&self.targets.names)?;
-        let assessment = assess(context, &project, &query, &RunFlags::default())?;
+        // Only Linux says so simply where stdout has been redirected.
+        let saved_as = std::fs::read_link("/proc/self/fd/1").ok();
+        let (assessment, _) = assess_for_report(context, &project, &query, saved_as)?;
         Ok(context.console.verdict(&project, &assessment, || gates_report::markdown(&assessment)))
     }
 }
@@ -45,7 +49,29 @@ pub(super) fn show(context: &Context, targets: &[String], flags: &RunFlags) -> O
         .verdict(&project, &assessment, || context.console.text(commands).status(&assessment)))
 }
 
-pub(super) fn assess(
+/// The assessment from the records. A report saved in the project is news about the work and no
+/// change to it, so the file `saved_as` stales nothing here.
+pub(super) fn assess_for_report<'p>(
+    context: &Context,
+    project: &'p Project,
+    query: &Query,
+    saved_as: Option<PathBuf>,
+) -> Result<(Assessment, Tracker<'p>), Fault> {
+    let (engine, mut tracker) =
+        (context.engine(project, &RunFlags::default())?, Tracker::new(project));
+    if engine.is_inside_ci() {
+        return Ok((
+            assess(context, project, query, &RunFlags::default())?,
+            Tracker::detached(project),
+        ));
+    }
+    if let Some(path) = saved_as.filter(|path| path.starts_with(project.root())) {
+        tracker.disregard(&project.relative(&path));
+    }
+    Ok((engine.assess(&mut tracker, &project.select(query)?)?, tracker))
+}
+
+fn assess(
     context: &Context,
     project: &Project,
     query: &Query,

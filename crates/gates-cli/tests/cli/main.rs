@@ -4,5 +4,19 @@
 #![cfg_attr(not(unix), allow(dead_code))]
 
 #[cfg(unix)]
+mod approvals;
+#[cfg(unix)]
 mod check;
+mod editing;
+#[cfg(unix)]
+mod faults;
+#[cfg(unix)]
+mod inputs;
+#[cfg(unix)]
+mod memory;
+#[cfg(unix)]
+mod pipeline;
+#[cfg(unix)]
+mod prove;
+mod reading;
 mod sandbox;
