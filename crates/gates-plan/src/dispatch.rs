@@ -1,0 +1,111 @@
+//! `dispatch.json`: the waves of one scope.
+
+use std::collections::{BTreeMap, HashMap};
+
+use gates_core::Diagnostic;
+use gates_project::{Project, Scope};
+use serde::{Deserialize, Serialize};
+
+use crate::store::{self, Writer};
+use crate::wave::{Unknown, check_id};
+use crate::{Error, Pipeline, Step, Wave, time};
+
+const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Waves {
+    schema: u32,
+    pub waves: BTreeMap<String, Wave>,
+    #[serde(flatten)]
+    unknown: Unknown,
+    /// Lines for the log, one for each step not yet stored.
+    #[serde(skip)]
+    events: Vec<String>,
+}
+
+pub(crate) fn path(scope: &Scope) -> String {
+    format!("{}/dispatch.json", scope.folder)
+}
+
+impl Waves {
+    pub(crate) fn read(project: &Project, scope: &Scope) -> Result<Self, Error> {
+        let Some(bytes) = store::read(project, &path(scope))? else {
+            let (waves, unknown, events) = Default::default();
+            return Ok(Self { schema: SCHEMA, waves, unknown, events });
+        };
+        Self::parse(&gates_core::text::decode(bytes)).map_err(|cause| {
+            let fault = Diagnostic::error(format!("invalid dispatch state: {cause}"));
+            let help =
+                "restore the file, or move it aside and dispatch the unfinished leaves again";
+            fault.in_file(path(scope)).with_help(help).into()
+        })
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let all: Self = serde_json::from_str(text).map_err(|error| error.to_string())?;
+        if all.schema != SCHEMA {
+            return Err(format!("its schema is {}, and only {SCHEMA} is known", all.schema));
+        }
+        for (id, wave) in &all.waves {
+            check_id("wave", id)?;
+            wave.validate()
+                .map_err(|cause| format!("wave {id} has an impossible history: {cause}"))?;
+        }
+        Ok(all)
+    }
+
+    /// For each leaf that an unfinished wave waits for, that wave and its id.
+    pub(crate) fn awaited(&self) -> HashMap<&str, (&str, &Wave)> {
+        let unfinished = self.waves.iter().filter(|(_, wave)| wave.is_unfinished());
+        let leaves = unfinished.flat_map(|(id, wave)| {
+            wave.unreturned().into_iter().map(move |leaf| (leaf, (id.as_str(), wave)))
+        });
+        leaves.collect()
+    }
+
+    pub(crate) fn unused_id(&self) -> String {
+        let ids = (self.waves.len() + 1..).map(|number| format!("w{number}"));
+        ids.into_iter().find(|id| !self.waves.contains_key(id)).unwrap_or_default()
+    }
+
+    /// Takes a step in memory.
+    pub(crate) fn take(&mut self, id: &str, step: &Step) -> Result<Wave, Error> {
+        check_id("wave", id).map_err(Error::refused)?;
+        let wave = Wave::after(self.waves.get(id), step, time::now())
+            .map_err(|cause| Error::refused(format!("wave {id}: {cause}")))?;
+        self.events.push(match step {
+            Step::Open(leaves) => format!("wave {id} opened: {}", leaves.join(", ")),
+            Step::Start { leaf, handle } => format!("wave {id} started {leaf} as {handle}"),
+            Step::Seal => format!("wave {id} sealed"),
+            Step::Return(leaf) => format!("wave {id} returned {leaf}"),
+            Step::Abandon(reason) => format!("wave {id} abandoned: {reason}"),
+        });
+        self.waves.insert(id.to_owned(), wave.clone());
+        Ok(wave)
+    }
+
+    /// Stores all the steps taken, at once.
+    pub(crate) fn store(self, writer: &Writer<'_>, scope: &Scope) -> Result<(), Error> {
+        if !self.events.is_empty() {
+            writer.replace(&path(scope), format!("{:#}\n", serde_json::json!(self)).as_bytes())?;
+        }
+        self.events.iter().for_each(|event| writer.log_event(scope, event));
+        Ok(())
+    }
+}
+
+impl Pipeline<'_> {
+    /// The wave with this id.
+    pub fn wave(&self, id: &str) -> Result<Wave, Error> {
+        let wave = Waves::read(self.project, &self.scope)?.waves.remove(id);
+        wave.ok_or_else(|| Error::refused(format!("wave {id}: there is no such wave")))
+    }
+
+    /// Takes one step in the wave with this id, and returns the wave as it is then.
+    pub fn dispatch(&self, id: &str, step: &Step) -> Result<Wave, Error> {
+        let writer = Writer::lock(self.project)?;
+        let mut waves = Waves::read(self.project, &self.scope)?;
+        let wave = waves.take(id, step)?;
+        waves.store(&writer, &self.scope).map(|()| wave)
+    }
+}

@@ -1,0 +1,223 @@
+//! Holds a plan against its ledgers.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use gates_core::text::list;
+use gates_core::{Diagnostic, stem};
+use gates_project::LedgerFile;
+
+use crate::names::{self, Ledgers};
+use crate::plan::{self, Disposition, Plan, Row, Written};
+use crate::survey::Entry;
+use crate::{Lease, Standing, Survey, baseline, overlap};
+
+impl Survey<'_> {
+    /// Everything wrong with the plan and the scope's ledgers. Warnings need no mending.
+    pub fn faults(&self) -> Vec<Diagnostic> {
+        let mut faults = self.assessment.diagnostics.clone();
+        faults.retain(Diagnostic::is_error);
+        let Some(plan) = &self.plan else {
+            let help = format!("`gates plan init {}` writes one", self.pipeline.scope.id);
+            faults.push(self.fault(0, "the scope has no plan".into(), &help));
+            return faults;
+        };
+        let ledgers = self.ledgers();
+        let entries = self.entries(&ledgers);
+        faults.extend(self.outcome_faults(plan, &ledgers));
+        faults.extend(self.table_faults(plan, &ledgers));
+        faults.extend(entries.iter().flat_map(|entry| self.leaf_faults(entry, &ledgers)));
+        faults.extend(self.order_faults(&entries, &ledgers));
+        faults
+    }
+
+    fn fault(&self, line: usize, message: String, help: &str) -> Diagnostic {
+        let mut fault = Diagnostic::error(message).with_help(help);
+        fault.line = line;
+        fault.in_file(plan::path(&self.pipeline.scope))
+    }
+
+    fn outcome_faults(&self, plan: &Plan, ledgers: &Ledgers<'_>) -> Vec<Diagnostic> {
+        let active = plan.outcomes.iter().filter(|o| o.disposition() == Disposition::Active);
+        let gaps = active.filter_map(|outcome| {
+            let message =
+                format!("outcome {} is unobserved: {}", outcome.id, outcome.gap(ledgers)?);
+            let help = "name its gates as `ledger:id`; a review by hand needs a manual gate";
+            Some(self.fault(outcome.line, message, help))
+        });
+        let none = plan.outcomes.is_empty().then(|| {
+            let help = "list them in a table: | ID | Required outcome | Observing gate |";
+            self.fault(0, "the plan lists no required outcome".into(), help)
+        });
+        gaps.chain(none).collect()
+    }
+
+    fn table_faults(&self, plan: &Plan, ledgers: &Ledgers<'_>) -> Vec<Diagnostic> {
+        let mut faults = Vec::new();
+        if plan.rows.is_empty() {
+            let help = "list them in a table: | Leaf | Owns | Needs | State |";
+            faults.push(self.fault(0, "the plan lists no leaf".into(), help));
+        }
+        let mut planned = HashSet::new();
+        for row in plan.rows.iter().filter(|row| !planned.insert(names::leaf_stem(&row.id))) {
+            faults.push(self.fault(row.line, format!("leaf {} has two rows", row.id), "keep one"));
+        }
+        for (path, line) in &plan.drawn {
+            if ledgers.leaf(path).is_none() && !planned.contains(stem(path)) {
+                let message = format!("the tree names {path}, which is no ledger");
+                faults.push(self.fault(*line, message, "write it, or take it out of the tree"));
+            }
+        }
+        for file in self.selection.files() {
+            for gate in file.ledger.gates().iter().filter(|gate| gate.is_placeholder()) {
+                let message = format!("{}:{} is still a placeholder", stem(&file.path), gate.id);
+                faults.push(self.fault(gate.line, message, "write the gate").in_file(&file.path));
+            }
+        }
+        faults
+    }
+
+    fn leaf_faults(&self, entry: &Entry<'_>, ledgers: &Ledgers<'_>) -> Vec<Diagnostic> {
+        let name = &entry.name;
+        let Some(row) = entry.row else {
+            let message = format!("the ledger {name} is no leaf of the plan");
+            return vec![self.fault(0, message, "give it a row, or archive it")];
+        };
+        let is_planned = |need: &str| {
+            self.rows().iter().any(|row| names::leaf_stem(&row.id) == names::leaf_stem(need))
+        };
+        let unknown = row.needs.iter().filter(|n| ledgers.any(n).is_none() && !is_planned(n));
+        let unknown = unknown.map(|need| {
+            let message = format!("{name} needs {need}, which is unknown");
+            self.fault(row.line, message, "Needs lists the ids of leaves or branches, or `-`")
+        });
+        let of_ledger = match entry.file {
+            Some(file) => [self.owns_fault(row, file), self.state_fault(row, file)],
+            None => {
+                let help = format!("write {}", self.pipeline.path(&format!("gates/{name}.md")));
+                [Some(self.fault(row.line, format!("{name} has no ledger"), &help)), None]
+            }
+        };
+        of_ledger.into_iter().flatten().chain(unknown).collect()
+    }
+
+    fn owns_fault(&self, row: &Row, file: &LedgerFile) -> Option<Diagnostic> {
+        if let Err(error) = Lease::wanted_by(&self.pipeline.scope, file) {
+            return Some(self.fault(row.line, error.to_string(), "correct it").in_file(&file.path));
+        }
+        let meaning = |globs: &[String]| -> BTreeSet<String> {
+            let normal = globs.iter().map(|g| overlap::normalize(g).unwrap_or_else(|_| g.clone()));
+            normal.map(|glob| glob.trim_end_matches("/**").to_owned()).collect()
+        };
+        let shown =
+            |globs: &[String]| if globs.is_empty() { "none".into() } else { list(globs, 8) };
+        let (planned, owned) = (row.owns.as_deref()?, file.ledger.owns());
+        (meaning(planned) != meaning(owned)).then(|| {
+            let (name, planned, owned) = (stem(&file.path), shown(planned), shown(owned));
+            let message = format!("Owns of {name} ({planned}) differs from its OWNS ({owned})");
+            self.fault(row.line, message, "make them equal; it is the ledger's that is claimed")
+        })
+    }
+
+    fn state_fault(&self, row: &Row, file: &LedgerFile) -> Option<Diagnostic> {
+        let (name, scope) = (stem(&file.path), &self.pipeline.scope);
+        let (state, ids) = self.by_gates(file);
+        if row.state != Some(Written::Verified) || state == Standing::Verified {
+            return None;
+        }
+        let accept = format!("`gates plan accept {name} --scope {}`", scope.id);
+        let message = format!("{name} is marked VERIFIED, and its gates are not met ({ids})");
+        Some(match baseline::unmerged(&self.records, scope, name) {
+            None => self.fault(row.line, message, &format!("{accept} verifies it again")),
+            Some(folder) => {
+                let help = format!("merge the work in {folder}, then run {accept}");
+                let mut unmerged = self.fault(row.line, message, &help);
+                unmerged.level = gates_core::Level::Warn;
+                unmerged
+            }
+        })
+    }
+
+    /// Circular Needs, and leaves that share a path with nothing to keep them apart in time.
+    fn order_faults(&self, entries: &[Entry<'_>], ledgers: &Ledgers<'_>) -> Vec<Diagnostic> {
+        let needs = self.needs_graph(entries, ledgers);
+        let reached: Vec<_> = (0..entries.len()).map(|from| reach(&needs, from)).collect();
+        let line = |at: usize| entries[at].row.map_or(0, |row| row.line);
+        let (mut faults, mut in_reported_cycle) = (Vec::new(), HashSet::new());
+        for start in 0..entries.len() {
+            if reached[start][start].is_none() || in_reported_cycle.contains(&start) {
+                continue;
+            }
+            let back = std::iter::successors(reached[start][start], |&at| reached[start][at]);
+            let mut cycle: Vec<usize> = back.take_while(|&at| at != start).collect();
+            cycle.push(start);
+            in_reported_cycle.extend(cycle.iter().copied());
+            let names = cycle.iter().rev().chain([&start]).map(|&at| entries[at].name.as_str());
+            let message = format!("Needs are circular: {}", names.collect::<Vec<_>>().join(" -> "));
+            faults.push(self.fault(line(start), message, "remove one of these Needs"));
+        }
+
+        let owned = entries.iter().map(|entry| {
+            // A leaf that is done runs beside nothing.
+            let file = entry.file.filter(|file| {
+                !matches!(self.by_gates(file).0, Standing::Verified | Standing::Abandoned)
+            });
+            Some(Lease::wanted_by(&self.pipeline.scope, file?).ok()?.globs)
+        });
+        let owned: Vec<Vec<String>> = owned.map(Option::unwrap_or_default).collect();
+        for (late, ours) in owned.iter().enumerate() {
+            let is_unordered = |&at: &usize| reached[late][at].or(reached[at][late]).is_none();
+            for early in (0..late).filter(is_unordered) {
+                let Some((a, b)) = overlap::first_shared(&owned[early], ours) else { continue };
+                let (first, second) = (&entries[early].name, &entries[late].name);
+                let message =
+                    format!("{first} ({a}) and {second} ({b}) overlap, and could run together");
+                faults.push(self.fault(
+                    line(late),
+                    message,
+                    "split the paths, or let one need the other",
+                ));
+            }
+        }
+        faults
+    }
+
+    /// For each entry, the entries that it needs. To need a branch is to need the leaves beneath.
+    fn needs_graph(&self, entries: &[Entry<'_>], ledgers: &Ledgers<'_>) -> Vec<Vec<usize>> {
+        let places: HashMap<&str, usize> =
+            entries.iter().enumerate().map(|(at, entry)| (entry.name.as_str(), at)).collect();
+        let beneath = |need: &String| {
+            let Some(file) = ledgers.any(need) else {
+                return Vec::from_iter(places.get(names::leaf_stem(need).as_str()).copied());
+            };
+            let (mut pending, mut seen) = (vec![file], HashSet::new());
+            while let Some(file) = pending.pop() {
+                if seen.insert(stem(&file.path)) {
+                    let children = file.children.values().flatten();
+                    pending.extend(children.filter_map(|path| self.selection.file(path)));
+                }
+            }
+            let found: BTreeSet<usize> =
+                seen.iter().filter_map(|n| places.get(n).copied()).collect();
+            Vec::from_iter(found)
+        };
+        let needs = |entry: &Entry<'_>| {
+            entry.row.iter().flat_map(|row| &row.needs).flat_map(beneath).collect()
+        };
+        entries.iter().map(needs).collect()
+    }
+}
+
+/// For each node that can be reached from `from`, the one before it on a shortest way.
+fn reach(edges: &[Vec<usize>], from: usize) -> Vec<Option<usize>> {
+    let (mut before, mut queue) =
+        (vec![None; edges.len()], std::collections::VecDeque::from([from]));
+    while let Some(at) = queue.pop_front() {
+        for &next in &edges[at] {
+            if before[next].is_none() {
+                before[next] = Some(at);
+                queue.push_back(next);
+            }
+        }
+    }
+    before
+}

@@ -1,0 +1,204 @@
+//! Taking a leaf back. The caller runs its gates between the two halves.
+
+use std::path::Path;
+
+use gates_core::{
+    Assessment, Change, ChangeKind, GateStatus, Kind, Ledger, Reason, Verdict, compare, stem,
+};
+use gates_project::{Globs, Project, Query, Records};
+use serde::Serialize;
+
+use crate::baseline::{self, Baseline};
+use crate::dispatch::Waves;
+use crate::lease::Leases;
+use crate::plan::Written;
+use crate::store::{self, Writer};
+use crate::{Error, Leaf, Lease, Pipeline, Standing, Step, WaveState, worktree};
+
+/// A leaf that has come back and has yet to be verified.
+#[derive(Debug)]
+pub struct Handback<'p> {
+    pipeline: Pipeline<'p>,
+    /// The lease that its ledger asks for.
+    wanted: Lease,
+    path: String,
+    twin: Option<Project>,
+    baseline: Option<Baseline>,
+    /// The ledger that its worker was given.
+    given: Option<Ledger>,
+}
+
+/// What came of verifying a leaf.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Acceptance {
+    /// The stem of its ledger.
+    pub leaf: String,
+    /// Its gates, as they were just run.
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    /// Whether nothing is left for its worker to do, so that its return was recorded and its lease
+    /// released. The verdict says whether it is met or a handoff.
+    pub returned: bool,
+    /// The files changed outside every claimed path; `None` if its start was not recorded here.
+    pub outside: Option<Vec<String>>,
+    /// The project's root in the other work tree, if it was verified in one.
+    pub worktree: Option<String>,
+    /// Where every leaf of the scope stands now.
+    pub leaves: Vec<Leaf>,
+}
+
+impl<'p> Pipeline<'p> {
+    /// Gets ready to verify `leaf`, in this checkout or in the git work tree at `worktree`. If that
+    /// has no copy of the leaf's ledger, it is given one.
+    pub fn receive(&self, leaf: &str, worktree: Option<&Path>) -> Result<Handback<'p>, Error> {
+        let selection = self.select()?;
+        let file = self.valid_ledger(&selection, leaf)?;
+        let leaf = stem(&file.path);
+        let waves = Waves::read(self.project, &self.scope)?;
+        if let Some((id, wave)) =
+            waves.awaited().get(leaf).filter(|(_, w)| w.state() == WaveState::Open)
+        {
+            let cause = format!("{leaf} cannot return until wave {id} is sealed");
+            return Err(Error::try_instead(cause, self.launching(id, wave)));
+        }
+        let twin =
+            worktree.map(|folder| worktree::open(self.project, folder)).transpose()?.flatten();
+        if let Some(twin) = &twin
+            && store::read(twin, &file.path)?.is_none()
+        {
+            Writer::lock(twin)?.replace(&file.path, file.ledger.as_bytes())?;
+        }
+        let baseline = baseline::of(&Records::open(self.project), &self.scope, leaf);
+        let given = baseline.as_ref().map(|baseline| Ledger::parse(&baseline.ledger));
+        Ok(Handback {
+            pipeline: self.clone(),
+            wanted: Lease::wanted_by(&self.scope, file)?,
+            path: file.path.clone(),
+            given: twin.as_ref().map(|_| file.ledger.clone()).or(given),
+            twin,
+            baseline,
+        })
+    }
+}
+
+impl Handback<'_> {
+    /// The project in which to run the leaf's gates.
+    pub fn project(&self) -> &Project {
+        self.twin.as_ref().unwrap_or(self.pipeline.project)
+    }
+
+    /// The gates to run again, whatever their evidence says.
+    pub fn query(&self) -> Query {
+        let mut query = Query::new([&self.wanted.leaf]);
+        query.scope = Some(self.pipeline.scope.id.clone());
+        query
+    }
+
+    /// Acts on the `assessment` from that run. Unless there is work left, it records the return,
+    /// updates State and releases the lease; each of these may safely be done twice.
+    pub fn settle(self, mut assessment: Assessment) -> Result<Acceptance, Error> {
+        let (pipeline, leaf) = (&self.pipeline, self.wanted.leaf.as_str());
+        self.hold_to_given(&mut assessment)?;
+        let outside = self.outside()?;
+        let worktree = self.twin.as_ref().map(|twin| twin.root().display().to_string());
+        let verdict = assessment.verdict();
+        let state = match verdict {
+            Verdict::AllMet => Some(Written::Verified),
+            Verdict::Handoff if assessment.count(gates_core::State::Abandoned) > 0 => {
+                Some(Written::Abandoned)
+            }
+            Verdict::Handoff => Some(Written::Waiting),
+            _ => None,
+        };
+
+        let writer = Writer::lock(pipeline.project)?;
+        if state.is_some() {
+            let mut waves = Waves::read(pipeline.project, &pipeline.scope)?;
+            while let Some(id) = waves.awaited().get(leaf).map(|(id, _)| (*id).to_owned()) {
+                waves.take(&id, &Step::Return(leaf.to_owned()))?;
+            }
+            waves.store(&writer, &pipeline.scope)?;
+            pipeline.mark(&writer, |name| state.filter(|_| name == leaf));
+            writer.release(&pipeline.scope.id, Some(leaf))?;
+            baseline::end(pipeline.project, &pipeline.scope, leaf, worktree.as_deref());
+        }
+        let strays = outside.iter().filter(|paths| !paths.is_empty());
+        let strays =
+            strays.map(|paths| format!("; outside claims: {}", gates_core::text::list(paths, 20)));
+        writer.log_event(
+            &pipeline.scope,
+            &format!("{leaf} re-verified: {verdict}{}", strays.collect::<String>()),
+        );
+
+        let leaves = pipeline.survey()?.leaves();
+        let ready: Vec<&str> =
+            leaves.iter().filter(|l| l.state == Standing::Ready).map(|l| &*l.name).collect();
+        pipeline.mark(&writer, |name| ready.contains(&name).then_some(Written::Ready));
+        let (leaf, returned) = (leaf.to_owned(), state.is_some());
+        Ok(Acceptance { leaf, assessment, returned, outside, worktree, leaves })
+    }
+
+    /// Passing an easier ledger than the one handed out counts only with an `AMEND:` line.
+    fn hold_to_given(&self, assessment: &mut Assessment) -> Result<(), Error> {
+        let Some(given) = self.given.as_ref().filter(|_| assessment.verdict() != Verdict::Invalid)
+        else {
+            return Ok(());
+        };
+        let mut changes = compare(given, &self.project().read(&self.path)?.ledger);
+        changes.retain(|change| change.kind != ChangeKind::Abandoned);
+        for change in &mut changes {
+            change.ledger.clone_from(&self.path);
+            let Some(status) = departure(change) else { continue };
+            let is_same =
+                |gate: &&mut GateStatus| gate.ledger == status.ledger && gate.id == status.id;
+            match assessment.gates.iter_mut().find(is_same) {
+                // An honest way out stays one, and a failure is the more useful news.
+                Some(gate) if gate.reason == Reason::Abandoned || gate.state.is_open() => {}
+                Some(gate) => *gate = status,
+                None => assessment.gates.push(status),
+            }
+        }
+        assessment.changes = changes;
+        Ok(())
+    }
+
+    fn outside(&self) -> Result<Option<Vec<String>>, Error> {
+        let project = self.pipeline.project;
+        let leases = Leases::read(project)?;
+        let (changed, claims): (_, Vec<&Vec<String>>) = match (&self.twin, &self.baseline) {
+            // In a work tree of its own, no change can be another leaf's.
+            (Some(twin), _) => {
+                let held = leases.of(&self.wanted.scope, &self.wanted.leaf).unwrap_or(&self.wanted);
+                (worktree::changes(project, twin), vec![&held.globs])
+            }
+            (None, Some(Baseline { snapshot: Some(snapshot), released, .. })) => {
+                let claims = leases.valid().map(|lease| &lease.globs).chain(released);
+                (Records::open(project).changed_since(project, snapshot), claims.collect())
+            }
+            (None, _) => return Ok(None),
+        };
+        let claims: Vec<Globs> = claims.iter().filter_map(|globs| Globs::new(globs).ok()).collect();
+        let is_unclaimed = |path: &String| !claims.iter().any(|claim| claim.matches(path));
+        Ok(changed.map(|paths| paths.into_iter().filter(is_unclaimed).collect()))
+    }
+}
+
+/// The state that `change` puts a gate in, unless it is accounted for.
+fn departure(change: &Change) -> Option<GateStatus> {
+    let is_loss = matches!(change.kind, ChangeKind::Dropped | ChangeKind::Downgraded);
+    let (reason, detail) = match &change.amendment {
+        None => (change.kind.reason(), format!("{} since it was handed out", change.detail)),
+        Some(amendment) if is_loss && change.unfinished && amendment.replacement.is_none() => {
+            (Reason::Amended, amendment.reason.clone())
+        }
+        Some(_) => return None,
+    };
+    let kind = match (change.kind, &change.successor) {
+        (ChangeKind::ProtectNarrowed, _) => Kind::Path,
+        (_, None) => Kind::Missing,
+        (_, Some(_)) => Kind::Check,
+    };
+    let id = change.successor.as_ref().unwrap_or(&change.subject);
+    Some(GateStatus::new(kind, &change.ledger, id, reason).described(&change.title, detail))
+}

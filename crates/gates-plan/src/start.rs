@@ -1,0 +1,244 @@
+//! Handing leaves out: claiming them, opening their wave and recording their launch.
+
+use gates_core::text::list;
+use gates_project::{LedgerFile, Tracker};
+use serde::Serialize;
+
+use crate::baseline::{self, Baseline};
+use crate::dispatch::Waves;
+use crate::lease::Leases;
+use crate::names::{self, Ledgers};
+use crate::plan::{Disposition, Written};
+use crate::store::Writer;
+use crate::survey::Entry;
+use crate::{Error, Lease, Next, Pipeline, Standing, Step, Survey, Wave, WaveState};
+
+/// All that the agent who works on a leaf needs to be told.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Brief {
+    /// The stem of the leaf's ledger.
+    pub leaf: String,
+    /// The plan's Tier for it, which is for whoever picks the agent.
+    pub tier: String,
+    /// The plan's Contract section.
+    pub contract: String,
+    /// The required outcomes that its gates observe.
+    pub outcomes: Vec<String>,
+    /// The paths that it may edit.
+    pub owns: Vec<String>,
+    /// The path of its ledger.
+    pub ledger: String,
+    /// The text of its ledger.
+    pub text: String,
+}
+
+/// A wave that is open, and whose leaves hold their leases.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Started {
+    /// The wave's id.
+    pub wave: String,
+    /// A brief for each leaf.
+    pub briefs: Vec<Brief>,
+    /// The command that records the launches.
+    #[serde(skip)]
+    pub next: Next,
+}
+
+impl Pipeline<'_> {
+    /// Claims `leaves`, all or none, and opens a wave of them. With no leaves, it takes those that
+    /// are ready. If an earlier start of them was cut short, this finishes it.
+    pub fn start<T: AsRef<str>>(&self, leaves: &[T]) -> Result<Started, Error> {
+        // Reading the files is slow, so only leases and waves are read again under the lock.
+        let mut survey = self.survey()?;
+        let mut tracker = Tracker::new(self.project);
+        let writer = Writer::lock(self.project)?;
+        survey.leases = Leases::read(self.project)?;
+        survey.waves = Waves::read(self.project, &self.scope)?;
+
+        let (unfinished, files) = survey.choose(leaves)?;
+        let wanted = files.iter().map(|file| Lease::wanted_by(&self.scope, file));
+        let mut wanted = wanted.collect::<Result<Vec<_>, _>>()?;
+        let stems: Vec<String> = wanted.iter().map(|lease| lease.leaf.clone()).collect();
+        wanted.retain(|lease| {
+            let is_granted = survey.leases.of(&lease.scope, &lease.leaf).is_some();
+            !(lease.globs.is_empty() || (unfinished.is_some() && is_granted))
+        });
+        survey.leases.clone().admit(&wanted)?;
+        let mut waves = survey.waves.clone();
+        let id = unfinished.clone().unwrap_or_else(|| waves.unused_id());
+        if unfinished.is_none() {
+            survey.require_ready(&stems)?;
+            waves.take(&id, &Step::Open(stems.clone()))?;
+        }
+
+        // From here on a gate that its worker deletes, or a protected file that it edits, shows.
+        tracker.remember(&survey.selection, &survey.assessment);
+        let snapshot = tracker.records().take_snapshot(self.project);
+        for (leaf, file) in stems.iter().zip(&files) {
+            // A second attempt answers for what the first one did.
+            if baseline::of(tracker.records(), &self.scope, leaf).is_none() {
+                let (snapshot, ledger) = (snapshot.clone(), file.ledger.text().to_owned());
+                let baseline = Baseline { snapshot, ledger, released: Vec::new() };
+                baseline::begin(tracker.records(), &self.scope, leaf, &baseline);
+            }
+        }
+        // The wave comes first: one that lacks a lease is how a start that was cut short is known.
+        waves.store(&writer, &self.scope)?;
+        self.mark(&writer, |name| stems.contains(&name.to_owned()).then_some(Written::InFlight));
+        wanted.iter().try_for_each(|lease| writer.grant(lease))?;
+
+        let ledgers = survey.ledgers();
+        Ok(Started {
+            briefs: files.iter().map(|file| survey.brief_of(file, &ledgers)).collect(),
+            next: self.launching(&id, &self.wave(&id)?),
+            wave: id,
+        })
+    }
+
+    /// Records that each leaf was launched under its handle, all or none, and seals each wave that
+    /// then has every start. Returns those waves by id. Repeating a launch changes nothing.
+    pub fn launched(&self, launches: &[(String, String)]) -> Result<Vec<(String, Wave)>, Error> {
+        let writer = Writer::lock(self.project)?;
+        let mut waves = Waves::read(self.project, &self.scope)?;
+        let mut touched = std::collections::BTreeMap::new();
+        for (name, handle) in launches {
+            let awaited = waves.awaited();
+            let found = names::stems(name).into_iter().find_map(|leaf| {
+                awaited
+                    .get(leaf.as_str())
+                    .map(|&(id, wave)| (id.to_owned(), wave.clone(), leaf.clone()))
+            });
+            let (id, mut wave, leaf) = found.ok_or_else(|| {
+                Error::try_instead(
+                    format!("no wave waits for {name}"),
+                    self.next::<&str>("plan next", &[]),
+                )
+            })?;
+            if handle.trim() == PLACEHOLDER {
+                return Err(Error::refused(format!(
+                    "put the id of {leaf}'s agent in place of {PLACEHOLDER}"
+                )));
+            }
+            if wave.handle(&leaf) != Some(handle.trim()) {
+                wave = waves.take(&id, &Step::Start { leaf, handle: handle.clone() })?;
+            }
+            if wave.state() == WaveState::Open && wave.unstarted().is_empty() {
+                wave = waves.take(&id, &Step::Seal)?;
+            }
+            touched.insert(id, wave);
+        }
+        waves.store(&writer, &self.scope).map(|()| touched.into_iter().collect())
+    }
+
+    /// The brief for `leaf`, whether or not it has started.
+    pub fn brief(&self, leaf: &str) -> Result<Brief, Error> {
+        let survey = self.survey()?;
+        Ok(survey.brief_of(self.valid_ledger(&survey.selection, leaf)?, &survey.ledgers()))
+    }
+
+    /// The command that brings an open wave nearer to its seal.
+    pub(crate) fn launching(&self, id: &str, wave: &Wave) -> Next {
+        let pairs: Vec<String> =
+            wave.unstarted().iter().map(|leaf| format!("{leaf}={PLACEHOLDER}")).collect();
+        match pairs.is_empty() {
+            true => self.next("dispatch seal", &["--wave", id]),
+            false => self.next("plan launched", &pairs),
+        }
+    }
+
+    /// Updates the State column. Nothing rests on it, so a failure stops nothing.
+    pub(crate) fn mark(&self, writer: &Writer<'_>, state: impl Fn(&str) -> Option<Written>) {
+        let of_row =
+            |row: &crate::plan::Row| names::stems(&row.id).iter().find_map(|name| state(name));
+        if let Err(error) = writer.set_states(&self.scope, of_row) {
+            tracing::warn!(%error, "the plan's State column was not updated");
+        }
+    }
+}
+
+const PLACEHOLDER: &str = "<handle>";
+
+impl Survey<'_> {
+    /// The ledgers to start, and the id of their wave if an earlier start did not live to finish.
+    fn choose<T: AsRef<str>>(
+        &self,
+        names: &[T],
+    ) -> Result<(Option<String>, Vec<&LedgerFile>), Error> {
+        let pipeline = &self.pipeline;
+        let ledger = |name: &str| pipeline.valid_ledger(&self.selection, name);
+        let mut files =
+            names.iter().map(|name| ledger(name.as_ref())).collect::<Result<Vec<_>, _>>()?;
+        let mut seen = std::collections::HashSet::new();
+        files.retain(|file| seen.insert(gates_core::stem(&file.path)));
+        for (id, wave) in &self.waves.waves {
+            let lacks_lease = |leaf: &String| {
+                self.leases.of(&pipeline.scope.id, leaf).is_none()
+                    && ledger(leaf).is_ok_and(|file| !file.ledger.owns().is_empty())
+            };
+            let is_unlaunched =
+                wave.state() == WaveState::Open && wave.unstarted() == wave.leaves();
+            let is_meant = seen.iter().all(|name| wave.leaves().iter().any(|leaf| leaf == name));
+            if is_unlaunched && is_meant && wave.leaves().iter().any(lacks_lease) {
+                let files = wave.leaves().iter().map(|leaf| ledger(leaf));
+                return Ok((Some(id.clone()), files.collect::<Result<_, _>>()?));
+            }
+        }
+        if files.is_empty() {
+            let ready = self.leaves().into_iter().filter(|leaf| leaf.state == Standing::Ready);
+            files = ready.map(|leaf| ledger(&leaf.name)).collect::<Result<_, _>>()?;
+        }
+        match files.is_empty() {
+            true => {
+                Err(Error::try_instead("no leaf is ready", pipeline.next::<&str>("plan next", &[])))
+            }
+            false => Ok((None, files)),
+        }
+    }
+
+    fn require_ready(&self, stems: &[String]) -> Result<(), Error> {
+        let (ledgers, awaited) = (self.ledgers(), self.waves.awaited());
+        let entries = self.entries(&ledgers);
+        for name in stems {
+            let entry: &Entry<'_> =
+                entries.iter().find(|entry| entry.name == *name).ok_or_else(|| {
+                    Error::try_instead(
+                        format!("{name} is a branch"),
+                        self.pipeline.next("check", &[name]),
+                    )
+                })?;
+            let (leaf, _) = self.judge(entry, &ledgers, &awaited);
+            if leaf.state != Standing::Ready {
+                let words = [leaf.state.to_string(), leaf.detail];
+                let words: Vec<_> = words.iter().filter(|words| !words.is_empty()).collect();
+                let next =
+                    leaf.next.unwrap_or_else(|| self.pipeline.next::<&str>("plan next", &[]));
+                return Err(Error::try_instead(
+                    format!("{name} cannot start ({})", list(&words, 2)),
+                    next,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn brief_of(&self, file: &LedgerFile, ledgers: &Ledgers<'_>) -> Brief {
+        let is_it = |other: &LedgerFile| other.path == file.path;
+        let row = self.rows().iter().find(|row| ledgers.leaf(&row.id).is_some_and(is_it));
+        let outcomes = self.plan.iter().flat_map(|plan| &plan.outcomes).filter(|outcome| {
+            outcome.disposition() == Disposition::Active
+                && (outcome.observing(ledgers).0.into_iter().any(is_it)
+                    || ledgers.leaf(&outcome.owner).is_some_and(is_it))
+        });
+        Brief {
+            leaf: gates_core::stem(&file.path).to_owned(),
+            tier: row.map(|row| row.tier.clone()).unwrap_or_default(),
+            contract: self.plan.as_ref().map(|plan| plan.contract.clone()).unwrap_or_default(),
+            outcomes: outcomes.map(|outcome| format!("{}: {}", outcome.id, outcome.text)).collect(),
+            owns: file.ledger.owns().to_vec(),
+            ledger: file.path.clone(),
+            text: file.ledger.text().trim_start_matches('\u{feff}').to_owned(),
+        }
+    }
+}

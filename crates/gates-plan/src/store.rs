@@ -1,0 +1,84 @@
+//! Reads and writes the files of scopes. Writing takes one lock for the whole project, so a step
+//! that touches leases, waves and the plan is never interleaved with another.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+
+use gates_core::Ledger;
+use gates_project::files::{Draft, FolderLock, read_up_to};
+use gates_project::{Error, Project};
+
+/// The bytes of the root-relative `path`, or `None` if nothing is there.
+pub(crate) fn read(project: &Project, path: &str) -> Result<Option<Vec<u8>>, Error> {
+    let full = project.root().join(path);
+    match read_up_to(&full, Ledger::MAX_BYTES) {
+        Ok(bytes) if bytes.len() > Ledger::MAX_BYTES => {
+            Err(Error::io("read", path)(io::Error::other("it is larger than 8 MiB")))
+        }
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if error.kind() == ErrorKind::NotFound && !full.is_symlink() => Ok(None),
+        Err(error) => Err(Error::io("read", path)(error)),
+    }
+}
+
+/// The right to write. No ledger may be updated while it is held, since that takes the same lock.
+pub(crate) struct Writer<'p> {
+    pub project: &'p Project,
+    _lock: FolderLock,
+}
+
+impl<'p> Writer<'p> {
+    pub(crate) fn lock(project: &'p Project) -> Result<Self, Error> {
+        let lock =
+            FolderLock::acquire(project.root()).map_err(Error::io("lock", project.root()))?;
+        Ok(Self { project, _lock: lock })
+    }
+
+    /// Puts `bytes` at `path`, all at once.
+    pub(crate) fn replace(&self, path: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.draft(path, bytes)?.commit().map_err(Error::io("replace", path))
+    }
+
+    /// As [`replace`](Self::replace), unless an editor has changed the file from `old`.
+    pub(crate) fn swap(&self, path: &str, old: &[u8], new: &[u8]) -> Result<bool, Error> {
+        let draft = self.draft(path, new)?;
+        if read(self.project, path)?.as_deref() != Some(old) {
+            return Ok(false);
+        }
+        draft.commit().map(|()| true).map_err(Error::io("replace", path))
+    }
+
+    pub(crate) fn append_line(&self, path: &str, line: &str) -> Result<(), Error> {
+        let file = File::options().create(true).append(true).open(self.place(path)?);
+        file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()))
+            .map_err(Error::io("append to", path))
+    }
+
+    /// Removes the file at `path`, or the link itself if it is one.
+    pub(crate) fn remove(&self, path: &str) -> Result<(), Error> {
+        let (folder, name) = path.rsplit_once('/').unwrap_or((".", path));
+        let real = self.project.writable_path(folder)?.join(name);
+        fs::remove_file(real).map_err(Error::io("remove", path))
+    }
+
+    pub(crate) fn create_folder(&self, path: &str) -> Result<(), Error> {
+        fs::create_dir_all(self.project.writable_path(path)?).map_err(Error::io("create", path))
+    }
+
+    fn draft(&self, path: &str, bytes: &[u8]) -> Result<Draft, Error> {
+        let draft = Draft::write(&self.place(path)?, bytes);
+        draft.and_then(Draft::synced).map_err(Error::io("write", path))
+    }
+
+    fn place(&self, path: &str) -> Result<PathBuf, Error> {
+        self.create_folder(path.rsplit_once('/').map_or(".", |(folder, _)| folder))?;
+        let real = self.project.writable_path(path)?;
+        match fs::metadata(&real) {
+            Ok(found) if !found.is_file() || found.permissions().readonly() => {
+                Err(Error::io("write", path)(io::Error::other("it is not a writable file")))
+            }
+            _ => Ok(real),
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Where each leaf stands, worked out from ledgers, leases and waves.
+
+use std::collections::{HashMap, HashSet};
+
+use gates_core::text::list;
+use gates_core::{Assessment, GateStatus, Reason, State, stem};
+use gates_project::{LedgerFile, Records, Selection, Tracker};
+use serde::Serialize;
+
+use crate::dispatch::Waves;
+use crate::lease::Leases;
+use crate::names::{self, Ledgers};
+use crate::plan::{Plan, Row};
+use crate::{Error, Lease, Next, Pipeline, Wave, WaveState, baseline};
+
+/// Where a leaf or a branch stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Standing {
+    /// It can start now.
+    Ready,
+    /// Something that it needs is not verified.
+    Waiting,
+    /// Another leaf holds one of its paths.
+    Blocked,
+    /// It holds a lease, or a wave waits for it.
+    InFlight,
+    /// It was accepted in another work tree, and is not met in this one.
+    Unmerged,
+    /// It passed, and files that it depends on have changed since.
+    Stale,
+    /// Only someone's signature is missing.
+    Signoff,
+    /// All its gates are met.
+    Verified,
+    /// Nothing is left to do, and a gate was given up.
+    Abandoned,
+    /// It is a branch with gates to meet.
+    Open,
+    /// Its ledger or its row in the plan is at fault.
+    Invalid,
+}
+
+impl std::fmt::Display for Standing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A leaf, and where it stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Leaf {
+    /// The stem of its ledger.
+    pub name: String,
+    /// Where it stands.
+    pub state: Standing,
+    /// The particulars: what it waits for, or who holds its path.
+    pub detail: String,
+    /// The command that would move it on, unless that is to start it.
+    #[serde(skip)]
+    pub next: Option<Next>,
+}
+
+/// A scope as it is at one moment.
+#[derive(Debug)]
+pub struct Survey<'p> {
+    pub(crate) pipeline: Pipeline<'p>,
+    pub(crate) plan: Option<Plan>,
+    pub(crate) selection: Selection,
+    pub(crate) assessment: Assessment,
+    /// For each ledger, by path, the places of its gates in the assessment.
+    places: HashMap<String, Vec<usize>>,
+    pub(crate) records: Records,
+    pub(crate) leases: Leases,
+    pub(crate) waves: Waves,
+}
+
+impl<'p> Pipeline<'p> {
+    /// Reads the plan, the ledgers, the leases and the waves. This runs and writes nothing.
+    pub fn survey(&self) -> Result<Survey<'p>, Error> {
+        let (selection, mut tracker) = (self.select()?, Tracker::new(self.project));
+        let assessment = selection.assess_loaded(&tracker.facts(&selection));
+        let mut places: HashMap<String, Vec<usize>> = HashMap::new();
+        for (place, gate) in assessment.gates.iter().enumerate() {
+            places.entry(gate.ledger.clone()).or_default().push(place);
+        }
+        Ok(Survey {
+            pipeline: self.clone(),
+            plan: Plan::read(self.project, &self.scope)?,
+            records: std::mem::take(tracker.records()),
+            leases: Leases::read(self.project)?,
+            waves: Waves::read(self.project, &self.scope)?,
+            selection,
+            assessment,
+            places,
+        })
+    }
+}
+
+impl Survey<'_> {
+    /// Every leaf, in the plan's order. Those that are ready can all be started together.
+    pub fn leaves(&self) -> Vec<Leaf> {
+        let (ledgers, awaited) = (self.ledgers(), self.waves.awaited());
+        let mut leases = self.leases.clone();
+        let leaves = self.entries(&ledgers).into_iter().map(|entry| {
+            let (mut leaf, wanted) = self.judge(&entry, &ledgers, &awaited);
+            match wanted.map(|wanted| (leases.conflicts(&wanted).into_iter().next(), wanted)) {
+                Some((Some(conflict), _)) => {
+                    (leaf.state, leaf.detail) = (Standing::Blocked, conflict.to_string());
+                }
+                Some((None, wanted)) => leases.suppose(wanted),
+                None => {}
+            }
+            leaf
+        });
+        leaves.collect()
+    }
+
+    pub(crate) fn ledgers(&self) -> Ledgers<'_> {
+        Ledgers::of(&self.pipeline.scope, self.selection.files())
+    }
+
+    pub(crate) fn rows(&self) -> &[Row] {
+        self.plan.as_ref().map_or(&[], |plan| &plan.rows)
+    }
+
+    pub(crate) fn gates(&self, file: &LedgerFile) -> impl Iterator<Item = &GateStatus> + Clone {
+        self.places.get(&file.path).into_iter().flatten().map(|&at| &self.assessment.gates[at])
+    }
+
+    /// The rows of the plan, then the leaves' ledgers that no row names.
+    pub(crate) fn entries<'s>(&'s self, ledgers: &Ledgers<'s>) -> Vec<Entry<'s>> {
+        let planned = self.rows().iter().map(|row| {
+            let file = ledgers.leaf(&row.id);
+            let name = file.map_or_else(|| names::leaf_stem(&row.id), |f| stem(&f.path).to_owned());
+            Entry { name, row: Some(row), file }
+        });
+        let files = self.selection.files().iter();
+        let others = files
+            .filter(|file| names::is_in(&self.pipeline.scope, file) && !names::is_branch(file))
+            .map(|file| Entry { name: stem(&file.path).to_owned(), row: None, file: Some(file) });
+        let mut seen = HashSet::new();
+        planned.chain(others).filter(|entry| seen.insert(entry.name.clone())).collect()
+    }
+
+    /// Where a ledger stands by its gates alone. [`Standing::Open`] means that there is work to do.
+    pub(crate) fn by_gates(&self, file: &LedgerFile) -> (Standing, String) {
+        let named = |wanted: fn(&GateStatus) -> bool| {
+            let ids: Vec<&str> = self.gates(file).filter(|g| wanted(g)).map(|g| &*g.id).collect();
+            (!ids.is_empty()).then(|| list(&ids, 5))
+        };
+        let found = |standing, wanted| Some((standing, named(wanted)?));
+        if !file.ledger.is_valid() {
+            return (Standing::Invalid, "its ledger has an error".to_owned());
+        }
+        let undone =
+            found(Standing::Open, |g| g.state.is_open() && g.reason != Reason::InputsChanged);
+        undone
+            .or_else(|| found(Standing::Stale, |gate| gate.state.is_open()))
+            .or_else(|| found(Standing::Abandoned, |gate| gate.state == State::Abandoned))
+            .or_else(|| found(Standing::Signoff, |gate| gate.state != State::Met))
+            .unwrap_or((Standing::Verified, String::new()))
+    }
+
+    /// Where a leaf stands if its paths are free, and if it is ready, the lease that it wants.
+    pub(crate) fn judge(
+        &self,
+        entry: &Entry<'_>,
+        ledgers: &Ledgers<'_>,
+        awaited: &Awaited<'_>,
+    ) -> (Leaf, Option<Lease>) {
+        let (pipeline, name) = (&self.pipeline, entry.name.as_str());
+        let leaf = |state, detail: &str, next| {
+            (Leaf { name: name.to_owned(), state, detail: detail.to_owned(), next }, None)
+        };
+        let invalid = |why: &str| {
+            leaf(Standing::Invalid, why, Some(pipeline.next::<&str>("plan check", &[])))
+        };
+        let accept = || Some(pipeline.next("plan accept", &[name]));
+        let Some(file) = entry.file else { return invalid("it has no ledger") };
+        match awaited.get(name) {
+            Some((id, wave)) if wave.state() == WaveState::Open => {
+                let detail = format!("wave {id} is not sealed");
+                return leaf(Standing::InFlight, &detail, Some(pipeline.launching(id, wave)));
+            }
+            Some((id, _)) => return leaf(Standing::InFlight, &format!("wave {id}"), accept()),
+            None if self.is_leased(name) => return leaf(Standing::InFlight, "claimed", accept()),
+            None => {}
+        }
+        match (self.by_gates(file), baseline::unmerged(&self.records, &pipeline.scope, name)) {
+            ((Standing::Invalid, why), _) => return invalid(&why),
+            ((Standing::Open | Standing::Stale, _), Some(folder)) => {
+                return leaf(Standing::Unmerged, &format!("merge the work in {folder}"), accept());
+            }
+            ((Standing::Stale, ids), _) => return leaf(Standing::Stale, &ids, accept()),
+            ((Standing::Open, _), _) => {}
+            ((state, ids), _) => return leaf(state, &ids, None),
+        }
+        if entry.row.is_none() && !self.rows().is_empty() {
+            return invalid("the plan has no row for it");
+        }
+        if file.ledger.gates().iter().any(gates_core::Gate::is_placeholder) {
+            return invalid("its ledger still holds a placeholder");
+        }
+        let (mut lacking, mut next) = (Vec::new(), None);
+        for need in entry.row.iter().flat_map(|row| &row.needs) {
+            let Some(needed) = ledgers.any(need) else {
+                return invalid(&format!("it needs {need}, which has no ledger"));
+            };
+            let (needed_name, state) = (stem(&needed.path), self.by_gates(needed).0);
+            let is_out = awaited.contains_key(needed_name) || self.is_leased(needed_name);
+            if is_out || state != Standing::Verified {
+                lacking.push(needed_name);
+                if names::is_branch(needed) && self.awaits_only_a_run(needed) {
+                    next = Some(pipeline.next("check", &[needed_name]));
+                }
+            }
+        }
+        match Lease::wanted_by(&pipeline.scope, file) {
+            Err(error) => invalid(&error.to_string()),
+            Ok(_) if !lacking.is_empty() => {
+                leaf(Standing::Waiting, &format!("needs {}", list(&lacking, 8)), next)
+            }
+            Ok(wanted) => (leaf(Standing::Ready, "", None).0, Some(wanted)),
+        }
+    }
+
+    fn awaits_only_a_run(&self, branch: &LedgerFile) -> bool {
+        let mut gates = self.gates(branch);
+        gates.all(|gate| gate.reason != Reason::ChildUnmet && !gate.state.is_handoff())
+    }
+
+    fn is_leased(&self, leaf: &str) -> bool {
+        self.leases.of(&self.pipeline.scope.id, leaf).is_some()
+    }
+}
+
+pub(crate) type Awaited<'a> = HashMap<&'a str, (&'a str, &'a Wave)>;
+
+/// A leaf, as the plan and the ledgers know it. One of the two may not.
+pub(crate) struct Entry<'a> {
+    pub name: String,
+    pub row: Option<&'a Row>,
+    pub file: Option<&'a LedgerFile>,
+}
