@@ -33,6 +33,7 @@ mod ledger_file;
 mod project;
 mod records;
 mod selection;
+mod snapshot;
 mod targets;
 mod template;
 mod tracker;
