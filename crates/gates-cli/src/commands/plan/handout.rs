@@ -1,0 +1,80 @@
+//! The commands that hand leaves out: `start`, `brief` and `launched`.
+
+use gates_plan::{Brief, Error};
+use gates_report::defused;
+use serde_json::{Value, json};
+
+use super::views;
+use crate::commands::dispatch;
+use crate::commands::scope::{Desk, line};
+use crate::console::printable;
+use crate::exit::Exit;
+
+pub(super) fn start(desk: &Desk<'_>, leaves: &[String]) -> Result<Exit, Error> {
+    let pipeline = desk.pipeline()?;
+    let started = pipeline.start(leaves)?;
+    let briefs = started.briefs.iter().map(|brief| render(desk, &pipeline.scope().id, brief));
+    let (objects, texts): (Vec<Value>, String) = briefs.unzip();
+    desk.console.report(&json!({"ok": true, "wave": started.wave, "briefs": objects}), || {
+        let names: Vec<&str> = started.briefs.iter().map(|brief| &*brief.leaf).collect();
+        let next = desk.spell(&started.next);
+        line(&format!("CLAIMED {}", names.join(", ")))
+            + &format!("OPEN {}\n{texts}", started.wave)
+            + &line(&format!("next: give each brief to a fresh agent, then: {next}"))
+    });
+    Ok(Exit::Done)
+}
+
+pub(super) fn brief(desk: &Desk<'_>, leaf: &str) -> Result<Exit, Error> {
+    let pipeline = desk.pipeline()?;
+    let (object, text) = render(desk, &pipeline.scope().id, &pipeline.brief(leaf)?);
+    desk.console.report(&object, || text);
+    Ok(Exit::Done)
+}
+
+pub(super) fn launched(desk: &Desk<'_>, launches: &[(String, String)]) -> Result<Exit, Error> {
+    let pipeline = desk.pipeline()?;
+    let waves = pipeline.launched(launches)?;
+    let objects: Vec<Value> = waves.iter().map(|(id, wave)| dispatch::as_json(id, wave)).collect();
+    desk.console.report(&json!({"ok": true, "waves": objects}), || {
+        let lines = waves.iter().map(|(id, wave)| dispatch::as_line(id, wave));
+        // The launches are recorded, whatever else is wrong with the scope.
+        let survey = pipeline.survey().ok();
+        let next =
+            survey.map(|survey| views::prospects(desk, &pipeline.scope().id, &survey.leaves()));
+        lines.chain(next).collect()
+    });
+    Ok(Exit::Done)
+}
+
+/// A brief as JSON, and as text between two marker lines.
+fn render(desk: &Desk<'_>, scope: &str, brief: &Brief) -> (Value, String) {
+    let Brief { leaf, ledger, .. } = brief;
+    let check = desk.commands.spell("check", &[leaf, "--scope", scope]);
+    let abandon = desk.commands.spell("abandon", &[&format!("{leaf}:<id>"), "--scope", scope]);
+    let owns = match brief.owns.as_slice() {
+        [] => "Edit no project file.".to_owned(),
+        owns => format!("Edit only: {}", owns.join(", ")),
+    };
+    let sections = [
+        ("Contract".to_owned(), brief.contract.clone()),
+        ("Required outcomes".to_owned(), brief.outcomes.join("\n")),
+        (format!("Ledger {ledger}"), brief.text.trim_end().to_owned()),
+    ];
+    let sections = sections.iter().filter(|(_, text)| !text.is_empty());
+    let sections: String = sections.map(|(name, text)| format!("{name}:\n{text}\n\n")).collect();
+    let prompt = format!(
+        "Your task is to meet every gate of {leaf}. Other agents may be at work beside you.\n\
+         {owns}\n\n{sections}\
+         Check your work with: {check}\n\
+         Leave the gates as they are written: they are run again when you return.\n\
+         If one cannot be met: {abandon} --reason \"<why>\"\n"
+    );
+    let prompt = defused(&printable(&prompt));
+    let tier = if brief.tier.is_empty() { String::new() } else { format!(" ({})", brief.tier) };
+    let text =
+        line(&format!("=== BRIEF {leaf}{tier}")) + &prompt + &line(&format!("=== END {leaf}"));
+    let mut object = json!(brief);
+    (object["check"], object["prompt"]) = (check.into(), prompt.into());
+    (object, text)
+}

@@ -1,0 +1,129 @@
+//! Taking leaves back, from this checkout and from other work trees.
+
+use serde_json::json;
+
+use crate::plan::{PLAN, finish, job, ledger, ready};
+use crate::sandbox::{Sandbox, gate};
+
+/// Leaves 1 and 2 are out, and 3 needs 1.
+fn launched() -> Sandbox {
+    let sandbox = job(&[("1", "-"), ("2", "-"), ("3", "1")]);
+    sandbox.write("README.md", "old");
+    let sandbox = sandbox.in_git();
+    sandbox.gates("plan start").exits(0);
+    sandbox.gates("plan launched 1=a 2=b").exits(0);
+    sandbox
+}
+
+#[test]
+fn leaves_at_work_together_neither_stale_nor_accuse_each_other() {
+    let sandbox = launched();
+    finish(&sandbox, "1");
+    sandbox.gates("check leaf-1 --approve").exits(0);
+    finish(&sandbox, "2");
+    sandbox.gates("status leaf-1").exits(0);
+    assert_eq!(ready(&sandbox), json!([]));
+    sandbox.gates("plan accept 1").exits(0).says("READY leaf-3").never_says("OUTSIDE");
+    sandbox.gates("plan accept 2 --approve").exits(0).never_says("OUTSIDE").never_says("NOTE");
+    let states: Vec<_> = sandbox
+        .read(PLAN)
+        .lines()
+        .rev()
+        .take(3)
+        .map(|row| row.rsplit(' ').nth(1).unwrap().to_owned())
+        .collect();
+    assert_eq!(states, ["READY", "VERIFIED", "VERIFIED"]);
+}
+
+#[test]
+fn files_changed_outside_every_claim_are_reported_even_if_committed() {
+    let sandbox = launched();
+    finish(&sandbox, "1");
+    sandbox.sh("rm README.md && mkdir src/3 && echo early > src/3/x");
+    sandbox.commit();
+    sandbox
+        .gates("plan accept 1 --approve")
+        .exits(0)
+        .says("OUTSIDE every claimed path, changed: README.md, src/3/x");
+}
+
+#[test]
+fn an_easier_ledger_is_rejected_until_it_is_accounted_for() {
+    let sandbox = launched();
+    sandbox.replace(&ledger("1"), "test -f src/1/done", "test -f README.md");
+    sandbox.gates("check leaf-1 --approve").exits(0);
+    let rejected = sandbox.gates("plan accept 1").exits(1).says("REJECTED").never_says("ALL MET");
+    sandbox.sh(&rejected.says("- CHECK: test -f src/1/done").next());
+    sandbox.gates("plan accept 1").exits(0).says("AMENDED");
+
+    sandbox.write(&ledger("2"), "OWNS: src/2/**\n- [x] M1: looks fine\n  EVIDENCE: I looked\n");
+    sandbox.gates("plan accept 2").exits(1).says("WEAKENED leaf-2:G1");
+}
+
+#[test]
+fn a_verified_leaf_whose_files_change_is_accepted_again_and_not_restarted() {
+    let sandbox = launched();
+    finish(&sandbox, "1");
+    sandbox.gates("plan accept 1 --approve").exits(0);
+    sandbox.write("src/1/more", "");
+    assert_eq!(ready(&sandbox), json!([]));
+    sandbox.sh(&sandbox.gates("plan next").says("STALE leaf-1").next());
+    assert_eq!(ready(&sandbox), json!(["leaf-3"]));
+}
+
+/// Each write is atomic, so a kill leaves the earlier files new and the later ones old.
+#[test]
+fn an_accept_that_was_killed_between_writes_is_finished_by_the_next() {
+    for unwritten in ["locks", "locks job/PLAN.md", "locks job/PLAN.md job/dispatch.json"] {
+        let sandbox = launched();
+        finish(&sandbox, "1");
+        sandbox.sh(&format!("cd .gates && tar cf ../../old.tar {unwritten}"));
+        sandbox.gates("plan accept 1 --approve").exits(0);
+        let plan = sandbox.read(PLAN);
+        sandbox.sh("cd .gates && tar xf ../../old.tar");
+        assert_eq!(ready(&sandbox), json!([]));
+        sandbox.gates("plan accept 1").exits(0).says("READY leaf-3");
+        sandbox.gates("dispatch status --wave w1").says("1/2 returned");
+        assert_eq!(sandbox.read(PLAN), plan);
+    }
+}
+
+#[test]
+fn a_kill_during_the_run_leaves_the_leaf_in_flight() {
+    let sandbox = job(&[("1", "-")]);
+    let check = "test -f ../killed || { touch ../killed; kill -9 $PPID; }";
+    sandbox.write(&ledger("1"), format!("OWNS: src/1/**\n{}", gate("G1", check)));
+    sandbox.sh("gates plan start && gates plan launched 1=a");
+    sandbox.gates("plan accept 1 --approve").exits(-1);
+    sandbox.sh(&sandbox.gates("plan next").says("IN-FLIGHT leaf-1").next());
+    sandbox.gates("status").exits(0);
+}
+
+#[test]
+fn a_leaf_in_another_work_tree_is_accepted_there_and_met_here_once_merged() {
+    let sandbox = launched();
+    sandbox.sh("git worktree add -q ../one -b one");
+    sandbox.gates("plan accept 1 --worktree ../home").exits(2).says("no work tree");
+    sandbox.gates("plan accept 1 --worktree ../one --approve").exits(1).says("REJECTED");
+    sandbox.sh("cd ../one && mkdir -p src/1 && touch src/1/done && echo new > README.md");
+    sandbox.sh("cd ../one && git add src && git commit -qm work");
+    let accepted = sandbox.gates("plan accept 1 --worktree ../one --json").exits(0).json();
+    assert_eq!((&accepted["outside"], &accepted["ready"]), (&json!(["README.md"]), &json!([])));
+    sandbox.gates("status leaf-1").exits(1);
+    sandbox.gates("plan check").exits(0).says("merge the work in");
+
+    let next = sandbox.gates("plan next").says("UNMERGED leaf-1").next();
+    sandbox.sh("git merge -q one");
+    sandbox.shell(&format!("{next} --approve")).exits(0).says("READY leaf-3");
+}
+
+#[test]
+fn a_work_tree_is_held_to_the_parents_ledger() {
+    let sandbox = launched();
+    sandbox.sh("git worktree add -q ../one -b one");
+    let theirs = format!("../one/{}", ledger("1"));
+    sandbox.replace(&theirs, "src/1/done", "README.md");
+    sandbox.gates("plan accept 1 --worktree ../one --approve").exits(1).says("rewritten");
+    sandbox.sh("rm -r ../one/.gates");
+    sandbox.gates("plan accept 1 --worktree ../one --approve").exits(1).says("FAIL leaf-1:G1");
+}

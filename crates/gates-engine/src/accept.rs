@@ -1,0 +1,26 @@
+//! `accept`: a parent's own run of a leaf's gates, and the bookkeeping that follows from it.
+
+use gates_plan::{Acceptance, Handback};
+
+use crate::{Engine, Error, Observer, Options};
+
+impl Engine<'_> {
+    /// Runs every gate of a returned leaf again, in the work tree where it was done, and
+    /// [settles](Handback::settle) it by the result.
+    pub fn accept(
+        &mut self,
+        handback: Handback<'_>,
+        observer: &mut dyn Observer,
+    ) -> Result<Acceptance, Error> {
+        let mut there = Engine {
+            project: handback.project(),
+            executor: self.executor,
+            cancel: self.cancel.clone(),
+            approvals: self.approvals.take(),
+            options: Options { reverify: true, ..self.options.clone() },
+        };
+        let assessment = there.check(&handback.query(), observer);
+        self.approvals = there.approvals;
+        Ok(handback.settle(assessment?)?)
+    }
+}
