@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
-    amend, approvals, archive, audit, check, ci, completions, diff, edit, fmt, init, lint, log,
-    prove, status,
+    amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, init,
+    lint, log, plan, prove, scope, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -74,6 +74,15 @@ pub(crate) enum Command {
     Report(status::Report),
     /// Hold the numbers in a report against what the gates measured
     Audit(audit::Audit),
+    /// Split a job into leaves, hand them out and verify what comes back
+    #[command(subcommand)]
+    Plan(plan::Plan),
+    /// Claim and release paths, write to a scope's log, bind a session
+    #[command(subcommand)]
+    Scope(scope::Scope),
+    /// Record a wave of launched agents, one step at a time
+    #[command(subcommand)]
+    Dispatch(dispatch::Dispatch),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -97,6 +106,9 @@ impl Command {
             Self::Ci(command) => command.run(context),
             Self::Report(command) => command.run(context),
             Self::Audit(command) => command.run(context),
+            Self::Plan(command) => command.run(context),
+            Self::Scope(command) => command.run(context),
+            Self::Dispatch(command) => command.run(context),
             Self::Completions(command) => command.run(context),
         }
     }

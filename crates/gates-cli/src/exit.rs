@@ -13,6 +13,8 @@ pub(crate) enum Exit {
     No = 1,
     /// Usage, parse or infrastructure: there is no answer.
     Error = 2,
+    /// A lease is in the way.
+    Conflict = 3,
 }
 
 impl Exit {

@@ -64,6 +64,7 @@ impl Engine<'_> {
         selection: &Selection,
     ) -> Result<Facts, Error> {
         let mut facts = tracker.facts(selection);
+        gates_plan::add_facts(self.project, selection, &mut facts);
         // Otherwise lint only adds a remark, and the one stored with the run will do.
         if facts.strict {
             let options = self.lint_options()?;

@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod accept;
 mod check;
 mod ci;
 mod consent;
@@ -46,6 +47,9 @@ pub enum Error {
     /// The project could not be read or written.
     #[error(transparent)]
     Project(#[from] gates_project::Error),
+    /// A leaf could not be settled.
+    #[error(transparent)]
+    Plan(#[from] gates_plan::Error),
     /// `[lint]` in `gates.toml` names an unknown rule or level.
     #[error("gates.toml: {0}")]
     LintOptions(#[from] gates_lint::OptionsError),
@@ -63,6 +67,7 @@ impl From<Error> for gates_core::Diagnostic {
     fn from(error: Error) -> Self {
         match error {
             Error::Project(error) => error.into(),
+            Error::Plan(error) => error.into(),
             other => Self::error(other.to_string()),
         }
     }

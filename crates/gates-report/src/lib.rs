@@ -34,4 +34,5 @@ pub use json::{SCHEMA, json};
 pub use junit::junit;
 pub use markdown::markdown;
 pub use sarif::sarif;
+pub use summary::defused;
 pub use text::Text;

@@ -4,7 +4,7 @@ use gates_core::text::list;
 use gates_core::{Assessment, GateStatus, Reason, State, Verdict};
 
 /// `text` in which nothing can be taken for the verdict `ALL MET`.
-pub(crate) fn defused(text: &str) -> String {
+pub fn defused(text: &str) -> String {
     let mut pieces = text.split("ALL");
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |done, piece| match piece.trim_start() {

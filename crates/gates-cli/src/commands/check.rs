@@ -21,10 +21,15 @@ pub(crate) struct Check {
     /// Only report, as `gates status` does
     #[arg(long, conflicts_with_all = ["approve", "reverify"])]
     status: bool,
+    #[command(flatten)]
+    scope_flags: super::scope::ScopeFlags,
 }
 
 impl Check {
     pub(crate) fn run(self, context: &Context) -> Outcome {
+        if let Some(action) = self.scope_flags.action() {
+            return action.run(context);
+        }
         if self.status {
             return status::show(context, &self.targets.names, &self.flags);
         }

@@ -5,4 +5,14 @@
 
 #[cfg(unix)]
 mod check;
+#[cfg(unix)]
+mod children;
+mod dispatch;
+#[cfg(unix)]
+mod plan;
+#[cfg(unix)]
+mod plan_accept;
 mod sandbox;
+mod scope;
+#[cfg(unix)]
+mod tree;
