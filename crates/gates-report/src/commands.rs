@@ -46,6 +46,11 @@ impl Commands {
             (Kind::Missing, _) if gate.detail.starts_with("its ledger") => {
                 return format!("{} --reason \"<why>\"", self.spell("archive", &[&gate.ledger]));
             }
+            (Kind::Wave, _) => {
+                let command =
+                    self.spell("dispatch abandon", &["--wave", &gate.id, "--scope", scope(gate)]);
+                return format!("{command} --reason \"<why>\"");
+            }
             (Kind::Missing | Kind::Path, _) | (_, Reason::Downgraded | Reason::Rewritten) => {
                 "amend"
             }
@@ -72,7 +77,8 @@ impl Commands {
                 format!("restore it, or account for it: {}", self.give_up(gate))
             }
             (_, Kind::Manual) => attest(),
-            (_, Kind::Wave | Kind::Outcome) => return None,
+            (_, Kind::Wave) => self.spell("plan next", &["--scope", scope(gate)]),
+            (_, Kind::Outcome) => self.spell("plan check", &["--scope", scope(gate)]),
             (Reason::NotApproved, _) if self.ci => {
                 format!("read the commands, then: {}", self.check())
             }
@@ -89,4 +95,9 @@ impl Commands {
 /// `path:id` names one gate from any folder, whatever other ledgers there are.
 fn target(gate: &GateStatus) -> String {
     format!("{}:{}", gate.ledger, gate.id)
+}
+
+/// The id of the scope whose folder holds a wave's or an outcome's file.
+fn scope(gate: &GateStatus) -> &str {
+    gate.ledger.split('/').nth(1).unwrap_or_default()
 }
