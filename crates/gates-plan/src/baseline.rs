@@ -34,10 +34,7 @@ pub(crate) fn of(records: &Records, scope: &Scope, leaf: &str) -> Option<Baselin
 }
 
 pub(crate) fn begin(records: &mut Records, scope: &Scope, leaf: &str, baseline: &Baseline) {
-    records.update(|records| {
-        records.put(&key(STARTED, scope, leaf), baseline);
-        records.remove(&key(UNMERGED, scope, leaf));
-    });
+    records.update(|records| records.put(&key(STARTED, scope, leaf), baseline));
 }
 
 /// Forgets the baseline of a leaf, and notes the work tree that it was accepted in, if any.

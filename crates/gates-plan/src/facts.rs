@@ -5,13 +5,13 @@ use gates_core::{Facts, GateStatus, Kind, Reason};
 use gates_project::{Project, Scope, Selection};
 
 use crate::dispatch::{self, Waves};
-use crate::names::Ledgers;
+use crate::names::{self, Ledgers};
 use crate::plan::{self, Disposition, Plan};
 use crate::{Error, WaveState};
 
 /// Adds to `facts` what keeps each scope that `selection` covers as a whole from being finished:
-/// waves that are not complete, and outcomes that no gate observes or that were given up. A wave
-/// file or plan that cannot be read is an error.
+/// waves that are not complete, outcomes that no gate observes or that were given up, and planned
+/// leaves with no ledger. A wave file or plan that cannot be read is an error.
 ///
 /// A selection made by naming ledgers gains nothing, so a leaf can be met while its wave is open.
 pub fn add_facts(project: &Project, selection: &Selection, facts: &mut Facts) {
@@ -63,5 +63,11 @@ fn outcomes(
         status.line = outcome.line;
         Some(status.described(&outcome.text, detail))
     });
-    Ok(statuses.collect())
+    let unwritten = plan.rows.iter().filter(|row| ledgers.leaf(&row.id).is_none()).map(|row| {
+        let id = names::leaf_stem(&row.id);
+        let mut status = GateStatus::new(Kind::Outcome, plan::path(scope), id, Reason::Unchecked);
+        status.line = row.line;
+        status.described("a planned leaf", "it has no ledger")
+    });
+    Ok(statuses.chain(unwritten).collect())
 }

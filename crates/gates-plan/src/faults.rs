@@ -57,6 +57,10 @@ impl Survey<'_> {
             let help = "list them in a table: | Leaf | Owns | Needs | State |";
             faults.push(self.fault(0, "the plan lists no leaf".into(), help));
         }
+        if plan.contract.is_empty() {
+            let message = "the plan has no Contract section, so briefs will carry none";
+            faults.push(warning(self.fault(0, message.into(), "add one under `## Contract`")));
+        }
         let mut planned = HashSet::new();
         for row in plan.rows.iter().filter(|row| !planned.insert(names::leaf_stem(&row.id))) {
             faults.push(self.fault(row.line, format!("leaf {} has two rows", row.id), "keep one"));
@@ -130,9 +134,7 @@ impl Survey<'_> {
             None => self.fault(row.line, message, &format!("{accept} verifies it again")),
             Some(folder) => {
                 let help = format!("merge the work in {folder}, then run {accept}");
-                let mut unmerged = self.fault(row.line, message, &help);
-                unmerged.level = gates_core::Level::Warn;
-                unmerged
+                warning(self.fault(row.line, message, &help))
             }
         })
     }
@@ -143,11 +145,11 @@ impl Survey<'_> {
         let reached: Vec<_> = (0..entries.len()).map(|from| reach(&needs, from)).collect();
         let line = |at: usize| entries[at].row.map_or(0, |row| row.line);
         let (mut faults, mut in_reported_cycle) = (Vec::new(), HashSet::new());
-        for start in 0..entries.len() {
-            if reached[start][start].is_none() || in_reported_cycle.contains(&start) {
+        for (start, before) in reached.iter().enumerate() {
+            if before[start].is_none() || in_reported_cycle.contains(&start) {
                 continue;
             }
-            let back = std::iter::successors(reached[start][start], |&at| reached[start][at]);
+            let back = std::iter::successors(before[start], |&at| before[at]);
             let mut cycle: Vec<usize> = back.take_while(|&at| at != start).collect();
             cycle.push(start);
             in_reported_cycle.extend(cycle.iter().copied());
@@ -205,6 +207,11 @@ impl Survey<'_> {
         };
         entries.iter().map(needs).collect()
     }
+}
+
+fn warning(mut fault: Diagnostic) -> Diagnostic {
+    fault.level = gates_core::Level::Warn;
+    fault
 }
 
 /// For each node that can be reached from `from`, the one before it on a shortest way.

@@ -99,8 +99,9 @@ impl Handback<'_> {
     /// updates State and releases the lease; each of these may safely be done twice.
     pub fn settle(self, mut assessment: Assessment) -> Result<Acceptance, Error> {
         let (pipeline, leaf) = (&self.pipeline, self.wanted.leaf.as_str());
-        self.hold_to_given(&mut assessment)?;
-        let outside = self.outside()?;
+        let changed = self.changed_files();
+        self.hold_to_given(&mut assessment, changed.as_deref().unwrap_or_default())?;
+        let outside = changed.map(|paths| self.outside(paths)).transpose()?;
         let worktree = self.twin.as_ref().map(|twin| twin.root().display().to_string());
         let verdict = assessment.verdict();
         let state = match verdict {
@@ -119,7 +120,7 @@ impl Handback<'_> {
                 waves.take(&id, &Step::Return(leaf.to_owned()))?;
             }
             waves.store(&writer, &pipeline.scope)?;
-            pipeline.mark(&writer, |name| state.filter(|_| name == leaf));
+            pipeline.mark(&writer, |name, _| state.filter(|_| name == leaf));
             writer.release(&pipeline.scope.id, Some(leaf))?;
             baseline::end(pipeline.project, &pipeline.scope, leaf, worktree.as_deref());
         }
@@ -134,18 +135,28 @@ impl Handback<'_> {
         let leaves = pipeline.survey()?.leaves();
         let ready: Vec<&str> =
             leaves.iter().filter(|l| l.state == Standing::Ready).map(|l| &*l.name).collect();
-        pipeline.mark(&writer, |name| ready.contains(&name).then_some(Written::Ready));
+        pipeline.mark(&writer, |name, written| {
+            let is_refuted = name == leaf && state.is_none() && written == Some(Written::Verified);
+            match ready.contains(&name) {
+                true => (is_refuted || written == Some(Written::Waiting)).then_some(Written::Ready),
+                false => is_refuted.then_some(Written::Waiting),
+            }
+        });
         let (leaf, returned) = (leaf.to_owned(), state.is_some());
         Ok(Acceptance { leaf, assessment, returned, outside, worktree, leaves })
     }
 
     /// Passing an easier ledger than the one handed out counts only with an `AMEND:` line.
-    fn hold_to_given(&self, assessment: &mut Assessment) -> Result<(), Error> {
+    fn hold_to_given(&self, assessment: &mut Assessment, changed: &[String]) -> Result<(), Error> {
         let Some(given) = self.given.as_ref().filter(|_| assessment.verdict() != Verdict::Invalid)
         else {
             return Ok(());
         };
-        let mut changes = compare(given, &self.project().read(&self.path)?.ledger);
+        let now = self.project().read(&self.path)?.ledger;
+        let mut changes = compare(given, &now);
+        if self.twin.is_some() {
+            changes.extend(self.protected_changes(given, &now, changed)?);
+        }
         changes.retain(|change| change.kind != ChangeKind::Abandoned);
         for change in &mut changes {
             change.ledger.clone_from(&self.path);
@@ -163,24 +174,49 @@ impl Handback<'_> {
         Ok(())
     }
 
-    fn outside(&self) -> Result<Option<Vec<String>>, Error> {
+    /// Another work tree has no record of what its protected files held, so git's word is taken.
+    fn protected_changes(
+        &self,
+        given: &Ledger,
+        now: &Ledger,
+        changed: &[String],
+    ) -> Result<Vec<Change>, Error> {
+        let (protected, amendments) = (Globs::new(given.protect())?, now.amendments_since(given));
+        let existed = |path: &str| self.pipeline.project.root().join(path).exists();
+        let touched = changed.iter().filter(|path| protected.matches(path) && existed(path));
+        let changes = touched.map(|path| {
+            let names_it =
+                |subject: &str| Globs::new(&[subject]).is_ok_and(|glob| glob.matches(path));
+            let mut change = Change::new(ChangeKind::ProtectedChanged, path, "changed");
+            change.amendment =
+                amendments.iter().copied().find(|line| names_it(&line.subject)).cloned();
+            change.accepted = change.amendment.is_some();
+            change
+        });
+        Ok(changes.collect())
+    }
+
+    fn changed_files(&self) -> Option<Vec<String>> {
         let project = self.pipeline.project;
-        let leases = Leases::read(project)?;
-        let (changed, claims): (_, Vec<&Vec<String>>) = match (&self.twin, &self.baseline) {
-            // In a work tree of its own, no change can be another leaf's.
-            (Some(twin), _) => {
-                let held = leases.of(&self.wanted.scope, &self.wanted.leaf).unwrap_or(&self.wanted);
-                (worktree::changes(project, twin), vec![&held.globs])
-            }
-            (None, Some(Baseline { snapshot: Some(snapshot), released, .. })) => {
-                let claims = leases.valid().map(|lease| &lease.globs).chain(released);
-                (Records::open(project).changed_since(project, snapshot), claims.collect())
-            }
-            (None, _) => return Ok(None),
-        };
+        match &self.twin {
+            Some(twin) => worktree::changes(project, twin),
+            None => Records::open(project)
+                .changed_since(project, self.baseline.as_ref()?.snapshot.as_ref()?),
+        }
+    }
+
+    fn outside(&self, mut changed: Vec<String>) -> Result<Vec<String>, Error> {
+        let leases = Leases::read(self.pipeline.project)?;
+        let own = leases.of(&self.wanted.scope, &self.wanted.leaf).unwrap_or(&self.wanted);
+        let mut claims = vec![&own.globs];
+        // In a work tree of its own, no change can be another leaf's.
+        if self.twin.is_none() {
+            claims.extend(leases.valid().map(|lease| &lease.globs));
+            claims.extend(self.baseline.iter().flat_map(|baseline| &baseline.released));
+        }
         let claims: Vec<Globs> = claims.iter().filter_map(|globs| Globs::new(globs).ok()).collect();
-        let is_unclaimed = |path: &String| !claims.iter().any(|claim| claim.matches(path));
-        Ok(changed.map(|paths| paths.into_iter().filter(is_unclaimed).collect()))
+        changed.retain(|path| !claims.iter().any(|claim| claim.matches(path)));
+        Ok(changed)
     }
 }
 
@@ -194,11 +230,9 @@ fn departure(change: &Change) -> Option<GateStatus> {
         }
         Some(_) => return None,
     };
-    let kind = match (change.kind, &change.successor) {
-        (ChangeKind::ProtectNarrowed, _) => Kind::Path,
-        (_, None) => Kind::Missing,
-        (_, Some(_)) => Kind::Check,
-    };
-    let id = change.successor.as_ref().unwrap_or(&change.subject);
-    Some(GateStatus::new(kind, &change.ledger, id, reason).described(&change.title, detail))
+    let mut status = change.status(reason, &detail);
+    if let Some(id) = &change.successor {
+        (status.kind, status.id) = (Kind::Check, id.clone());
+    }
+    Some(status)
 }

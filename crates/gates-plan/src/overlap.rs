@@ -38,6 +38,9 @@ pub(crate) fn first_shared<'a>(
 /// A match covers everything beneath it, so the proof is one depth at which no name fits both.
 fn are_disjoint(left: &str, right: &str) -> bool {
     for (left, right) in left.split('/').zip(right.split('/')) {
+        if left == right && !left.contains(OPENERS) {
+            continue;
+        }
         // Many file systems ignore case.
         let (a, b) = (fold(left), fold(right));
         if !head(&a).starts_with(head(&b)) && !head(&b).starts_with(head(&a)) {

@@ -75,18 +75,16 @@ impl Pipeline<'_> {
 
         // From here on a gate that its worker deletes, or a protected file that it edits, shows.
         tracker.remember(&survey.selection, &survey.assessment);
+        stems.iter().for_each(|leaf| baseline::end(self.project, &self.scope, leaf, None));
         let snapshot = tracker.records().take_snapshot(self.project);
         for (leaf, file) in stems.iter().zip(&files) {
-            // A second attempt answers for what the first one did.
-            if baseline::of(tracker.records(), &self.scope, leaf).is_none() {
-                let (snapshot, ledger) = (snapshot.clone(), file.ledger.text().to_owned());
-                let baseline = Baseline { snapshot, ledger, released: Vec::new() };
-                baseline::begin(tracker.records(), &self.scope, leaf, &baseline);
-            }
+            let (snapshot, ledger) = (snapshot.clone(), file.ledger.text().to_owned());
+            let baseline = Baseline { snapshot, ledger, released: Vec::new() };
+            baseline::begin(tracker.records(), &self.scope, leaf, &baseline);
         }
         // The wave comes first: one that lacks a lease is how a start that was cut short is known.
         waves.store(&writer, &self.scope)?;
-        self.mark(&writer, |name| stems.contains(&name.to_owned()).then_some(Written::InFlight));
+        self.mark(&writer, |name, _| stems.contains(&name.to_owned()).then_some(Written::InFlight));
         wanted.iter().try_for_each(|lease| writer.grant(lease))?;
 
         let ledgers = survey.ledgers();
@@ -148,10 +146,16 @@ impl Pipeline<'_> {
         }
     }
 
-    /// Updates the State column. Nothing rests on it, so a failure stops nothing.
-    pub(crate) fn mark(&self, writer: &Writer<'_>, state: impl Fn(&str) -> Option<Written>) {
-        let of_row =
-            |row: &crate::plan::Row| names::stems(&row.id).iter().find_map(|name| state(name));
+    /// Sets each leaf's State to what `state` makes of its name and present State. Nothing rests on
+    /// the column, so a failure stops nothing.
+    pub(crate) fn mark(
+        &self,
+        writer: &Writer<'_>,
+        state: impl Fn(&str, Option<Written>) -> Option<Written>,
+    ) {
+        let of_row = |row: &crate::plan::Row| {
+            names::stems(&row.id).iter().find_map(|name| state(name, row.state))
+        };
         if let Err(error) = writer.set_states(&self.scope, of_row) {
             tracing::warn!(%error, "the plan's State column was not updated");
         }
@@ -209,7 +213,8 @@ impl Survey<'_> {
                     )
                 })?;
             let (leaf, _) = self.judge(entry, &ledgers, &awaited);
-            if leaf.state != Standing::Ready {
+            // Work that went stale or was never merged may have to be done again.
+            if !matches!(leaf.state, Standing::Ready | Standing::Stale | Standing::Unmerged) {
                 let words = [leaf.state.to_string(), leaf.detail];
                 let words: Vec<_> = words.iter().filter(|words| !words.is_empty()).collect();
                 let next =

@@ -115,7 +115,21 @@ impl Survey<'_> {
             }
             leaf
         });
-        leaves.collect()
+        let mut leaves: Vec<Leaf> = leaves.collect();
+        // A wave opened by hand may call its leaves anything.
+        let mut strangers: Vec<_> = awaited.iter().collect();
+        strangers.retain(|(name, _)| leaves.iter().all(|leaf| leaf.name != **name));
+        strangers.sort_by_key(|(name, _)| **name);
+        leaves.extend(strangers.into_iter().map(|(&name, &(id, wave))| Leaf {
+            name: name.to_owned(),
+            state: Standing::InFlight,
+            detail: format!("wave {id}"),
+            next: Some(match wave.state() {
+                WaveState::Open => self.pipeline.launching(id, wave),
+                _ => self.pipeline.next("dispatch return", &["--wave", id, "--leaf", name]),
+            }),
+        }));
+        leaves
     }
 
     pub(crate) fn ledgers(&self) -> Ledgers<'_> {
@@ -211,6 +225,16 @@ impl Survey<'_> {
             };
             let (needed_name, state) = (stem(&needed.path), self.by_gates(needed).0);
             let is_out = awaited.contains_key(needed_name) || self.is_leased(needed_name);
+            if !is_out && state == Standing::Abandoned {
+                let open = self.gates(file).find(|gate| gate.state.is_open()).map(GateStatus::name);
+                let give_up =
+                    open.map(|gate| pipeline.next("abandon", &[&gate, "--reason", "<why>"]));
+                return leaf(
+                    Standing::Waiting,
+                    &format!("needs {needed_name}, which was abandoned"),
+                    give_up,
+                );
+            }
             if is_out || state != Standing::Verified {
                 lacking.push(needed_name);
                 if names::is_branch(needed) && self.awaits_only_a_run(needed) {

@@ -34,7 +34,8 @@ fn a_scope_is_unmet_until_its_wave_completes_and_each_step_shows() {
         assert!(details.insert(status["gates"][1]["detail"].as_str().unwrap().to_owned()));
         sandbox.gates("check a").exits(0).says("ALL MET");
     }
-    step(&sandbox, "return --leaf b").exits(0).says("COMPLETE w1");
+    let last = sandbox.gates(&sandbox.gates("status").next()["gates ".len()..]).next();
+    sandbox.gates(&last["gates ".len()..]).exits(0).says("COMPLETE w1");
     assert_eq!(step(&sandbox, "status --json").exits(0).json()["state"], "complete");
     sandbox.gates("status").exits(0).says("ALL MET (1 met");
 }

@@ -99,6 +99,8 @@ fn outcomes_count_in_the_verdict() {
     sandbox.gates("status").exits(1).says("HANDOFF REQUIRED");
     sandbox.replace(PLAN, "DEFERRED", "REMOVED_BY_USER");
     sandbox.gates("status").exits(0);
+    sandbox.write(PLAN, sandbox.read(PLAN) + "| 2 | src/2 | - |\n");
+    sandbox.shell(&sandbox.gates("status").exits(1).says("UNMET PLAN:leaf-2").next()).says("FAULT");
     sandbox.replace(PLAN, "## Tables", "```");
     sandbox.gates("status").exits(2).says("hides the rest");
 }

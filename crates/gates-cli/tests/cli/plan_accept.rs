@@ -127,3 +127,25 @@ fn a_work_tree_is_held_to_the_parents_ledger() {
     sandbox.sh("rm -r ../one/.gates");
     sandbox.gates("plan accept 1 --worktree ../one --approve").exits(1).says("FAIL leaf-1:G1");
 }
+
+#[test]
+fn a_protected_file_edited_in_a_work_tree_must_be_accounted_for() {
+    let sandbox = job(&[("1", "-")]);
+    sandbox.replace(&ledger("1"), "OWNS:", "PROTECT: src/1/test\nOWNS:");
+    sandbox.write("src/1/test", "strict");
+    let sandbox = sandbox.in_git();
+    sandbox.sh("git worktree add -q ../one -b one && touch ../one/src/1/done");
+    sandbox.write("../one/src/1/test", "lax");
+    let accept = || sandbox.gates("plan accept 1 --worktree ../one --approve");
+    sandbox.sh(&accept().exits(1).says("protected-changed").next());
+    accept().exits(0).says("AMENDED");
+    sandbox.gates("plan start 1").exits(0);
+}
+
+#[test]
+fn a_leaf_that_needs_an_abandoned_one_is_shown_the_way_out() {
+    let sandbox = job(&[("1", "-"), ("2", "1")]);
+    sandbox.gates("abandon leaf-1:G1 --reason blocked").exits(0);
+    sandbox.sh(&sandbox.gates("plan next").says("which was abandoned").next());
+    sandbox.gates("status").exits(1).never_says("UNMET");
+}

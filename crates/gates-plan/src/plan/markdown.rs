@@ -102,7 +102,7 @@ fn without_breaks(cell: &str) -> String {
     ["<br>", "<br/>", "<br />"].iter().fold(cell.to_owned(), |cell, tag| cell.replace(tag, ", "))
 }
 
-fn is_nothing(text: &str) -> bool {
+pub(super) fn is_nothing(text: &str) -> bool {
     let word = text.trim_matches(|c| "-–—()".contains(c)).to_lowercase();
     matches!(word.as_str(), "" | "none" | "n/a")
 }

@@ -74,7 +74,7 @@ impl Header {
 
     fn table(&self) -> Option<Table> {
         let has = |words| self.column(words).is_some();
-        if has(LEAF) && (has(&["owns"]) || has(NEEDS)) {
+        if has(LEAF) && (has(&["owns"]) || has(NEEDS)) && !has(&["observing", "disposition"]) {
             Some(Table::Leaves)
         } else {
             (has(OUTCOME) && (has(OBSERVER) || has(&["disposition"]))).then_some(Table::Outcomes)
@@ -101,12 +101,12 @@ impl Plan {
         let mut contract_level = None;
         for (index, line) in lines.iter().enumerate().filter(|(_, l)| l.kind != Kind::Comment) {
             if let Some((level, words)) = line.heading() {
-                let (words, was_inside) = (words.to_lowercase(), contract_level.is_some());
+                let words = words.to_lowercase();
                 let is_inventory = words.contains("inventory");
                 let opens =
                     words.contains("contract") && !words.starts_with("plan") && !is_inventory;
                 contract_level = contract_level.filter(|&outer| level > outer);
-                if contract_level.is_none() && opens && !was_inside {
+                if contract_level.is_none() && opens {
                     (contract_level, header, follows_row) = (Some(level), None, false);
                     continue;
                 }
@@ -116,7 +116,7 @@ impl Plan {
             let rule = lines.get(index + 1).map(|next| next.text).filter(|t| markdown::is_rule(t));
             let is_header = may_be_row
                 && match rule {
-                    Some(rule) => !follows_row || rule.contains("--"),
+                    Some(_) => !follows_row || names_columns(text),
                     None => !follows_row && has_outer_pipe && names_columns(text),
                 };
             if is_header {
@@ -167,7 +167,7 @@ impl Plan {
     }
 }
 
-/// Whether a row with no rule beneath it is a header all the same.
+/// Whether a row reads as one of our headers, where its place does not settle that.
 fn names_columns(line: &str) -> bool {
     let header = Header::new(line);
     header.table().is_some() && !line.contains(|c: char| c.is_ascii_digit() || c == ':')

@@ -77,12 +77,13 @@ fn with_states(bytes: &[u8], state: impl Fn(&Row) -> Option<Written>) -> Vec<u8>
 
 /// What to put where in `cell`. Words that are no state stay, after the new one.
 fn replacement(cell: &str, state: Written) -> (Range<usize>, String) {
-    let start = (cell.len() - cell.trim_start().len()).min(1.max(cell.trim_end().len()));
-    let start = cell.floor_char_boundary(start);
+    let is_dress = |c: char| c.is_whitespace() || matches!(c, '`' | '*');
+    let start = cell.find(|c| !is_dress(c)).unwrap_or(cell.starts_with(' ').into());
+    let words = cell.trim_matches(is_dress);
     match Written::find(cell) {
         Some((_, word)) => (word, state.word().to_owned()),
-        None if markdown::plain(cell).is_empty() => {
-            (start..start + cell.trim().len(), state.word().to_owned())
+        None if markdown::is_nothing(words) => {
+            (start..start + words.len(), state.word().to_owned())
         }
         None => (start..start, format!("{} ", state.word())),
     }
@@ -133,7 +134,35 @@ impl Encoding {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_state_that_is_set_reads_back_whatever_the_rows_hold(
+            pieces in prop::collection::vec(prop::sample::select(vec![
+                "|", "|", "|", " ", "\u{a0}", "\n", "\r", "1", "é", "`", "*", "-", "\\", "(", "x", "ready",
+            ]), 0..30),
+        ) {
+            let before = format!("| Leaf | State | Owns |\n|-|-|-|\n|{}", pieces.concat());
+            let after = with_states(before.as_bytes(), |_| Some(Written::Verified));
+            let (before, after) = (Plan::parse(&before), Plan::parse(&decode(after)));
+            prop_assert_eq!(before.rows.len(), after.rows.len());
+            for (old, new) in before.rows.iter().zip(&after.rows) {
+                prop_assert_eq!((&old.id, &old.owns), (&new.id, &new.owns));
+                prop_assert_eq!(new.state, old.state_cell.as_ref().map(|_| Written::Verified));
+            }
+        }
+    }
 
     #[test]
     fn only_the_state_changes_in_any_encoding() {
@@ -152,6 +181,7 @@ mod tests {
         for (before, after) in [
             (" `in flight` (é) ", " `VERIFIED` (é) "),
             ("  - ", "  VERIFIED "),
+            (" `none` ", " `VERIFIED` "),
             ("  ", " VERIFIED "),
             ("", "VERIFIED"),
             (" ask Zoé ", " VERIFIED ask Zoé "),

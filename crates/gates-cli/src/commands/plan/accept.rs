@@ -93,7 +93,7 @@ fn outside(acceptance: &Acceptance) -> String {
     match acceptance.outside.as_deref() {
         Some([]) => String::new(),
         Some(paths) => line(&format!("OUTSIDE {whose}, changed: {}", list(paths, MAX_SHOWN_FILES))),
-        None => line("NOTE its start is not on record here, so no changed files were compared"),
+        None => line("NOTE no start of it is pending here, so nothing was compared with one"),
     }
 }
 

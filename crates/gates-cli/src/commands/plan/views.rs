@@ -66,12 +66,20 @@ pub(super) fn prospects(desk: &Desk<'_>, scope: &str, leaves: &[Leaf]) -> String
         desk.commands.spell(name, &[args, &["--scope", scope]].concat())
     };
     let movable = leaves.iter().filter_map(|leaf| Some((leaf, leaf.next.as_ref()?)));
-    let next = match movable.min_by_key(|(leaf, _)| leaf.state == Standing::InFlight) {
+    let next = match movable
+        .min_by_key(|(leaf, next)| (next.name == "abandon", leaf.state == Standing::InFlight))
+    {
         _ if !ready.is_empty() => in_scope("plan start", &ready),
         Some((leaf, next)) if leaf.state == Standing::Unmerged => {
             format!("{}, then: {}", leaf.detail, desk.spell(next))
         }
-        Some((leaf, next)) if leaf.state == Standing::InFlight && next.name == "plan accept" => {
+        Some((leaf, next)) if next.name == "abandon" => {
+            format!("{} {}; change its Needs, or: {}", leaf.name, leaf.detail, desk.spell(next))
+        }
+        Some((leaf, next))
+            if leaf.state == Standing::InFlight
+                && matches!(next.name, "plan accept" | "dispatch return") =>
+        {
             format!("when {} returns: {}", leaf.name, desk.spell(next))
         }
         Some((_, next)) => desk.spell(next),
