@@ -34,6 +34,7 @@ mod ledger_file;
 mod project;
 mod records;
 mod selection;
+mod snapshot;
 mod targets;
 mod template;
 mod tracker;

@@ -7,6 +7,9 @@
 mod approvals;
 #[cfg(unix)]
 mod check;
+#[cfg(unix)]
+mod children;
+mod dispatch;
 mod editing;
 #[cfg(unix)]
 mod faults;
@@ -17,6 +20,13 @@ mod memory;
 #[cfg(unix)]
 mod pipeline;
 #[cfg(unix)]
+mod plan;
+#[cfg(unix)]
+mod plan_accept;
+#[cfg(unix)]
 mod prove;
 mod reading;
 mod sandbox;
+mod scope;
+#[cfg(unix)]
+mod tree;
