@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
     amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, init,
-    lint, log, plan, prove, scope, status,
+    lint, log, man, plan, prove, scope, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -85,6 +85,8 @@ pub(crate) enum Command {
     Dispatch(dispatch::Dispatch),
     /// Print a shell's completion script
     Completions(completions::Completions),
+    /// Write the man pages into a folder
+    Man(man::Man),
 }
 
 impl Command {
@@ -110,6 +112,7 @@ impl Command {
             Self::Scope(command) => command.run(context),
             Self::Dispatch(command) => command.run(context),
             Self::Completions(command) => command.run(context),
+            Self::Man(command) => command.run(context),
         }
     }
 }

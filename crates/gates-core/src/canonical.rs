@@ -31,8 +31,9 @@ impl Ledger {
     }
 
     /// What a ledger means apart from its gates' own values.
-    fn frame(&self) -> (usize, &[String], &[String], Vec<(&str, &str)>) {
-        let amendments = self.amendments().iter().map(|a| (&*a.subject, &*a.reason)).collect();
+    fn frame(&self) -> impl PartialEq {
+        let amendments: Vec<_> =
+            self.amendments().iter().map(|a| (&*a.subject, &*a.reason)).collect();
         (self.gates().len(), self.owns(), self.protect(), amendments)
     }
 

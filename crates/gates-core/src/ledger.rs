@@ -71,6 +71,16 @@ impl Ledger {
         &self.contents.gates
     }
 
+    /// The gates to run, each with its CHECK: those that have one and are not abandoned. A ledger
+    /// with errors has none.
+    pub fn commands(&self) -> impl Iterator<Item = (&Gate, &str)> {
+        let gates = if self.is_valid() { self.gates() } else { &[] };
+        gates
+            .iter()
+            .filter(|gate| gate.abandoned.is_none())
+            .filter_map(|gate| Some((gate, gate.check.as_deref()?)))
+    }
+
     /// The gate with this id.
     pub fn gate(&self, id: &str) -> Option<&Gate> {
         self.contents.by_id.get(id).map(|&index| &self.contents.gates[index])

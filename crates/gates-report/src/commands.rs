@@ -46,6 +46,12 @@ impl Commands {
             (Kind::Missing, _) if gate.detail.starts_with("its ledger") => {
                 return format!("{} --reason \"<why>\"", self.spell("archive", &[&gate.ledger]));
             }
+            (Kind::Outcome, _) => {
+                return one_line(&format!(
+                    "mark {} ABANDONED in {}, or remove its row",
+                    gate.id, gate.ledger
+                ));
+            }
             (Kind::Wave, _) => {
                 let command =
                     self.spell("dispatch abandon", &["--wave", &gate.id, "--scope", scope(gate)]);

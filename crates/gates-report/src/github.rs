@@ -1,7 +1,7 @@
 //! GitHub Actions' workflow commands.
 
+use gates_core::Assessment;
 use gates_core::text::one_line;
-use gates_core::{Assessment, Level};
 
 use crate::problem::problems;
 use crate::summary::defused;
@@ -13,7 +13,7 @@ pub fn github_annotations(assessment: &Assessment, prefix: &str) -> String {
     let data = |text: &str| defused(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(&one_line(text)).replace(':', "%3A").replace(',', "%2C");
     let lines = problems(assessment).into_iter().map(|problem| {
-        let command = if problem.level == Level::Error { "error" } else { "warning" };
+        let command = if problem.is_error() { "error" } else { "warning" };
         let place = match problem.file {
             "" => String::new(),
             file => format!(

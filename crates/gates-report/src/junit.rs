@@ -3,11 +3,11 @@
 use std::io;
 
 use gates_core::text::one_line;
-use gates_core::{Assessment, Level, State, stem};
+use gates_core::{Assessment, State, stem};
 use quick_xml::Writer;
 use quick_xml::events::BytesText;
 
-use crate::problem::{explanation, problems};
+use crate::problem::{Problem, explanation, gate_count, problems};
 
 struct Case {
     name: String,
@@ -28,11 +28,8 @@ pub fn junit(assessment: &Assessment) -> String {
             Case { name, millis: gate.history.millis.unwrap_or_default(), trouble },
         )
     });
-    let unmet_gates = assessment.gates.iter().filter(|gate| gate.state != State::Met).count();
-    let errors = problems(assessment)
-        .into_iter()
-        .skip(unmet_gates)
-        .filter(|problem| problem.level == Level::Error);
+    let errors =
+        problems(assessment).into_iter().skip(gate_count(assessment)).filter(Problem::is_error);
     let errors = errors.map(|problem| {
         let name = format!("line {}: {}", problem.line, problem.title);
         (problem.file, Case { name, millis: 0, trouble: Some(("error", problem.message)) })

@@ -2,6 +2,7 @@
 //! a string, in which text from ledgers and commands is only ever text.
 //!
 //! - [`Text`] is for terminals and agents, with [`Commands`] for what to type next.
+//! - [`feedback`] is a message of bounded size for an embedder's model.
 //! - [`json`], [`markdown`], [`junit`], [`sarif`] and [`github_annotations`] are for the rest.
 //! - [`audit`] holds the numbers in somebody's report against what was measured.
 //!
@@ -18,6 +19,7 @@
 
 pub mod audit;
 mod commands;
+mod feedback;
 mod github;
 mod json;
 mod junit;
@@ -29,6 +31,7 @@ mod summary;
 mod text;
 
 pub use commands::Commands;
+pub use feedback::feedback;
 pub use github::github_annotations;
 pub use json::{SCHEMA, json};
 pub use junit::junit;

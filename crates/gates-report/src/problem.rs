@@ -14,6 +14,17 @@ pub(crate) struct Problem<'a> {
     pub message: String,
 }
 
+impl Problem<'_> {
+    pub(crate) fn is_error(&self) -> bool {
+        self.level == Level::Error
+    }
+}
+
+/// How many of the [`problems`] are gates, which come first.
+pub(crate) fn gate_count(assessment: &Assessment) -> usize {
+    assessment.gates.len() - assessment.count(State::Met)
+}
+
 pub(crate) fn problems(assessment: &Assessment) -> Vec<Problem<'_>> {
     let gates =
         assessment.gates.iter().filter(|gate| gate.state != State::Met).map(|gate| Problem {

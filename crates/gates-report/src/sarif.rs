@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gates_core::{Assessment, Level};
+use gates_core::Assessment;
 use serde_json::{Value, json};
 
 use crate::problem::{Problem, problems};
@@ -36,7 +36,7 @@ fn result(problem: &Problem<'_>, prefix: &str) -> Value {
     let text = format!("{}: {}", problem.title, problem.message).replace("](", r"\](");
     json!({
         "ruleId": problem.rule,
-        "level": if problem.level == Level::Error { "error" } else { "warning" },
+        "level": if problem.is_error() { "error" } else { "warning" },
         "message": {"text": text},
         "locations": Vec::from_iter(location),
     })

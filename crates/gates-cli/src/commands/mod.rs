@@ -14,6 +14,7 @@ pub(crate) mod fmt;
 pub(crate) mod init;
 pub(crate) mod lint;
 pub(crate) mod log;
+pub(crate) mod man;
 pub(crate) mod plan;
 pub(crate) mod prove;
 pub(crate) mod scope;

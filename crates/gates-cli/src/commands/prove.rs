@@ -66,8 +66,8 @@ impl Prove {
                     "next: read the commands, then: {}\n",
                     commands.spell("prove --approve", &commands.check_args)
                 );
-                needs_consent.then_some(next).unwrap_or_default()
-                    + &progress.text.proof_summary(&proofs.gates, ok)
+                let summary = progress.text.proof_summary(&proofs.gates, ok);
+                if needs_consent { next + &summary } else { summary }
             },
         );
         Ok(Exit::unless(!ok))

@@ -93,3 +93,13 @@ fn completions_know_the_commands() {
         Sandbox::new().gates(&format!("completions {shell}")).exits(0).says("reverify");
     }
 }
+
+#[test]
+fn man_pages_are_written_for_each_command() {
+    let sandbox = Sandbox::new();
+    sandbox.gates("man pages").exits(0);
+    assert!(
+        sandbox.read("pages/gates.1").contains(".TH gates")
+            && sandbox.read("pages/gates-check.1").contains("reverify")
+    );
+}

@@ -12,6 +12,8 @@ mod children;
 mod dispatch;
 mod editing;
 #[cfg(unix)]
+mod example;
+#[cfg(unix)]
 mod faults;
 #[cfg(unix)]
 mod inputs;
@@ -27,6 +29,8 @@ mod plan_accept;
 mod prove;
 mod reading;
 mod sandbox;
+#[cfg(unix)]
+mod schema;
 mod scope;
 #[cfg(unix)]
 mod tree;

@@ -11,7 +11,8 @@ pub(super) fn find_end(text: &str, output: &str) -> Option<usize> {
     while let Some(found) = output.get(from..)?.find(text) {
         let (start, end) = (from + found, from + found + text.len());
         let cut_before = starts_with_digit && is_inside_number(bytes, start);
-        if !cut_before && !(ends_with_digit && is_inside_number(bytes, end)) {
+        let cut_after = ends_with_digit && is_inside_number(bytes, end);
+        if !cut_before && !cut_after {
             return Some(end);
         }
         // A match cannot start further into the same digits.

@@ -98,7 +98,7 @@ impl<'s, 'a> Session<'s, 'a> {
     pub(crate) fn run(&mut self) -> Result<(), Error> {
         let has_gates = !self.selection.files().is_empty();
         if has_gates && self.selection.errors().is_empty() {
-            self.tracker.prepare();
+            self.tracker.prepare(&self.selection);
         }
         let facts = self.facts()?;
         let before = self.selection.assess_loaded(&facts);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stamp::Hash;
 use super::tree::Tree;
-use crate::Project;
+use crate::{Globs, Project, Selection};
 
 pub(super) const KEY: &str = "by-products";
 
@@ -29,12 +29,13 @@ impl ByProducts {
     }
 
     /// The new entry, or `None` for no entry, of each path that needs one after a run took the
-    /// files from `before` to `after`.
+    /// files from `before` to `after`. `ledgers` are those whose gates ran.
     pub(super) fn after_run(
         &self,
         project: &Project,
         before: &Tree,
         after: &mut Tree,
+        ledgers: &HashSet<String>,
     ) -> Vec<(String, Option<ByProduct>)> {
         let root = project.root();
         let mut changed = Vec::new();
@@ -73,9 +74,18 @@ impl ByProducts {
             .filter(|_| !changed.is_empty())
             .map(|git| git.fields(&["ls-files", "-z"]));
         let tracked: HashSet<String> = tracked.and_then(Result::ok).into_iter().flatten().collect();
+        // Leaves work side by side, so what appears among another leaf's files is its work.
+        let all = (!changed.is_empty()).then(|| project.all_ledgers(None).ok()).flatten();
+        let others = all
+            .iter()
+            .flat_map(Selection::files)
+            .filter(|file| file.is_leaf() && !ledgers.contains(&file.path));
+        let theirs: Vec<Globs> =
+            others.filter_map(|file| Globs::new(file.ledger.owns()).ok()).collect();
         for (path, held, left) in changed {
             let counts_as = self.effective(&path, held);
-            let is_by_product = !tracked.contains(&path) && counts_as != left;
+            let is_work = tracked.contains(&path) || theirs.iter().any(|owns| owns.matches(&path));
+            let is_by_product = !is_work && counts_as != left;
             updates.push((path, is_by_product.then_some(ByProduct { left, counts_as })));
         }
         updates

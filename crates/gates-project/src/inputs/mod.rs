@@ -62,6 +62,8 @@ pub(crate) struct Inputs<'p> {
     by_products: ByProducts,
     /// Ledgers kept in places where none is looked for.
     pub other_ledgers: HashSet<String>,
+    /// The ledgers whose gates may be running.
+    pub loaded: HashSet<String>,
     manifests: HashMap<Choice, Arc<Manifest>>,
     changes: HashMap<(String, String), Vec<String>>,
 }
@@ -74,6 +76,7 @@ impl<'p> Inputs<'p> {
             tree: None,
             by_products: ByProducts::default(),
             other_ledgers: HashSet::new(),
+            loaded: HashSet::new(),
             manifests: HashMap::new(),
             changes: HashMap::new(),
         }
@@ -107,7 +110,7 @@ impl<'p> Inputs<'p> {
         let Some(before) = self.tree.take() else { return };
         let mut after =
             Tree::scan(self.project, &records.get(FORCED_KEY).unwrap_or_default(), &before);
-        let updates = self.by_products.after_run(self.project, &before, &mut after);
+        let updates = self.by_products.after_run(self.project, &before, &mut after, &self.loaded);
         if !updates.is_empty() {
             self.by_products = records.update(|records| {
                 let mut all: ByProducts = records.get(by_products::KEY).unwrap_or_default();

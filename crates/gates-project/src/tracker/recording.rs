@@ -40,7 +40,8 @@ impl Finished {
 
 impl Tracker<'_> {
     /// Looks at the files before anything runs, so that what the runs write can be told apart.
-    pub fn prepare(&mut self) {
+    pub fn prepare(&mut self, selection: &Selection) {
+        self.inputs.loaded = selection.files().iter().map(|file| file.path.clone()).collect();
         if self.remembers {
             self.inputs.prepare(&mut self.records);
         }
