@@ -1,0 +1,249 @@
+//! Which agent sessions are working on which ledgers, and which the stop hook has released.
+//!
+//! `gates check` calls [`claim`]; the stop hook reads [`Owners`] and calls [`record_release`].
+
+use std::collections::HashSet;
+use std::time::SystemTime;
+
+use gates_core::text::list;
+use gates_core::{Assessment, Facts, Ledger, Lineage, Notice, NoticeKind, Outline};
+use serde::{Deserialize, Serialize};
+
+use crate::layout::MAIN_LEDGER;
+use crate::{Project, Records, Scope, Selection, Transaction, files};
+
+const OWNER: &str = "owner:";
+const RELEASED: &str = "released:";
+const ANNOUNCED: &str = "announced-check";
+/// Owns what was checked from a shell that names no session, until the hook learns the name.
+const UNNAMED: &str = "(unnamed)";
+/// How long a user may take to confirm a command that the hook has seen coming.
+const ANNOUNCEMENT_SECONDS: u64 = 600;
+const MOST_OWNERS: usize = 32;
+const SESSION_VARIABLES: [&str; 6] = [
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "COPILOT_AGENT_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+    "CURSOR_CONVERSATION_ID",
+];
+
+/// The agent sessions from whose shell a command runs. The default is a person's shell.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Caller {
+    /// Several when one client runs inside another.
+    sessions: Vec<String>,
+    is_unnamed: bool,
+}
+
+impl Caller {
+    /// Reads the session ids that clients export, through `variable`.
+    pub fn from_environment(variable: impl Fn(&str) -> Option<String>) -> Self {
+        let set = |name: &str| variable(name).filter(|value| !value.is_empty());
+        let sessions = SESSION_VARIABLES.into_iter().filter_map(set).collect();
+        Self { sessions, is_unnamed: set("GEMINI_CLI").is_some() }
+    }
+}
+
+/// Whose work a ledger is, from one session's point of view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ownership {
+    /// This session has checked it, or is bound to its scope.
+    Own,
+    /// Only other sessions have.
+    Foreign,
+    /// None has, since it was written for its present task.
+    Unowned,
+}
+
+/// The sessions that have checked a ledger, latest last, and the task that it then held.
+#[derive(Default, Serialize, Deserialize)]
+struct Claim {
+    sessions: Vec<String>,
+    heading: Option<String>,
+    gates: Vec<Outline>,
+}
+
+impl Claim {
+    /// Whether `ledger` has been rewritten for a new task. Ledgers often share a heading, so
+    /// losing most of the gates counts too.
+    fn has_lapsed(&self, ledger: &Ledger) -> bool {
+        let now: Vec<Outline> = ledger.gates().iter().map(Outline::of).collect();
+        let marks: HashSet<&str> = now.iter().flat_map(|g| [&g.title, g.substance()]).collect();
+        let is_kept = |g: &&Outline| marks.contains(&*g.title) || marks.contains(g.substance());
+        let kept = self.gates.iter().filter(is_kept).count();
+        !now.is_empty()
+            && (kept * 2 < self.gates.len().min(now.len())
+                || Lineage::trace(self.heading.as_deref(), &self.gates, ledger).replaced)
+    }
+}
+
+/// Makes `caller` an owner of each ledger that `selection` asks about.
+pub fn claim(records: &mut Records, selection: &Selection, caller: &Caller) {
+    let announced = records.get::<(String, u64)>(ANNOUNCED);
+    let announced = announced
+        .filter(|(_, at)| now().abs_diff(*at) < ANNOUNCEMENT_SECONDS)
+        .filter(|_| caller.is_unnamed || caller.sessions.is_empty());
+    let unnamed = caller.is_unnamed.then_some(UNNAMED);
+    let unnamed = announced.as_ref().map(|(session, _)| session.as_str()).or(unnamed);
+    let sessions: Vec<&str> = caller.sessions.iter().map(String::as_str).chain(unnamed).collect();
+    if sessions.is_empty() || selection.files().is_empty() {
+        return;
+    }
+    let named: HashSet<&str> = selection.gates().map(|(file, _)| file.path.as_str()).collect();
+    records.update(|records| {
+        if announced.is_some() {
+            records.remove(ANNOUNCED);
+        }
+        let paths = selection.files().iter().map(|file| file.path.as_str());
+        for path in paths.filter(|path| named.contains(path) || selection.covers(path)) {
+            add_owners(records, selection, path, &sessions);
+        }
+    });
+}
+
+/// Makes `sessions` owners of the ledger at `path`, beside any others that it has.
+pub fn add_owners(
+    records: &mut Transaction<'_>,
+    selection: &Selection,
+    path: &str,
+    sessions: &[&str],
+) {
+    let key = format!("{OWNER}{path}");
+    let mut claim: Claim = records.get(&key).unwrap_or_default();
+    if let Some(ledger) = selection.file(path).map(|file| &file.ledger) {
+        if claim.has_lapsed(ledger) {
+            claim.sessions.clear();
+        }
+        claim.heading = ledger.heading().map(str::to_owned);
+        claim.gates = ledger.gates().iter().map(Outline::of).collect();
+    }
+    for &session in sessions {
+        claim.sessions.retain(|earlier| earlier != session);
+        claim.sessions.push(session.to_owned());
+    }
+    claim.sessions.drain(..claim.sessions.len().saturating_sub(MOST_OWNERS));
+    records.put(&key, &claim);
+}
+
+/// Notes that `session`, whose shell will not name it, is about to run a check.
+pub fn announce(records: &mut Records, session: &str) {
+    records.update(|records| records.put(ANNOUNCED, &(session, now())));
+}
+
+/// Gives `session` whatever was checked, unannounced, from a shell that named no session.
+pub fn adopt_unnamed(records: &mut Records, session: &str) {
+    let adopted = |records: &Records| -> Vec<(String, Claim)> {
+        let claims = records.keys(OWNER).filter_map(|path| {
+            let key = format!("{OWNER}{path}");
+            let mut claim: Claim = records.get(&key)?;
+            *claim.sessions.iter_mut().find(|owner| *owner == UNNAMED)? = session.to_owned();
+            Some((key, claim))
+        });
+        claims.collect()
+    };
+    if !adopted(records).is_empty() {
+        records.update(|records| {
+            adopted(records).iter().for_each(|(key, claim)| records.put(key, claim));
+        });
+    }
+}
+
+/// Answers who owns the ledgers of a selection.
+#[derive(Clone, Copy, Debug)]
+pub struct Owners<'a> {
+    project: &'a Project,
+    records: &'a Records,
+    selection: &'a Selection,
+}
+
+impl<'a> Owners<'a> {
+    /// The owners as `records` and the scopes' `session` files have them.
+    pub fn new(project: &'a Project, records: &'a Records, selection: &'a Selection) -> Self {
+        Self { project, records, selection }
+    }
+
+    /// Whose the ledger, plan or dispatch file at `path` is, as `session` sees it.
+    ///
+    /// Whoever is bound to a scope or has checked its `GATES.md` owns all of it. Until someone
+    /// has, a file of the scope that has no owner goes with those that do.
+    pub fn ownership(&self, path: &str, session: &str) -> Ownership {
+        let mut owners = self.claimants(path);
+        if let Some(Scope { folder, .. }) = Scope::holding(path) {
+            owners.extend(self.bound_to(&folder));
+            owners.extend(self.claimants(&format!("{folder}/{MAIN_LEDGER}")));
+            if owners.is_empty() {
+                let prefix = format!("{OWNER}{folder}/");
+                let siblings = self.records.keys(&prefix);
+                owners
+                    .extend(siblings.flat_map(|rest| self.claimants(&format!("{folder}/{rest}"))));
+            }
+        }
+        match owners.iter().any(|owner| owner == session) {
+            true => Ownership::Own,
+            false if owners.is_empty() => Ownership::Unowned,
+            false => Ownership::Foreign,
+        }
+    }
+
+    /// Whether the ledger at `path` has ever been checked or watched in this work tree.
+    pub fn was_worked_on(&self, path: &str) -> bool {
+        let is_this = |key: &str| key.split_once(':').is_some_and(|(_, seen)| seen == path);
+        self.records.keys("seen:").any(is_this)
+            || self.records.keys(&format!("runs:{path}:")).next().is_some()
+    }
+
+    fn claimants(&self, path: &str) -> Vec<String> {
+        let claim = self.records.get::<Claim>(&format!("{OWNER}{path}"));
+        let has_lapsed =
+            |claim: &Claim| self.selection.file(path).is_some_and(|f| claim.has_lapsed(&f.ledger));
+        claim.filter(|claim| !has_lapsed(claim)).map(|claim| claim.sessions).unwrap_or_default()
+    }
+
+    fn bound_to(&self, folder: &str) -> Option<String> {
+        let bytes = files::read_up_to(&self.project.root().join(folder).join("session"), 4096);
+        Some(gates_core::text::decode(bytes.ok()?).trim().to_owned()).filter(|id| !id.is_empty())
+    }
+}
+
+/// Records that an agent was let go after `blocks` blocks, with the gates `open` in the ledger at
+/// `path`; none if the ledger was invalid. Assessments carry a notice until it has nothing open.
+pub fn record_release(records: &mut Transaction<'_>, path: &str, open: &[&str], blocks: u32) {
+    let left = match open {
+        [] => "an error unmended".to_owned(),
+        _ => format!("{} open", list(open, 5)),
+    };
+    let unit = if blocks == 1 { "block" } else { "blocks" };
+    let text = format!("the stop hook released an agent after {blocks} {unit}, with {left}");
+    records.put(&format!("{RELEASED}{path}"), &text);
+}
+
+pub(crate) fn add_releases(records: &Records, selection: &Selection, facts: &mut Facts) {
+    let paths = records.keys(RELEASED);
+    let asked = paths.filter(|path| selection.covers(path) || selection.file(path).is_some());
+    facts.notices.extend(asked.filter_map(|path| {
+        let text: String = records.get(&format!("{RELEASED}{path}"))?;
+        Some(Notice::new(NoticeKind::Released, path, text))
+    }));
+}
+
+/// Forgets the releases of ledgers in which nothing is open any more.
+pub(crate) fn settle_releases(
+    records: &mut Transaction<'_>,
+    selection: &Selection,
+    loaded: &Assessment,
+) {
+    let is_settled = |path: &&str| {
+        (selection.covers(path) || selection.file(path).is_some())
+            && !loaded.gates.iter().any(|gate| gate.ledger == *path && gate.state.is_open())
+            && !loaded.diagnostics.iter().any(|error| error.file == *path && error.is_error())
+    };
+    let settled: Vec<String> =
+        records.keys(RELEASED).filter(is_settled).map(|path| format!("{RELEASED}{path}")).collect();
+    settled.iter().for_each(|key| records.remove(key));
+}
+
+fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
