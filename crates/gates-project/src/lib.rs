@@ -33,6 +33,7 @@ mod ledger_file;
 mod project;
 mod records;
 mod selection;
+pub mod sessions;
 mod targets;
 mod template;
 mod tracker;

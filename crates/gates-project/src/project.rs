@@ -25,6 +25,11 @@ impl Project {
         Ok(Self { config: Config::load(&root)?, git: Git::containing(&root), root })
     }
 
+    /// The project at a root from [`find_root`](Self::find_root), as if it had no `gates.toml`.
+    pub fn with_default_config(root: PathBuf) -> Self {
+        Self { config: Config::default(), git: Git::containing(&root), root }
+    }
+
     /// Opens the project that [`find_root`](Self::find_root) finds, or else one at `start`.
     pub fn discover(start: &Path) -> Result<Self, Error> {
         Self::open(Self::find_root(start).as_deref().unwrap_or(start))

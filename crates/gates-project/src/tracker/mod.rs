@@ -59,6 +59,7 @@ impl<'p> Tracker<'p> {
         if self.remembers {
             Witness::new(self.project, &self.records, selection)
                 .testify(&mut self.inputs, &mut facts);
+            crate::sessions::add_releases(&self.records, selection, &mut facts);
         }
         for file in selection.files() {
             for gate in file.ledger.gates().iter().filter(|gate| !gate.is_manual()) {
@@ -79,6 +80,7 @@ impl<'p> Tracker<'p> {
                 let changes = Witness::new(self.project, records, selection)
                     .memories(&mut self.inputs, loaded);
                 changes.store(records);
+                crate::sessions::settle_releases(records, selection, loaded);
             });
             self.inputs.store_cache(&mut self.records);
         }
