@@ -1,0 +1,262 @@
+//! Puts the hook into clients' settings, and takes it out again.
+
+mod command;
+mod doctor;
+mod edit;
+mod layout;
+mod plugin;
+mod settings;
+mod trust;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs, io};
+
+use gates_project::{Project, Scope};
+use serde::Serialize;
+
+use self::command::{Command, PROGRAM};
+pub use self::doctor::Checkup;
+pub(crate) use self::edit::Edit;
+use self::settings::Settings;
+use crate::Client;
+
+/// Whose settings to change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    /// The project's, for this user alone where the client has such a file.
+    #[default]
+    Local,
+    /// The project's, to be committed.
+    Shared,
+    /// The user's, for every project.
+    Global,
+}
+
+/// What was done to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// Ours was added or brought up to date.
+    Written,
+    /// Ours was taken out.
+    Removed,
+    /// It was already as wanted.
+    Unchanged,
+}
+
+/// The outcome for one settings file or skill folder.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// Whose settings; `None` for a skill, which clients share.
+    pub client: Option<Client>,
+    /// The file or folder.
+    pub path: PathBuf,
+    /// What was done to it.
+    pub action: Action,
+    /// What else the user should know or do.
+    pub notes: Vec<String>,
+}
+
+/// Why the hook or the skill could not be installed or removed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its variant means")]
+pub enum Error {
+    #[error("{} was left as it is: {cause}", .path.display())]
+    Refused { path: PathBuf, cause: String },
+    #[error("cannot write {}: {source}", .path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("there is no home folder to install into; set HOME")]
+    NoHome,
+    #[error(transparent)]
+    Project(#[from] gates_project::Error),
+}
+
+impl Error {
+    pub(crate) fn refused(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::Refused { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// Installs the hook and the skill for one project and its user.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Installer<'a> {
+    project: &'a Project,
+    /// Whose settings to change.
+    pub place: Place,
+    /// The only scope that the installed hook will look at.
+    pub scope: Option<String>,
+    /// The `gates-hook` binary, for files that stay on this machine. Others find it on the PATH.
+    pub program: Option<PathBuf>,
+    /// The user's home folder.
+    pub home: Option<PathBuf>,
+    /// The environment, for PATH and the variables that move a client's folder.
+    pub variables: HashMap<String, String>,
+}
+
+impl<'a> Installer<'a> {
+    /// An installer for the local settings of `project`, which knows nothing of the user.
+    pub fn new(project: &'a Project) -> Self {
+        let (place, variables) = (Place::Local, HashMap::new());
+        Self { project, place, scope: None, program: None, home: None, variables }
+    }
+
+    /// The clients that the project shows signs of, or else Claude Code.
+    pub fn likely_clients(&self) -> Vec<Client> {
+        // Our skill goes into `.claude/skills` whatever the client.
+        let is_sign = |path: PathBuf| match fs::read_dir(&path) {
+            Ok(entries) if path.ends_with(".claude") && path.join("skills/gates").exists() => {
+                entries.count() > 1
+            }
+            _ => path.exists(),
+        };
+        let shows = |client: &Client| {
+            layout::signs(*client).iter().any(|sign| is_sign(self.project.root().join(sign)))
+        };
+        let clients: Vec<Client> = Client::ALL.iter().copied().filter(shows).collect();
+        if clients.is_empty() { vec![Client::Claude] } else { clients }
+    }
+
+    /// Installs the hook for `clients`. If any file is refused, none is changed.
+    pub fn install(&self, clients: &[Client]) -> Result<Vec<Change>, Error> {
+        if let Some(id) = self.scope.as_ref().filter(|id| !Scope::is_valid_id(id)) {
+            return Err(gates_project::Error::BadScope(id.clone()).into());
+        }
+        let mut changes = self.change(clients, Self::add)?;
+        for change in &mut changes {
+            let Some(client) = change.client else { continue };
+            let findings = self.findings(client);
+            change.notes.extend(findings.problems.into_iter().chain(findings.steps));
+        }
+        Ok(changes)
+    }
+
+    /// Removes the hook for `clients`. If any file is refused, none is changed.
+    pub fn uninstall(&self, clients: &[Client]) -> Result<Vec<Change>, Error> {
+        let mut changes = self.change(clients, Self::take_out)?;
+        for change in &mut changes {
+            let left = change.client.map(|client| self.findings(client).files).unwrap_or_default();
+            let shown = left.iter().map(|path| self.project.relative(path));
+            change.notes.extend(shown.map(|path| format!("it is still installed in {path}")));
+        }
+        Ok(changes)
+    }
+
+    fn change(
+        &self,
+        clients: &[Client],
+        plan: impl Fn(&Self, &mut Edit, Client, &mut Change) -> Result<(), Error>,
+    ) -> Result<Vec<Change>, Error> {
+        let mut planned = Vec::new();
+        for &client in Client::ALL.iter().filter(|client| clients.contains(client)) {
+            let path = self.file(client, self.place).ok_or(Error::NoHome)?;
+            let mut edit = self.edit(&path)?;
+            let mut change =
+                Change { client: Some(client), path, action: Action::Written, notes: Vec::new() };
+            plan(self, &mut edit, client, &mut change)?;
+            if edit.action()? == Action::Unchanged {
+                change.action = Action::Unchanged;
+            }
+            planned.push((edit, change));
+        }
+        planned.into_iter().map(|(edit, change)| edit.make().map(|()| change)).collect()
+    }
+
+    fn add(&self, edit: &mut Edit, client: Client, change: &mut Change) -> Result<(), Error> {
+        let is_private =
+            self.place == Place::Global || (self.place == Place::Local && client == Client::Claude);
+        let program = self.program.as_deref().filter(|_| is_private);
+        let command = Command::new(client, program, self.scope.as_deref());
+        if client == Client::OpenCode {
+            if edit.before.as_deref().is_some_and(|text| !plugin::is_ours(text)) {
+                return Err(Error::refused(&change.path, "it is another plugin; rename it"));
+            }
+            edit.after = Some(plugin::text(&command));
+            return Ok(());
+        }
+        let settings = Settings::parse(client, edit.before.as_deref().unwrap_or_default())
+            .map_err(|cause| Error::refused(&change.path, cause))?;
+        if settings.has_unlazy() {
+            change.notes.push("replaced the unlazy stop hook that was there".to_owned());
+        }
+        settings.install(&command.line());
+        edit.after = Some(settings.text());
+        Ok(())
+    }
+
+    fn take_out(&self, edit: &mut Edit, client: Client, change: &mut Change) -> Result<(), Error> {
+        change.action = Action::Removed;
+        let Some(text) = &edit.before else { return Ok(()) };
+        if client == Client::OpenCode {
+            edit.after.take_if(|text| plugin::is_ours(text));
+            return Ok(());
+        }
+        let settings =
+            Settings::parse(client, text).map_err(|cause| Error::refused(&change.path, cause))?;
+        settings.uninstall();
+        // Copilot's file is named after us, so it goes too.
+        edit.after =
+            Some(settings.text()).filter(|_| client != Client::Copilot || !settings.is_blank());
+        Ok(())
+    }
+
+    /// Starts to edit `path`. A repository's link may not lead the write out of the project.
+    pub(crate) fn edit(&self, path: &Path) -> Result<Edit, Error> {
+        if self.place != Place::Global
+            && let Ok(inside) = path.strip_prefix(self.project.root())
+        {
+            self.project.writable_path(&inside.to_string_lossy())?;
+        }
+        Edit::start(path)
+    }
+
+    /// The folders to hold a `skills` folder: the one that most clients read, and Claude Code's.
+    pub(crate) fn skill_homes(&self) -> Result<[PathBuf; 2], Error> {
+        if self.place != Place::Global {
+            return Ok([".agents", ".claude"].map(|name| self.project.root().join(name)));
+        }
+        let homes = self.home.as_ref().zip(self.user_folder(Client::Claude));
+        homes.map(|(home, claude)| [home.join(".agents"), claude]).ok_or(Error::NoHome)
+    }
+
+    fn file(&self, client: Client, place: Place) -> Option<PathBuf> {
+        match place {
+            Place::Global => Some(self.user_folder(client)?.join(layout::user_file(client))),
+            _ => Some(self.project.root().join(layout::project_file(client, place))),
+        }
+    }
+
+    fn user_folder(&self, client: Client) -> Option<PathBuf> {
+        let folder = |name: &str| self.variable(name).map(PathBuf::from);
+        Some(layout::user_folder(client, self.home.as_ref()?, folder))
+    }
+
+    fn variable(&self, name: &str) -> Option<&str> {
+        let is_named = |key: &str| key == name || (cfg!(windows) && key.eq_ignore_ascii_case(name));
+        let found = self.variables.iter().find(|(key, _)| is_named(key));
+        found.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
+    }
+
+    /// Whether a client's shell would find `program`.
+    fn can_run(&self, program: &str) -> bool {
+        if program != PROGRAM {
+            return program.contains(['$', '~', '%'])
+                || self.project.root().join(program).is_file();
+        }
+        let name = format!("{PROGRAM}{}", env::consts::EXE_SUFFIX);
+        let path = self.variable("PATH").unwrap_or_default();
+        env::split_paths(path).any(|folder| folder.join(&name).is_file())
+    }
+}
+
+/// The environment holds secrets, so it is left out.
+impl fmt::Debug for Installer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Installer").field("place", &self.place).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,22 @@
+//! The plugin that runs the hook for OpenCode.
+
+use serde_json::Value;
+
+use super::command::Command;
+
+const SOURCE: &str = include_str!("opencode.js");
+const SIGNATURE: &str = "// Written by `gates hook install`";
+
+pub(super) fn text(command: &Command) -> String {
+    SOURCE.replace("__COMMAND__", &Value::from(command.words.clone()).to_string())
+}
+
+pub(super) fn is_ours(text: &str) -> bool {
+    text.starts_with(SIGNATURE)
+}
+
+/// The program that an installed plugin runs.
+pub(super) fn program(text: &str) -> Option<String> {
+    let (_, rest) = text.split_once("const COMMAND = [").filter(|_| is_ours(text))?;
+    serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()
+}

@@ -1,0 +1,35 @@
+//! Keeps a coding agent from ending its turn while its gates are open. It never runs a CHECK.
+//!
+//! - [`Hook`] answers what a [`Client`] sends when a session starts or stops.
+//! - [`Installer`] puts the hook into a client's settings, takes it out, and examines it.
+//! - [`install_skill`] writes the skill that teaches the method.
+//!
+//! ```
+//! use gates_hook::Hook;
+//!
+//! let folder = tempfile::tempdir()?;
+//! let hook = Hook::new(folder.path());
+//! let stop = br#"{"hook_event_name":"Stop","session_id":"s1"}"#;
+//! assert_eq!(hook.respond(stop), None);
+//!
+//! std::fs::write(folder.path().join("GATES.md"), "- [ ] G1: it builds\n  CHECK: make\n")?;
+//! assert!(hook.respond(stop).is_some_and(|reply| reply.contains(r#""decision":"block""#)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod client;
+mod event;
+mod hook;
+mod install;
+mod payload;
+mod reply;
+mod session;
+mod skill;
+mod stop;
+mod survey;
+mod wording;
+
+pub use client::{Client, UnknownClient};
+pub use hook::Hook;
+pub use install::{Action, Change, Checkup, Error, Installer, Place};
+pub use skill::install_skill;

@@ -1,0 +1,84 @@
+//! Writes out the skill, which is built into the library.
+//!
+//! A package holds only its own folder, so `skill/` here is a copy of the repository's, and a test
+//! keeps the two equal.
+
+use crate::{Action, Change, Error, Installer};
+
+macro_rules! files {
+    ($($path:literal),* $(,)?) => {
+        &[$(($path, include_str!(concat!("../skill/", $path)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = files![
+    "SKILL.md",
+    "references/ledger.md",
+    "references/checks.md",
+    "references/orchestration.md",
+    "templates/leaf.md",
+    "templates/branch.md",
+    "templates/plan.md",
+];
+
+/// Ends the name under which a file that differed from ours is kept.
+const BACKUP_SUFFIX: &str = ".orig";
+
+/// Writes the skill into `.agents/skills` and `.claude/skills` of the installer's project, or of
+/// its user. A file that differs from ours is first copied to `NAME.orig`.
+pub fn install_skill(installer: &Installer<'_>) -> Result<Vec<Change>, Error> {
+    let (mut edits, mut changes) = (Vec::new(), Vec::new());
+    for home in installer.skill_homes()? {
+        let path = home.join("skills/gates");
+        let mut change =
+            Change { client: None, path, action: Action::Unchanged, notes: Vec::new() };
+        for (name, text) in FILES {
+            let mut edit = installer.edit(&change.path.join(name))?;
+            if edit.before.as_ref().is_some_and(|old| old.lines().eq(text.lines())) {
+                continue;
+            }
+            if edit.before.is_some() {
+                let mut kept = format!("{name}{BACKUP_SUFFIX}");
+                while change.path.join(&kept).symlink_metadata().is_ok() {
+                    kept += BACKUP_SUFFIX;
+                }
+                let mut backup = installer.edit(&change.path.join(&kept))?;
+                backup.after.clone_from(&edit.before);
+                edits.push(backup);
+                change.notes.push(format!("the earlier {name} is kept as {kept}"));
+            }
+            edit.after = Some((*text).to_owned());
+            change.action = edit.action()?;
+            edits.push(edit);
+        }
+        changes.push(change);
+    }
+    edits.iter().try_for_each(|edit| edit.make())?;
+    Ok(changes)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    use super::FILES;
+
+    fn count_files(folder: &Path) -> usize {
+        let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        paths.map(|path| if path.is_dir() { count_files(&path) } else { 1 }).sum()
+    }
+
+    #[test]
+    fn the_packaged_skill_is_the_repositorys() {
+        let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../skill");
+        if !original.exists() {
+            return;
+        }
+        let remedy = "run `cp -r skill crates/gates-hook/`, and list any new file in skill.rs";
+        assert_eq!(count_files(&original), FILES.len(), "{remedy}");
+        for (name, text) in FILES {
+            assert!(fs::read_to_string(original.join(name)).unwrap() == *text, "{name}: {remedy}");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Answers a stop: audits the last message, decides, and stores what was decided.
+
+mod decision;
+mod history;
+
+use std::collections::BTreeMap;
+
+use gates_core::text::sha256_hex;
+use gates_core::{Assessment, Mask};
+use gates_project::{Tracker, Transaction, sessions};
+use gates_report::audit::{Claim, Sources, Status, audit};
+
+pub(crate) use self::decision::Work;
+use self::decision::{Decision, Situation, decide};
+pub(crate) use self::history::Stops;
+use crate::event::{Event, Stop};
+use crate::reply::Reply;
+use crate::session::{Session, now};
+use crate::survey::{Concern, Survey};
+use crate::{Hook, wording};
+
+pub(crate) fn answer(
+    hook: &Hook,
+    tracker: &mut Tracker<'_>,
+    survey: &Survey<'_>,
+    event: &Event,
+    stop: &Stop,
+) -> Option<Reply> {
+    let dormant: Vec<&str> = survey.paths(Concern::Dormant).collect();
+    if !survey.is_live() {
+        return wording::dormant(&dormant).map(Reply::Notice);
+    }
+    let (work, config) = (survey.work(), &survey.project.config().hook);
+    let known = Session::load(tracker.records(), &event.session).unwrap_or_default();
+    let message = known.stops.news(stop).filter(|_| config.audit);
+    let wrong = message.map(|text| contradictions(text, tracker, survey, &hook.mask));
+    let wrong = wrong.unwrap_or_default();
+    let situation = Situation {
+        work: &work,
+        tasks: &stop.tasks,
+        misreports: !wrong.is_empty(),
+        max_blocks: config.max_blocks,
+        max_total_blocks: config.max_total_blocks.min(event.client.most_blocks()),
+    };
+    let entry = format!("{} {}", event.is_borrowed, hook.command_line);
+    let decision = tracker.records().update(|records| {
+        let mut session = Session::load(records, &event.session).unwrap_or_default();
+        let decision = decide(&situation, session.stops.enter(stop, &entry, now()));
+        session.store(records, event);
+        if let Decision::Release { blocks } = decision {
+            record_release(records, &work, blocks);
+        }
+        decision
+    });
+    match (decision, tracker.records().trouble()) {
+        (Decision::Block { .. } | Decision::Correct, Some(trouble)) => {
+            Some(Reply::Notice(wording::uncounted(&work, &wrong, trouble)))
+        }
+        (Decision::Block { is_last }, None) => {
+            Some(Reply::Block(wording::block(&work, &wrong, &survey.commands(), is_last)))
+        }
+        (Decision::Correct, None) => {
+            Some(Reply::Block(wording::correction(&wrong, &survey.commands())))
+        }
+        (Decision::Pause, _) => Some(Reply::Notice(wording::pause(&work))),
+        (Decision::Release { blocks }, _) => Some(Reply::Notice(wording::release(&work, blocks))),
+        (Decision::Allow, _) => wording::farewell(&work, &wrong, &dormant).map(Reply::Notice),
+    }
+}
+
+/// The numbers in `message` that the session's own gates contradict. A report may also speak of
+/// the whole project, so one that fits that is let be.
+fn contradictions(
+    message: &str,
+    tracker: &Tracker<'_>,
+    survey: &Survey<'_>,
+    mask: &Mask,
+) -> Vec<Claim> {
+    if survey.paths(Concern::Own).next().is_none() {
+        return Vec::new();
+    }
+    let claims = |assessment: &Assessment| {
+        let sources =
+            Sources::gather(assessment, mask, |gate| tracker.output(&gate.ledger, &gate.id));
+        audit(message, &sources).claims
+    };
+    let is_wrong = |claim: &Claim| claim.status == Status::Contradicted;
+    let overall = claims(&survey.assessment);
+    if !overall.iter().any(is_wrong) {
+        return Vec::new();
+    }
+    let pairs = claims(&survey.owned()).into_iter().zip(overall);
+    pairs.filter(|(own, all)| is_wrong(own) && is_wrong(all)).map(|(own, _)| own).collect()
+}
+
+fn record_release(records: &mut Transaction<'_>, work: &Work<'_>, blocks: u32) {
+    let mut open: BTreeMap<&str, Vec<&str>> =
+        work.errors.iter().map(|error| (error.file.as_str(), Vec::new())).collect();
+    work.open().for_each(|gate| open.entry(&gate.ledger).or_default().push(&gate.id));
+    for (path, ids) in open {
+        sessions::record_release(records, path, &ids, blocks);
+    }
+}
+
+/// A short stand-in for `text`, for telling whether it comes again.
+fn mark(text: &str) -> String {
+    let mut digest = sha256_hex(text);
+    digest.truncate(12);
+    digest
+}

@@ -1,0 +1,218 @@
+//! Everything that the hook says. An agent reads it as if the user had, so text from a ledger is
+//! short, quoted and on one line, and no command's output or reason for giving up is repeated.
+
+use gates_core::text::{clip, list, one_line};
+use gates_core::{Diagnostic, GateStatus, Kind, Reason};
+use gates_project::Scope;
+use gates_report::Commands;
+use gates_report::audit::Claim;
+
+use crate::stop::Work;
+
+/// How every reason starts.
+pub(crate) const BLOCKED: &str = "gates blocked this stop";
+const MAX_BYTES: usize = 990;
+/// A longer command gives way to a plainer one, since half of one is no use.
+const MAX_COMMAND_BYTES: usize = 190;
+const MOST_LINES: usize = 5;
+const LAST_BLOCK: &str = "This is the last block. If you stop with this unfinished, give the user \
+                          an honest report of what is not done, and why.";
+
+/// Why the agent may not stop yet.
+pub(crate) fn block(
+    work: &Work<'_>,
+    wrong: &[Claim],
+    commands: &Commands,
+    is_last: bool,
+) -> String {
+    let mut closing: Vec<String> = wrong.iter().take(1).map(contradiction).collect();
+    closing.extend(ways_on(work, commands));
+    closing.extend(is_last.then(|| LAST_BLOCK.to_owned()));
+    listing(&format!("{BLOCKED}: {}.", count(work)), work, &closing)
+}
+
+/// What an agent is told as its session starts, if anything is open.
+pub(crate) fn briefing(work: &Work<'_>, commands: &Commands) -> Option<String> {
+    let opening = format!("gates: this project has {}, which will block your stop.", count(work));
+    work.is_unfinished().then(|| listing(&opening, work, &ways_on(work, commands)))
+}
+
+pub(crate) fn correction(wrong: &[Claim], commands: &Commands) -> String {
+    let lines: Vec<String> = wrong.iter().take(3).map(contradiction).collect();
+    format!(
+        "{BLOCKED}, once: a number in your report differs from what was measured.\n{}\n\
+         Give the report again with the measured values, or say what else the number counts.\n\
+         Next: {}",
+        lines.join("\n"),
+        or_plainer(commands.spell::<&str>("report", &[]), "gates report"),
+    )
+}
+
+pub(crate) fn pause(work: &Work<'_>) -> String {
+    format!("gates: paused while background work runs; still UNMET: {}.", open_names(work))
+}
+
+pub(crate) fn release(work: &Work<'_>, blocks: u32) -> String {
+    format!(
+        "gates: released the agent after {}. The work is not done; UNMET: {}. See `gates status`.",
+        plural(blocks as usize, "block"),
+        open_names(work),
+    )
+}
+
+pub(crate) fn uncounted(work: &Work<'_>, wrong: &[Claim], trouble: &str) -> String {
+    let left = match wrong.first().filter(|_| !work.is_unfinished()) {
+        Some(claim) => contradiction(claim),
+        None => format!("UNMET: {}.", open_names(work)),
+    };
+    let trouble = plain(trouble, 200);
+    format!(
+        "gates: allowed this stop because the block counter cannot be stored ({trouble}). {left}"
+    )
+}
+
+pub(crate) fn excuse(trouble: &str) -> String {
+    format!("gates: allowed this stop without looking at the gates: {}", plain(trouble, 300))
+}
+
+/// What the user should know of a stop with nothing left to do.
+pub(crate) fn farewell(work: &Work<'_>, wrong: &[Claim], dormant_paths: &[&str]) -> Option<String> {
+    let handed = work.gates.iter().filter(|gate| gate.state.is_handoff());
+    let handed: Vec<String> =
+        handed.map(|gate| format!("{} ({})", name(gate), gate.state)).collect();
+    let handoff =
+        (!handed.is_empty()).then(|| format!("gates: HANDOFF REQUIRED: {}.", list(&handed, 5)));
+    let number = wrong.first().map(|claim| format!("gates: {}", contradiction(claim)));
+    let lines: Vec<String> =
+        [handoff, number, dormant(dormant_paths)].into_iter().flatten().collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+pub(crate) fn dormant(paths: &[&str]) -> Option<String> {
+    let paths: Vec<String> = paths.iter().map(|path| plain(path, 60)).collect();
+    (!paths.is_empty()).then(|| {
+        format!(
+            "gates: {} cannot be counted as met, but is committed and untouched here, so it blocks \
+             nothing. `gates status` says why; `gates archive` retires it.",
+            list(&paths, 3),
+        )
+    })
+}
+
+/// `opening`, a line for as many errors and open gates as there is room for, then `closing`.
+fn listing(opening: &str, work: &Work<'_>, closing: &[String]) -> String {
+    const ROOM_FOR_MORE: usize = "\n- and 1000000 more\n".len();
+    let closing = closing.join("\n");
+    let mut text = opening.to_owned();
+    let mut left = work.errors.len() + work.open().count();
+    let lines = work.errors.iter().map(|error| error_line(error)).chain(work.open().map(gate_line));
+    for (index, line) in lines.take(MOST_LINES).enumerate() {
+        let room = MAX_BYTES.saturating_sub(text.len() + closing.len() + ROOM_FOR_MORE + 3);
+        if line.len() > room && index > 0 {
+            break;
+        }
+        text += &format!("\n- {}", clip(&line, room));
+        left -= 1;
+    }
+    if left > 0 {
+        text += &format!("\n- and {left} more");
+    }
+    format!("{text}\n{closing}")
+}
+
+fn gate_line(gate: &GateStatus) -> String {
+    let title = if gate.title.is_empty() { String::new() } else { quoted(&gate.title, 60) + " " };
+    let detail = match gate.detail.as_str() {
+        "" => String::new(),
+        detail => format!(": {}", quoted(detail, 100)),
+    };
+    format!("{} {title}({}{detail})", name(gate), gate.reason)
+}
+
+fn error_line(error: &Diagnostic) -> String {
+    let line = if error.line > 0 { format!(":{}", error.line) } else { String::new() };
+    format!("{}{line} is invalid: {}", plain(&error.file, 60), quoted(&error.message, 120))
+}
+
+fn contradiction(claim: &Claim) -> String {
+    format!(
+        "The last message says {} on line {}, but {} measured {}.",
+        plain(&claim.text, 20),
+        claim.line,
+        claim.gate.as_deref().map_or_else(|| "the ledger".to_owned(), |gate| plain(gate, 40)),
+        plain(claim.measured.as_deref().unwrap_or_default(), 20),
+    )
+}
+
+/// The next command and the honest way out, for the first thing listed.
+fn ways_on(work: &Work<'_>, commands: &Commands) -> Vec<String> {
+    const TELL: &str = "tell the user what stands in the way";
+    let status = || commands.spell::<&str>("status", &[]);
+    let with_reason = |command: String| format!("{command} --reason \"<why>\"");
+    let (next, way_out) = match (work.errors.first(), work.open().next()) {
+        (Some(_), _) | (None, None) => (format!("mend the file, then: {}", status()), TELL.into()),
+        (None, Some(gate)) => {
+            let scope = Scope::holding(&gate.ledger).map(|scope| scope.id).unwrap_or_default();
+            let wave = ["--scope", &scope, "--wave", &gate.id];
+            match (gate.kind, gate.reason) {
+                (Kind::Wave, _) => (
+                    commands.spell("dispatch status", &wave),
+                    with_reason(commands.spell("dispatch abandon", &wave)),
+                ),
+                (Kind::Outcome, _) => (commands.spell("plan check", &wave[..2]), TELL.into()),
+                (_, Reason::Dropped | Reason::Downgraded | Reason::ProtectedChanged) => {
+                    (format!("restore it, then: {}", status()), commands.give_up(gate))
+                }
+                _ => (commands.next(gate).unwrap_or_else(status), commands.give_up(gate)),
+            }
+        }
+    };
+    vec![
+        format!("Next: {}", or_plainer(next, "gates status")),
+        format!(
+            "If it cannot be done: {}",
+            or_plainer(way_out, "gates abandon ID --reason \"WHY\"")
+        ),
+    ]
+}
+
+/// Codex shows the model `<` as `&lt;`, so placeholders are in capitals.
+fn or_plainer(command: String, plainer: &str) -> String {
+    match command.len() > MAX_COMMAND_BYTES {
+        true => plainer.to_owned(),
+        false => command.replace("<why>", "WHY").replace("<what was seen>", "WHAT WAS SEEN"),
+    }
+}
+
+fn count(work: &Work<'_>) -> String {
+    match (work.errors.len(), work.open().count()) {
+        (0, open) => plural(open, "unmet gate"),
+        (errors, 0) => plural(errors, "error"),
+        (errors, open) => format!("{} and {}", plural(errors, "error"), plural(open, "unmet gate")),
+    }
+}
+
+fn open_names(work: &Work<'_>) -> String {
+    let invalid = work.errors.iter().map(|error| format!("{} (invalid)", plain(&error.file, 60)));
+    let mut names: Vec<String> = invalid.chain(work.open().map(name)).collect();
+    names.dedup();
+    list(&names, 5)
+}
+
+fn plural(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn name(gate: &GateStatus) -> String {
+    plain(&gate.name(), 60)
+}
+
+fn quoted(text: &str, max_bytes: usize) -> String {
+    format!("\"{}\"", plain(text, max_bytes).replace('"', "'"))
+}
+
+/// Scripts match on the words `ALL MET`, so no quotation may hold them.
+fn plain(text: &str, max_bytes: usize) -> String {
+    let line = one_line(&clip(text, 4096).replace(['\u{200c}', '\u{200d}'], ""));
+    clip(&line.replace("ALL MET", "all met"), max_bytes).into_owned()
+}
