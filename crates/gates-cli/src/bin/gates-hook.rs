@@ -1,0 +1,66 @@
+//! The stop hook. It runs at every stop of every session, so it reads its few flags by hand, and
+//! it always exits 0, since some clients take a failure for a block.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::{env, panic};
+
+use gates_core::Mask;
+use gates_hook::Hook;
+
+const USAGE: &str = "\
+Blocks a coding agent's stop while its gates are open. `gates hook install` sets it up.
+
+Usage: gates-hook [--client NAME] [--scope ID] < PAYLOAD
+
+Options:
+      --client <NAME>  claude, codex, gemini, copilot, opencode or cursor [default: from the payload]
+      --scope <ID>     Look only in this scope [env: GATES_SCOPE, UNLAZY_SCOPE]
+  -h, --help           Print help
+  -V, --version        Print version";
+
+fn main() {
+    let failed = || Hook::new(".").excuse("gates-hook failed, which is a bug");
+    if let Some(line) = panic::catch_unwind(run).unwrap_or_else(|_| failed()) {
+        _ = writeln!(io::stdout(), "{line}");
+    }
+}
+
+fn run() -> Option<String> {
+    let args: Vec<String> = env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect();
+    let has = |flags: [&str; 2]| args.iter().any(|arg| flags.contains(&arg.as_str()));
+    if has(["-V", "--version"]) {
+        return Some(format!("gates-hook {}", env!("CARGO_PKG_VERSION")));
+    }
+    if has(["-h", "--help"]) || io::stdin().is_terminal() {
+        return Some(USAGE.to_owned());
+    }
+    let mut payload = Vec::with_capacity(4096);
+    io::stdin().take(Hook::MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload).ok()?;
+    let mut hook = Hook::new(".");
+    match configure(&mut hook, &args) {
+        Ok(()) => hook.respond(&payload),
+        Err(cause) => hook.excuse(&cause),
+    }
+}
+
+fn configure(hook: &mut Hook, args: &[String]) -> Result<(), String> {
+    let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
+    hook.scope = variable("GATES_SCOPE").or_else(|| variable("UNLAZY_SCOPE"));
+    hook.home_folder = variable("CLAUDE_PROJECT_DIR").map(Into::into);
+    hook.command_line = args.join(" ");
+    let variables = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    hook.mask = Mask::default().environment(variables);
+
+    let mut words = args.iter().skip(1).flat_map(|arg| arg.splitn(2, '='));
+    while let Some(flag) = words.next() {
+        let mut value = || words.next().ok_or_else(|| format!("`{flag}` needs a value"));
+        match flag {
+            "--client" => hook.client = Some(value()?.parse().map_err(|e| format!("{e}"))?),
+            "--scope" => hook.scope = Some(value()?.to_owned()),
+            "--unlazy-hook-v2" => {}
+            _ => return Err(format!("`{flag}` is no option of gates-hook")),
+        }
+    }
+    Ok(())
+}

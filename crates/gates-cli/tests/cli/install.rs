@@ -1,0 +1,164 @@
+//! `gates hook install`, `uninstall` and `doctor`.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Ran, Sandbox, gate};
+
+const LOCAL: &str = ".claude/settings.local.json";
+/// Each client, its shared file, and its file in the home folder.
+const FILES: [[&str; 3]; 6] = [
+    ["claude", ".claude/settings.json", ".claude/settings.json"],
+    ["codex", ".codex/hooks.json", ".codex/hooks.json"],
+    ["gemini", ".gemini/settings.json", ".gemini/settings.json"],
+    ["copilot", ".github/hooks/gates.json", ".copilot/hooks/gates.json"],
+    ["opencode", ".opencode/plugins/gates.js", ".config/opencode/plugins/gates.js"],
+    ["cursor", ".cursor/hooks.json", ".cursor/hooks.json"],
+];
+
+fn settings(sandbox: &Sandbox, path: &str) -> Value {
+    serde_json::from_str(&sandbox.read(path)).unwrap()
+}
+
+#[test]
+fn every_client_installs_once_and_uninstalls_in_either_place() {
+    for [client, shared, global] in FILES {
+        for (flag, path) in [("--shared", shared.into()), ("--global", format!("../home/{global}"))]
+        {
+            let sandbox = Sandbox::new();
+            let install = format!("hook install --client {client} {flag} --scope api");
+            sandbox.gates(&install).exits(0).says("INSTALLED");
+            let text = sandbox.read(&path);
+            assert!(text.contains("gates-hook") && text.contains("api"), "{text}");
+            assert!(flag == "--global" || !text.contains("/gates-hook"), "{text}");
+            sandbox.gates(&install).exits(0).says("UNCHANGED");
+            assert_eq!(sandbox.read(&path), text);
+            sandbox.gates("hook doctor").says("installed in");
+
+            sandbox.gates(&format!("hook uninstall {flag}")).exits(0).says("REMOVED");
+            assert!(!sandbox.exists(&path) || !sandbox.read(&path).contains("hook"));
+        }
+    }
+}
+
+#[test]
+fn the_default_is_the_clients_that_the_project_shows_signs_of() {
+    let bare = Sandbox::new();
+    bare.gates("hook install").exits(0);
+    assert!(bare.exists(LOCAL));
+
+    let sandbox = Sandbox::new();
+    sandbox.write("GEMINI.md", "");
+    sandbox.write(".codex/config.toml", "");
+    sandbox.gates("skill install").exits(0);
+    sandbox.gates("hook install").says("Codex").says("Gemini CLI").never_says("Claude");
+}
+
+#[test]
+fn other_hooks_comments_and_layout_are_kept() {
+    let original = "\u{feff}// mine\r\n{\r\n\t\"ratio\": 1.10, /* keep */\r\n\t\"hooks\": {\r\n\
+        \t\t\"Stop\": [\r\n\t\t\t{ \"hooks\": [{ \"command\": \"gates-hook; notify\" }] } // why\r\n\
+        \t\t]\r\n\t}\r\n}\r\n";
+    let sandbox = Sandbox::new();
+    sandbox.write(LOCAL, original);
+    sandbox.gates("hook install --scope old").exits(0);
+    sandbox.gates("hook install").exits(0);
+    let text = sandbox.read(LOCAL);
+    assert_eq!(text.matches("--client claude\"").count(), 3, "{text}");
+    assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
+    sandbox.gates("hook install --uninstall").exits(0);
+    assert_eq!(sandbox.read(LOCAL), original);
+}
+
+#[test]
+fn a_comment_inside_our_entry_outlives_it() {
+    let sandbox = Sandbox::new();
+    sandbox.gates("hook install").exits(0);
+    sandbox.replace(LOCAL, "\"timeout\"", "/* ask Sam */ \"timeout\"");
+    sandbox.gates("hook uninstall").exits(0);
+    assert!(sandbox.read(LOCAL).contains("/* ask Sam */"));
+}
+
+#[test]
+fn unreadable_settings_are_refused_and_nothing_is_changed() {
+    let texts: [&[u8]; 6] = [
+        b"{\"hooks\": ",
+        b"[]",
+        b"{\"hooks\": []}",
+        b"{\"hooks\": {\"Stop\": {}}}",
+        b"{\"hooks\": {}, \"hooks\": {}}",
+        b"{\"name\": \"\xe9\"}",
+    ];
+    for text in texts {
+        let sandbox = Sandbox::new();
+        sandbox.write(".codex/hooks.json", text);
+        sandbox.gates("hook install --client claude --client codex").exits(2).says("left as it is");
+        assert_eq!(std::fs::read(sandbox.root.join(".codex/hooks.json")).unwrap(), text);
+        assert!(!sandbox.exists(LOCAL));
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write(".opencode/plugins/gates.js", "// mine");
+    sandbox.gates("hook install").exits(2);
+    sandbox.gates("hook uninstall").exits(0);
+    sandbox.gates("hook install --client claude --scope a;b").exits(2);
+    assert_eq!(sandbox.read(".opencode/plugins/gates.js"), "// mine");
+}
+
+#[test]
+fn an_unlazy_hook_is_replaced_in_its_place() {
+    let sandbox = Sandbox::new();
+    let unlazy = json!({"type": "command", "command": "node /x/stop-hook.mjs --unlazy-hook-v2"});
+    let text = json!({"hooks": {"Stop": [{"hooks": [unlazy, {"command": "notify"}]}]}}).to_string();
+    sandbox.write(LOCAL, &text);
+    sandbox.write(".claude/settings.json", &text);
+    let ran = sandbox.gates("hook install").exits(0).says("replaced the unlazy stop hook");
+    ran.says(".claude/settings.json still runs the unlazy");
+    let handlers = &settings(&sandbox, LOCAL)["hooks"]["Stop"][0]["hooks"];
+    assert!(handlers[0]["command"].as_str().unwrap().contains("gates-hook"));
+    assert_eq!(handlers[1], json!({"command": "notify"}));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_users_link_is_followed_and_a_projects_link_outside_is_not() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .sh("cd ../home; echo {} > dotfile; chmod 600 dotfile; mkdir .claude ../project/.claude");
+    sandbox.sh("ln -s ~/dotfile ~/.claude/settings.json; ln -s ~/dotfile .claude/settings.json");
+    sandbox.gates("hook install --shared").exits(2);
+    assert_eq!(sandbox.read("../home/dotfile"), "{}\n");
+    sandbox.gates("hook install --global").exits(0);
+    sandbox.shell("grep -c gates-hook ~/dotfile; ls -l ~/dotfile").says("3\n-rw-------");
+}
+
+#[test]
+#[cfg(unix)]
+fn geminis_entry_blocks_when_it_should_and_succeeds_without_the_binary() {
+    let sandbox = Sandbox::with(&gate("G1", "false"));
+    sandbox.gates("hook install --client gemini").exits(0);
+    let handler =
+        &settings(&sandbox, ".gemini/settings.json")["hooks"]["AfterAgent"][0]["hooks"][0];
+    assert_eq!(handler["timeout"], 30_000);
+    let mut shell = sandbox.command("/bin/sh");
+    shell.args(["-c", handler["command"].as_str().unwrap()]);
+    assert_eq!(Ran::fed(&mut shell, "{}").exits(0).json()["decision"], "block");
+    assert_eq!(Ran::fed(shell.env("PATH", &sandbox.home), "{}").exits(0).stdout, "");
+}
+
+#[test]
+fn doctor_tells_installed_from_firing_and_names_what_is_missing() {
+    let sandbox = Sandbox::with(&gate("G1", "false"));
+    sandbox.gates("hook doctor").exits(1).says("Claude Code: not installed");
+    sandbox.gates("hook install --client codex").exits(0).says("/hooks");
+    sandbox.gates("hook doctor").exits(0).says("trust this project").never_says("seen firing");
+    Ran::of(sandbox.gates_command(&["hook", "doctor"]).env("PATH", "")).exits(1).says("not found");
+
+    let key = format!("{}:stop:0:0", sandbox.root.join(".codex/hooks.json").display());
+    let trust = format!(
+        "[projects.{}]\ntrust_level = 'trusted'\n[hooks.state.{}]\ntrusted_hash = 'sha256:0'\n",
+        json!(sandbox.root),
+        json!(key),
+    );
+    sandbox.write("../home/.codex/config.toml", trust);
+    Ran::fed(&mut sandbox.command(env!("CARGO_BIN_EXE_gates-hook")), r#"{"turn_id":"t"}"#);
+    sandbox.gates("hook doctor").exits(0).says("seen firing").never_says("trust");
+}
