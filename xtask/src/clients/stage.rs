@@ -1,0 +1,172 @@
+//! Plays one scenario with one client, in a fresh project and home folder.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::net::TcpStream;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::{Result, bail};
+
+use super::client::{Client, OPENCODE_PORT};
+use super::dialect::Reply;
+use super::scenario::{Act, LEDGER, Scenario, Step};
+use super::server::Server;
+
+const PROMPT: &str = "Put the fix in place.";
+const PATIENCE: Duration = Duration::from_secs(180);
+/// How long a client that runs as a server is watched for one request too many.
+const QUIET: Duration = Duration::from_secs(5);
+
+struct Stage<'a> {
+    client: &'a Client,
+    /// Holds the installed clients and our binaries.
+    folder: &'a Path,
+    /// Holds this run's project, home folder and logs.
+    run: PathBuf,
+    model: Server,
+}
+
+/// A process that is ended when it is dropped.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+pub(super) fn play(folder: &Path, client: &Client, scenario: &Scenario) -> Result<()> {
+    let steps: Vec<&Step> = scenario.turns.iter().flatten().collect();
+    let replies = steps.iter().map(|step| reply(client, step)).collect::<Result<_>>()?;
+    let run = folder.join("runs").join(format!("{}-{}", client.label, scenario.name));
+    let stage = Stage { client, folder, run, model: Server::start(client.dialect, replies)? };
+    stage.set_up(scenario)?;
+    let played = stage.converse(scenario);
+    let requests = stage.model.requests();
+    fs::write(stage.run.join("requests.jsonl"), requests.join("\n"))?;
+
+    let mut earlier = "";
+    for (number, (step, request)) in (1..).zip(steps.iter().zip(&requests)) {
+        let is_news =
+            |text: &&&str| request.matches(**text).count() > earlier.matches(**text).count();
+        if let Some(text) = step.hears.iter().find(|text| !is_news(text)) {
+            bail!("request {number} did not bring `{text}`");
+        }
+        earlier = request;
+    }
+    played?;
+    stage.expect(&["status"], scenario.status)?;
+    stage.expect(&["hook", "doctor", "--client", client.name], "; seen firing")
+}
+
+fn reply(client: &Client, step: &Step) -> Result<Reply> {
+    let (tool, arguments) = client.shell_tool;
+    Ok(match &step.act {
+        Act::Say(text) => Reply::Text(text.clone()),
+        Act::Run(command) => {
+            let arguments = serde_json::from_str(&arguments.replace("{command}", command))?;
+            Reply::Call { tool, arguments }
+        }
+    })
+}
+
+impl Stage<'_> {
+    fn set_up(&self, scenario: &Scenario) -> Result<()> {
+        if self.run.exists() {
+            fs::remove_dir_all(&self.run)?;
+        }
+        for name in ["project", "home", "tmp"] {
+            fs::create_dir_all(self.run.join(name))?;
+        }
+        fs::write(self.run.join("project/GATES.md"), LEDGER)?;
+        if let Some((name, text)) = self.client.config {
+            let path = self.run.join("home").join(name);
+            fs::create_dir_all(path.parent().unwrap_or(&self.run))?;
+            fs::write(path, self.fill(text))?;
+        }
+        super::succeed(self.command("git")?.args(["init", "--quiet"]))?;
+        self.expect(&["skill", "install"], "INSTALLED")?;
+        let install = ["hook", "install", "--client", self.client.name];
+        self.expect(&install, "INSTALLED")?;
+        if scenario.everywhere {
+            self.expect(&[&install[..], &["--global"]].concat(), "INSTALLED")?;
+            self.expect(&["hook", "install", "--client", "claude", "--shared"], "INSTALLED")?;
+        }
+        Ok(())
+    }
+
+    fn converse(&self, scenario: &Scenario) -> Result<()> {
+        let server = self.client.server_args.map(|args| self.start(args, "server")).transpose()?;
+        if server.is_some() {
+            wait_until(|| TcpStream::connect(("127.0.0.1", OPENCODE_PORT)).is_ok())?;
+            thread::sleep(QUIET);
+        }
+        let mut wanted = 0;
+        for (index, turn) in scenario.turns.iter().enumerate() {
+            wanted += turn.len();
+            let mut args = self.client.args.to_vec();
+            args.extend(self.client.continuing.iter().filter(|_| index > 0));
+            args.extend(self.client.prompt_flag().into_iter().chain([PROMPT]));
+            let mut client = self.start(&args, &format!("turn-{}", index + 1))?;
+            let made = || self.model.requests().len();
+            wait_until(|| made() > wanted || !matches!(client.0.try_wait(), Ok(None)))?;
+            if server.is_some() {
+                wait_until(|| made() >= wanted)?;
+                thread::sleep(QUIET);
+            }
+            if made() != wanted {
+                bail!("the model was asked {} times, not {wanted}", made());
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&self, args: &[&str], log: &str) -> Result<Running> {
+        let log = File::create(self.run.join(format!("{log}.log")))?;
+        let mut command = self.command(self.client.program(self.folder))?;
+        Ok(Running(command.args(args).stdout(log.try_clone()?).stderr(log).spawn()?))
+    }
+
+    fn expect(&self, args: &[&str], wanted: &str) -> Result<()> {
+        let output = self.command(self.folder.join("bin/gates"))?.args(args).output()?;
+        let printed =
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        match printed.contains(wanted) {
+            true => Ok(()),
+            false => bail!("`gates {}` printed {printed:?}", args.join(" ")),
+        }
+    }
+
+    /// Of the caller's environment only the PATH is kept, for `node` and `git`.
+    fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let path = [self.folder.join("bin")].into_iter().chain(env::split_paths(&inherited));
+        let mut command = Command::new(program);
+        command.env_clear().env("PATH", env::join_paths(path)?).env("SHELL", "/bin/bash");
+        command.env("HOME", self.run.join("home")).env("TMPDIR", self.run.join("tmp"));
+        command.env("GATES_APPROVAL_DIR", self.run.join("tmp/approvals"));
+        command.envs(self.client.variables.iter().map(|(name, value)| (name, self.fill(value))));
+        command.current_dir(self.run.join("project")).stdin(Stdio::null());
+        Ok(command)
+    }
+
+    fn fill(&self, text: &str) -> String {
+        let project = self.run.join("project").display().to_string();
+        text.replace("{url}", &self.model.url).replace("{project}", &project)
+    }
+}
+
+fn wait_until(mut is_done: impl FnMut() -> bool) -> Result<()> {
+    let started = Instant::now();
+    while !is_done() {
+        if started.elapsed() > PATIENCE {
+            bail!("gave up waiting after {} s", PATIENCE.as_secs());
+        }
+        thread::sleep(Duration::from_millis(200));
+    }
+    Ok(())
+}
