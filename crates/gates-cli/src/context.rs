@@ -70,6 +70,7 @@ impl Context {
         options.path = env::var_os("PATH");
         options.mask = environment::mask();
         options.nesting = environment::nesting();
+        options.caller = gates_project::sessions::Caller::from_environment(environment::variable);
         if let Some(name) = flags.shell.clone().or_else(|| environment::setting("SHELL")) {
             options.shell = Shell::find(&name, options.path.as_deref()).map_err(Fault::new)?;
         }

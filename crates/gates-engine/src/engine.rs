@@ -32,6 +32,8 @@ pub struct Options {
     pub mask: Mask,
     /// The run that this process is inside, if a CHECK started it.
     pub nesting: Option<Nesting>,
+    /// The agent session that `check` makes an owner of the ledgers.
+    pub caller: gates_project::sessions::Caller,
 }
 
 /// Does jobs on one project.
@@ -62,6 +64,7 @@ impl<'a> Engine<'a> {
             path: None,
             mask: Mask::default(),
             nesting: None,
+            caller: Default::default(),
         };
         Self {
             project,

@@ -60,6 +60,8 @@ impl Engine<'_> {
             return Err(gates_project::Error::SeveralScopes(scopes.into_iter().collect()).into());
         }
         let mut session = Session::new(self, observer, Mode::Local, selection)?;
+        let caller = &session.engine.options.caller;
+        gates_project::sessions::claim(session.tracker.records(), &session.selection, caller);
         session.run()?;
         let facts = session.facts()?;
         Ok(session.selection.assess(&facts))
