@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
-    amend, approvals, archive, audit, check, ci, completions, diff, edit, fmt, init, lint, log,
-    prove, status,
+    amend, approvals, archive, audit, check, ci, completions, diff, edit, fmt, hook, init, lint,
+    log, prove, skill, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -74,6 +74,12 @@ pub(crate) enum Command {
     Report(status::Report),
     /// Hold the numbers in a report against what the gates measured
     Audit(audit::Audit),
+    /// Install, remove or examine the hook that blocks an agent's stop
+    #[command(subcommand)]
+    Hook(hook::Hook),
+    /// Install the skill that teaches agents the method
+    #[command(subcommand)]
+    Skill(skill::Skill),
     /// Print a shell's completion script
     Completions(completions::Completions),
 }
@@ -97,6 +103,8 @@ impl Command {
             Self::Ci(command) => command.run(context),
             Self::Report(command) => command.run(context),
             Self::Audit(command) => command.run(context),
+            Self::Hook(command) => command.run(context),
+            Self::Skill(command) => command.run(context),
             Self::Completions(command) => command.run(context),
         }
     }

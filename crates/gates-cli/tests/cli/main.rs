@@ -5,4 +5,14 @@
 
 #[cfg(unix)]
 mod check;
+#[cfg(unix)]
+mod hook;
+#[cfg(unix)]
+mod hook_agent;
+#[cfg(unix)]
+mod hook_clients;
+#[cfg(unix)]
+mod hook_sessions;
+mod install;
 mod sandbox;
+mod skill;
