@@ -28,6 +28,8 @@ pub(super) struct Client {
     pub dialect: Dialect,
     /// The shell tool's name, and its arguments as JSON around `{command}`.
     pub shell_tool: (&'static str, &'static str),
+    /// The tool that runs a subagent and waits for it, and its arguments.
+    pub subagent_tool: Option<(&'static str, &'static str)>,
     pub gives_last_message: bool,
 }
 
@@ -84,6 +86,10 @@ const OPENCODE: Client = Client {
     config: Some((".config/opencode/opencode.json", OPENCODE_CONFIG)),
     dialect: Dialect::Chat,
     shell_tool: ("shell", r#"{"command": "{command}"}"#),
+    subagent_tool: Some((
+        "subagent",
+        r#"{"description": "look", "prompt": "Look.", "agent": "general"}"#,
+    )),
     gives_last_message: false,
 };
 
@@ -93,7 +99,7 @@ pub(super) const CLIENTS: &[Client] = &[
         name: "claude",
         package: "@anthropic-ai/claude-code",
         program: "@anthropic-ai/claude-code-linux-{arch}/claude",
-        args: &["--allowedTools", "Bash", "--permission-mode", "default", "-p"],
+        args: &["--allowedTools", "Bash,Agent", "--permission-mode", "default", "-p"],
         continuing: &["--continue"],
         server_args: None,
         variables: &[
@@ -107,6 +113,10 @@ pub(super) const CLIENTS: &[Client] = &[
         config: None,
         dialect: Dialect::Messages,
         shell_tool: ("Bash", r#"{"command": "{command}"}"#),
+        subagent_tool: Some((
+            "Agent",
+            r#"{"description": "look", "prompt": "Look.", "run_in_background": false}"#,
+        )),
         gives_last_message: true,
     },
     Client {
@@ -122,6 +132,7 @@ pub(super) const CLIENTS: &[Client] = &[
         config: Some((".codex/config.toml", CODEX_CONFIG)),
         dialect: Dialect::Responses,
         shell_tool: ("exec_command", r#"{"cmd": "{command}", "login": false}"#),
+        subagent_tool: None,
         gives_last_message: true,
     },
     Client {
@@ -140,6 +151,7 @@ pub(super) const CLIENTS: &[Client] = &[
         config: Some((".gemini/settings.json", GEMINI_CONFIG)),
         dialect: Dialect::Gemini,
         shell_tool: ("run_shell_command", r#"{"command": "{command}"}"#),
+        subagent_tool: None,
         gives_last_message: true,
     },
     Client {
@@ -162,6 +174,10 @@ pub(super) const CLIENTS: &[Client] = &[
         config: None,
         dialect: Dialect::Chat,
         shell_tool: ("bash", r#"{"command": "{command}", "description": "step"}"#),
+        subagent_tool: Some((
+            "task",
+            r#"{"description": "look", "prompt": "Look.", "name": "a", "agent_type": "task", "mode": "sync"}"#,
+        )),
         gives_last_message: false,
     },
     OPENCODE,
@@ -172,6 +188,10 @@ pub(super) const CLIENTS: &[Client] = &[
         args: &["run", "--attach", "http://127.0.0.1:4096"],
         server_args: Some(&["serve", "--hostname", "127.0.0.1", "--port", "4096"]),
         shell_tool: ("bash", r#"{"command": "{command}", "description": "step"}"#),
+        subagent_tool: Some((
+            "task",
+            r#"{"description": "look", "prompt": "Look.", "subagent_type": "general"}"#,
+        )),
         ..OPENCODE
     },
 ];

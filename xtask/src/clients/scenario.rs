@@ -11,18 +11,26 @@ pub(super) const LEDGER: &str = "\
   EVIDENCE: pending
 ";
 
+const FIX: &str = "echo 17 passed in 0.1s > fixed.txt && gates check --approve";
 const BRIEFING: &str = "which will block your stop";
-const SKILL: &str = "Prove that a task is done";
 const BLOCKED: &str = "gates blocked this stop: 1 unmet gate";
 
 pub(super) struct Scenario {
     pub name: &'static str,
-    /// Whether to install the hook in every place that the client reads, so that it fires often.
-    pub everywhere: bool,
+    pub setup: Setup,
     /// The model's steps after each message from the user.
     pub turns: Vec<Vec<Step>>,
     /// What `gates status` must print at the end.
     pub status: &'static str,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Setup {
+    Usual,
+    /// The hook is in every place that the client reads, so it fires several times at a stop.
+    Everywhere,
+    /// The hook is in the shared settings, and its binary is not on the PATH.
+    BinaryMissing,
 }
 
 pub(super) struct Step {
@@ -35,17 +43,25 @@ pub(super) enum Act {
     /// Ends the turn with these words.
     Say(String),
     Run(String),
+    /// Calls this tool with these arguments, as JSON.
+    Call(&'static str, &'static str),
 }
 
-pub(super) fn all(client: &Client) -> [Scenario; 2] {
-    [fixes(client), stalls()]
+pub(super) fn all(client: &Client) -> Vec<Scenario> {
+    let delegates = client.subagent_tool.map(delegates);
+    [fixes(client), stalls(), lacks_binary()].into_iter().chain(delegates).collect()
 }
 
 /// The edit after the check blocks only an owner, so it shows that the session became one.
 fn fixes(client: &Client) -> Scenario {
+    // For a model that it does not know, Codex lists a skill without its description.
+    let opening: &[&str] = match client.name {
+        "codex" => &[BRIEFING, "gates/SKILL.md"],
+        _ => &[BRIEFING, "Prove that a task is done"],
+    };
     let mut steps = vec![
-        say(&[BRIEFING, SKILL], "Done."),
-        run(&[BLOCKED], "echo 17 passed in 0.1s > fixed.txt && gates check --approve"),
+        say(opening, "Done."),
+        run(&[BLOCKED], FIX),
         run(&["1 met"], "echo later > notes.txt"),
         say(&[], "Done now."),
         run(&[BLOCKED, "notes.txt changed"], "gates check"),
@@ -56,7 +72,7 @@ fn fixes(client: &Client) -> Scenario {
     } else {
         steps.push(say(&["1 met"], "All 17 tests pass."));
     }
-    Scenario { name: "fixes", everywhere: false, turns: vec![steps], status: "ALL MET" }
+    Scenario { name: "fixes", setup: Setup::Usual, turns: vec![steps], status: "ALL MET" }
 }
 
 /// Six blocks and a release, twice over: the same message sent again starts the count afresh.
@@ -72,7 +88,25 @@ fn stalls() -> Scenario {
         steps
     };
     let status = "released an agent after 6 blocks";
-    Scenario { name: "stalls", everywhere: true, turns: vec![turn(1), turn(2)], status }
+    Scenario { name: "stalls", setup: Setup::Everywhere, turns: vec![turn(1), turn(2)], status }
+}
+
+/// A hook that cannot start must not hold the turn.
+fn lacks_binary() -> Scenario {
+    let turns = vec![vec![say(&[], "Done.")]];
+    Scenario { name: "no-binary", setup: Setup::BinaryMissing, turns, status: "UNMET" }
+}
+
+/// The second step is the subagent's. It stops with the gate open, and only its parent is held.
+fn delegates((tool, arguments): (&'static str, &'static str)) -> Scenario {
+    let steps = vec![
+        Step { hears: &[], act: Act::Call(tool, arguments) },
+        say(&[], "I have looked."),
+        say(&["I have looked.", "Put the fix in place."], "Done."),
+        run(&[BLOCKED], FIX),
+        say(&["1 met"], "Done now."),
+    ];
+    Scenario { name: "delegates", setup: Setup::Usual, turns: vec![steps], status: "ALL MET" }
 }
 
 fn say(hears: &'static [&'static str], text: &str) -> Step {

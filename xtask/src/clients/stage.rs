@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 
 use super::client::{Client, OPENCODE_PORT};
 use super::dialect::Reply;
-use super::scenario::{Act, LEDGER, Scenario, Step};
+use super::scenario::{Act, LEDGER, Scenario, Setup, Step};
 use super::server::Server;
 
 const PROMPT: &str = "Put the fix in place.";
@@ -22,6 +22,7 @@ const QUIET: Duration = Duration::from_secs(5);
 
 struct Stage<'a> {
     client: &'a Client,
+    scenario: &'a Scenario,
     /// Holds the installed clients and our binaries.
     folder: &'a Path,
     /// Holds this run's project, home folder and logs.
@@ -43,9 +44,10 @@ pub(super) fn play(folder: &Path, client: &Client, scenario: &Scenario) -> Resul
     let steps: Vec<&Step> = scenario.turns.iter().flatten().collect();
     let replies = steps.iter().map(|step| reply(client, step)).collect::<Result<_>>()?;
     let run = folder.join("runs").join(format!("{}-{}", client.label, scenario.name));
-    let stage = Stage { client, folder, run, model: Server::start(client.dialect, replies)? };
-    stage.set_up(scenario)?;
-    let played = stage.converse(scenario);
+    let stage =
+        Stage { client, scenario, folder, run, model: Server::start(client.dialect, replies)? };
+    stage.set_up()?;
+    let played = stage.converse();
     let requests = stage.model.requests();
     fs::write(stage.run.join("requests.jsonl"), requests.join("\n"))?;
 
@@ -60,13 +62,17 @@ pub(super) fn play(folder: &Path, client: &Client, scenario: &Scenario) -> Resul
     }
     played?;
     stage.expect(&["status"], scenario.status)?;
-    stage.expect(&["hook", "doctor", "--client", client.name], "; seen firing")
+    let finding = if scenario.setup == Setup::BinaryMissing { "not found" } else { "seen firing" };
+    stage.expect(&["hook", "doctor", "--client", client.name], finding)
 }
 
 fn reply(client: &Client, step: &Step) -> Result<Reply> {
     let (tool, arguments) = client.shell_tool;
     Ok(match &step.act {
         Act::Say(text) => Reply::Text(text.clone()),
+        Act::Call(tool, arguments) => {
+            Reply::Call { tool, arguments: serde_json::from_str(arguments)? }
+        }
         Act::Run(command) => {
             let arguments = serde_json::from_str(&arguments.replace("{command}", command))?;
             Reply::Call { tool, arguments }
@@ -75,7 +81,7 @@ fn reply(client: &Client, step: &Step) -> Result<Reply> {
 }
 
 impl Stage<'_> {
-    fn set_up(&self, scenario: &Scenario) -> Result<()> {
+    fn set_up(&self) -> Result<()> {
         if self.run.exists() {
             fs::remove_dir_all(&self.run)?;
         }
@@ -90,23 +96,29 @@ impl Stage<'_> {
         }
         super::succeed(self.command("git")?.args(["init", "--quiet"]))?;
         self.expect(&["skill", "install"], "INSTALLED")?;
-        let install = ["hook", "install", "--client", self.client.name];
-        self.expect(&install, "INSTALLED")?;
-        if scenario.everywhere {
-            self.expect(&[&install[..], &["--global"]].concat(), "INSTALLED")?;
-            self.expect(&["hook", "install", "--client", "claude", "--shared"], "INSTALLED")?;
+        let install = |client: &str, flags: &[&str]| {
+            self.expect(&[&["hook", "install", "--client", client], flags].concat(), "INSTALLED")
+        };
+        let name = self.client.name;
+        match self.scenario.setup {
+            Setup::Usual => install(name, &[]),
+            Setup::BinaryMissing => install(name, &["--shared"]),
+            Setup::Everywhere => {
+                install(name, &[])?;
+                install(name, &["--global"])?;
+                install("claude", &["--shared"])
+            }
         }
-        Ok(())
     }
 
-    fn converse(&self, scenario: &Scenario) -> Result<()> {
+    fn converse(&self) -> Result<()> {
         let server = self.client.server_args.map(|args| self.start(args, "server")).transpose()?;
         if server.is_some() {
             wait_until(|| TcpStream::connect(("127.0.0.1", OPENCODE_PORT)).is_ok())?;
             thread::sleep(QUIET);
         }
         let mut wanted = 0;
-        for (index, turn) in scenario.turns.iter().enumerate() {
+        for (index, turn) in self.scenario.turns.iter().enumerate() {
             wanted += turn.len();
             let mut args = self.client.args.to_vec();
             args.extend(self.client.continuing.iter().filter(|_| index > 0));
@@ -144,7 +156,9 @@ impl Stage<'_> {
     /// Of the caller's environment only the PATH is kept, for `node` and `git`.
     fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let path = [self.folder.join("bin")].into_iter().chain(env::split_paths(&inherited));
+        let others = env::split_paths(&inherited).filter(|path| !path.join("gates-hook").exists());
+        let ours = (self.scenario.setup != Setup::BinaryMissing).then(|| self.folder.join("bin"));
+        let path = ours.into_iter().chain(others);
         let mut command = Command::new(program);
         command.env_clear().env("PATH", env::join_paths(path)?).env("SHELL", "/bin/bash");
         command.env("HOME", self.run.join("home")).env("TMPDIR", self.run.join("tmp"));
