@@ -54,6 +54,15 @@ fn the_default_is_the_clients_that_the_project_shows_signs_of() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_machine_path_that_git_would_commit_is_pointed_out() {
+    let sandbox = Sandbox::new().in_git();
+    sandbox.gates("hook install").exits(0).says("add it to .gitignore");
+    sandbox.write(".gitignore", LOCAL);
+    sandbox.gates("hook install").exits(0).never_says(".gitignore");
+}
+
+#[test]
 fn other_hooks_comments_and_layout_are_kept() {
     let original = "\u{feff}// mine\r\n{\r\n\t\"ratio\": 1.10, /* keep */\r\n\t\"hooks\": {\r\n\
         \t\t\"Stop\": [\r\n\t\t\t{ \"hooks\": [{ \"command\": \"gates-hook; notify\" }] } // why\r\n\

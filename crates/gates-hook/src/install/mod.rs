@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs, io};
 
-use gates_project::{Project, Scope};
+use gates_project::{Git, Project, Scope};
 use serde::Serialize;
 
 use self::command::{Command, PROGRAM};
@@ -183,6 +183,14 @@ impl<'a> Installer<'a> {
             .map_err(|cause| Error::refused(&change.path, cause))?;
         if settings.has_unlazy() {
             change.notes.push("replaced the unlazy stop hook that was there".to_owned());
+        }
+        let file = layout::project_file(client, self.place);
+        let is_exposed = |git: &Git| git.output(&["check-ignore", "--quiet", file]).is_err();
+        if self.place == Place::Local
+            && program.is_some()
+            && self.project.git().is_some_and(is_exposed)
+        {
+            change.notes.push(format!("{file} holds a path on this machine; add it to .gitignore"));
         }
         settings.install(&command.line());
         edit.after = Some(settings.text());
