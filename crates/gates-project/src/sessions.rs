@@ -69,6 +69,13 @@ impl Claim {
     /// Whether `ledger` has been rewritten for a new task. Ledgers often share a heading, so
     /// losing most of the gates counts too.
     fn has_lapsed(&self, ledger: &Ledger) -> bool {
+        // The usual case needs no digests.
+        let titles = ledger.gates().iter().map(|gate| &gate.title);
+        if self.heading.as_deref() == ledger.heading()
+            && titles.eq(self.gates.iter().map(|gate| &gate.title))
+        {
+            return false;
+        }
         let now: Vec<Outline> = ledger.gates().iter().map(Outline::of).collect();
         let marks: HashSet<&str> = now.iter().flat_map(|g| [&g.title, g.substance()]).collect();
         let is_kept = |g: &&Outline| marks.contains(&*g.title) || marks.contains(g.substance());
