@@ -35,6 +35,7 @@ mod project;
 mod records;
 mod selection;
 pub mod sessions;
+mod snapshot;
 mod targets;
 mod template;
 mod tracker;

@@ -4,7 +4,15 @@
 #![cfg_attr(not(unix), allow(dead_code))]
 
 #[cfg(unix)]
+mod approvals;
+#[cfg(unix)]
 mod check;
+#[cfg(unix)]
+mod children;
+mod dispatch;
+mod editing;
+#[cfg(unix)]
+mod faults;
 #[cfg(unix)]
 mod hook;
 #[cfg(unix)]
@@ -13,6 +21,22 @@ mod hook_agent;
 mod hook_clients;
 #[cfg(unix)]
 mod hook_sessions;
+#[cfg(unix)]
+mod inputs;
 mod install;
+#[cfg(unix)]
+mod memory;
+#[cfg(unix)]
+mod pipeline;
+#[cfg(unix)]
+mod plan;
+#[cfg(unix)]
+mod plan_accept;
+#[cfg(unix)]
+mod prove;
+mod reading;
 mod sandbox;
+mod scope;
 mod skill;
+#[cfg(unix)]
+mod tree;
