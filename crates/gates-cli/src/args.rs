@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
-    amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, init,
-    lint, log, man, plan, prove, scope, status,
+    amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, hook,
+    init, lint, log, man, plan, prove, scope, skill, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -83,6 +83,12 @@ pub(crate) enum Command {
     /// Record a wave of launched agents, one step at a time
     #[command(subcommand)]
     Dispatch(dispatch::Dispatch),
+    /// Install, remove or examine the hook that blocks an agent's stop
+    #[command(subcommand)]
+    Hook(hook::Hook),
+    /// Install the skill that teaches agents the method
+    #[command(subcommand)]
+    Skill(skill::Skill),
     /// Print a shell's completion script
     Completions(completions::Completions),
     /// Write the man pages into a folder
@@ -111,6 +117,8 @@ impl Command {
             Self::Plan(command) => command.run(context),
             Self::Scope(command) => command.run(context),
             Self::Dispatch(command) => command.run(context),
+            Self::Hook(command) => command.run(context),
+            Self::Skill(command) => command.run(context),
             Self::Completions(command) => command.run(context),
             Self::Man(command) => command.run(context),
         }

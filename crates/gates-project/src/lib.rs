@@ -34,6 +34,7 @@ mod ledger_file;
 mod project;
 mod records;
 mod selection;
+pub mod sessions;
 mod snapshot;
 mod targets;
 mod template;

@@ -16,7 +16,16 @@ mod example;
 #[cfg(unix)]
 mod faults;
 #[cfg(unix)]
+mod hook;
+#[cfg(unix)]
+mod hook_agent;
+#[cfg(unix)]
+mod hook_clients;
+#[cfg(unix)]
+mod hook_sessions;
+#[cfg(unix)]
 mod inputs;
+mod install;
 #[cfg(unix)]
 mod memory;
 #[cfg(unix)]
@@ -32,5 +41,6 @@ mod sandbox;
 #[cfg(unix)]
 mod schema;
 mod scope;
+mod skill;
 #[cfg(unix)]
 mod tree;
