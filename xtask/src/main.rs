@@ -2,8 +2,13 @@
 
 #![expect(clippy::print_stdout, reason = "these tasks report to whoever runs them")]
 
+mod api;
 mod bench;
 mod clients;
+mod fuzz;
+mod package;
+mod stress;
+mod targets;
 mod workspace;
 
 use clap::Parser;
@@ -11,15 +16,33 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Hold the libraries' public API against its snapshot
+    Api(api::Api),
     /// Time the release binaries against baselines, and print the ratios
     Bench(bench::Bench),
     /// Run the hook under the real coding agents, against a scripted model
     Clients(clients::Clients),
+    /// Type-check for macOS, and build gates-core for wasm32
+    Cross,
+    /// Fuzz the parsers
+    Fuzz(fuzz::Fuzz),
+    /// Verify the packages, and install from them and from git
+    Package,
+    /// Kill `gates check` at random moments, and try each limit under a memory cap
+    Stress,
+    /// Run clippy and the portable tests for Windows, under Wine
+    Windows(targets::Windows),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Api(task) => task.run(),
         Task::Bench(task) => task.run(),
         Task::Clients(task) => task.run(),
+        Task::Cross => targets::cross(),
+        Task::Fuzz(task) => task.run(),
+        Task::Package => package::run(),
+        Task::Stress => stress::run(),
+        Task::Windows(task) => task.run(),
     }
 }

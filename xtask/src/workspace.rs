@@ -4,6 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub(crate) const LIBRARIES: [&str; 8] = [
+    "gates-core",
+    "gates-engine",
+    "gates-exec",
+    "gates-hook",
+    "gates-lint",
+    "gates-plan",
+    "gates-project",
+    "gates-report",
+];
+
 pub(crate) fn root() -> &'static Path {
     let own = Path::new(env!("CARGO_MANIFEST_DIR"));
     own.parent().unwrap_or(own)

@@ -1,0 +1,92 @@
+//! One libFuzzer binary for every parser. `GATES_FUZZ_TARGET` chooses which.
+
+#![no_main]
+
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use gates_core::{Ending, Expect, Ledger, Run, Setting, compare};
+use gates_project::Project;
+use gates_report::Text;
+use gates_report::audit::{Sources, VerifiedGate, audit};
+use tempfile::TempDir;
+
+const LEAF: &str = "OWNS: a/**\n- [ ] G1: it holds\n  CHECK: make\n";
+
+static TARGET: LazyLock<String> =
+    LazyLock::new(|| env::var("GATES_FUZZ_TARGET").expect("a target"));
+static PROJECT: LazyLock<TempDir> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().expect("a scratch folder");
+    fs::create_dir_all(folder.path().join(".gates/job/gates")).expect("a scope");
+    fs::write(folder.path().join(".gates/job/gates/leaf-1.md"), LEAF).expect("a ledger");
+    folder
+});
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = String::from_utf8_lossy(bytes);
+    let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
+    match TARGET.as_str() {
+        "ledger" => ledger(bytes),
+        "regex" => regex(first, rest),
+        "shell" => shell(first, rest),
+        "plan" => plan(bytes),
+        "payload" => _ = gates_hook::Hook::new(PROJECT.path()).respond(bytes),
+        _ => report(first, rest),
+    }
+});
+
+/// The bytes are kept, errors can be drawn, and formatting and passing keep the gates.
+fn ledger(bytes: &[u8]) {
+    let ledger = Ledger::from_bytes(bytes);
+    assert_eq!(ledger.edit().finish().expect("no edit").as_bytes(), bytes);
+    for diagnostic in ledger.diagnostics().iter().take(2) {
+        Text::default().diagnostic(diagnostic, Some(ledger.text()));
+    }
+    let Ok(canonical) = ledger.canonical() else { return };
+    assert_eq!(compare(&ledger, &canonical), []);
+    let mut edit = ledger.edit();
+    for (gate, command) in ledger.commands().filter(|(gate, _)| gate.expect.is_none()) {
+        let outcome = gate.judge(&Run::new(Ending::Exited(0), command, ""), &Setting::default());
+        edit.record(&gate.id, &outcome).expect("its own outcome");
+    }
+    for gate in ledger.gates().iter().filter(|gate| gate.is_manual() && gate.abandoned.is_none()) {
+        edit.attest(&gate.id, "seen").expect("a manual gate");
+    }
+    let edited = edit.finish().expect("a small ledger");
+    assert!(edited.is_valid() && edited.gates().len() == ledger.gates().len());
+    assert_eq!(compare(&ledger, &edited), []);
+}
+
+fn regex(pattern: &str, output: &str) {
+    // On more, reaching the step limit would use up the fuzzer's time.
+    let output = &output[..output.floor_char_boundary(10)];
+    if let Ok(expect) = Expect::parse(pattern) {
+        _ = (expect.matches(output), expect.named_groups(output));
+    }
+}
+
+fn shell(expect: &str, check: &str) {
+    let check = check.replace('\n', "\n    ");
+    let ledger =
+        Ledger::parse(&format!("- [ ] G1: it holds\n  CHECK: {check}\n  EXPECT: {expect}\n"));
+    for finding in gates_lint::lint(&ledger, &gates_lint::Options::default()) {
+        assert!(ledger.text().get(finding.span.range()).is_some());
+    }
+}
+
+fn plan(bytes: &[u8]) {
+    fs::write(PROJECT.path().join(".gates/job/PLAN.md"), bytes).expect("a plan");
+    let project = Project::open(PROJECT.path()).expect("a project");
+    if let Ok(survey) =
+        gates_plan::Pipeline::open(&project, None).and_then(|pipeline| pipeline.survey())
+    {
+        _ = (survey.faults(), survey.leaves(), survey.tree());
+    }
+}
+
+/// The first line is a check's output, with `\n` spelled out.
+fn report(output: &str, report: &str) {
+    let mut sources = Sources::default();
+    sources.gates.push(VerifiedGate::new("GATES:G1", output.replace("\\n", "\n")));
+    audit(report, &sources);
+}
