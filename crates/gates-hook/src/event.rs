@@ -23,7 +23,7 @@ pub(crate) enum Moment {
     Start(Start),
     /// The session ends so that an empty one can take its place.
     Clearing,
-    /// The agent is about to run `gates check`.
+    /// The agent is about to run a `gates` command that makes it an owner.
     Checking,
     /// A subagent's stop, an aborted turn or anything else that is no business of ours.
     Other,

@@ -176,5 +176,6 @@ impl Payload {
 
 fn runs_check(command: &str) -> bool {
     let mut words = command.split(|c: char| c.is_whitespace() || "/\\;&|()'\"".contains(c));
-    words.any(|word| matches!(word, "gates" | "gates.exe")) && words.any(|word| word == "check")
+    words.any(|word| matches!(word, "gates" | "gates.exe"))
+        && words.any(|word| matches!(word, "check" | "start" | "accept"))
 }

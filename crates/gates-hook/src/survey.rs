@@ -40,8 +40,10 @@ pub(crate) struct Survey<'a> {
 }
 
 /// The one place where the hook gathers facts.
-fn facts(_project: &Project, tracker: &mut Tracker<'_>, selection: &Selection) -> Facts {
-    tracker.facts(selection)
+fn facts(project: &Project, tracker: &mut Tracker<'_>, selection: &Selection) -> Facts {
+    let mut facts = tracker.facts(selection);
+    gates_plan::add_facts(project, selection, &mut facts);
+    facts
 }
 
 impl<'a> Survey<'a> {

@@ -2,8 +2,7 @@
 //! short, quoted and on one line, and no command's output or reason for giving up is repeated.
 
 use gates_core::text::{clip, list, one_line};
-use gates_core::{Diagnostic, GateStatus, Kind, Reason};
-use gates_project::Scope;
+use gates_core::{Diagnostic, GateStatus, Kind, State};
 use gates_report::Commands;
 use gates_report::audit::Claim;
 
@@ -148,24 +147,18 @@ fn contradiction(claim: &Claim) -> String {
 fn ways_on(work: &Work<'_>, commands: &Commands) -> Vec<String> {
     const TELL: &str = "tell the user what stands in the way";
     let status = || commands.spell::<&str>("status", &[]);
-    let with_reason = |command: String| format!("{command} --reason \"<why>\"");
-    let (next, way_out) = match (work.errors.first(), work.open().next()) {
-        (Some(_), _) | (None, None) => (format!("mend the file, then: {}", status()), TELL.into()),
-        (None, Some(gate)) => {
-            let scope = Scope::holding(&gate.ledger).map(|scope| scope.id).unwrap_or_default();
-            let wave = ["--scope", &scope, "--wave", &gate.id];
-            match (gate.kind, gate.reason) {
-                (Kind::Wave, _) => (
-                    commands.spell("dispatch status", &wave),
-                    with_reason(commands.spell("dispatch abandon", &wave)),
-                ),
-                (Kind::Outcome, _) => (commands.spell("plan check", &wave[..2]), TELL.into()),
-                (_, Reason::Dropped | Reason::Downgraded | Reason::ProtectedChanged) => {
-                    (format!("restore it, then: {}", status()), commands.give_up(gate))
-                }
-                _ => (commands.next(gate).unwrap_or_else(status), commands.give_up(gate)),
-            }
-        }
+    let (next, way_out) = match work.open().next().filter(|_| work.errors.is_empty()) {
+        None => (format!("mend the file, then: {}", status()), TELL.to_owned()),
+        Some(gate) => (
+            match gate.state {
+                State::Weakened => format!("restore it, then: {}", status()),
+                _ => commands.next(gate).unwrap_or_else(status),
+            },
+            match gate.kind {
+                Kind::Outcome => TELL.to_owned(),
+                _ => commands.give_up(gate),
+            },
+        ),
     };
     vec![
         format!("Next: {}", or_plainer(next, "gates status")),
@@ -176,11 +169,11 @@ fn ways_on(work: &Work<'_>, commands: &Commands) -> Vec<String> {
     ]
 }
 
-/// Codex shows the model `<` as `&lt;`, so placeholders are in capitals.
+/// Codex shows the model `<` as `&lt;`, so the commonest placeholder is in capitals.
 fn or_plainer(command: String, plainer: &str) -> String {
     match command.len() > MAX_COMMAND_BYTES {
         true => plainer.to_owned(),
-        false => command.replace("<why>", "WHY").replace("<what was seen>", "WHAT WAS SEEN"),
+        false => command.replace("<why>", "WHY"),
     }
 }
 

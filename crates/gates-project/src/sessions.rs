@@ -2,7 +2,7 @@
 //!
 //! `gates check` calls [`claim`]; the stop hook reads [`Owners`] and calls [`record_release`].
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::SystemTime;
 
 use gates_core::text::list;
@@ -10,7 +10,7 @@ use gates_core::{Assessment, Facts, Ledger, Lineage, Notice, NoticeKind, Outline
 use serde::{Deserialize, Serialize};
 
 use crate::layout::MAIN_LEDGER;
-use crate::{Project, Records, Scope, Selection, Transaction, files};
+use crate::{Error, Project, Query, Records, Scope, Selection, Transaction, files};
 
 const OWNER: &str = "owner:";
 const RELEASED: &str = "released:";
@@ -98,16 +98,28 @@ pub fn claim(records: &mut Records, selection: &Selection, caller: &Caller) {
     if sessions.is_empty() || selection.files().is_empty() {
         return;
     }
-    let named: HashSet<&str> = selection.gates().map(|(file, _)| file.path.as_str()).collect();
+    let loaded = selection.files().iter().map(|file| file.path.clone());
+    // A scope's owners are kept with its main ledger, whether or not that exists.
+    let scopes = selection.files().iter().filter_map(|file| file.scope());
+    let mains = scopes.map(|scope| format!("{}/{MAIN_LEDGER}", scope.folder));
+    let mut paths: BTreeSet<String> = loaded.chain(mains).filter(|p| selection.covers(p)).collect();
+    let named: HashSet<&String> = selection.gates().map(|(file, _)| &file.path).collect();
+    paths.extend(named.into_iter().cloned());
     records.update(|records| {
         if announced.is_some() {
             records.remove(ANNOUNCED);
         }
-        let paths = selection.files().iter().map(|file| file.path.as_str());
-        for path in paths.filter(|path| named.contains(path) || selection.covers(path)) {
+        for path in &paths {
             add_owners(records, selection, path, &sessions);
         }
     });
+}
+
+/// Makes `caller` an owner of the whole of `scope`, as a parent that hands out its leaves is.
+pub fn claim_scope(project: &Project, scope: &Scope, caller: &Caller) -> Result<(), Error> {
+    let selection = project.select(&Query { scope: Some(scope.id.clone()), ..Query::default() })?;
+    claim(&mut Records::open(project), &selection, caller);
+    Ok(())
 }
 
 /// Makes `sessions` owners of the ledger at `path`, beside any others that it has.

@@ -145,6 +145,20 @@ fn progress_earns_more_blocks_up_to_the_total() {
 }
 
 #[test]
+fn each_step_of_a_wave_is_progress() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gates/job/GATES.md", gate("G1", "false"));
+    sandbox.write("gates.toml", "[hook]\nmax_blocks = 1\n");
+    let agent = Agent::new(&sandbox, "a");
+    agent.stop().blocks("G1");
+    for step in ["open --leaf 1", "start --leaf 1 --handle h", "seal", "return --leaf 1"] {
+        sandbox.gates(&format!("dispatch {step} --scope job --wave w1")).exits(0);
+        agent.stop().blocks("G1");
+    }
+    agent.stop().warns("released");
+}
+
+#[test]
 fn the_count_is_per_session_and_per_message() {
     let sandbox = with_files_to_make(1);
     let (first, second) = (Agent::new(&sandbox, "a"), Agent::new(&sandbox, "b"));

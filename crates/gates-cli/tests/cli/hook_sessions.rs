@@ -160,6 +160,20 @@ fn a_leafs_worker_is_held_by_its_leaf_alone() {
 }
 
 #[test]
+fn a_parent_that_starts_a_leaf_is_held_until_its_wave_is_done() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gates/job/gates/leaf-1.md", task("cart").replace("\n\n", "\nOWNS: cart\n\n"));
+    let [parent, worker, _] = agents(&sandbox);
+    parent.shell("gates plan start 1").exits(0);
+    worker.shell("touch cart; gates check --approve leaf-1").exits(0);
+    worker.stop().is_silent();
+    let answer = parent.stop();
+    answer.blocks("dispatch:w1");
+    parent.shell(&answer.command("If it cannot")).says("ABANDONED");
+    parent.stop().warns("HANDOFF REQUIRED: dispatch:w1");
+}
+
+#[test]
 fn an_owner_is_held_after_leaving_the_projects_folder() {
     let sandbox = Sandbox::with(&task("cart"));
     let stop = || {

@@ -8,9 +8,6 @@ use gates_core::Ledger;
 
 use crate::sandbox::Sandbox;
 
-/// Subcommands that the skill teaches and the binary does not have yet.
-const NOT_YET_KNOWN: [&str; 3] = ["plan", "scope", "dispatch"];
-
 fn markdown_under(path: &Path) -> Vec<(PathBuf, String)> {
     match path.read_dir() {
         Ok(entries) => entries.flat_map(|entry| markdown_under(&entry.unwrap().path())).collect(),
@@ -90,13 +87,12 @@ fn every_command_shown_is_one_that_the_binary_takes() {
     for (path, text) in installed_skill().1.into_iter().chain(manual.concat()) {
         for (line, is_whole) in commands(&text) {
             let words = words(&line);
-            if words.get(1).is_some_and(|name| NOT_YET_KNOWN.contains(&name.as_str())) {
-                continue;
-            }
+            let is_synopsis = words.iter().take(3).any(|word| word.chars().all(char::is_uppercase));
             match gates_cli::command().try_get_matches_from(&words).map_err(|error| error.kind()) {
                 Ok(_) | Err(ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => parsed += 1,
                 // A mention may leave arguments out, and a synopsis has `N` for a number.
                 Err(kind) if !is_whole && is_only_incomplete(kind) => {}
+                Err(ErrorKind::InvalidSubcommand) if !is_whole && is_synopsis => {}
                 Err(kind) => refused.push(format!("{}: `{line}`: {kind}", path.display())),
             }
         }
@@ -132,18 +128,20 @@ fn the_skills_example_ledgers_pass_lint() {
 }
 
 #[test]
-fn the_templates_parse_and_the_plan_names_their_gates() {
+fn the_templates_parse_and_once_filled_in_make_a_sound_plan() {
     let (sandbox, _) = installed_skill();
     let template = |name: &str| sandbox.read(&format!(".claude/skills/gates/templates/{name}.md"));
     let [leaf, branch] = ["leaf", "branch"].map(|name| Ledger::parse(&template(name)));
     for ledger in [&leaf, &branch] {
         assert!(ledger.diagnostics().is_empty() && ledger.is_template(), "{}", ledger.text());
     }
-    let plan = template("plan");
-    assert!(plan.contains(&format!("| 1.1 | {} |", leaf.owns().join(", "))));
-    for child in &branch.gates()[0].children {
-        assert!(plan.contains(&format!("{child}:{}", leaf.gates()[0].id)), "{child}");
-    }
+    let filled = |name: &str| template(name).replace(['<', '>'], "");
+    sandbox.write(".gates/job/PLAN.md", filled("plan"));
+    sandbox.write(".gates/job/GATES.md", filled("branch"));
+    sandbox.write(".gates/job/gates/leaf-1.1.md", filled("leaf"));
+    sandbox.write(".gates/job/gates/leaf-1.2.md", filled("leaf").replace("/part/", "/other/"));
+    sandbox.gates("plan check").exits(0).says("PLAN OK");
+    sandbox.gates("plan start leaf-1.1 leaf-1.2").exits(0).says("Interfaces:");
 }
 
 #[test]

@@ -71,8 +71,8 @@ pub(crate) struct TurnTally {
     stalled: u32,
     total: u32,
     most_met: usize,
-    /// A mark for each step at which a wave has been seen.
-    wave_steps: BTreeSet<String>,
+    /// For each wave, marks of the steps at which it has been seen.
+    wave_steps: BTreeMap<String, BTreeSet<String>>,
     corrected: bool,
     pub released: bool,
 }
@@ -117,12 +117,18 @@ impl TurnTally {
     /// Only a new best counts, so a gate that flips back and forth is progress at most once.
     fn note_progress(&mut self, work: &Work<'_>) -> bool {
         let met = work.gates.iter().filter(|gate| gate.state == State::Met).count();
-        let before = (self.most_met, self.wave_steps.len());
-        let waves = work.gates.iter().filter(|gate| gate.kind == Kind::Wave);
+        let mut is_progress = met > self.most_met;
         self.most_met = self.most_met.max(met);
-        self.wave_steps
-            .extend(waves.map(|wave| mark(&[&*wave.ledger, &wave.id, &wave.detail].join("\n"))));
-        before != (self.most_met, self.wave_steps.len())
+
+        // A wave's last step takes it out of the assessment.
+        let mut steps: BTreeMap<String, &str> =
+            self.wave_steps.keys().map(|wave| (wave.clone(), "complete")).collect();
+        let waves = work.gates.iter().filter(|gate| gate.kind == Kind::Wave);
+        steps.extend(waves.map(|wave| (format!("{}:{}", wave.ledger, wave.id), &*wave.detail)));
+        for (wave, step) in steps {
+            is_progress |= self.wave_steps.entry(wave).or_default().insert(mark(step));
+        }
+        is_progress
     }
 }
 
