@@ -1,6 +1,7 @@
 //! The commands that hand leaves out: `start`, `brief` and `launched`.
 
 use gates_plan::{Brief, Error};
+use gates_project::sessions;
 use gates_report::defused;
 use serde_json::{Value, json};
 
@@ -13,6 +14,8 @@ use crate::exit::Exit;
 pub(super) fn start(desk: &Desk<'_>, leaves: &[String]) -> Result<Exit, Error> {
     let pipeline = desk.pipeline()?;
     let started = pipeline.start(leaves)?;
+    let caller = sessions::Caller::from_environment(crate::environment::variable);
+    sessions::claim_scope(&desk.project, pipeline.scope(), &caller)?;
     let briefs = started.briefs.iter().map(|brief| render(desk, &pipeline.scope().id, brief));
     let (objects, texts): (Vec<Value>, String) = briefs.unzip();
     desk.console.report(&json!({"ok": true, "wave": started.wave, "briefs": objects}), || {
