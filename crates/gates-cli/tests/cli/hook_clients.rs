@@ -26,7 +26,7 @@ fn stop(client: &str, turn: usize, count: usize) -> Value {
         }),
     };
     // Gemini forgets at each tool call.
-    stop["stop_hook_active"] = json!(active && (client != "gemini" || count % 2 == 0));
+    stop["stop_hook_active"] = json!(active && (client != "gemini" || count.is_multiple_of(2)));
     stop
 }
 
