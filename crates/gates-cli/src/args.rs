@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
     amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, hook,
-    init, lint, log, plan, prove, scope, skill, status,
+    init, lint, log, man, plan, prove, scope, skill, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -91,6 +91,8 @@ pub(crate) enum Command {
     Skill(skill::Skill),
     /// Print a shell's completion script
     Completions(completions::Completions),
+    /// Write the man pages into a folder
+    Man(man::Man),
 }
 
 impl Command {
@@ -118,6 +120,7 @@ impl Command {
             Self::Hook(command) => command.run(context),
             Self::Skill(command) => command.run(context),
             Self::Completions(command) => command.run(context),
+            Self::Man(command) => command.run(context),
         }
     }
 }

@@ -15,6 +15,7 @@ pub(crate) mod hook;
 pub(crate) mod init;
 pub(crate) mod lint;
 pub(crate) mod log;
+pub(crate) mod man;
 pub(crate) mod plan;
 pub(crate) mod prove;
 pub(crate) mod scope;
