@@ -1,5 +1,6 @@
-//! Links `gates-hook` at a fixed address on Linux. It runs at every stop, and relocating the regex
-//! tables that it seldom uses took about a quarter of its time.
+//! Links the binaries at a fixed address on Linux. They run at every stop and every status, and
+//! relocating regex tables that they seldom use takes about a quarter of such a run. The price is
+//! that their own code, unlike the stack, heap and libraries, is not placed at random.
 
 use std::env;
 
@@ -9,7 +10,7 @@ fn main() {
         && target("ENV") == "gnu"
         && !target("FEATURE").contains("crt-static")
     {
-        println!("cargo::rustc-link-arg-bin=gates-hook=-no-pie");
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

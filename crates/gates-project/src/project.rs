@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::layout::{self, LOCAL, SCOPE_HOMES};
+use crate::layout::{self, LOCAL, MAIN_LEDGER, SCOPE_HOMES};
 use crate::{Config, Error, Git, LedgerFile, Scope, files};
 
 /// A folder that holds ledgers, with its settings.
@@ -111,9 +111,11 @@ impl Project {
 }
 
 fn holds_work(folder: &Path) -> bool {
-    let is_ledger =
-        |path: &String| !LedgerFile::read(folder, path).is_ok_and(|f| f.is_passed_over());
-    layout::ledger_paths(folder, "").is_ok_and(|paths| paths.iter().any(is_ledger))
-        || folder.join(LOCAL).is_dir()
+    let is_ledger = |path: &String| {
+        path == MAIN_LEDGER
+            || !LedgerFile::read(folder, path).is_ok_and(|file| file.is_passed_over())
+    };
+    folder.join(LOCAL).is_dir()
+        || layout::ledger_paths(folder, "").is_ok_and(|paths| paths.iter().any(is_ledger))
         || layout::scopes(folder).is_ok_and(|scopes| !scopes.is_empty())
 }

@@ -136,6 +136,13 @@ fn ignored_files_count_if_they_are_named_or_tracked() {
 }
 
 #[test]
+fn the_users_own_ignore_file_is_honoured() {
+    let sandbox = Sandbox::with(&gate("G1", "true")).in_git();
+    sandbox.write("../home/.config/git/ignore", "*.swp\n");
+    sandbox.sh("gates check --approve && touch a.swp && gates status && touch b && ! gates status");
+}
+
+#[test]
 fn a_tracked_file_that_settles_costs_one_more_run() {
     let sandbox = passed(
         &(gate("G1", "echo run >> ../runs") + &gate("G2", "echo formatted > src/a.py")),

@@ -45,7 +45,10 @@ impl Git {
             return Some(head.trim().to_owned());
         };
         let loose = fs::read_to_string(self.common_dir().join(name)).map(|id| id.trim().to_owned());
-        loose.ok().or_else(|| self.text(&["rev-parse", "--verify", "--quiet", "HEAD"]).ok())
+        // With neither of these, a branch that has no file of its own has no commit yet.
+        let is_packed =
+            || ["packed-refs", "reftable"].iter().any(|name| self.common_dir().join(name).exists());
+        loose.ok().or_else(|| is_packed().then(|| self.commit("HEAD").ok())?)
     }
 
     /// The branches whose work tree `branch` took over when it was made, nearest first. `None`

@@ -14,12 +14,11 @@ use gates_core::Gate;
 use self::by_products::ByProducts;
 pub(crate) use self::manifest::Manifest;
 pub(crate) use self::stamp::Hash;
-use self::tree::Tree;
+use self::tree::{Rules, Tree};
 use crate::{Error, Globs, LedgerFile, Project, Records, layout};
 
 const STAT_CACHE: &str = "stat-cache";
-/// Files that git tracks although a rule ignores them.
-const FORCED_KEY: &str = "tracked-though-ignored";
+const RULES_KEY: &str = "walk-rules";
 
 /// The contents of a gate's inputs at one moment.
 #[derive(Clone, Debug)]
@@ -89,10 +88,9 @@ impl<'p> Inputs<'p> {
 
     /// Walks the tree now, before a run can write to it.
     pub(crate) fn prepare(&mut self, records: &mut Records) {
-        let asked = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
-        let forced = self.project.git().and_then(|git| git.fields(&asked).ok()).unwrap_or_default();
-        if forced != records.get::<Vec<String>>(FORCED_KEY).unwrap_or_default() {
-            records.update(|records| records.put(FORCED_KEY, &forced));
+        let rules = self.project.git().map(Rules::ask).unwrap_or_default();
+        if rules != records.get(RULES_KEY).unwrap_or_default() {
+            records.update(|records| records.put(RULES_KEY, &rules));
             self.tree = None;
             self.manifests.clear();
         }
@@ -109,7 +107,7 @@ impl<'p> Inputs<'p> {
         self.changes.clear();
         let Some(before) = self.tree.take() else { return };
         let mut after =
-            Tree::scan(self.project, &records.get(FORCED_KEY).unwrap_or_default(), &before);
+            Tree::scan(self.project, &records.get(RULES_KEY).unwrap_or_default(), &before);
         let updates = self.by_products.after_run(self.project, &before, &mut after, &self.loaded);
         if !updates.is_empty() {
             self.by_products = records.update(|records| {
@@ -199,7 +197,7 @@ impl<'p> Inputs<'p> {
         self.tree.take().unwrap_or_else(|| {
             self.by_products = records.get(by_products::KEY).unwrap_or_default();
             let cache = self.cache.take().unwrap_or_else(|| load_cache(records));
-            Tree::scan(self.project, &records.get(FORCED_KEY).unwrap_or_default(), &cache)
+            Tree::scan(self.project, &records.get(RULES_KEY).unwrap_or_default(), &cache)
         })
     }
 

@@ -1,6 +1,5 @@
 //! The files of a project at one moment, hashed only when asked for and not already known.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -8,8 +7,10 @@ use std::time::SystemTime;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
+use serde::{Deserialize, Serialize};
+
 use super::stamp::{Hash, Stamp, hash_file};
-use crate::{Project, files};
+use crate::{Git, Project, files};
 
 const CACHE_VERSION: &[u8] = b"gates stat cache 1\n";
 /// Threads pay for themselves from about this many files.
@@ -34,6 +35,24 @@ pub(crate) struct Tree {
     pub entries: Vec<Entry>,
     /// Whether anything has been hashed that the stored cache lacks.
     pub has_news: bool,
+}
+
+/// What only git knows about which files count. It is asked before a run and then remembered,
+/// so that `status` starts no process and sees the same files.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rules {
+    /// Files that git tracks although a rule ignores them.
+    forced: Vec<String>,
+    /// The user's own ignore file.
+    excludes: Option<PathBuf>,
+}
+
+impl Rules {
+    pub(crate) fn ask(git: &Git) -> Self {
+        let forced = git.fields(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
+        let excludes = ignore::gitignore::gitconfig_excludes_path().filter(|path| path.is_file());
+        Self { forced: forced.unwrap_or_default(), excludes }
+    }
 }
 
 impl Entry {
@@ -73,22 +92,21 @@ impl Entry {
 }
 
 impl Tree {
-    /// Every file that git does not ignore, and the ignored ones in `forced`, which it tracks.
-    pub(crate) fn scan(project: &Project, forced: &BTreeSet<String>, earlier: &Self) -> Self {
+    /// Every file that git does not ignore, or that it tracks.
+    pub(crate) fn scan(project: &Project, rules: &Rules, earlier: &Self) -> Self {
         let root = project.root();
         let in_git = project.git().is_some();
         let mut walk = walker(root);
-        walk.git_ignore(true)
-            .require_git(in_git)
-            .parents(in_git)
-            .git_global(in_git)
-            .git_exclude(in_git);
+        walk.git_ignore(true).require_git(in_git).parents(in_git).git_exclude(in_git);
         walk.current_dir(project.git().map_or(root, |git| git.top()));
+        if let Some(error) = rules.excludes.as_ref().and_then(|file| walk.add_ignore(file)) {
+            tracing::warn!(%error, "the user's ignore file was not read in full");
+        }
         let mut entries = match earlier.entries.len() >= MANY_FILES {
             true => walk_in_parallel(&walk, root),
             false => walk.build().flatten().filter_map(|found| entry(root, &found)).collect(),
         };
-        entries.extend(forced.iter().filter_map(|path| Entry::at(root, path)));
+        entries.extend(rules.forced.iter().filter_map(|path| Entry::at(root, path)));
         tracing::debug!(files = entries.len(), "walked the tree");
         Self::of(entries, earlier)
     }

@@ -26,7 +26,7 @@ use crate::layout::LOCAL;
 const JOURNAL: &str = "gate-records.jsonl";
 const VERSION_LINE_START: &str = r#"{"version":1,"#;
 /// The journal is rewritten once it is this much over twice the size of what it holds.
-const SLACK_BYTES: usize = 16 << 10;
+const SLACK_BYTES: usize = 2 << 10;
 
 /// A project's local records. They are a cache: where they cannot be read they are empty, and
 /// where they cannot be written they live in memory and [`trouble`](Self::trouble) says why.
@@ -157,9 +157,10 @@ impl Records {
     }
 
     fn take_lines(&mut self, bytes: &[u8]) {
-        for line in String::from_utf8_lossy(bytes).split('\n').filter(|line| line.starts_with('['))
-        {
-            if let Ok((key, value)) = serde_json::from_str(line) {
+        let starts = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1);
+        for rest in starts.map(|start| &bytes[start..]) {
+            let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+            if let Ok((key, value)) = serde_json::from_slice(line) {
                 self.set(key, value);
             }
         }
@@ -179,6 +180,13 @@ impl Records {
 }
 
 impl Transaction<'_> {
+    /// Has the journal rewritten if much of it is superseded, so that later readers are quick.
+    pub(crate) fn compact(&mut self) {
+        if self.records.bytes_read > self.records.live_bytes * 5 / 4 {
+            self.records.version_line.clear();
+        }
+    }
+
     /// Stores `value` under `key`.
     pub fn put(&mut self, key: &str, value: &impl Serialize) {
         self.set(key, to_raw_value(value).ok());

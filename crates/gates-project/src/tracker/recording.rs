@@ -139,6 +139,7 @@ impl Tracker<'_> {
                 }
             }
             records.remove_blobs_except(&wanted);
+            records.compact();
         });
     }
 
