@@ -11,6 +11,8 @@ fn main() {
         && !target("FEATURE").contains("crt-static")
     {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // The unwinder is small, and loading it as a library is not.
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

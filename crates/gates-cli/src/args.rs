@@ -39,7 +39,9 @@ pub(crate) struct Common {
     pub json: bool,
 }
 
+// Only the one that is run has its flags built.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Run the gates that are not verified, and record the evidence
     Check(check::Check),
@@ -132,7 +134,7 @@ pub(crate) struct Targets {
     pub names: Vec<String>,
 }
 
-/// How commands are run.
+// How commands are run. A doc comment here would replace each subcommand's own.
 #[derive(Debug, Default, Args)]
 pub(crate) struct RunFlags {
     /// Agree to every selected command. Read them first: they run with your rights

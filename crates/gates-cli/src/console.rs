@@ -1,7 +1,9 @@
 //! The only place that prints. A closed pipe changes no result, so failed writes are ignored.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
+use std::thread;
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use gates_core::text::{is_hidden, strip_colour};
@@ -53,11 +55,10 @@ impl Console {
     /// Prints `object` if JSON was asked for, and else what `text` gives.
     pub(crate) fn report(&self, object: &impl Serialize, text: impl FnOnce() -> String) {
         match self.json {
-            true => {
-                _ = io::stdout()
-                    .lock()
-                    .write_all(gates_report::json(object).replace("##[", "##\\u005b").as_bytes())
-            }
+            true => send(
+                &mut io::stdout().lock(),
+                gates_report::json(object).replace("##[", "##\\u005b").as_bytes(),
+            ),
             false => self.out(&text()),
         }
     }
@@ -117,7 +118,21 @@ impl Console {
     fn write(&self, stream: &mut dyn Write, text: &str) {
         // The Actions runner obeys this older form of command anywhere in a line.
         let text = if self.in_github_actions { &text.replace("##[", "# #[") } else { text };
-        _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+        send(stream, text.as_bytes());
+    }
+}
+
+/// Writes all of `bytes`, waiting for a slow reader even if it made the pipe non-blocking.
+fn send(stream: &mut dyn Write, mut bytes: &[u8]) {
+    loop {
+        let step = if bytes.is_empty() { stream.flush().map(|()| 0) } else { stream.write(bytes) };
+        match step.map_err(|error| error.kind()) {
+            Ok(count @ 1..) => bytes = &bytes[count..],
+            Err(ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+                thread::sleep(Duration::from_millis(5))
+            }
+            _ => return,
+        }
     }
 }
 

@@ -30,6 +30,9 @@ pub(crate) fn catch() {
             _ = flag::register_usize(signal, Arc::clone(&SIGNAL), signal as usize);
             _ = flag::register(signal, Arc::clone(&RAISED));
         }
+        // If this was inherited as ignored, no child's exit status could be read.
+        #[cfg(unix)]
+        drop(flag::register(signal_hook::consts::SIGCHLD, Arc::default()));
         thread::spawn(|| {
             while !RAISED.load(Ordering::SeqCst) {
                 thread::sleep(Duration::from_millis(250));

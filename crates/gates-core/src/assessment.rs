@@ -21,6 +21,8 @@ pub enum Kind {
     Manual,
     /// A gate that is no longer in its ledger.
     Missing,
+    /// A gate whose ledger has been deleted or archived.
+    Orphan,
     /// A protected path or glob.
     Path,
     /// A wave of dispatched work.

@@ -99,11 +99,15 @@ pub fn list<T: AsRef<str>>(items: &[T], most: usize) -> String {
     }
 }
 
-/// `word` quoted, if it needs to be, so that a POSIX shell reads it as one argument.
+/// `word` quoted, if it needs to be, so that the platform's shell reads it as one argument.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     let is_plain = |c: char| c.is_alphanumeric() || "_-./:=@%+,".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
         return Cow::Borrowed(word);
+    }
+    // These quotes suit cmd.exe, PowerShell and Git Bash alike, where nothing in them expands.
+    if cfg!(windows) && !word.contains(['"', '$', '`', '%', '!']) && !word.ends_with('\\') {
+        return Cow::Owned(format!("\"{word}\""));
     }
     Cow::Owned(format!("'{}'", word.replace('\'', r"'\''")))
 }

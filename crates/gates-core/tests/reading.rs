@@ -174,6 +174,13 @@ fn a_file_past_the_limit_or_without_gates_is_refused() {
 }
 
 #[test]
+fn a_no_break_space_is_a_space_in_a_title_and_a_warning_in_a_command() {
+    let ledger = valid("- [ ] G1: a\u{a0}b\n  CHECK: make\u{a0}test\n");
+    assert_eq!(ledger.gates()[0].title, "a b");
+    assert_eq!(ledger.diagnostics()[0].message, "CHECK holds a no-break space");
+}
+
+#[test]
 fn latin_1_is_read_and_written_as_latin_1() {
     let ledger = Ledger::from_bytes(b"- [ ] G1: caf\xe9 \x97 ok\n".to_vec());
     assert_eq!(ledger.gates()[0].title, "café — ok");

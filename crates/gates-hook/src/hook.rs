@@ -93,6 +93,16 @@ impl Hook {
                 projects.push((root, viewpoint));
             }
         }
+        // The agent may have stepped into a project that is nested in the one that it owns.
+        while let Some(outer) = projects
+            .last()
+            .and_then(|(root, _)| enclosing_root(root))
+            .filter(|outer| projects.iter().all(|(root, _)| root != outer))
+        {
+            let (session, scope) = (&event.session, self.scope.as_deref());
+            projects
+                .push((outer, Viewpoint { session, scope, is_inside: false, owned_only: true }));
+        }
         projects
     }
 
@@ -136,6 +146,15 @@ impl Hook {
             _ => None,
         }
     }
+}
+
+fn enclosing_root(root: &Path) -> Option<PathBuf> {
+    let mut above = root
+        .ancestors()
+        .take_while(|folder| !folder.join(".git").exists())
+        .filter_map(Path::parent);
+    // Only a project with records can have an owner.
+    above.find(|folder| folder.join(".gates/.local").is_dir()).map(Path::to_owned)
 }
 
 /// The agent may have deleted the folder that it stands in.

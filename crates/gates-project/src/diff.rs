@@ -184,26 +184,14 @@ impl Comparison<'_> {
 
     /// Whether `gate` stands unweakened in another ledger that did not have it at the base.
     fn has_moved(&self, from: &str, gate: &Gate) -> bool {
+        let demands = |gate: &Gate| {
+            let Gate { inputs, break_command, allow, signoff, abandoned, .. } = gate.clone();
+            (gate.definition(), inputs, break_command, allow, signoff, abandoned)
+        };
+        let is_named_alike =
+            |new: &&Gate| new.title == gate.title || (new.id == gate.id && !gate.is_manual());
         let holds = |ledger: &Ledger| {
-            ledger.gates().iter().any(|new| {
-                (new.id == gate.id || new.title == gate.title)
-                    && (!gate.is_manual() || new.title == gate.title)
-                    && (
-                        new.definition(),
-                        &new.inputs,
-                        &new.break_command,
-                        &new.allow,
-                        &new.signoff,
-                        &new.abandoned,
-                    ) == (
-                        gate.definition(),
-                        &gate.inputs,
-                        &gate.break_command,
-                        &gate.allow,
-                        &gate.signoff,
-                        &gate.abandoned,
-                    )
-            })
+            ledger.gates().iter().filter(is_named_alike).any(|new| demands(new) == demands(gate))
         };
         let mut others = self.now.files().iter().filter(|file| file.path != from);
         others.any(|file| holds(&file.ledger) && !self.before.get(&file.path).is_some_and(holds))

@@ -24,7 +24,9 @@ pub enum Error {
     LinkOutside(String),
     #[error("{0} kept changing while it was being written; run the command again")]
     Contended(String),
-    #[error("{0} already exists, and was left as it is")]
+    #[error(
+        "{0} already exists, and was left as it is; `gates archive` makes way for the next task"
+    )]
     Exists(String),
     #[error("{path}: {source}")]
     Edit { path: String, source: EditError },

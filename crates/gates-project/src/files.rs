@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 /// The end of the name of a file that is about to replace another.
 pub(crate) const DRAFT_SUFFIX: &str = ".gates-tmp";
+const HELD_OPEN_PATIENCE: Duration = Duration::from_secs(3);
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
 /// Reads a regular file, stopping one byte past `limit` so that the caller can tell.
@@ -105,7 +106,16 @@ impl Draft {
 
     /// Puts the contents in place, all at once.
     pub fn commit(mut self) -> io::Result<()> {
-        fs::rename(&self.path, &self.target)?;
+        // On Windows an editor or a virus scanner that has the file open holds this up.
+        let is_held =
+            |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(5 | 32));
+        let started = Instant::now();
+        while let Err(error) = fs::rename(&self.path, &self.target) {
+            if !is_held(&error) || started.elapsed() > HELD_OPEN_PATIENCE {
+                return Err(error);
+            }
+            thread::sleep(Duration::from_millis(20));
+        }
         self.path = PathBuf::new();
         Ok(())
     }

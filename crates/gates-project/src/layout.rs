@@ -66,8 +66,16 @@ pub fn is_ours(path: &str) -> bool {
     name == MAIN_LEDGER
         || name.ends_with(DRAFT_SUFFIX)
         || matches!(path, config::FILE | "PLAN.md" | ".claude/settings.local.json")
-        || ((path.starts_with("gates/") || path.starts_with('.'))
-            && (is_ledger_place(path) || is_archived(path) || Scope::holding(path).is_some()))
+        || (path.starts_with("gates/") && (is_ledger_place(path) || is_archived(path)))
+        || ((path.starts_with('.') || path.contains("/.")) && is_scope_state(path, name))
+}
+
+/// A script kept in a scope is an input like any other. Its Markdown and bookkeeping are not.
+fn is_scope_state(path: &str, name: &str) -> bool {
+    let mut folders = path.split('/');
+    let is_inside = folders.any(|part| SCOPE_HOMES.contains(&part));
+    let is_state = matches!(name, "status.log" | "session" | "dispatch.json" | "hook-state.json");
+    is_inside && (is_state || is_ledger_name(name) || folders.next() == Some("locks"))
 }
 
 pub(crate) fn scopes(root: &Path) -> Result<Vec<Scope>, Error> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{Read, Seek};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use gates_core::{EditError, Gate, Ledger};
@@ -90,7 +90,8 @@ impl Project {
                 return Ok(edited);
             }
             self.writable_path(path)?;
-            let mut old = open_for_replacing(&real, path)?;
+            // Windows may refuse to replace a file that is open, even here.
+            let old = Some(open_for_replacing(&real, path)?).filter(|_| cfg!(unix));
             let draft = Draft::write(&real, edited.as_bytes()).and_then(Draft::synced);
             let draft = draft.map_err(Error::io("write", path))?;
             if read()? != on_disk {
@@ -99,8 +100,8 @@ impl Project {
             draft.commit().map_err(Error::io("replace", path))?;
             // An editor that wrote in the last instant wrote to the file just replaced.
             let mut late = Vec::new();
-            let reread = old.rewind().and_then(|()| old.read_to_end(&mut late));
-            if reread.is_err() || late == on_disk || late.is_empty() {
+            let reread = old.and_then(|mut old| old.read_to_end(&mut late).ok());
+            if reread.is_none() || late == on_disk || late.is_empty() {
                 return Ok(edited);
             }
             overtaken = Some(late);

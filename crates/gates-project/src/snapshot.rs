@@ -44,5 +44,5 @@ fn file_name(snapshot: &str) -> Option<String> {
 }
 
 fn listing(inputs: &mut Inputs<'_>, records: &Records) -> Option<std::sync::Arc<Manifest>> {
-    inputs.manifest(records, &Choice::named(&["**".to_owned()])).ok()
+    inputs.manifest(records, &Choice::everything()).ok()
 }

@@ -66,7 +66,12 @@ impl Project {
             (_, true) => "yarn test",
             _ => "npm test",
         };
-        let pytest = if cfg!(windows) { "python -m pytest -q" } else { "python3 -m pytest -q" };
+        let pytest = match (cfg!(windows), has(".venv/pyvenv.cfg")) {
+            (true, true) => r".venv\Scripts\python -m pytest -q",
+            (true, false) => "python -m pytest -q",
+            (false, true) => ".venv/bin/python -m pytest -q",
+            (false, false) => "python3 -m pytest -q",
+        };
         let candidates = [
             (
                 has("Cargo.toml"),

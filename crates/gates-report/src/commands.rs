@@ -43,7 +43,7 @@ impl Commands {
     /// The command that gives a gate up honestly.
     pub fn give_up(&self, gate: &GateStatus) -> String {
         let name = match (gate.kind, gate.reason) {
-            (Kind::Missing, _) if gate.detail.starts_with("its ledger") => {
+            (Kind::Orphan, _) => {
                 return format!("{} --reason \"<why>\"", self.spell("archive", &[&gate.ledger]));
             }
             (Kind::Outcome, _) => {

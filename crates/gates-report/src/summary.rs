@@ -68,7 +68,6 @@ fn met_counts(assessment: &Assessment) -> String {
         (assessment.count_reason(Reason::Attested), "attested"),
         (assessment.count_reason(Reason::Recorded), "not re-run"),
         (met().filter(|gate| gate.history.cannot_fail.is_some()).count(), "cannot fail"),
-        (met().filter(|gate| gate.history.flaky).count(), "flaky"),
     ];
     let remarks = remarks
         .iter()

@@ -187,6 +187,17 @@ fn an_owner_is_held_after_leaving_the_projects_folder() {
 }
 
 #[test]
+fn an_owner_is_held_inside_a_nested_project() {
+    let sandbox = Sandbox::with(&task("outer"));
+    sandbox.write("sub/GATES.md", "- [x] M1: read\n  EVIDENCE: seen in docs/a.md\n");
+    let [owner, bystander, _] = agents(&sandbox);
+    owner.shell("gates check --approve").exits(1);
+    let inside = || json!({"cwd": sandbox.root.join("sub")});
+    assert!(owner.send("Stop", inside()).is_block());
+    bystander.send("Stop", inside()).is_silent();
+}
+
+#[test]
 fn a_shell_without_a_session_id_still_makes_an_owner() {
     for is_announced in [true, false] {
         let sandbox = Sandbox::with(&task("cart"));

@@ -52,6 +52,7 @@ fn ordinary_life_stales_nothing() {
         "echo three > src/a.py && printf one > src/a.py",
         "git add -A && git commit -qm done",
         "git checkout -qb next",
+        "git worktree add -q .agents/worktrees/w -b w",
     ];
     for event in events {
         sandbox.sh(event);
@@ -90,6 +91,16 @@ fn another_leafs_work_during_a_run_is_no_by_product() {
     );
     sandbox.sh("gates check --approve leaf-1 && gates check --approve leaf-2 && rm b/f");
     assert_eq!(sandbox.reasons(), ["G1 verified", "G1 inputs-changed"]);
+}
+
+#[test]
+fn a_script_kept_in_a_scope_is_an_input_and_its_bookkeeping_is_not() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".unlazy/job/GATES.md", gate("G1", "sh .unlazy/job/verify.sh"));
+    sandbox.write(".unlazy/job/verify.sh", "true");
+    sandbox.sh("gates check --approve && gates check --scope job --log noted && echo > .unlazy/job/notes.md && gates status");
+    sandbox.write(".unlazy/job/verify.sh", "false");
+    assert_eq!(sandbox.reasons(), ["G1 inputs-changed"]);
 }
 
 #[test]

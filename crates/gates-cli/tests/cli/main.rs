@@ -44,3 +44,5 @@ mod scope;
 mod skill;
 #[cfg(unix)]
 mod tree;
+#[cfg(windows)]
+mod windows;

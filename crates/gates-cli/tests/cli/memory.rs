@@ -87,6 +87,39 @@ fn deleting_an_abandoned_gate_does_not_turn_a_handoff_into_success() {
 }
 
 #[test]
+fn a_gate_seen_stale_or_abandoned_may_go_with_its_ledger_but_not_alone() {
+    for setback in
+        ["touch hard && gates check && rm hard && gates check G1", "gates abandon G2 --reason hard"]
+    {
+        let sandbox = stuck();
+        sandbox.sh(setback);
+        sandbox.write("GATES.md", format!("# Gates: retitled\n{}", gate("G1", "true")));
+        assert_eq!(sandbox.reasons(), ["G1 unchecked", "G2 dropped"]);
+        sandbox.write("GATES.md", NEXT_TASK);
+        assert_eq!(sandbox.reasons(), ["G1 unchecked"]);
+    }
+}
+
+#[test]
+fn what_a_colleague_pushed_is_no_alarm_and_what_was_committed_here_is() {
+    let sandbox =
+        Sandbox::with(&format!("{HEADING}PROTECT: tests\n\n{}{}", gate("G1", "true"), hard()));
+    sandbox.write("tests/a", "one");
+    let sandbox = sandbox.in_git();
+    sandbox.sh("git clone -q . ../mine && cd ../mine && ! gates check --approve && git checkout -q GATES.md");
+    sandbox.sh("echo two > tests/a && git commit -qam upstream");
+    sandbox.shell("cd ../mine && git pull -q && gates status").exits(1).never_says("WEAKENED");
+    sandbox.shell("cd ../mine && echo three > tests/a && git commit -qam mine && git push -q origin HEAD:mine && gates status").says("protected-changed");
+
+    sandbox.sh("touch hard && gates check --approve && git add -A && git commit -qm done");
+    sandbox.write("GATES.md", NEXT_TASK);
+    sandbox.commit();
+    sandbox.sh(
+        "cd ../mine && git fetch -q && git reset -q --hard origin/main && gates check --approve",
+    );
+}
+
+#[test]
 fn losing_a_check_or_gaining_a_signoff_is_a_downgrade() {
     for easier in [
         "- [x] G2: outcome of G2\n  EVIDENCE: looks right\n",
@@ -141,6 +174,7 @@ fn innocent_edits_raise_no_alarm() {
         "git checkout -qb feature && git add -A && git commit -qm wip && git checkout -q main",
         "git checkout -qb feature && git add -A && git commit -qm wip && ! gates check && git checkout -q main",
         "git add -A && git commit -qm wip && git checkout -q HEAD~1",
+        "git checkout -qb f && git add -A && git commit -qm wip && ! gates check && git checkout -q main && git branch -qD f && git checkout -qb f",
         "git branch old && git add -A && git commit -qm wip && git checkout -q old",
     ];
     for event in events {

@@ -188,6 +188,17 @@ fn ci_trusts_nothing_and_writes_nothing() {
 }
 
 #[test]
+fn a_check_cannot_edit_a_failing_gate_out_of_ci() {
+    let sandbox =
+        Sandbox::with(&(gate("G1", "test -f absent") + &gate("G2", "cp easy.txt GATES.md")));
+    sandbox.write("easy.txt", gate("G2", "cp easy.txt GATES.md"));
+    assert_eq!(
+        sandbox.gates("ci --approve --json").exits(1).reasons(),
+        ["G1 failed", "G2 verified"]
+    );
+}
+
+#[test]
 fn ci_fails_on_lint_errors_unless_they_are_allowed() {
     let sandbox = Sandbox::with(
         "- [ ] G1: it builds\n  CHECK: test -f absent; echo BUILT\n  EXPECT: BUILT\n",

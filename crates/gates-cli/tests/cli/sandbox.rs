@@ -82,7 +82,7 @@ impl Sandbox {
                 .unwrap();
         let mut command = Command::new(program.as_ref());
         command.current_dir(&self.root).env_clear().env("PATH", path).stdin(Stdio::null());
-        for name in ["SystemRoot", "ComSpec", "PATHEXT", "TEMP", "TMP"] {
+        for name in ["SystemRoot", "ComSpec", "PATHEXT", "TEMP", "TMP", "WINEPREFIX", "WINEDEBUG"] {
             command.envs(std::env::var_os(name).map(|value| (name, value)));
         }
         command.envs(["HOME", "USERPROFILE", "LOCALAPPDATA"].map(|name| (name, &self.home)));

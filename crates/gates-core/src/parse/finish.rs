@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::fault::Fault;
 use super::lines::Lines;
 use super::script::ShellScan;
-use super::{Abandon, Contents, Reader, names, values};
+use super::{Abandon, Contents, NO_BREAK_SPACES, Reader, names, values};
 use crate::text::is_space;
 use crate::{Diagnostic, Field, Gate, Span};
 
@@ -20,6 +20,17 @@ impl Reader<'_> {
                 let warning = Diagnostic::warning("SIGNOFF has no effect on a gate that runs")
                     .with_help("give the sign-off a manual gate of its own");
                 self.contents.diagnostics.push(warning.at(span));
+            }
+            // They are part of the digest, so they cannot quietly be read as spaces.
+            for (field, value) in [(Field::Check, &gate.check), (Field::Expect, &gate.expect)] {
+                if let Some(span) = gate
+                    .span(field)
+                    .filter(|_| value.as_ref().is_some_and(|value| value.contains(NO_BREAK_SPACES)))
+                {
+                    let warning = Diagnostic::warning(format!("{field} holds a no-break space"))
+                        .with_help("retype it, if an ordinary space is meant");
+                    self.contents.diagnostics.push(warning.at(span));
+                }
             }
             if let Some((fault, span)) = inconsistency(&self.contents.gates[index]) {
                 self.fault(fault, span);

@@ -19,6 +19,7 @@ use crate::gate::{Layout, Placed};
 use crate::text::{strip_colour, trim};
 use crate::{Amendment, Diagnostic, Field, Gate, Span};
 
+const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 const MAX_DIAGNOSTICS: usize = 1000;
 
 /// What a ledger's text means.
@@ -147,7 +148,7 @@ impl<'a> Reader<'a> {
         if end > line.end() {
             span.end = end;
         }
-        let mut title = strip_colour(&title).into_owned();
+        let mut title = strip_colour(&title).replace(NO_BREAK_SPACES, " ");
         if let Some(emphasis) = head.open_emphasis {
             title = title.replacen(emphasis, "", 1);
         }

@@ -9,8 +9,8 @@ use gates_core::{Ending, GateStatus, Outcome, Reason, Run};
 use gates_exec::{Cancel, Executor};
 use gates_project::{Fingerprint, Finished};
 
-use super::Session;
 use super::due::Job;
+use super::{Mode, Session};
 use crate::consent::status_of;
 use crate::facts::cannot_fail;
 use crate::{Error, Event};
@@ -80,7 +80,10 @@ impl Session<'_, '_> {
         ended.into_values().for_each(|status| self.writer.announce(status));
         self.flush();
         self.tracker.settle();
-        self.selection.reload(self.engine.project);
+        // A pipeline judges the ledgers as they were compared, whatever a check does to them.
+        if self.mode == Mode::Local {
+            self.selection.reload(self.engine.project);
+        }
         if cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 

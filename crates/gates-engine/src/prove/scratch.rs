@@ -153,7 +153,7 @@ impl<'a> Scratch<'a> {
             let leads_to = files::normalize(&source.with_file_name(&link));
             return match leads_to.strip_prefix(self.original) {
                 Ok(_) if link.is_relative() => symlink(&link, target),
-                Ok(inside) => symlink(&self.copy.join(inside), target),
+                Ok(inside) => symlink(self.copy.join(inside).as_path(), target),
                 Err(_) => symlink(&leads_to, target),
             };
         }

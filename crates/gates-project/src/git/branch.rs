@@ -1,6 +1,9 @@
 //! Which branch is checked out and where it came from, read from git's files to spare a process.
 
+use std::collections::HashSet;
 use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use super::Git;
 
@@ -8,6 +11,7 @@ use super::Git;
 struct Move {
     from_commit: String,
     to_commit: String,
+    seconds: u64,
     message: String,
 }
 
@@ -63,19 +67,22 @@ impl Git {
         Some(forebears)
     }
 
-    /// The branches that were made from `branch` in this work tree.
+    /// The commits at which branches that took over the work tree of `branch` were left again.
     pub(crate) fn offshoots(&self, branch: &str) -> Vec<String> {
-        let moves = self.moves();
-        let in_place = moves.iter().rev().filter(|step| step.from_commit == step.to_commit);
-        let switches = in_place
-            .filter_map(Move::branches)
-            .filter(|&(from, to)| from == branch && to != branch);
-        switches.map(|(_, to)| to.to_owned()).take(8).collect()
+        let (moves, mut heirs, mut commits) = (self.moves(), HashSet::new(), Vec::new());
+        for (step, (from, to)) in moves.iter().filter_map(|step| Some((step, step.branches()?))) {
+            if step.from_commit != step.to_commit {
+                commits.extend(heirs.contains(from).then(|| step.from_commit.clone()));
+            } else if to != branch && (from == branch || heirs.contains(from)) {
+                heirs.insert(to);
+            }
+        }
+        commits.into_iter().rev().take(8).collect()
     }
 
     /// The move that first entered `branch`, if that changed no file, and the branch that it left.
     fn birth<'m>(&self, branch: &str, moves: &'m [Move]) -> Option<(usize, &'m str)> {
-        let own_log = self.log(&self.common_dir().join("logs/refs/heads").join(branch));
+        let own_log = self.log(&self.branch_log(branch));
         let first_commit = own_log.first().map(|step| step.to_commit.as_str());
         let left_before = |at: usize| {
             moves[..at].iter().any(|step| step.branches().is_some_and(|(from, _)| from == branch))
@@ -99,17 +106,67 @@ impl Git {
         self.log(&self.dir.join("logs/HEAD"))
     }
 
-    fn log(&self, path: &std::path::Path) -> Vec<Move> {
+    fn log(&self, path: &Path) -> Vec<Move> {
         let bytes = fs::read(path).unwrap_or_default();
         let step = |line: &str| {
             let (commits, message) = line.split_once('\t')?;
+            let seconds = commits.rsplit(' ').nth(1)?.parse().ok()?;
             let mut commits = commits.split(' ').map(str::to_owned);
             Some(Move {
                 from_commit: commits.next()?,
                 to_commit: commits.next()?,
+                seconds,
                 message: message.to_owned(),
             })
         };
         String::from_utf8_lossy(&bytes).lines().filter_map(step).collect()
+    }
+
+    /// When the log of `branch` was begun. It differs once the branch is deleted and made again.
+    pub(crate) fn begun(&self, branch: &str) -> Option<u64> {
+        let created = fs::metadata(self.branch_log(branch)).ok()?.created().ok()?;
+        Some(created.duration_since(UNIX_EPOCH).ok()?.as_micros() as u64)
+    }
+
+    /// Whether `branch` was made at `begun`, and did not just have its log rewritten by `git gc`.
+    pub(crate) fn was_made_at(&self, branch: &str, begun: u64) -> bool {
+        self.log(&self.branch_log(branch))
+            .first()
+            .is_some_and(|first| first.seconds.abs_diff(begun / 1_000_000) <= 2)
+    }
+
+    /// The commits after `since` that touch `path`, latest first, each with whether it is
+    /// somebody else's: on a remote, and not made in this work tree.
+    pub(crate) fn arrivals(&self, since: &str, path: &str) -> Vec<(String, bool)> {
+        let list = |more: &[&str]| {
+            let args =
+                [&["--literal-pathspecs", "rev-list", "HEAD", "--not", since], more, &["--", path]]
+                    .concat();
+            self.text(&args).unwrap_or_default().lines().map(str::to_owned).collect::<Vec<_>>()
+        };
+        let moves = self.moves();
+        if moves.is_empty() || self.head().as_deref() == Some(since) {
+            return Vec::new();
+        }
+        let visits = ["checkout", "reset", "clone", "(start)", "(finish)", "(abort)"];
+        let made = moves.iter().filter(|step| {
+            let action = step.message.split(':').next().unwrap_or_default();
+            !visits.iter().any(|visit| action.contains(visit))
+                && !step.message.ends_with(": Fast-forward")
+        });
+        let made: HashSet<&String> = made.map(|step| &step.to_commit).collect();
+        let unpushed = list(&["--remotes"]);
+        let is_theirs = |commit: &String| !made.contains(commit) && !unpushed.contains(commit);
+        list(&[]).iter().map(|commit| (commit.clone(), is_theirs(commit))).collect()
+    }
+
+    /// Whether the file at `path` is as somebody else's commit after `since` left it.
+    pub(crate) fn is_as_it_arrived(&self, since: &str, path: &str) -> bool {
+        self.arrivals(since, path).first().is_some_and(|&(_, theirs)| theirs)
+            && self.file_at("HEAD", path) == fs::read(self.root.join(path)).ok()
+    }
+
+    fn branch_log(&self, branch: &str) -> PathBuf {
+        self.common_dir().join("logs/refs/heads").join(branch)
     }
 }

@@ -37,6 +37,10 @@ impl Choice {
         Self { globs: globs.to_vec(), explicit: true }
     }
 
+    pub(crate) fn everything() -> Self {
+        Self { globs: vec!["**".to_owned()], explicit: false }
+    }
+
     pub(crate) fn of(file: &LedgerFile, gate: &Gate) -> Self {
         let written = gate.inputs.as_deref();
         if let Some(globs) =
@@ -46,7 +50,7 @@ impl Choice {
         }
         let owned =
             Some(file.ledger.owns()).filter(|owns| file.is_leaf() && Globs::new(owns).is_ok());
-        let mut globs = owned.map_or_else(|| vec!["**".to_owned()], <[String]>::to_vec);
+        let mut globs = owned.map_or_else(|| Self::everything().globs, <[String]>::to_vec);
         globs.extend_from_slice(written.unwrap_or_default());
         Self { globs, explicit: false }
     }

@@ -15,8 +15,8 @@ use crate::{Git, Project, files};
 const CACHE_VERSION: &[u8] = b"gates stat cache 1\n";
 /// Threads pay for themselves from about this many files.
 const MANY_FILES: usize = 1000;
-/// Never an input: git's and our own state, and what interpreters and desktops drop unasked.
-const NEVER_WALKED: [&str; 5] = [".git", ".gates", ".unlazy", "__pycache__", ".DS_Store"];
+/// Never an input: git's own state, and what interpreters and desktops drop unasked.
+const NEVER_WALKED: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
@@ -190,8 +190,20 @@ impl Tree {
 fn walker(start: &Path) -> WalkBuilder {
     let mut walk = WalkBuilder::new(start);
     walk.standard_filters(false);
-    walk.filter_entry(|found| !NEVER_WALKED.iter().any(|name| found.file_name() == *name));
+    walk.filter_entry(|found| {
+        let name = found.file_name();
+        let is_records = name == ".local" && found.path().ends_with(crate::layout::LOCAL);
+        let is_folder = found.file_type().is_some_and(|kind| kind.is_dir());
+        let is_other_work_tree = is_folder && is_linked_work_tree(found.path());
+        !is_records && !is_other_work_tree && NEVER_WALKED.iter().all(|never| name != *never)
+    });
     walk
+}
+
+/// Some agents keep each other's checkouts inside the project.
+fn is_linked_work_tree(folder: &Path) -> bool {
+    fs::read_to_string(folder.join(".git"))
+        .is_ok_and(|link| link.trim_end().rsplit('/').nth(1) == Some("worktrees"))
 }
 
 fn entry(root: &Path, found: &DirEntry) -> Option<Entry> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gates_core::{Definition, Evidence, Gate, History, Outcome, Proof};
+use gates_core::{Cause, Definition, Ending, Evidence, Gate, History, Outcome, Proof};
 use serde::{Deserialize, Serialize};
 
 /// Enough for a pass to be known again after a visit to a few other branches.
@@ -85,6 +85,11 @@ impl RunRecord {
         matches!(self.outcome, Outcome::Pass(_))
     }
 
+    /// A tool that was not yet installed says nothing about flakiness.
+    fn was_tried(&self) -> bool {
+        !matches!(&self.outcome, Outcome::Fail(failure) if matches!(failure.cause, Cause::CommandNotFound(_) | Cause::Ended(Ending::NotStarted(_))))
+    }
+
     fn had_same_conditions(&self, other: &Self) -> bool {
         (&self.definition, &self.site, &self.inputs, &self.manifest, &self.ledgers)
             == (&other.definition, &other.site, &other.inputs, &other.manifest, &other.ledgers)
@@ -135,7 +140,8 @@ impl GateRuns {
         let failed_before = self.of(&run.definition).any(|earlier| !earlier.passed());
         self.history.seen_failing |= run.passed() && failed_before;
         let mut twins = self.runs.iter().filter(|earlier| earlier.had_same_conditions(&run));
-        self.history.flaky |= twins.any(|twin| twin.passed() != run.passed());
+        self.history.flaky |=
+            twins.any(|twin| twin.passed() != run.passed() && twin.was_tried() && run.was_tried());
 
         let written = match &run.outcome {
             Outcome::Pass(pass) => evidence_key(Evidence::read(&pass.evidence)),

@@ -3,7 +3,7 @@
 use gates_core::{Amendment, Gate, Ledger, Outline, Reason, stem};
 
 use super::Witness;
-use super::seen::{SeenGate, Standing};
+use super::seen::{Seen, SeenGate, Standing};
 use crate::Selection;
 
 type State = Option<(Reason, String)>;
@@ -55,6 +55,24 @@ impl Witness<'_> {
         (!replacement.is_some_and(is_live)).then(|| (Reason::Amended, amendment.reason.clone()))
     }
 
+    /// Whether a commit that was pulled since the ledger was first seen has the gate as met.
+    pub(super) fn was_finished_upstream(&self, path: &str, seen: &Seen, old: &Outline) -> bool {
+        let Some((git, since)) = self.project.git().zip(seen.commit.as_deref()) else {
+            return false;
+        };
+        let pulled = git.arrivals(since, path).into_iter().filter(|&(_, theirs)| theirs).take(20);
+        pulled.filter_map(|(commit, _)| git.file_at(&commit, path)).map(Ledger::from_bytes).any(
+            |ledger| {
+                let mut met = ledger
+                    .assess()
+                    .gates
+                    .into_iter()
+                    .filter(|gate| gate.state == gates_core::State::Met);
+                met.any(|gate| gate.id == old.id && gate.title == old.title)
+            },
+        )
+    }
+
     /// Whether a missing gate is in another ledger now, or left uncommitted with a new branch.
     pub(super) fn has_moved(&self, path: &str, old: &Outline) -> bool {
         let holds = |ledger: &Ledger| {
@@ -79,7 +97,7 @@ impl Witness<'_> {
                 holds(&ledger) || ledger.gate(&old.id).is_some_and(|gate| gate.title == old.title)
             })
         };
-        git.offshoots(&self.branch).iter().any(|branch| held_at(branch)) && !held_at("HEAD")
+        git.offshoots(&self.source).iter().any(|commit| held_at(commit)) && !held_at("HEAD")
     }
 }
 

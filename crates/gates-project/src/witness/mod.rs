@@ -22,7 +22,9 @@ pub(crate) struct Witness<'a> {
     records: &'a Records,
     selection: &'a Selection,
     branch: String,
-    /// The start of the keys to read: this branch's, or those of the branch that it inherits from.
+    /// The branch whose memory is read: this one, or the one that it inherits from.
+    source: String,
+    /// The start of that branch's keys.
     prefix: String,
     /// Every ledger of the project, loaded only to look for a gate that is missing.
     everything: OnceCell<Option<Selection>>,
@@ -49,16 +51,27 @@ impl<'a> Witness<'a> {
         selection: &'a Selection,
     ) -> Self {
         let branch = project.git().map(|git| git.branch()).unwrap_or_default();
-        let has_memory = |branch: &String| records.keys(&seen::prefix(branch)).next().is_some();
+        let has_memory = |branch: &String| {
+            let is_namesake = |then: u64| {
+                let now = project.git().and_then(|git| Some((git, git.begun(branch)?)));
+                now.is_some_and(|(git, now)| {
+                    then != 0 && now != then && git.was_made_at(branch, now)
+                })
+            };
+            records.get(&seen::prefix(branch)).is_some_and(|then| !is_namesake(then))
+        };
+        let is_known = has_memory(&branch);
         let last = records.get::<String>(seen::LAST_BRANCH_KEY);
-        let inherited = last.filter(|_| !has_memory(&branch)).and_then(|last| {
+        let inherited = last.filter(|_| !is_known).and_then(|last| {
             // What was seen before `git init` belongs to whichever branch comes first.
             let forebears =
                 project.git().filter(|_| !last.is_empty()).and_then(|git| git.forebears(&branch));
             forebears.unwrap_or(vec![last]).into_iter().find(has_memory)
         });
-        let prefix = seen::prefix(inherited.as_ref().unwrap_or(&branch));
-        Self { project, records, selection, branch, prefix, everything: OnceCell::new() }
+        // No branch has this name, so a new one with nothing to inherit reads nothing.
+        let source = if is_known { branch.clone() } else { inherited.unwrap_or("?".to_owned()) };
+        let prefix = seen::prefix(&source);
+        Self { project, records, selection, branch, source, prefix, everything: OnceCell::new() }
     }
 
     pub(crate) fn last_seen(&self, path: &str) -> Option<Seen> {
@@ -89,11 +102,21 @@ impl<'a> Witness<'a> {
 
     /// What is remembered now, under this branch's own name.
     pub(crate) fn present_memories(&self) -> Memories {
-        let inherited =
-            self.records.keys(&self.prefix).filter(|_| self.prefix != seen::prefix(&self.branch));
-        let ledgers =
-            inherited.filter_map(|path| Some((path.to_owned(), Some(self.last_seen(path)?))));
-        Memories { branch: self.branch.clone(), ledgers: ledgers.collect() }
+        let begun = self.project.git().and_then(|git| git.begun(&self.branch)).unwrap_or_default();
+        let mut memories = Memories { branch: self.branch.clone(), begun, ledgers: Vec::new() };
+        let own = seen::prefix(&self.branch);
+        if self.prefix != own {
+            // An earlier branch of the same name may have left keys behind.
+            for path in self
+                .records
+                .keys(&own)
+                .chain(self.records.keys(&self.prefix))
+                .filter(|path| !path.is_empty())
+            {
+                memories.set(path, self.last_seen(path));
+            }
+        }
+        memories
     }
 
     /// What to remember, given where each loaded gate stands.
@@ -166,7 +189,6 @@ impl<'a> Witness<'a> {
         };
         let was_finished = seen.gates.iter().all(|gate| gate.standing != Standing::Open);
         let is_new_task = lineage.replaced
-            || (was_finished && seen.heading.as_deref() != now.heading())
             || !pairs().any(|(old, new)| {
                 new.is_some_and(|(_, new)| {
                     new.title == old.outline.title
@@ -188,17 +210,18 @@ impl<'a> Witness<'a> {
                         review.downgraded.insert(index, (departures::carry(old, &state), state));
                     }
                 }
-                None if !counts || self.has_moved(path, &old.outline) => {}
+                None if !counts
+                    || self.has_moved(path, &old.outline)
+                    || self.was_finished_upstream(path, &seen, &old.outline) => {}
                 None => {
-                    let gone = if ledger.is_some() {
-                        "it is gone from its ledger"
-                    } else {
-                        "its ledger is gone"
+                    let (kind, gone) = match ledger {
+                        Some(_) => (Kind::Missing, "it is gone from its ledger"),
+                        None => (Kind::Orphan, "its ledger is gone"),
                     };
                     let state = self.departure(path, now, old, None, (Reason::Dropped, gone));
                     review.carried.gates.push(departures::carry(old, &state));
                     review.others.extend(state.map(|(reason, detail)| {
-                        GateStatus::new(Kind::Missing, path, &old.outline.id, reason)
+                        GateStatus::new(kind, path, &old.outline.id, reason)
                             .described(&old.outline.title, detail)
                     }));
                 }
@@ -209,16 +232,26 @@ impl<'a> Witness<'a> {
         if is_new_task && was_finished && !seen.gates.is_empty() {
             review.carried.archive = None;
         }
-        if !is_new_task || !was_finished {
+        let is_retitled = seen.heading.as_deref() != now.heading();
+        let nothing_lives_on =
+            review.was_unmet.is_empty() && review.others.iter().all(|gone| !gone.state.is_open());
+        if !((is_new_task && nothing_lives_on) || (is_retitled && was_finished)) {
             (review.carried.commit, review.carried.protected) = (seen.commit, seen.protected);
         }
         match ledger {
-            Some(ledger) => review.others.extend(review.carried.protected.inspect(
-                path,
-                ledger,
-                inputs,
-                self.records,
-            )),
+            Some(ledger) => {
+                let Seen { commit, protected, .. } = &mut review.carried;
+                let since = self.project.git().zip(commit.as_deref());
+                let came_from_upstream = |file: &str| {
+                    since.is_some_and(|(git, since)| git.is_as_it_arrived(since, file))
+                };
+                review.others.extend(protected.inspect(
+                    (path, ledger),
+                    inputs,
+                    self.records,
+                    came_from_upstream,
+                ));
+            }
             None if review.others.is_empty() => {
                 review.carried = Seen { archive: review.carried.archive, ..Seen::default() }
             }
@@ -239,7 +272,7 @@ impl<'a> Witness<'a> {
         for [id, title, reason] in &archive.abandoned {
             match in_hand {
                 true => review.others.push(
-                    GateStatus::new(Kind::Missing, path, id, Reason::Abandoned)
+                    GateStatus::new(Kind::Orphan, path, id, Reason::Abandoned)
                         .described(title, reason),
                 ),
                 false => review.notices.push(Notice::new(

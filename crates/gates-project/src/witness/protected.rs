@@ -21,10 +21,10 @@ impl Protected {
     /// What has been changed or left unprotected. Binds each new AMEND to the present contents.
     pub(super) fn inspect(
         &mut self,
-        path: &str,
-        ledger: &Ledger,
+        (path, ledger): (&str, &Ledger),
         inputs: &mut Inputs<'_>,
         records: &Records,
+        came_from_upstream: impl Fn(&str) -> bool,
     ) -> Vec<GateStatus> {
         let Some(current) = Globs::new(ledger.protect()).ok().filter(|_| !self.globs.is_empty())
         else {
@@ -41,6 +41,7 @@ impl Protected {
             .iter()
             .map(|glob| status(glob, format!("PROTECT no longer covers {glob}")))
             .collect::<Vec<_>>();
+        let mut pulled = Vec::new();
         for (file, original) in &self.files {
             let holds = inputs.hash_now(records, file);
             let lines = amends.iter().filter(|amend| amend.matches(file)).count();
@@ -51,9 +52,17 @@ impl Protected {
                 _ => _ = self.amended.insert(file.clone(), (lines, covered)),
             }
             if holds != Some(*original) && (lines == 0 || holds != covered) {
+                if came_from_upstream(file) {
+                    pulled.push((file.clone(), holds));
+                    continue;
+                }
                 let how = if holds.is_some() { "changed" } else { "deleted" };
                 found.push(status(file, format!("{file} was {how}")));
             }
+        }
+        for (file, holds) in pulled {
+            self.files.remove(&file);
+            self.files.extend(holds.map(|hash| (file, hash)));
         }
         found
     }

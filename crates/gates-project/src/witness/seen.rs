@@ -17,10 +17,9 @@ pub(super) fn prefix(branch: &str) -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Standing {
-    /// Met, or stale only because later work touched its inputs.
     Done,
     Open,
-    /// Abandoned, amended or waiting: it may go with its ledger, but not alone.
+    /// Abandoned, amended, waiting, or stale only by its inputs: it may go with its ledger, but not alone.
     Parked,
     /// A template's example, which may go freely.
     Placeholder,
@@ -30,7 +29,7 @@ impl Standing {
     pub(super) fn of(reason: Reason) -> Self {
         match reason.state() {
             State::Met => Self::Done,
-            _ if reason == Reason::InputsChanged => Self::Done,
+            _ if reason == Reason::InputsChanged => Self::Parked,
             state if state.is_handoff() => Self::Parked,
             _ => Self::Open,
         }
@@ -69,6 +68,8 @@ pub(crate) struct Archive {
 #[derive(Debug, Default)]
 pub(crate) struct Memories {
     pub(super) branch: String,
+    /// When the branch's log was begun.
+    pub(super) begun: u64,
     pub(super) ledgers: Vec<(String, Option<Seen>)>,
 }
 
@@ -80,7 +81,7 @@ impl Memories {
     pub(crate) fn store(self, records: &mut Transaction<'_>) {
         let prefix = prefix(&self.branch);
         // The bare prefix marks a branch that has its own memory, even an empty one.
-        records.put(&prefix, &true);
+        records.put(&prefix, &self.begun);
         records.put(LAST_BRANCH_KEY, &self.branch);
         for (path, seen) in self.ledgers {
             match seen {
