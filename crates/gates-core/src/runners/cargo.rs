@@ -21,9 +21,10 @@ pub(super) fn nextest(line: &Line<'_>) -> Option<TestSummary> {
 ///
 /// The last binary is usually an empty set of doc-tests, which is all that `| tail` leaves. cargo
 /// announces binaries on stderr and they report on stdout, so the two are counted, not paired.
+/// `-q` announces none, and then a lone binary that holds no test at all is taken for such a tail.
 pub(super) fn shows_whole_run(output: &str) -> bool {
     let (mut announced, mut started, mut reported) = (0_usize, 0_usize, 0_usize);
-    let mut saw_beginning = false;
+    let (mut saw_beginning, mut holds_tests) = (false, false);
     for line in output.lines().map(str::trim_ascii) {
         if line.starts_with("Finished ") {
             saw_beginning = true;
@@ -36,10 +37,11 @@ pub(super) fn shows_whole_run(output: &str) -> bool {
             started += 1;
         } else if line.starts_with("test result: ") {
             reported += 1;
+            holds_tests |= !line.contains(" 0 ignored; 0 measured; 0 filtered out");
         }
     }
     match announced {
-        0 => started >= reported,
+        0 => started >= reported && (saw_beginning || holds_tests || reported > 1),
         _ => saw_beginning && announced <= reported,
     }
 }

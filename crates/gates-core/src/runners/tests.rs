@@ -70,7 +70,8 @@ fn notices_a_run_without_tests() {
         "ss\n2 skipped, 1 warning in 0.01s",
         "-----\nRan 0 tests in 0.000s\n\nOK",
         "ss\n-----\nRan 2 tests in 0.000s\n\nOK (skipped=2)",
-        CARGO_EMPTY,
+        &format!("{CARGO_EMPTY}{CARGO_EMPTY}"),
+        &format!("{CARGO_EMPTY}    Finished `test` profile in 0.1s\n"),
         &format!("{CARGO_EMPTY}{CARGO_EMPTY}{CARGO_STDERR}"),
         "     Summary [   0.000s] 0 tests run: 0 passed, 2 skipped",
         "1..0\n# tests 0\n# suites 0\n# pass 0\n# fail 0",
@@ -120,8 +121,21 @@ fn leaves_ordinary_output_alone() {
 fn the_tail_of_a_cargo_run_proves_nothing() {
     let last_lines = CARGO_EMPTY.trim_start_matches("\nrunning 0 tests\n");
     assert!(!no_test_ran(last_lines));
+    // All that `cargo test -q | tail -5` leaves.
+    assert!(!no_test_ran(CARGO_EMPTY));
     assert!(!no_test_ran(&format!("{CARGO_EMPTY}{CARGO_STDERR}")));
     assert!(!no_test_ran(&format!("   Doc-tests shop\n{CARGO_EMPTY}")));
+}
+
+#[test]
+fn notices_a_cargo_filter_that_matches_nothing() {
+    let filtered = CARGO_EMPTY.replace("0 filtered", "3 filtered");
+    let stderr = CARGO_STDERR.replace("Doc-tests shop", "Running tests/a.rs (target/debug/deps/a)");
+    assert!(no_test_ran(&format!("{filtered}{filtered}\n{stderr}")));
+    assert!(no_test_ran(&format!("{filtered}{CARGO_EMPTY}\n{CARGO_STDERR}")));
+    // With `-q`.
+    assert!(no_test_ran(&filtered));
+    assert!(no_test_ran(&format!("{filtered}{CARGO_EMPTY}")));
 }
 
 proptest! {
