@@ -52,6 +52,16 @@ impl Behaviour {
         self.run.is_bespoke
     }
 
+    /// Whether that code is plainly the project's, and no installed program that lint does not know.
+    pub(crate) fn runs_own_code(&self) -> bool {
+        self.run.runs_own_code
+    }
+
+    /// Whether its only work is a calculation on literals.
+    pub(crate) fn computes_constant(&self) -> bool {
+        self.run.computes_constant && self.paths().all(|(path, _)| path.observations == 0)
+    }
+
     /// Whether every path was followed to its end.
     pub(crate) fn is_complete(&self) -> bool {
         !self.run.truncated

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gates_core::Gate;
 
 use crate::behaviour::{Behaviour, Passes};
-use crate::model::{COUNT, Fault, FaultKind, Mask, Path, UNKNOWN, VALUE};
+use crate::model::{COUNT, Fault, FaultKind, Mask, Origin, Path, UNKNOWN, VALUE};
 use crate::wording::claims_success;
 
 /// Most variants carry the command at fault.
@@ -23,6 +23,7 @@ pub(crate) enum Defect {
 
 pub(crate) fn find(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
     passes_regardless(behaviour, gate.check.as_deref()?)
+        .or_else(|| behaviour.computes_constant().then_some(Defect::Constant))
         .or_else(|| passes_despite_fault(behaviour, gate.expect.as_deref().unwrap_or_default()))
         .or_else(|| accepts_either_answer(behaviour, gate))
         .or_else(|| passes_with_wrong_count(behaviour, gate.expect.as_deref()?))
@@ -70,9 +71,9 @@ fn passes_despite_fault(behaviour: &Behaviour, expect: &str) -> Option<Defect> {
     let passes_cleanly = passing().any(|path| path.faults.is_empty())
         || offers_choice
             && behaviour.likely_paths().any(|(p, passes)| {
-                p.faults.is_empty()
-                    && passes == Passes::Maybe
-                    && p.out.typical.chars().eq([UNKNOWN])
+                let is_open = p.out.typical.chars().eq([UNKNOWN])
+                    || p.out.origin == Origin::Tool && p.out.typical.contains(UNKNOWN);
+                p.faults.is_empty() && passes == Passes::Maybe && is_open
             });
     passing()
         .find_map(|path| path.faults.iter().find_map(|f| explain(f, path, passes_cleanly, expect)))

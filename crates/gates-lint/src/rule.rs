@@ -109,7 +109,10 @@ impl Hit {
         gate: &Gate,
     ) -> Finding {
         let whole = gate.span(self.field).or(gate.span(Field::Title)).unwrap_or_default();
-        let part = self.fragment.and_then(|fragment| narrow(whole, &fragment, ledger.text()));
+        let part = self.fragment.and_then(|fragment| match self.field {
+            Field::Allow => allowed_rule(whole, &fragment, ledger.text()),
+            _ => narrow(whole, &fragment, ledger.text()),
+        });
         Finding::new(rule.name, level, rule.class, part.unwrap_or(whole), self.message, self.help)
     }
 }
@@ -117,9 +120,39 @@ impl Hit {
 /// Where a fragment stands within a value. Dedenting and unquoting can make it unfindable.
 fn narrow(whole: Span, fragment: &str, text: &str) -> Option<Span> {
     let (before, _) = text.get(whole.range())?.split_once(fragment)?;
-    let line_ends = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
     let start = whole.start + before.len();
-    Some(Span { start, end: start + fragment.len(), line: whole.line + line_ends })
+    Some(Span { start, end: start + fragment.len(), line: whole.line + line_ends(before) })
+}
+
+/// Where `rule` is named, on the ALLOW line whose value is `first` or on a later one.
+fn allowed_rule(first: Span, rule: &str, text: &str) -> Option<Span> {
+    let mut end = first.start;
+    for line in text.get(first.start..)?.split_inclusive(['\n', '\r']) {
+        let is_allow = |name: &str| {
+            name.trim_matches(|c: char| !c.is_alphabetic()).eq_ignore_ascii_case("allow")
+        };
+        let value = match line.split_once(':') {
+            _ if end == first.start => line,
+            Some((name, value)) if is_allow(name) => value,
+            _ => "",
+        };
+        end += line.len();
+        let is_name = |word: &&str| word.contains(char::is_alphanumeric);
+        let name = value.split_whitespace().find(is_name).unwrap_or_default();
+        let bare = |name| str::trim_matches(name, |c: char| !c.is_alphanumeric());
+        if bare(name) == bare(rule)
+            && let Some(at) = value.find(rule)
+        {
+            let start = end - value.len() + at;
+            let line = first.line + line_ends(&text[first.start..start]);
+            return Some(Span { start, end: start + rule.len(), line });
+        }
+    }
+    None
+}
+
+fn line_ends(text: &str) -> usize {
+    text.matches(['\n', '\r']).count() - text.matches("\r\n").count()
 }
 
 #[cfg(test)]

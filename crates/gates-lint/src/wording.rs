@@ -2,12 +2,13 @@
 
 /// Articles, prepositions and conjunctions of English, Spanish, Portuguese, French, German and Italian.
 const FUNCTION_WORDS: &str = "the a an and or that with without of to in on for is are it each \
-    every all then whether if by from no any \
+    every all then whether if by from no any only under \
     el la los las un una que y de del en con sin por para se \
     o os as um uma e do da no na com sem \
     le les des du et dans sur avec sans est \
     der die das den dem und im mit ohne ob ist auf \
-    il che di nel";
+    il che di nel senza sono tutti todas todos cada tous toutes aucun aucune alle keine werden \
+    wird sind het een geen zijn zonder без все не в на и";
 
 const INSTRUCTIONS: &str = "run open verify confirm check ensure inspect review read look ask \
                             visit click compare see try load launch start navigate";

@@ -105,3 +105,29 @@ fn the_rule_reference_is_current() {
     let written = std::fs::read_to_string(page).unwrap_or_default();
     assert!(written == reference(), "run `UPDATE_DOCS=1 cargo test -p gates-lint`");
 }
+
+#[test]
+fn an_unknown_waiver_is_reported_on_its_own_line() {
+    let text = "- [ ] G1: it builds\n  ALLOW: no-expect not weak\n  CHECK: make weak\n  \
+                ALLOW: weak-expect none\n  - **Allow:** weak a reason\n";
+    for line_end in ["\n", "\r\n", "\r"] {
+        let ledger = Ledger::parse(&text.replace('\n', line_end));
+        let findings = lint(&ledger, &Options::default());
+        let span = findings.iter().find(|finding| finding.rule == "unknown-allow").unwrap().span;
+        assert_eq!((span.line, &ledger.text()[span.range()]), (5, "weak"));
+        assert!(ledger.text()[span.end..].starts_with(" a reason"));
+    }
+}
+
+#[test]
+fn a_search_for_what_the_title_rules_out_is_inverted() {
+    for (title, check, expect, is_inverted) in [
+        ("Nothing is left uncommitted", "git status --porcelain", "/.+/", true),
+        ("The generator writes files", "git status --porcelain", "/.+/", false),
+        ("The parser no longer calls eval", "grep -n eval parser.js", "eval", true),
+        ("The parser calls eval", "grep -n eval parser.js", "eval", false),
+    ] {
+        let finding = common::defect(&common::ledger(title, check, Some(expect)));
+        assert_eq!(finding.is_some_and(|f| f.rule == "inverted-check"), is_inverted, "{title}");
+    }
+}

@@ -97,6 +97,8 @@ fn transform(call: Call<'_>, input: &Text) -> Text {
             Text::like(&input.typical, input.origin)
         }
         "sort" | "uniq" | "cat" => Text::like(&input.typical, input.origin),
+        // It only strips colour codes.
+        "sed" if call.span.contains("[0-9;]*") => Text::like(&input.typical, input.origin),
         _ => Text::unknown(),
     }
 }

@@ -5,20 +5,27 @@ use std::collections::BTreeMap;
 use super::command::Call;
 use super::{Origin, Text, VALUE};
 use crate::shell::is_name;
+use crate::wording::among;
 
 pub(super) enum Inline {
     /// It prints literals and does nothing else.
     Constant(Text),
     /// It prints labelled values, or catches every error, and judges nothing.
     Report(Text),
+    /// It computes, but only on its own literals.
+    Closed,
+    /// It only loads and asserts.
+    Silent,
 }
 
 const PRINTERS: [&str; 7] =
     ["console.log", "process.stdout.write", "sys.stdout.write", "print", "puts", "echo", "say"];
 const CLEAN_EXITS: [&str; 5] =
     ["process.exit(0)", "sys.exit(0)", "exit(0)", "exit 0", "process.exit()"];
-const JUDGING: [&str; 11] =
-    ["assert", "throw", "raise", "exit", "abort", "die", "if ", "if(", "unless", "?", "expect("];
+const JUDGING: [&str; 7] = ["assert", "throw", "raise", "exit", "abort", "die", "expect("];
+/// Names that reach nothing outside the script.
+const PURE: &str = "console log JSON stringify json dumps import print puts true false True False \
+                    null None const let var assert if else len length str sum join Math round";
 
 pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
     let options: &[&str] =
@@ -40,8 +47,14 @@ pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
     let mut statements = split(source, &[';', '\n']);
     statements.retain(|statement| !matches!(*statement, "" | "pass" | "import sys"));
     statements.pop_if(|last| CLEAN_EXITS.contains(last));
-    for statement in statements {
-        match printed(statement).or(prints_result.then_some(statement)) {
+    let mut judges = JUDGING.iter().any(|word| source.contains(word));
+    let is_silent = !prints_result && statements.iter().all(|statement| is_silent(statement));
+    let count = statements.len();
+    for (index, statement) in statements.into_iter().enumerate() {
+        let is_result = prints_result && index + 1 == count;
+        let arguments = printed(statement).or(is_result.then_some(statement));
+        judges |= branches(arguments.unwrap_or(statement));
+        match arguments {
             Some(arguments) => script.print(arguments),
             None => script.other(statement),
         }
@@ -53,7 +66,12 @@ pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
         let sure = if exact { script.out.clone() } else { script.out.replace('\n', "\u{E000}") };
         return Some(Inline::Constant(Text { sure, typical: script.out, origin: Origin::Literal }));
     }
-    let judges = JUDGING.iter().any(|word| source.contains(word));
+    if is_closed(source) {
+        return Some(Inline::Closed);
+    }
+    if is_silent {
+        return Some(Inline::Silent);
+    }
     if source.starts_with("try") && !judges {
         // Whatever the attempt throws is caught, so the print that follows it always runs.
         let last = source.trim_end().rsplit(['}', '\n']).next().unwrap_or_default();
@@ -62,6 +80,42 @@ pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
         return after.constant.then(|| Inline::Report(Text::like(&after.out, Origin::Project)));
     }
     (script.labelled && !judges).then(|| Inline::Report(Text::like(&script.out, Origin::Project)))
+}
+
+fn is_silent(statement: &str) -> bool {
+    const OPENERS: [&str; 6] = ["import ", "from ", "assert", "JSON.parse(", "json.load(", "if("];
+    const VOICES: [&str; 8] = ["print", "log", "write", "stdio", "main", "run", "exec", "script"];
+    let only_loads = statement.starts_with("require(") && !statement.contains(").");
+    let reads = statement.contains('=')
+        && ["require(", "open(", "readFileSync("].iter().any(|call| statement.contains(call));
+    let exits = !statement.starts_with("if(") || statement.contains("exit(");
+    (only_loads || reads || exits && OPENERS.iter().any(|opener| statement.starts_with(opener)))
+        && !VOICES.iter().any(|voice| statement.contains(voice))
+        && !statement.contains("console")
+}
+
+/// Whether code chooses between outcomes. A condition in brackets only filters data.
+fn branches(code: &str) -> bool {
+    let is_keyword = |word: &&str| matches!(*word, "if" | "unless") || word.starts_with("if(");
+    split(code, &[' ']).iter().any(is_keyword) || split(code, &['?']).len() > 1
+}
+
+/// Whether every name outside the strings is pure, a key, or assigned by the script itself.
+fn is_closed(source: &str) -> bool {
+    let mixes_quotes = source.contains('\'') && source.contains('"');
+    if mixes_quotes || source.len() > 512 || source.contains(['`', '$', '\\', '#', '<', '@', '%']) {
+        return false;
+    }
+    let pieces = || source.split(['\'', '"']);
+    let code = pieces().step_by(2).collect::<Vec<_>>().join("0");
+    let is_defined = |name: &str| {
+        code.match_indices(name).next().is_some_and(|(at, _)| {
+            let rest = code[at + name.len()..].trim_start();
+            rest.starts_with([':', '=']) && !rest.starts_with("==") && !rest.starts_with("::")
+        })
+    };
+    let names = code.split(|c: char| !c.is_alphanumeric() && c != '_');
+    names.filter(|name| is_name(name)).all(|name| among(PURE, name) || is_defined(name))
 }
 
 #[derive(Default)]
@@ -120,7 +174,19 @@ impl<'a> Reading<'a> {
             return term.into();
         }
         let known = self.constants.get(term).cloned();
-        known.or_else(|| self.string(term)).unwrap_or_else(|| VALUE.into())
+        let text = known.or_else(|| self.string(term)).or_else(|| self.formatted(term));
+        text.unwrap_or_else(|| VALUE.into())
+    }
+
+    /// Python's `'n=%d' % n` and `'n={}'.format(n)`.
+    fn formatted(&self, term: &str) -> Option<String> {
+        let template = match split(term, &['%'])[..] {
+            [template, _] => template,
+            _ => term.split_once(".format(")?.0,
+        };
+        let fill = |text: String, slot| text.replace(slot, "\u{E002}");
+        let text = ["%d", "%s", "{}"].into_iter().fold(self.string(template)?, fill);
+        text.contains(VALUE).then_some(text)
     }
 
     /// A string literal, with stand-ins for what it interpolates.

@@ -41,6 +41,10 @@ pub(crate) struct Run {
     pub tools: Vec<&'static Tool>,
     /// It runs code of the project's own, which may print any sentence.
     pub is_bespoke: bool,
+    /// It names a script or task of the project's, and not just an unfamiliar program.
+    pub runs_own_code: bool,
+    /// An inline script works something out from its own literals.
+    pub computes_constant: bool,
     steps: usize,
     depth: usize,
 }

@@ -3,7 +3,7 @@
 use super::command::Call;
 use super::inline::{self, Inline};
 use super::tools::{self, Role};
-use super::{FaultKind, Origin, Path, Run, Status, Text, UNKNOWN};
+use super::{COUNT, FaultKind, Origin, Path, Run, Status, Text, UNKNOWN};
 
 impl Run {
     pub(super) fn program(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
@@ -22,14 +22,34 @@ impl Run {
         if let Some(Inline::Constant(text)) = &inline {
             return vec![path.printing(text).ending(Status::OK)];
         }
+        if let Some(Inline::Closed) = &inline {
+            self.computes_constant = true;
+            return vec![path.clone().printing(&Text::unknown()).ending(Status::OK), path.mishap()];
+        }
         // A program that reads what a failed one wrote may well notice the failure.
         let reads_output = path.input.is_some() || call.words().any(|w| path.written(w).is_some());
         let mut path = if reads_output { path.guessing() } else { path }.observing();
         path.doubt_written_files();
-        self.is_bespoke |= !tools::is_stock(call);
+        let is_stock = tools::is_stock(call);
+        self.is_bespoke |= !is_stock;
+        self.runs_own_code |= !is_stock && tools::runs_own_code(call);
         match (call.name, subcommand, inline) {
             (.., Some(Inline::Report(text))) => {
                 vec![path.clone().printing(&text).ending(Status::OK), path.mishap()]
+            }
+            (.., Some(Inline::Silent)) => {
+                let mut paths = self.tool(call, path.clone());
+                if let Some(success) = paths.first_mut() {
+                    success.out = path.printing(&Text::like("", Origin::QuietTool)).out;
+                }
+                paths
+            }
+            _ if only_counts(call) => {
+                path.counter = Some(call.span.into());
+                let print = |number: &str| {
+                    path.clone().printing(&Text::like(number, Origin::Count)).ending(Status::OK)
+                };
+                vec![print(&format!("{COUNT}\n")), print("0\n"), path.mishap()]
             }
             ("curl", ..) => curl(call, path),
             ("gofmt" | "goimports" | "gofumpt", ..) if call.flag('l') => {
@@ -40,6 +60,7 @@ impl Run {
             _ if only_lists(call, subcommand) => listing(call, subcommand, path),
             ("cmp" | "diff" | "ls" | "stat" | "which" | "command" | "type" | "cp" | "mv", ..)
             | ("git", "diff", _) => probe(call, path),
+            ("git", "merge-base", _) if call.has(&["--is-ancestor"]) => probe(call, path),
             _ => self.tool(call, path),
         }
     }
@@ -61,7 +82,9 @@ impl Run {
         self.tools.push(tool);
         let verbose =
             call.has(&["-v", "-vv", "-s", "--verbose", "--nocapture", "--reporter", "--format"]);
+        // A verbose runner prints the names of tests, which are often sentences.
         self.is_bespoke |= verbose && !tool.speaks_freely();
+        self.runs_own_code |= verbose && !tool.speaks_freely();
         let origin = match tool.success {
             _ if verbose || tool.speaks_freely() => Origin::Project,
             "" => Origin::QuietTool,
@@ -74,6 +97,24 @@ impl Run {
             paths.push(failure(FaultKind::TenFailures, report("10")));
         }
         paths
+    }
+}
+
+/// Whether a query prints one bare count.
+fn only_counts(call: Call<'_>) -> bool {
+    let selects_count = |word: &str| {
+        let query = word.trim_end_matches(';').to_lowercase();
+        query.starts_with("select count(*) from")
+            && !query.contains(';')
+            && !query.contains("group")
+    };
+    let is_length =
+        |word: &str| word.rsplit_once('|').is_some_and(|(_, last)| last.trim() == "length");
+    match call.name {
+        "jq" => call.words().next().is_some_and(is_length) && call.arguments.len() == 2,
+        "sqlite3" => call.arguments.len() == 2 && call.words().any(selects_count),
+        "psql" => call.flag('t') && call.flag('A') && call.words().any(selects_count),
+        _ => false,
     }
 }
 
@@ -130,7 +171,13 @@ fn curl(call: Call<'_>, path: Path) -> Vec<Path> {
         let body = if call.flag('o') || call.has(&["--output"]) { "" } else { "\u{E000}" };
         let format = call.after(&["-w", "--write-out"]).map_or("", |format| &format.typical);
         let trailer = format.replace("%{http_code}", code).replace("\\n", "\n");
-        path.printing(&Text::like(&format!("{body}{trailer}"), Origin::Project))
+        let shows_more = "vD".chars().any(|letter| call.flag(letter))
+            || call
+                .words()
+                .any(|word| word == "-" || word.starts_with("--") || word == "/dev/stdout");
+        let is_quiet = body.is_empty() && !call.flag('w') && call.flag('s') && !shows_more;
+        let origin = if is_quiet { Origin::QuietTool } else { Origin::Project };
+        path.printing(&Text::like(&format!("{body}{trailer}"), origin))
     };
     let mut success = response(path.clone(), "200").ending(Status::OK);
     success.successes.push(call.span.into());

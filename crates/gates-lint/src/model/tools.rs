@@ -32,6 +32,11 @@ const fn terse(commands: &'static str, success: &'static str, failure: &'static 
     Tool { commands, success, failure, omits_zero: true }
 }
 
+/// A checker whose failures are worded in ways that are not known here.
+const fn verdict(commands: &'static str, success: &'static str) -> Tool {
+    tool(commands, success, "\u{E000}\n")
+}
+
 /// A project's own `test` script, which most likely calls one of the usual runners.
 static TEST_SCRIPT: Tool = tool(
     "",
@@ -55,7 +60,7 @@ static TOOLS: &[Tool] = &[
     tool("cargo test", "running 37 tests\ntest a ... ok\ntest result: ok. 37 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.53s\n", "running 47 tests\ntest a ... ok\ntest result: FAILED. 37 passed; {n} failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.53s\nerror: test failed\n"),
     terse("cargo nextest", "Summary 37 tests run: 37 passed, 0 skipped\n", "Summary 47 tests run: 37 passed, {n} failed, 0 skipped\n"),
     terse("cargo build,cargo check,cargo clippy,cargo doc", "Compiling Checking a\nFinished `dev` `release` profile [unoptimized + debuginfo] [optimized] target(s) in 0.53s\n", "Compiling Checking a\nerror: could not compile `a` due to {n} previous errors\n"),
-    terse("go test", "PASS\nok  \texample.com/a\t0.053s\tcoverage: 73.3% of statements\n", "--- PASS: TestA\n--- FAIL: TestB\nok  \texample.com/a\t0.053s\nFAIL\texample.com/b\t0.053s\nFAIL\n"),
+    terse("go test", "--- PASS: TestA\nPASS\nok  \texample.com/a\t0.053s\tcoverage: 73.3% of statements\n", "--- PASS: TestA\n--- FAIL: TestB\nok  \texample.com/a\t0.053s\nFAIL\texample.com/b\t0.053s\nFAIL\n"),
     tool("rspec", "Finished in 0.53 seconds\n37 examples, 0 failures\n", "Finished in 0.53 seconds\n37 examples, {n} failures\n"),
     tool("rails test,rake test", "37 runs, 73 assertions, 0 failures, 0 errors, 0 skips\n", "37 runs, 73 assertions, {n} failures, 0 errors, 0 skips\n"),
     tool("mix test,bats", "37 tests, 0 failures\n", "37 tests, {n} failures\n"),
@@ -81,6 +86,33 @@ static TOOLS: &[Tool] = &[
     tool("terraform validate,tofu validate", "Success! The configuration is valid.\n", "Error: Invalid reference\n"),
     tool("helm lint", "1 chart(s) linted, 0 chart(s) failed\n", "Error: 1 chart(s) linted, 1 chart(s) failed\n"),
     tool("vite build", "building for production...\n37 modules transformed.\nbuilt in 1.3s\n", "building for production...\nerror during build:\n"),
+    verdict("php -l", "No syntax errors detected in a.php\n"),
+    verdict("ruby -c,perl -c,apachectl", "a syntax OK\nSyntax OK\n"),
+    verdict("nginx", "nginx: the configuration file a syntax is ok\nnginx: configuration file a test is successful\n"),
+    verdict("composer validate,composer audit", "./composer.json is valid\nNo security vulnerability advisories found.\n"),
+    verdict("pip check", "No broken requirements found.\n"),
+    verdict("manage.py check,manage.py makemigrations", "System check identified no issues (0 silenced).\nNo changes detected\n"),
+    verdict("alembic check", "No new upgrade operations detected.\n"),
+    verdict("go mod", "all modules verified\n"),
+    verdict("govulncheck,bundler-audit,bundle-audit", "No vulnerabilities found.\n"),
+    verdict("bandit", "Test results:\nNo issues identified.\n"),
+    verdict("brakeman", "Security Warnings: 0\nNo warnings found\n"),
+    verdict("gitleaks", "37 commits scanned.\nno leaks found\n"),
+    verdict("cargo deny", "advisories ok, bans ok, licenses ok, sources ok\n"),
+    verdict("swiftlint", "Done linting! Found 0 violations, 0 serious in 37 files.\n"),
+    verdict("sqlfluff", "All Finished!\n"),
+    verdict("biome", "Checked 37 files in 53ms. No fixes applied.\n"),
+    verdict("psalm", "No errors found!\n"),
+    verdict("svelte-check", "svelte-check found 0 errors and 0 warnings\n"),
+    verdict("madge", "No circular dependency found!\n"),
+    verdict("prisma validate", "The schema at a.prisma is valid\n"),
+    verdict("mkdocs build", "Building documentation to directory: site\nDocumentation built in 0.53 seconds\n"),
+    verdict("sphinx-build", "build succeeded.\nThe HTML pages are in a.\n"),
+    verdict("next build,webpack", "Compiled successfully\nwebpack compiled successfully in 53 ms\n"),
+    verdict("terraform plan,tofu plan", "No changes. Your infrastructure matches the configuration.\nPlan: 3 to add, 0 to change, 0 to destroy.\n"),
+    verdict("kubectl rollout", "deployment \"a\" successfully rolled out\n"),
+    verdict("tox,nox", "congratulations :)\nSession a was successful.\n"),
+    verdict("trivy,grype,semgrep,snyk,tflint,tfsec,checkov,kubeconform,kubeval,ansible-lint,markdownlint,markdownlint-cli2,vale,codespell,cspell,lychee,pa11y,htmlhint,html-validate,oxlint,knip,depcheck,isort,pyflakes,pycodestyle,pydocstyle,vulture,phpcs,php-cs-fixer,pint,standardrb,ktlint,detekt,checkstyle,cppcheck,clang-tidy,luacheck,buf,spectral,redocly,cargo audit,mix credo,dotnet format,pre-commit", "No issues errors problems vulnerabilities found \u{E000}\n"),
     tool("tsc,vue-tsc", "", "a.ts(3,7): error TS2322: a\n"),
     tool("eslint,stylelint", "", "  3:7  error  a\n{n} problems ({n} errors, 0 warnings)\n"),
     tool("go build,go vet,staticcheck,cargo fmt,rustfmt,shellcheck,flake8,yamllint,hadolint,actionlint,py_compile,node --check,bash -n,sh -n,jq empty", "", "\u{E000}\n"),
@@ -99,10 +131,29 @@ impl Tool {
     pub(super) fn speaks_freely(&self) -> bool {
         self.commands.is_empty()
     }
+
+    /// Whether it prints the name of each test unasked.
+    pub(crate) fn lists_tests(&self) -> bool {
+        self.is_one_of("mocha,node --test,jest,playwright test,ava,bun test,deno test,cypress run")
+    }
+
+    /// Whether `success` holds every word of success that it prints.
+    pub(crate) fn has_fixed_verdict(&self) -> bool {
+        self.is_one_of("pytest,unittest,go test,cargo test,mocha,jest,vitest")
+    }
+
+    fn is_one_of(&self, list: &str) -> bool {
+        list.split(',').any(|name| self.commands.split(',').next() == Some(name))
+    }
 }
 
 pub(super) fn identify(call: Call<'_>) -> (Option<&'static Tool>, Role) {
     if call.words().any(|word| among(REPORTING, word.split('=').next().unwrap_or(word))) {
+        return (None, Role::Unknown);
+    }
+    // A build tool told to keep quiet, or to run the project's program, leaves the talking to it.
+    let is_build_tool = among("gradle gradlew mvn mvnw", call.name.trim_start_matches("./"));
+    if is_build_tool && call.has(&["-q", "--quiet", "run", "exec:java"]) && !call.has(&["test"]) {
         return (None, Role::Unknown);
     }
     let all = || [call.name].into_iter().chain(call.words());
@@ -116,8 +167,14 @@ pub(super) fn identify(call: Call<'_>) -> (Option<&'static Tool>, Role) {
         }
         None => false,
     };
-    let known =
-        TOOLS.iter().find(|tool| !tool.speaks_freely() && tool.commands.split(',').any(calls));
+    // `php -l` is a tool, though `php` also launches others.
+    let with_option = |command: &str| {
+        command
+            .split_once(' ')
+            .is_some_and(|(name, option)| name == call.name && call.words().next() == Some(option))
+    };
+    let is_called = |tool: &&Tool| tool.commands.split(',').any(|c| calls(c) || with_option(c));
+    let known = TOOLS.iter().filter(|tool| !tool.speaks_freely()).find(is_called);
     let scripted = among("npm pnpm yarn bun make just", call.name);
     let task = call.operands().find(|word| *word != "run").unwrap_or_default();
     let task = task.split([':', '-', '_']).next().unwrap_or_default();
@@ -139,6 +196,18 @@ pub(super) fn is_stock(call: Call<'_>) -> bool {
         && among("build test lint typecheck install ci ls outdated ps images", task)
         || call.name == "docker" && !call.has(&["run", "exec", "up", "logs"]);
     among(PROGRAMS, call.name) || conventional || identify(call).0.is_some()
+}
+
+/// Whether a command runs a script or task of the project's, as opposed to an installed program.
+pub(super) fn runs_own_code(call: Call<'_>) -> bool {
+    const RUNNERS: &str = "node deno bun tsx ts-node vite-node ruby perl lua java Rscript julia sh bash \
+                           zsh pwsh npm make just task rake rails mix cargo go dotnet swift dart \
+                           docker gradle mvn composer artisan flask xargs";
+    let mut words = [call.name].into_iter().chain(call.operands());
+    let program = words.find(|word| !among("npx bunx uvx bundle exec", word)).unwrap_or_default();
+    program.contains(['/', '.', '_', super::UNKNOWN])
+        || among(RUNNERS, program)
+        || among(LAUNCHERS, program)
 }
 
 /// Whether a word is the name of a common program, and so no start of a sentence.

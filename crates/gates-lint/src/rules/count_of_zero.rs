@@ -18,12 +18,13 @@ pub(super) const RULE: Rule = Rule {
 fn check(subject: &Subject<'_>) -> Option<Hit> {
     let behaviour = subject.behaviour()?;
     let mut paths = behaviour.paths().map(|(path, _)| path);
-    // ripgrep does not even print the zero.
+    // ripgrep and git do not even print the zero.
     let counter = paths.find_map(|path| {
         let counter = path.counter.as_deref().filter(|_| !path.succeeded())?;
         let printed = path.out.typical.ends_with("0\n") && behaviour.shows(path, "1");
-        let omitted =
-            counter.starts_with("rg ") && subject.check() == counter && behaviour.accepts("0\n");
+        let omitted = (counter.starts_with("rg ") || counter.starts_with("git grep "))
+            && subject.check() == counter
+            && behaviour.accepts("0\n");
         (printed && counter.contains("grep") || omitted).then_some(counter)
     })?;
     let passes_otherwise =

@@ -32,19 +32,46 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         && lower.contains(|c: char| c.is_alphabetic() || c == '+')
         && !lower.contains("total")
         && !subject.check().contains("echo");
-    let opens = OPENERS.iter().any(|opener| lower.starts_with(opener));
+    let bounds = |opener: &&str| {
+        lower
+            .strip_prefix(opener)
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let is_own = subject.behaviour()?.runs_own_code();
+    let opens = OPENERS.iter().any(|opener| lower.starts_with(opener))
+        && !(is_own && lower.starts_with("at ") && !["at least ", "at most "].iter().any(bounds))
+        || !is_own && BOUNDS.iter().any(bounds)
+        || expect.strip_prefix('!').is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    // Between two markers, as in `READY_A AND READY_B`, whoever prints them.
+    let links_markers = matches!(
+        expect.split(' ').collect::<Vec<_>>()[..],
+        [left, "AND" | "OR" | "and" | "or" | "&&" | "||", right]
+            if [left, right].iter().all(|marker| marker.contains(['_', '=']) || marker.parse::<u32>().is_ok())
+    );
     let joins = ["/", "\"", "`", "'"].iter().any(|mark| {
         lower.starts_with(mark)
             && JOINTS.iter().any(|joint| lower.contains(&format!("{mark} {joint}")))
     });
-    (compares || infix || qualifies_count || opens || joins).then(|| {
+    (compares || infix || qualifies_count || opens || joins || links_markers).then(|| {
         let help =
             "compare in CHECK, as in `test \"$(…)\" -ge 2`, and leave only printed text in EXPECT";
         Hit::new(Field::Expect, "this condition is looked for in the output, word for word", help)
     })
 }
 
-const INFIXES: [&str; 8] = [">=", "<=", " > ", " < ", "≥", "≤", " AND ", " OR "];
+const INFIXES: [&str; 11] =
+    [">=", "<=", " > ", " < ", "≥", "≤", " AND ", " OR ", " or ", " && ", " || "];
+const BOUNDS: [&str; 9] = [
+    "less than ",
+    "fewer than ",
+    "more than ",
+    "under ",
+    "over ",
+    "below ",
+    "above ",
+    "between ",
+    "matches ",
+];
 const JOINTS: [&str; 7] = ["and ", "or ", "&&", "||", "but ", "with ", "("];
 const OPENERS: [&str; 14] = [
     "contains ",

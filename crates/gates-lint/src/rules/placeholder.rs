@@ -25,8 +25,9 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         return Some(hit(Field::Check, found));
     }
     let expect = subject.unexplained_literal()?;
-    let markup =
-        ["curl", "grep", "html", "xml", "svg", "cat "].iter().any(|hint| check.contains(hint));
+    let markup = ["curl", "grep", "html", "xml", "svg", "cat ", "help", " -h"]
+        .iter()
+        .any(|hint| check.contains(hint));
     let generic = |found: &&str| {
         expect.split(' ').any(|word| word.ends_with(found) && word != *found && !word.contains('='))
     };
@@ -38,9 +39,23 @@ fn in_command(check: &str) -> Option<&str> {
     let stub = check.split([' ', ':']).next().filter(|word| among("TODO TBD ...", word));
     let pieces = if check.contains("<<") { Vec::new() } else { unquoted(check) };
     let mut addresses = check.split([' ', '"', '\'']).filter(|word| word.starts_with("http"));
-    stub.or_else(|| pieces.into_iter().find_map(bracketed))
+    let is_described = check.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let is_described = is_described.is_some_and(|inner| inner.starts_with(char::is_alphabetic));
+    stub.or(is_described.then_some(check))
+        .or_else(|| pieces.into_iter().find_map(bracketed))
         .or_else(|| addresses.find_map(bracketed).filter(|_| check.starts_with("curl")))
+        .or_else(|| quoted_argument(check))
         .or_else(|| check.split([' ', '=']).find(|word| is_stand_in(word)))
+}
+
+/// `"<api-key>"` as a whole argument. A single word may be a tag, and a search may want anything.
+fn quoted_argument(check: &str) -> Option<&str> {
+    let handles_text = ["grep", "rg ", "sed ", "awk ", "echo", "printf", " -e ", " -c ", "<<"];
+    if handles_text.iter().any(|hint| check.contains(hint)) {
+        return None;
+    }
+    let mut arguments = check.split(['"', '\'']).skip(1).step_by(2);
+    arguments.find(|text| bracketed(text) == Some(text) && text.contains(['-', '_', ' ']))
 }
 
 /// Quoted words are left alone: the gate may be searching for leftover placeholders.
@@ -48,6 +63,7 @@ fn is_stand_in(word: &str) -> bool {
     let templated = word.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
     templated.is_some_and(crate::shell::is_name)
         || word.trim_start_matches(['.', '/']).starts_with("path/to/")
+        || !word.contains(['"', '\'', '$']) && word.split('/').any(|part| part.starts_with("YOUR_"))
 }
 
 /// The first `<some words>`.

@@ -23,15 +23,23 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let lower = first.to_lowercase();
     let is_word =
         first.chars().all(char::is_alphabetic) || lower == "n/a" || is_unspaced_sentence(first);
-    if !is_word || is_known_program(first) || subject.proves(Class::CannotFail) {
+    let opens_sentence = ["make sure ", "go to ", "go through ", "test that ", "test the "]
+        .iter()
+        .any(|o| line.starts_with(o));
+    let unquoted = line.split(['"', '\'', '#']).next().unwrap_or(line);
+    let goes_on =
+        [" and then ", " and confirm ", " and verify ", " and check that ", " and make sure "];
+    let is_mixed = opens_sentence
+        || !among("echo printf", first) && goes_on.iter().any(|words| unquoted.contains(words));
+    if !is_word || is_known_program(first) && !is_mixed || subject.proves(Class::CannotFail) {
         return None;
     }
     let length = line.split_whitespace().count();
     let capitalised = first.starts_with(char::is_uppercase) && first.ends_with(char::is_lowercase);
     let plain = !line.contains(['|', '$', '=']) && !line.contains(" -") && !line.contains("&&");
-    let unquoted = line.split(['"', '\'']).next().unwrap_or(line);
     let needed = if is_instruction(&lower) { 1 } else { 2 };
     let is_prose = !first.is_ascii()
+        || is_mixed && plain && length >= 4
         || among("manual manually visual visually n/a none", &lower)
         || capitalised && length >= 2 && (plain || function_words(line) >= 2)
         || plain && length >= 4 && function_words(unquoted) >= needed;

@@ -1,6 +1,6 @@
 use gates_core::{Class, Field};
 
-use crate::model::Origin;
+use crate::model::{Origin, Tool};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
 use crate::wording::{among, function_words, is_unspaced_sentence, words};
@@ -21,9 +21,17 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let behaviour = subject.behaviour()?;
     let lower = expect.to_lowercase();
     let terms: Vec<_> = words(&lower).collect();
-    let is_prose = describes(&lower, &terms)
+    let reads_text = words(subject.check()).any(|word| among(TEXT_READERS, word));
+    let is_prose = describes(&lower, &terms, behaviour.runs_own_code())
         || match behaviour.origin() {
-            Origin::Project => !behaviour.is_bespoke() && describes_data(expect, &terms),
+            Origin::Project if behaviour.runs_own_code() => {
+                behaviour.tools().next().is_some() && sums_up_tests(expect, &terms)
+            }
+            // An unfamiliar program may be the project's own, so it takes a longer sentence.
+            Origin::Project if behaviour.is_bespoke() => {
+                terms.len() >= 5 && describes_data(expect, &terms, reads_text)
+            }
+            Origin::Project => describes_data(expect, &terms, reads_text),
             Origin::Search => {
                 // A line that the search selects would hold a word of its pattern.
                 let sought = terms
@@ -31,17 +39,21 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
                     .take(64)
                     .any(|word| word.len() > 3 && subject.check().contains(word));
                 terms.len() >= 2 && terms.iter().any(|word| among(ABOUT_MATCHES, word))
-                    || !sought && describes_data(expect, &terms)
+                    || states_requirement(&lower)
+                    || !sought && describes_data(expect, &terms, true)
             }
+            _ if behaviour.tools().any(Tool::lists_tests) && names_test(expect, &terms) => false,
             _ => {
                 let usual = behaviour.usual_words();
                 let foreign = terms.iter().take(64).filter(|word| !usual.contains(**word)).count();
                 // A tool prints more than is known here, but its lines tend to hold figures or names.
                 let is_message = expect.contains(['/', '_', '=', ':'])
+                    || is_progress(expect)
                     || expect.starts_with(char::is_uppercase)
                         && expect.contains(|c: char| c.is_ascii_digit());
                 let is_long = terms.len() >= 3 && expect.split_whitespace().count() >= 3;
-                let sentence = is_long && foreign >= 2 && !is_message;
+                let runs_on = foreign >= 4 && function_words(&lower) >= 2;
+                let sentence = is_long && foreign >= 2 && !is_message || runs_on;
                 let sums_up = terms.len() >= 2
                     && foreign >= 1
                     && terms.iter().any(|word| among(SUMMING_UP, word));
@@ -58,6 +70,9 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
 
 const ABOUT_MATCHES: &str = "match matches line lines hit hits found present appears shown listed \
                              occurrence occurrences exists least sites usages references";
+/// Programs that show a project's own text, such as a page or a commit message.
+const TEXT_READERS: &str =
+    "cat head tail sed awk curl wget jq yq log logs show psql mysql sqlite help";
 const SUMMING_UP: &str = "all no green clean succeeds passes pass";
 const OPENERS: &str = "should shows prints outputs lists displays returns succeeds completes \
                        builds compiles passes runs reports debería deve devrait sollte";
@@ -77,21 +92,75 @@ const PHRASES: [&str; 12] = [
 ];
 
 /// Data may hold any sentence, so only one that reads like a requirement counts.
-fn describes_data(text: &str, terms: &[&str]) -> bool {
+fn describes_data(text: &str, terms: &[&str], reads_text: bool) -> bool {
     const REQUIRING: &str = "shows mentions describes contains includes lists returns responds succeeds \
-                             completes passes pass green least listed only without";
+                             completes passes pass green least listed only without stays \
+                             exactly appears";
     let requires = terms.len() >= 3 && terms.iter().any(|word| among(REQUIRING, word));
-    let runs_on =
-        terms.len() >= 5 && text.starts_with(char::is_lowercase) && function_words(text) > 0;
-    let is_message = text.contains([':', '=', '"', '_', '<']) || text.starts_with("nothing to");
+    let is_commit_subject =
+        terms.first().is_some_and(|verb| among("add fix remove update bump", verb));
+    let is_statement =
+        terms.len() >= 6 && terms.first().is_some_and(|first| among(DETERMINERS, first));
+    let runs_on = terms.len() >= 5
+        && function_words(&text.to_lowercase()) > 0
+        && !is_commit_subject
+        && (text.starts_with(char::is_lowercase) || !reads_text || is_statement);
+    let is_message = text.contains([':', '=', '"', '_', '<'])
+        || MESSAGES.iter().any(|message| text.starts_with(message));
     let denies =
         text.starts_with("no ") && terms.iter().any(|word| among("errors warnings failures", word));
-    (requires || runs_on || denies) && !is_message
+    (requires || runs_on || denies || states_requirement(text)) && !is_message
+}
+
+const DETERMINERS: &str =
+    "the all every each only both no el la los las le les der die das o os il";
+/// How sentences start that common programs do print.
+const MESSAGES: [&str; 6] =
+    ["nothing to", "No ESLint", "No errors detected", "Your branch", "No changes", "Already up"];
+
+/// "Scanning the lock file", as tools narrate their work.
+fn is_progress(text: &str) -> bool {
+    let first = text.split(' ').next().unwrap_or(text);
+    text.starts_with(char::is_uppercase) && first.ends_with("ing") && !first.ends_with("thing")
+}
+
+fn states_requirement(text: &str) -> bool {
+    let phrases =
+        [" is set to ", " or better", " or more", " or higher", " or less", " has a ", " has an "];
+    phrases.iter().any(|phrase| text.contains(phrase))
+}
+
+/// "rejects an empty name": a verb first, and no word about the run.
+fn names_test(text: &str, terms: &[&str]) -> bool {
+    const ABOUT_RUN: &str = "all test tests spec specs suite suites pass passes passing passed green \
+                             failures errors exits finishes todos todas tous toutes les los las os";
+    text.starts_with(char::is_lowercase)
+        && terms.first().is_some_and(|verb| verb.ends_with('s'))
+        && !terms.iter().any(|word| among(ABOUT_RUN, word))
+}
+
+/// "All the parser tests pass", as no test is named and no runner prints.
+fn sums_up_tests(text: &str, terms: &[&str]) -> bool {
+    let has = |list| terms.iter().any(|word| among(list, word));
+    has("all every each")
+        && has("test tests spec specs cases")
+        && has("pass passes passed green succeed succeeds")
+        && !text.contains([':', '_'])
 }
 
 /// Whether the words are about the output, as no program's own message would be.
-fn describes(text: &str, terms: &[&str]) -> bool {
-    let opens = terms.len() >= 3 && terms.first().is_some_and(|first| among(OPENERS, first));
+fn describes(text: &str, terms: &[&str], is_own: bool) -> bool {
+    // A project's script may use these as nouns: "Reports match the ledger".
+    let is_verb = |word| {
+        among(OPENERS, word)
+            && !(is_own && among("reports builds runs lists outputs returns passes", word))
+    };
+    let opens = terms.len() >= 3 && terms.first().is_some_and(|first| is_verb(first));
     let modal = terms.len() >= 4 && terms.contains(&"should");
-    opens && function_words(text) > 0 || modal || PHRASES.iter().any(|phrase| text.contains(phrase))
+    let denies_report = terms.first().is_some_and(|first| among("no nothing", first))
+        && matches!(terms, [.., "is" | "are", "reported" | "printed" | "shown" | "raised"]);
+    opens && function_words(text) > 0
+        || modal
+        || denies_report
+        || PHRASES.iter().any(|phrase| text.contains(phrase))
 }

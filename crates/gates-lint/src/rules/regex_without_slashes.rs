@@ -3,7 +3,7 @@ use gates_core::{Class, Field};
 use crate::model::Origin;
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
-use crate::wording::quote;
+use crate::wording::{claims_success, quote};
 
 pub(super) const RULE: Rule = Rule {
     name: "regex-without-slashes",
@@ -33,7 +33,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let grouped = expect.starts_with('(') && expect.ends_with(')');
     let choice = expect.contains('|')
         && !expect.contains("| ")
-        && (grouped || subject.origin()? <= Origin::Tool);
+        && (grouped || expect.split('|').all(claims_success) || subject.origin()? <= Origin::Tool);
     (!expect.starts_with('/') && (class || operator || anchored || choice)).then(|| {
         let help = format!("write {}", quote(&format!("EXPECT: /{expect}/")));
         Hit::new(Field::Expect, "this is matched as plain text, not as a regex", help)

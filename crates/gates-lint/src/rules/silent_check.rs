@@ -3,7 +3,7 @@ use gates_core::{Class, Field};
 use crate::model::Origin;
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
-use crate::wording::quote;
+use crate::wording::{among, quote};
 
 pub(super) const RULE: Rule = Rule {
     name: "silent-check",
@@ -21,7 +21,13 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let behaviour = subject.behaviour()?;
     let succeeds = behaviour.paths().any(|(path, _)| path.succeeded());
     let silent = behaviour.is_unexplained() && behaviour.origin() <= Origin::QuietTool;
-    (succeeds && (silent || behaviour.never_passes())).then(|| {
+    // `go test` says `ok`, never `passed`.
+    let other_verdict = subject.unexplained_literal().is_some()
+        && among("passed Passed PASS OK success Success SUCCESS", expect)
+        && behaviour.origin() == Origin::Tool
+        && behaviour.tools().next().is_some()
+        && behaviour.tools().all(|tool| tool.has_fixed_verdict() && !tool.success.contains(expect));
+    (succeeds && (silent || other_verdict || behaviour.never_passes())).then(|| {
         let message = format!("when the command succeeds it does not print {}", quote(expect));
         let help = "delete the EXPECT line, or end CHECK with `&& echo TOKEN` and expect `TOKEN`";
         Hit::new(Field::Expect, message, help)

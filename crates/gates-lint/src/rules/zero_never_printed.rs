@@ -17,8 +17,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject<'_>) -> Option<Hit> {
-    const ZEROES: &str =
-        "0 failed, 0 failures, 0 failing, 0 errors, failures=0, 0 warnings\nFound 0 errors";
+    const ZEROES: &str = "0 failed, 0 failures, 0 failing, 0 errors, failures=0, failed: 0, failures: 0, errors: 0, 0 warnings\nFound 0 errors";
     let expect = subject.unexplained().filter(|expect| expect.contains('0'))?;
     let behaviour = subject.behaviour()?;
     let tool = behaviour.tools().last().filter(|_| behaviour.origin() == Origin::Tool)?;
