@@ -60,7 +60,10 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Find
             word.is_specific() && find(word).is_none() && !word.is_any(&["acceptance"])
         }) || claim.tail.iter().any(|word| word.is_specific() && !word.is_any(&["gate", "ledger"]))
             || (state.is_none() && claim.states.iter().any(Word::is_specific));
-    let is_stated = state.is_some() || claim.role != Role::Alone || claim.is_total();
+    let is_stated = state.is_some()
+        || (claim.lead.is_empty() && has(&claim.around, &["met"]))
+        || claim.role != Role::Alone
+        || claim.is_total();
     // "Verified" is everyday English for "met".
     let is_loose = matches!(state, Some(("verify", _))) && agrees(claim, &reading(counts.met));
     let accuses = is_stated && !is_narrowed && !is_loose;

@@ -8,7 +8,7 @@ mod test_counts;
 use std::collections::HashSet;
 
 use super::measures::{Measures, Place, Reading};
-use super::text::{Bound, Mention, Passage, Stance, has, mentions};
+use super::text::{Bound, Mention, Passage, Stance, Unit, has, mentions};
 use super::{Claim, Sources, Status};
 
 /// The most characters of an output line that a claim quotes.
@@ -29,6 +29,8 @@ struct Sentence {
     test_gate: Option<usize>,
     /// Whether it has counted passing tests, so that "1 failed" is part of a tally.
     counts_passes: bool,
+    /// Whether that count was right, so that the tally is of the present run.
+    is_current: bool,
 }
 
 pub(super) fn claims(
@@ -38,6 +40,7 @@ pub(super) fn claims(
 ) -> Vec<Claim> {
     let mut claims = Vec::new();
     let mut stated: HashSet<(Option<Place<'_>>, String)> = HashSet::new();
+    let mut unnamed = HashSet::new();
     let mut suspects = Vec::new();
     let mut tests_added = None;
     for passage in report {
@@ -69,13 +72,19 @@ pub(super) fn claims(
                     claim = cite(claim, Status::Backed, &mention, &reading, sources);
                     stated.insert((reading.place, reading.text));
                 }
-                Finding::Contradicted(reading) => {
+                Finding::Contradicted(reading) if is_outright(&mention, &reading) => {
                     claim = cite(claim, Status::Contradicted, &mention, &reading, sources);
                 }
-                Finding::Suspect(reading) => {
+                Finding::Contradicted(reading) | Finding::Suspect(reading) => {
                     let accused =
                         cite(claim.clone(), Status::Contradicted, &mention, &reading, sources);
-                    suspects.push((claims.len(), accused, (reading.place, reading.text)));
+                    suspects.push((claims.len(), accused, reading));
+                }
+                // "6 were planned, and we ship 8" gives the true value without its noun.
+                Finding::Unverified
+                    if mention.noun.is_none() && mention.stance == Stance::Present =>
+                {
+                    unnamed.insert((mention.line, mention.number.value().to_bits()));
                 }
                 Finding::Unverified => {}
             }
@@ -83,11 +92,17 @@ pub(super) fn claims(
         }
     }
     for (index, accused, truth) in suspects {
-        if !stated.contains(&truth) {
+        let is_beside = unnamed.contains(&(accused.line, truth.number.value().to_bits()));
+        if !is_beside && !stated.contains(&(truth.place, truth.text)) {
             claims[index] = accused;
         }
     }
     claims
+}
+
+/// Whether a wrong number stays wrong even if the report gives the true value as well.
+fn is_outright(claim: &Mention<'_>, truth: &Reading<'_>) -> bool {
+    claim.is_total() || truth.place.is_none() || claim.number.unit == Unit::Percent
 }
 
 fn find<'a>(

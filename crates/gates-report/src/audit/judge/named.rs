@@ -29,6 +29,13 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, measures: &Measures<'a>) -> Finding
     let lesser = related.iter().map(|&(_, fact)| fact).find(|fact| agrees(claim, &fact.reading));
     let accusers: Vec<_> =
         closest.iter().filter(|fact| measures_same(claim, fact, measures)).collect();
+    // No one file can gain more lines than the whole change.
+    if let (Some(_), [fact]) = (&restated, &closest[..])
+        && claim.number.value() > fact.reading.number.value()
+        && claim.number.resembles(fact.reading.number)
+    {
+        return Finding::Suspect(fact.reading.clone());
+    }
     let is_partial = claim.noun.iter().any(|noun| measures.facts.overflowed(noun))
         || accusers.iter().any(|fact| fact.required.iter().all(|w| measures.facts.overflowed(w)));
     let Some(first) = accusers.first().filter(|_| restated.is_none() && !is_partial) else {
@@ -47,10 +54,20 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, measures: &Measures<'a>) -> Finding
             && claim.number.value() > first.reading.number.value()
             && claim.noun.is_none());
     let truth = first.reading.clone();
+    // "The blog has 12 pages", of 300: an unknown subject and a distant value are another matter.
+    let is_foreign = |word: &Word| {
+        word.is_specific() && !word.is(Class::Runner) && !is_explained(word, first, measures)
+    };
+    let is_distant = !claim.number.resembles(first.reading.number) && !is_neighbour(claim, first);
+    let is_bare = claim.lead.is_empty() && claim.modifiers.is_empty() && claim.number.value() > 0.0;
+    let is_about_other = claim.lead.iter().any(is_foreign) || (is_bare && !shares_verb);
+    if is_distant && !claim.labelled && !claim.is_total() && is_about_other {
+        return Finding::Unverified;
+    }
     if is_firm { Finding::Contradicted(truth) } else { Finding::Suspect(truth) }
 }
 
-/// "20 lines added" in git's words. It may be about one file, so it is never contradicted.
+/// "20 lines added" in git's words. It may be about one file.
 fn as_diff_lines<'c>(claim: &Mention<'c>) -> Option<Mention<'c>> {
     let of_lines =
         claim.counts(&["line"]) || (claim.noun.is_none() && has(&claim.last_noun, &["line"]));
@@ -122,19 +139,30 @@ fn closeness(claim: &Mention<'_>, fact: &Fact<'_>) -> usize {
     2 * repeated.count() + usize::from(claim.role == fact.role && claim.role != Role::Alone)
 }
 
+/// Whether the claim's number stands on the fact's line under another name.
+fn is_neighbour(claim: &Mention<'_>, fact: &Fact<'_>) -> bool {
+    let line = fact.reading.place.map_or("", |place| place.text);
+    line.split(|c: char| !c.is_ascii_digit()).any(|digits| digits == claim.text)
+}
+
+/// Whether a word of a claim narrows nothing, or is accounted for by the fact's line or gate.
+fn is_explained(word: &Word, fact: &Fact<'_>, measures: &Measures<'_>) -> bool {
+    !word.is_specific()
+        || bears(fact, word)
+        || contains(&fact.context, word)
+        || fact.reading.place.is_some_and(|place| measures.describes(place.gate, word))
+}
+
 /// Whether the fact is surely the claim's quantity, so that another value contradicts it.
 fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) -> bool {
     let gate = fact.reading.place.map(|place| place.gate);
-    let explained = |word: &Word| {
-        !word.is_specific()
-            || bears(fact, word)
-            || contains(&fact.context, word)
-            || gate.is_some_and(|gate| measures.describes(gate, word))
-    };
+    let explained = |word: &Word| is_explained(word, fact, measures);
     let said =
         |word: &Word| contains(claim.near().chain(&claim.topic).chain(&claim.last_noun), word);
     let in_sentence = |word: &Word| said(word) || contains(&claim.around, word);
+    let counts_suites = claim.counts(&["suite"]) && claim.lead.iter().any(|w| w.is(Class::Runner));
     let repeats_name = fact.required.iter().all(said)
+        || counts_suites
         || (claim.noun.is_none()
             && claim.labelled
             && !fact.scope.is_empty()
@@ -153,7 +181,9 @@ fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) 
     // The verb before the number is free where the gate printed none; a verb after it narrows.
     let has_own_verb = fact.noun.is_some()
         && fact.name.iter().any(|w| !contains(&fact.required, w) && w.is_specific());
-    let states_fit = shares_verb
+    // In "1 page awaits review" the shared word is not the verb.
+    let leads_with_own = claim.states.first().is_some_and(|first| !explained(first));
+    let states_fit = (shares_verb && !leads_with_own)
         || has(claim.lead.last(), &["all"])
         || claim
             .states
@@ -180,6 +210,8 @@ fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) 
     };
     let is_article = claim.text.eq_ignore_ascii_case("one") && !shares_verb;
     let scope_fits = fact.scope.iter().all(|word| !word.is(Class::Literal) || in_sentence(word));
+    // Source files are some of the files.
+    let is_kind = has(&claim.modifiers, &["source"]) && !has(&fact.name, &["source"]);
     repeats_name
         && claim.modifiers.iter().chain(claim.owner()).all(explained)
         && tail_fits
@@ -187,7 +219,7 @@ fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) 
         && role_fits
         && subject_fits
         && scope_fits
-        && !(is_inside || other_tool || is_history || is_article)
+        && !(is_inside || other_tool || is_history || is_article || is_kind)
 }
 
 /// The total of counts that one gate printed under one name, as for "eu: 4 orders", "us: 5 orders".

@@ -42,7 +42,7 @@ pub(super) fn judge<'a>(
         return Some(Finding::Unverified);
     }
     let outcome = outcome(claim);
-    let in_tally = sentence.counts_passes;
+    let in_tally = sentence.is_current;
     sentence.counts_passes |= outcome == Outcome::Passed;
 
     let scope = scope(claim);
@@ -66,6 +66,7 @@ pub(super) fn judge<'a>(
     };
     if let Some(reading) = backing {
         if outcome == Outcome::Passed {
+            sentence.is_current = true;
             let is_run = tests
                 .runs
                 .iter()
@@ -117,7 +118,9 @@ pub(super) fn judge<'a>(
                 && !word.is(Class::Literal)
         }
     });
-    if tests.incomplete || fits_other || !is_stated || !is_clear {
+    // The existing tests are those from before the work.
+    let is_earlier = has(claim.near(), &["existing"]) && !exceeds_all;
+    if tests.incomplete || is_earlier || fits_other || !is_stated || !is_clear {
         return Some(Finding::Unverified);
     }
     let is_firm = exceeds_all || claim.is_total() || outcome != Outcome::Any;

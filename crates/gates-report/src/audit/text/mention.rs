@@ -233,10 +233,12 @@ impl<'a> Mention<'a> {
             if is_subset && !last.counts(&["insertion", "deletion"]) && !gap.is_empty() {
                 self.stance = self.stance.max(Stance::Doubtful);
             }
-        } else if only(&["and"]) && self.noun.is_some() && self.states.is_empty() {
-            // "removed 2 routes and 3 pages"
+        } else if continues_list(gap) && self.noun.is_some() && self.states.is_empty() {
+            // "removed 2 routes (both unused), 3 pages and 4 links"
             let shared = |verb: &&Word| verb.is(Class::Marked) && last.states.contains(verb);
-            self.states.extend(last.lead.iter().filter(shared).cloned());
+            let verbs: Vec<Word> = last.lead.iter().filter(shared).cloned().collect();
+            self.lead.extend(verbs.iter().cloned());
+            self.states.extend(verbs);
         }
         let is_conjunct = only(&["and"]) || matches!(gap, [mark] if mark.is_mark(",+"));
         if is_conjunct
@@ -270,6 +272,12 @@ impl<'a> Mention<'a> {
 
 fn words<'t>(tokens: &'t [Token<'_>]) -> impl Iterator<Item = Word> + 't {
     tokens.iter().filter_map(Token::word).cloned()
+}
+
+/// Whether the gap between two numbers ends by joining them in a list.
+fn continues_list(gap: &[Token<'_>]) -> bool {
+    gap.last().is_some_and(|last| last.is_mark(",") || last.is_word(&["and", "plus"]))
+        && !gap.iter().any(|token| token.is_mark(";:—"))
 }
 
 /// The words before a colon that comes before any number.

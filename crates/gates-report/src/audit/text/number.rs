@@ -143,6 +143,20 @@ impl Number {
             && gap <= measured.value() * ABOUT / 2.0
     }
 
+    /// Whether this could be a slip for `measured`: a stale, doubled or transposed figure.
+    pub(crate) fn resembles(self, measured: Self) -> bool {
+        let (claimed, truth) = (self.value(), measured.value());
+        let digits = |value: f64| {
+            let mut digits = format!("{value:.0}").into_bytes();
+            digits.sort_unstable();
+            digits
+        };
+        (0.6 * truth..=2.0 * truth).contains(&claimed)
+            || self.unit == Unit::Percent
+            || self.unit == Unit::None
+                && ((claimed - truth).abs() <= 3.0 || digits(claimed) == digits(truth))
+    }
+
     /// Whether rounding, or dropping digits, turns one into the other.
     fn rounds(self, measured: Self) -> bool {
         let (own_step, their_step) = (self.step * self.scale, measured.step * measured.scale);

@@ -106,7 +106,7 @@ pub(super) fn stance(before: &[Token<'_>], after: &[Token<'_>]) -> Stance {
     };
     let is_start = last(0, &["from", "by", "vs", "versus", "not", "than"])
         || (last(0, &["of"]) && last(1, &["instead"]))
-        || (last(0, &["up", "down"]) && !last(1, &["is", "are"]))
+        || (last(0, &["up", "down"]) && !last(1, &["is", "are", "turn", "pick", "clean"]))
         || (last(0, &["be", "have"]) && last(1, &["to"]))
         || after.iter().take(2).any(|token| token.is_mark("→"));
     let is_past = |t: &Token<'_>| {
@@ -124,6 +124,11 @@ pub(super) fn stance(before: &[Token<'_>], after: &[Token<'_>]) -> Stance {
     let phrase = clause.rsplit(|t| t.is_mark(",")).next().unwrap_or(clause);
     let is_unsure = quoted
         || is_range
+        || last(0, &["after", "every"])
+        || (last(0, &["with", "at"]) && last(1, &["start"]))
+        || clause.iter().any(|token| token.is_word(&["when"]))
+        || phrase.windows(2).any(|pair| pair[0].is_word(&["budget"]) && pair[1].is_word(&["is"]))
+        || rest.windows(3).any(|w| w[0].is_word(&["at"]) && w[2].text == "time")
         || last(0, &["was", "were"])
         || (last(0, &["to"]) && last(1, &["up"]) && !last(2, &["is", "are", "now", "coverage"]))
         || phrase.iter().chain(rest).any(hedged)

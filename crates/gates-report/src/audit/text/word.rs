@@ -49,7 +49,7 @@ const GRAMMAR: &[(Class, &str)] = &[
         Class::Elsewhere,
         "previously previous formerly originally initially earlier before old baseline had if would \
          should will could might once until expect expected planned production prod staging upstream \
-         yesterday claimed said says wrongly mistakenly todo assuming suppose prior",
+         yesterday claimed said says wrongly mistakenly todo assuming suppose prior asked requested wanted estimated",
     ),
 ];
 
@@ -63,10 +63,10 @@ const VOCABULARY: &[(Class, &str)] = &[
          gain shave trim disable silence suppress address clear eliminate review inspect sample spot \
          manual=manually fail=failure=red skip=ignore=pending deselect xfail flaky reject invalid \
          broken=dead duplicate=dupe=dup missing=miss=uncovered orphan unused stale bad malformed \
-         mismatch external slow critical high moderate low budget=limit=cap=threshold=target=goal=floor \
+         mismatch external slow critical high moderate low budget=limit=cap=threshold=target=goal=floor=sla=slo=quota \
          require=need allow batch timeout default gzip=gzipped=compressed brotli max=maximum=worst \
          min=minimum mean=average=avg p50=median p75 p90 p95 p99 peak cold warm first last each \
-         every faster slower smaller larger vendor",
+         every faster slower smaller larger vendor deprecate",
     ),
     (
         Class::Neutral,
@@ -76,7 +76,7 @@ const VOCABULARY: &[(Class, &str)] = &[
          compile render create apply find=found report show print record send=sent complete finish \
          resolve serve index collect discover detect full whole entire final current actual clean \
          work come=came stand sit reach hit go=went give=gave get=got leave contain hold=held bring \
-         improve rise=rose grow=grew fall=fell shrink=shrank stay \
+         improve rise=rose grow=grew fall=fell shrink=shrank stay long \
          project repo codebase summary note detail evidence metric",
     ),
     (
@@ -105,7 +105,7 @@ const NAMES: &str = "test=spec=testcase case example suite doctest=doc-test file
     branch function=func statement=stmt insertion deletion error=err warning=warn problem=finding \
     met=satisfied unmet attest abandon wait=await criterion=criteria message=msg request=req \
     package=pkg dependency=dep vulnerability=vuln throughput percent=pct nothing confirm future assertion \
-    automated existing workspace everything crate library";
+    automated existing=pre-existing=preexisting=original turn pick start=begin=began workspace everything crate library";
 
 /// A word in lower case, without its inflection.
 #[derive(Clone, Debug, PartialEq, Eq)]
