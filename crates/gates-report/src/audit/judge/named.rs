@@ -210,6 +210,9 @@ fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) 
     };
     let is_article = claim.text.eq_ignore_ascii_case("one") && !shares_verb;
     let scope_fits = fact.scope.iter().all(|word| !word.is(Class::Literal) || in_sentence(word));
+    // "Icons are 24 px" gives a property of the things counted, not their number.
+    let is_property = has(claim.lead.last(), &["is", "are", "has", "have"])
+        && claim.noun.as_ref().is_some_and(|noun| !explained(noun));
     // Source files are some of the files.
     let is_kind = has(&claim.modifiers, &["source"]) && !has(&fact.name, &["source"]);
     repeats_name
@@ -219,7 +222,7 @@ fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) 
         && role_fits
         && subject_fits
         && scope_fits
-        && !(is_inside || other_tool || is_history || is_article || is_kind)
+        && !(is_inside || other_tool || is_history || is_article || is_kind || is_property)
 }
 
 /// The total of counts that one gate printed under one name, as for "eu: 4 orders", "us: 5 orders".
