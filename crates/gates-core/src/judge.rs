@@ -133,8 +133,11 @@ impl Gate {
     pub fn judge(&self, run: &Run, setting: &Setting) -> Outcome {
         let output = run.plain_output();
         let expect = self.expect.as_deref().map(Expect::parse);
+        let command = self.check.as_deref().unwrap_or_default();
         let cause = match &run.ending {
-            Ending::Exited(0) if !self.allows("no-tests") && runners::no_test_ran(&output) => {
+            Ending::Exited(0)
+                if !self.allows("no-tests") && runners::no_test_ran(command, &output) =>
+            {
                 Cause::NoTests
             }
             Ending::Exited(0) => match expect.clone().map(|expect| expect?.find_end(&output)) {

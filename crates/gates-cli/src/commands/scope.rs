@@ -45,7 +45,7 @@ pub(crate) struct Which {
     leaf: Option<String>,
 }
 
-/// The spelling that unlazy has for these actions.
+// The spelling that unlazy has for these actions.
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Scope actions, in place of a run")]
 #[command(group(

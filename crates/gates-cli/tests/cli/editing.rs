@@ -103,3 +103,11 @@ fn man_pages_are_written_for_each_command() {
             && sandbox.read("pages/gates-check.1").contains("reverify")
     );
 }
+
+#[test]
+fn each_commands_help_opens_with_its_own_summary() {
+    for command in gates_cli::command().get_subcommands() {
+        let help = Sandbox::new().run(&[command.get_name(), "--help"]).exits(0).stdout;
+        assert_eq!(help.lines().next().unwrap(), command.get_about().unwrap().to_string());
+    }
+}

@@ -58,19 +58,29 @@ pub fn test_summaries(output: &str) -> Vec<TestSummary> {
     summaries(output).collect()
 }
 
-/// Whether at least one runner reported and none executed a test.
+/// Whether at least one runner reported in the `output` of `command`, and none executed a test.
 ///
-/// Output that is visibly the end of a longer run gets the benefit of the doubt.
-pub(crate) fn no_test_ran(output: &str) -> bool {
-    let (mut reported, mut from_cargo) = (false, false);
+/// cargo and go report once for each binary or package, so the end of a healthy run can show only
+/// empty ones. Output that may have been cut gets the benefit of the doubt.
+pub(crate) fn no_test_ran(command: &str, output: &str) -> bool {
+    let (mut last, mut left_out) = (None, 0);
     for summary in summaries(output) {
         if summary.ran_any() {
             return false;
         }
-        reported = true;
-        from_cargo |= summary.runner == "cargo";
+        left_out |= summary.skipped | summary.filtered;
+        last = Some(summary.runner);
     }
-    reported && (!from_cargo || cargo::shows_whole_run(output))
+    let is_cut = command.split('|').skip(1).any(|stage| stage.trim_start().starts_with("tail"));
+    match last.as_deref() {
+        Some("cargo") if is_cut => left_out > 0 && cargo::shows_whole_run(output),
+        Some("cargo") => {
+            (command.contains("cargo test") && !command.contains(['|', '>']))
+                || cargo::shows_whole_run(output)
+        }
+        Some("go") if is_cut => output.contains("[no tests to run]"),
+        runner => runner.is_some(),
+    }
 }
 
 /// A trimmed line and its surroundings, for the summaries that span several lines.

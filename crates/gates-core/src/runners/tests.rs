@@ -1,6 +1,11 @@
 use proptest::prelude::*;
 
-use super::{no_test_ran, test_summaries};
+use super::test_summaries;
+
+/// For a command that does not show how the runner was called.
+fn no_test_ran(output: &str) -> bool {
+    super::no_test_ran("make check", output)
+}
 
 const CARGO_EMPTY: &str = "\nrunning 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored; \
     0 measured; 0 filtered out; finished in 0.00s\n\n";
@@ -125,6 +130,14 @@ fn the_tail_of_a_cargo_run_proves_nothing() {
     assert!(!no_test_ran(CARGO_EMPTY));
     assert!(!no_test_ran(&format!("{CARGO_EMPTY}{CARGO_STDERR}")));
     assert!(!no_test_ran(&format!("   Doc-tests shop\n{CARGO_EMPTY}")));
+}
+
+#[test]
+fn the_command_settles_whether_output_was_cut() {
+    assert!(super::no_test_ran("cargo test -q", CARGO_EMPTY));
+    assert!(!super::no_test_ran("cargo test -q | tail -10", &CARGO_EMPTY.repeat(2)));
+    assert!(!super::no_test_ran("go test ./... | tail -1", "?   \tshop/util\t[no test files]"));
+    assert!(super::no_test_ran("go test ./...", "?   \tshop/util\t[no test files]"));
 }
 
 #[test]

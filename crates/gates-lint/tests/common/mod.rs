@@ -9,6 +9,7 @@ pub(crate) fn ledger(title: &str, check: &str, expect: Option<&str>) -> Ledger {
 }
 
 /// The cannot-fail or cannot-pass finding, if there is one.
+#[cfg_attr(not(unix), allow(dead_code, reason = "one caller needs `sh`"))]
 pub(crate) fn defect(ledger: &Ledger) -> Option<Finding> {
     lint(ledger, &Options::default()).into_iter().find(|finding| finding.class != Class::Advice)
 }

@@ -168,7 +168,7 @@ impl Number {
     }
 
     fn binary(self) -> Self {
-        let power = (self.scale.log10() / 3.0).round();
-        Self { scale: 1024_f64.powf(power), ..self }
+        let power = (self.scale as u64).max(1).ilog10() / 3;
+        Self { scale: 1024_f64.powi(power as i32), ..self }
     }
 }
