@@ -117,7 +117,10 @@ fn build_shims(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
     let same_name = ["kernel32", "ntdll", "userenv", "ws2_32", "dbghelp", "advapi32", "bcrypt"]
         .map(|name| (name, name));
-    for (theirs, mingw) in same_name.into_iter().chain([("msvcrt", "ucrtbase")]) {
+    for (theirs, mingw) in same_name
+        .into_iter()
+        .chain([("msvcrt", "ucrtbase"), ("legacy_stdio_definitions", "ucrtbase")])
+    {
         fs::copy(format!("{MINGW}/lib{mingw}.a"), folder.join(format!("{theirs}.lib")))?;
     }
     let sources = crate::workspace::root().join("xtask/wine");

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use gates_core::{Assessment, Diagnostic};
+use gates_core::{Assessment, Diagnostic, Ledger};
 use gates_engine::{Approvals, Engine, Shell};
 use gates_project::{Project, Query, Scope, files};
 use gates_report::Commands;
@@ -159,6 +159,11 @@ pub(crate) fn repository_prefix(project: &Project) -> String {
 
 /// Writes a report to a file that the user named.
 pub(crate) fn write_report(path: &Path, text: &str) -> Result<(), gates_project::Error> {
+    // `--markdown GATES.md` is an easy slip.
+    let existing = files::read_up_to(path, Ledger::MAX_BYTES).map(Ledger::from_bytes);
+    if existing.is_ok_and(|ledger| !ledger.gates().is_empty()) {
+        return Err(gates_project::Error::WouldOverwriteLedger(path.display().to_string()));
+    }
     let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
     made.and_then(|()| std::fs::write(path, text)).map_err(gates_project::Error::io("write", path))
 }

@@ -26,7 +26,7 @@ impl Exit {
 impl From<Verdict> for Exit {
     fn from(verdict: Verdict) -> Self {
         match verdict {
-            Verdict::AllMet | Verdict::PartitionMet => Self::Done,
+            Verdict::AllMet | Verdict::PartitionMet | Verdict::Retired => Self::Done,
             Verdict::Unmet | Verdict::Handoff => Self::No,
             _ => Self::Error,
         }

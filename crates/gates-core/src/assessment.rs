@@ -4,7 +4,8 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    Allow, Change, Definition, Diagnostic, Failure, Finding, Proof, Reason, State, Verdict,
+    Allow, Change, ChangeKind, Definition, Diagnostic, Failure, Finding, Proof, Reason, State,
+    Verdict,
 };
 
 /// What a line of an assessment stands for. All of them count towards the verdict.
@@ -186,9 +187,11 @@ pub struct Assessment {
 impl Assessment {
     /// The verdict. With an error, or with no gate at all, it is [`Verdict::Invalid`].
     pub fn verdict(&self) -> Verdict {
-        let is_empty = self.gates.is_empty() && self.partition.is_none();
+        let is_empty = self.gates.is_empty() && self.partition.is_none() && !self.is_retired();
         if is_empty || self.diagnostics.iter().any(Diagnostic::is_error) {
             Verdict::Invalid
+        } else if self.is_retired() {
+            Verdict::Retired
         } else if self.gates.iter().any(|gate| gate.state.is_open())
             || self.findings.iter().any(Finding::is_error)
         {
@@ -198,6 +201,15 @@ impl Assessment {
         } else {
             Verdict::Handoff
         }
+    }
+
+    /// Whether nothing is left but ledgers that have been retired since a base.
+    pub fn is_retired(&self) -> bool {
+        let retires = |change: &Change| change.accepted && change.kind == ChangeKind::Retired;
+        self.gates.is_empty()
+            && self.partition.is_none()
+            && !self.changes.is_empty()
+            && self.changes.iter().all(retires)
     }
 
     /// How many gates are in `state`.

@@ -26,7 +26,9 @@ pub enum EditError {
     #[error("gate {0} is already abandoned; delete its ABANDON line to take it up again")]
     Abandoned(String),
     /// The text would not count as a person's evidence.
-    #[error("evidence must say what was seen, and not be blank, pending or an automatic line")]
+    #[error(
+        "evidence must say what was seen, and not be blank, pending, a placeholder or an automatic line"
+    )]
     NotEvidence,
     /// The reason, or what it is for, is blank.
     #[error("a reason is needed")]

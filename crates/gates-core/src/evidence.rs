@@ -14,7 +14,7 @@ const MAX_LINE_UNITS: usize = 900;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Evidence<'a> {
-    /// Nothing, or text that starts with `pending`, `TODO` or `TBD`.
+    /// Nothing, a `<placeholder>`, or text that starts with `pending`, `TODO` or `TBD`.
     Pending(&'a str),
     /// A well-formed v1 line.
     Automatic(Automatic<'a>),
@@ -32,6 +32,8 @@ pub struct Automatic<'a> {
     pub definition_sha256: &'a str,
     /// The digest of what it printed.
     pub output_sha256: &'a str,
+    /// The folder that it ran in, if that was kept. Ours are relative to the project root.
+    pub cwd: Option<&'a str>,
     /// The line of output that decided the pass, if it was kept.
     pub deciding_line: Option<&'a str>,
 }
@@ -60,7 +62,10 @@ impl<'a> Evidence<'a> {
             after.strip_prefix(['.', '/']).is_some_and(|s| s.starts_with(char::is_alphanumeric));
         let puts_off =
             ["pending", "todo", "tbd"].iter().any(|known| word.eq_ignore_ascii_case(known));
-        match plain.trim().is_empty() || (puts_off && !names_a_file) {
+        // A template's `<what was seen>` or `<!-- fill in -->`, but not a link in brackets.
+        let is_blank = plain.trim().is_empty()
+            || (crate::text::is_placeholder(&plain) && !plain.contains("://"));
+        match is_blank || (puts_off && !names_a_file) {
             true => Self::Pending(value),
             false => Self::Prose(value),
         }
@@ -102,7 +107,8 @@ fn automatic(input: &str) -> IResult<&str, Automatic<'_>> {
     )
         .parse(input)?;
     let deciding_line = tail.split_once("; output=").map(|(_, line)| line);
-    Ok(("", Automatic { definition_sha256, output_sha256, deciding_line }))
+    let cwd = tail.split("; ").find_map(|part| part.strip_prefix("cwd="));
+    Ok(("", Automatic { definition_sha256, output_sha256, cwd, deciding_line }))
 }
 
 /// `line` with each `0.12s`, `35 ms`, `1m02s`, `0:00:07` or `duration_ms 3.1` made the same.

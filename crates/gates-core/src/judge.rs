@@ -112,11 +112,17 @@ pub struct Failure {
     pub excerpt: Vec<String>,
     /// The line that came nearest to a missed EXPECT.
     pub nearest: Option<String>,
+    /// The folder that it ran in, unless that was the project root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.cause)?;
+        if let Some(cwd) = &self.cwd {
+            write!(f, "\nit ran in {cwd}")?;
+        }
         if let Some(nearest) = &self.nearest {
             write!(f, "\nnearest line: {nearest}")?;
         }
@@ -160,7 +166,8 @@ impl Gate {
         };
         let mut excerpt = excerpt::causes(&output, &setting.mask);
         excerpt.retain(|line| Some(line) != nearest.as_ref());
-        Outcome::Fail(Failure { cause, excerpt, nearest })
+        let cwd = (setting.cwd != ".").then(|| clip(&one_line(&setting.cwd), 80).into_owned());
+        Outcome::Fail(Failure { cause, excerpt, nearest, cwd })
     }
 
     fn pass(&self, run: &Run, plain: &str, match_end: Option<usize>, setting: &Setting) -> Outcome {

@@ -123,6 +123,8 @@ pub enum Verdict {
     Invalid,
     /// One partition's share is met, which says nothing of the others.
     PartitionMet,
+    /// There is no gate, because every ledger of the base was finished and has been retired.
+    Retired,
 }
 
 /// What trying to make a gate fail showed.

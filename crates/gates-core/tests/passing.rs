@@ -150,7 +150,15 @@ fn evidence_that_is_damaged_or_put_off_does_not_count() {
         assert_eq!(reason("  CHECK: c\n", &damaged), Reason::UnboundEvidence);
     }
     assert_eq!(reason("", &pass.evidence), Reason::UnboundEvidence);
-    for put_off in ["", "Pending review", "**TODO**", "(tbd)", "`pending`"] {
+    for put_off in [
+        "",
+        "Pending review",
+        "**TODO**",
+        "(tbd)",
+        "`pending`",
+        "<what was seen>",
+        "<!-- fill in -->",
+    ] {
         assert_eq!(reason("", put_off), Reason::NoEvidence, "{put_off}");
     }
     assert_eq!(reason("", "TODO.md has no open item"), Reason::Attested);

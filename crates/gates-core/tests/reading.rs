@@ -147,6 +147,9 @@ fn what_could_hide_or_weaken_a_gate_is_an_error() {
         "  ABANDON: G2 a typo",
         "ABANDONED: G1 nearly",
         "AMEND: G1",
+        "ABANDON: GATES:G1 by its full name",
+        "- [ ] build: y\nABANDON: biuld a slip",
+        "- G2 [ ] the box comes second",
     ];
     let messages = cases.map(|lines| {
         let ledger = Ledger::parse(&format!("- [ ] G1: x\n{lines}\n"));
@@ -178,6 +181,12 @@ fn a_no_break_space_is_a_space_in_a_title_and_a_warning_in_a_command() {
     let ledger = valid("- [ ] G1: a\u{a0}b\n  CHECK: make\u{a0}test\n");
     assert_eq!(ledger.gates()[0].title, "a b");
     assert_eq!(ledger.diagnostics()[0].message, "CHECK holds a no-break space");
+}
+
+#[test]
+fn a_wrapped_expect_is_a_warning() {
+    let ledger = valid("- [ ] G1: x\n  CHECK: c\n  EXPECT: a\n    and b\n");
+    assert_eq!((ledger.gates()[0].expect.as_deref(), ledger.diagnostics()[0].line), (Some("a"), 3));
 }
 
 #[test]

@@ -41,7 +41,15 @@ impl Engine<'_> {
         options: &CiOptions,
         observer: &mut dyn Observer,
     ) -> Result<Assessment, Error> {
-        let selection = self.project.select(query)?;
+        self.ci_on(self.project.select(query)?, options, observer)
+    }
+
+    pub(crate) fn ci_on(
+        &mut self,
+        selection: Selection,
+        options: &CiOptions,
+        observer: &mut dyn Observer,
+    ) -> Result<Assessment, Error> {
         let is_nested = self.is_inside_ci();
         let asked: HashSet<&str> = selection.asked().map(|file| file.path.as_str()).collect();
         // Both are settled before any command can touch a file.
@@ -100,6 +108,7 @@ impl Engine<'_> {
         let mut facts = session.facts()?;
         changes.iter().for_each(|change| add_change(&mut facts, change));
         let mut assessment = session.selection.assess_loaded(&facts);
+        assessment.changes = changes;
         if partition.is_none() || assessment.gates.is_empty() {
             assessment = session.selection.narrow(assessment);
         } else {
@@ -110,7 +119,7 @@ impl Engine<'_> {
                 gate.state == State::Weakened || gate.kind == Kind::Missing || !is_elsewhere(gate)
             });
         }
-        (assessment.changes, assessment.partition) = (changes, partition);
+        assessment.partition = partition;
         Ok(assessment)
     }
 }

@@ -10,7 +10,10 @@ impl Engine<'_> {
     /// evidence counts for nothing and the gates are run.
     pub fn status(&mut self, query: &Query) -> Result<Assessment, Error> {
         if self.is_inside_ci() {
-            return self.ci(query, &CiOptions::default(), &mut ());
+            // A status line has no reason to carry `--cwd`, so each gate runs where it last did.
+            let mut selection = self.project.select(query)?;
+            selection.follow_evidence(self.project);
+            return self.ci_on(selection, &CiOptions::default(), &mut ());
         }
         self.assess(&mut Tracker::new(self.project), &self.project.select(query)?)
     }

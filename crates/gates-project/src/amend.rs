@@ -84,10 +84,11 @@ impl Project {
             }
         };
         match replacement.filter(|id| {
-            departures::replacement(id, &holder.ledger, &selection)
-                .is_none_or(|gate| gate.abandoned.is_some())
+            *id == written
+                || departures::replacement(id, &holder.ledger, &selection)
+                    .is_none_or(|gate| gate.abandoned.is_some())
         }) {
-            Some(missing) => Err(Error::UnknownTarget(missing.to_owned())),
+            Some(name) => Err(Error::BadReplacement(name.to_owned())),
             None => Ok((holder.path.clone(), written)),
         }
     }

@@ -50,6 +50,12 @@ pub enum Error {
         "{0} is gone, so it can hold no AMEND; restore it, or run `gates archive {0} --reason TEXT`"
     )]
     LedgerGone(String),
+    #[error(
+        "`{0}` cannot be the replacement: that must be another gate, present and not abandoned"
+    )]
+    BadReplacement(String),
+    #[error("{0} holds gates, so it was not overwritten; name another file")]
+    WouldOverwriteLedger(String),
     #[error("this is not a git work tree, so there is no base to compare with")]
     NotGit,
     #[error("`git {command}` failed: {cause}")]

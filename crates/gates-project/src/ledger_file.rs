@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use gates_core::{EditError, Gate, Ledger};
+use gates_core::{EditError, Evidence, Gate, Ledger};
 
 use crate::files::{self, Draft, FolderLock};
 use crate::{Error, Project, Scope, layout};
@@ -36,6 +36,17 @@ impl LedgerFile {
     /// Whether it is a file under `gates/` that is no ledger at all.
     pub(crate) fn is_passed_over(&self) -> bool {
         self.ledger.is_prose() && layout::within_scope(&self.path) != layout::MAIN_LEDGER
+    }
+
+    /// Whether its evidence says that the root, and not its own folder, was the base for CWD.
+    /// Where that does not say, it is so for a ledger in one of the usual places.
+    pub(crate) fn last_ran_from_root(&self, project: &Project) -> bool {
+        let said = self.ledger.gates().iter().find_map(|gate| {
+            let Evidence::Automatic(line) = Evidence::of(gate) else { return None };
+            let cwd = line.cwd.filter(|cwd| !Path::new(cwd).has_root())?;
+            Some(cwd == project.relative(&self.working_folder(project, gate, Some(project.root()))))
+        });
+        self.path.contains('/') && said.unwrap_or_else(|| layout::is_ledger_place(&self.path))
     }
 
     /// The scope that it is in.

@@ -104,6 +104,14 @@ impl Selection {
         self.unreadable.iter().cloned().chain(parsed).collect()
     }
 
+    /// Has each ledger that was named by its path run from the root if that is where it last ran.
+    /// Says whether there was any.
+    pub fn follow_evidence(&mut self, project: &Project) -> bool {
+        let moved =
+            self.files.iter_mut().filter(|file| file.named && file.last_ran_from_root(project));
+        moved.map(|file| file.named = false).count() > 0
+    }
+
     /// Takes a newer text of the ledger at `path`.
     pub fn refresh(&mut self, project: &Project, path: &str, ledger: Ledger) {
         let Some(&index) = self.by_path.get(path) else { return };
@@ -169,7 +177,10 @@ impl Selection {
             assessment.unselected += usize::from(passed_over);
             wanted
         });
-        if assessment.gates.is_empty() && !assessment.diagnostics.iter().any(Diagnostic::is_error) {
+        if assessment.gates.is_empty()
+            && !assessment.is_retired()
+            && !assessment.diagnostics.iter().any(Diagnostic::is_error)
+        {
             assessment.diagnostics.push(match &self.extent {
                 Extent::Scope(id) => {
                     Diagnostic::error(format!("there is no ledger in a scope `{id}`"))

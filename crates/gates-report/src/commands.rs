@@ -1,7 +1,7 @@
 //! The command to type next, spelled so that it works from where the reader is.
 
 use gates_core::text::{one_line, shell_word};
-use gates_core::{GateStatus, Kind, Reason};
+use gates_core::{GateStatus, Kind, Reason, State};
 
 /// How to spell commands for this reader.
 #[derive(Clone, Debug, Default)]
@@ -13,12 +13,11 @@ pub struct Commands {
     pub check_args: Vec<String>,
     /// Whether the run is a pipeline's, which keeps no records and is repeated by `gates ci`.
     pub ci: bool,
+    /// Whether no amendment would be accepted, so that none is suggested.
+    pub no_amend: bool,
 }
 
 impl Commands {
-    /// What the suggested `gates attest` has in place of evidence.
-    pub const EVIDENCE_PLACEHOLDER: &str = "<what was seen>";
-
     /// `gates NAME ARGS`, quoted for a shell.
     pub fn spell<T: AsRef<str>>(&self, name: &str, args: &[T]) -> String {
         let root = self.root.iter().flat_map(|root| ["--root", root]);
@@ -67,19 +66,12 @@ impl Commands {
 
     /// What to do about a gate that is not met, if there is anything.
     pub fn next(&self, gate: &GateStatus) -> Option<String> {
-        let attest = || {
-            format!(
-                "{} --evidence \"{}\"",
-                self.spell("attest", &[target(gate)]),
-                Self::EVIDENCE_PLACEHOLDER
-            )
-        };
+        let attest =
+            || format!("{} --evidence \"<what was seen>\"", self.spell("attest", &[target(gate)]));
         Some(match (gate.reason, gate.kind) {
             _ if !gate.state.is_open() => return None,
-            (
-                Reason::Dropped | Reason::Downgraded | Reason::Rewritten | Reason::ProtectedChanged,
-                _,
-            ) => {
+            _ if gate.state == State::Weakened && self.no_amend => "restore it".to_owned(),
+            _ if gate.state == State::Weakened => {
                 format!("restore it, or account for it: {}", self.give_up(gate))
             }
             (_, Kind::Manual) => attest(),

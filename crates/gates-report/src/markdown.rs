@@ -60,6 +60,7 @@ fn headline(assessment: &Assessment) -> String {
         Verdict::Handoff => "HANDOFF REQUIRED",
         Verdict::Unmet => "UNMET",
         Verdict::PartitionMet => "PASSED",
+        Verdict::Retired => "NOTHING TO VERIFY",
         _ => "INVALID",
     };
     let partition =

@@ -42,6 +42,9 @@ pub(crate) fn closing_lines(assessment: &Assessment) -> Vec<(Verdict, String)> {
         (Verdict::PartitionMet, Some((part, parts))) => {
             format!("PARTITION {part}/{parts} PASSED ({met}); the other partitions decide the rest")
         }
+        (Verdict::Retired, _) => {
+            "NOTHING TO VERIFY: every ledger is finished and retired".to_owned()
+        }
         (Verdict::Unmet, _) => {
             let open = assessment.gates.iter().filter(|gate| gate.state.is_open()).count();
             match (open, assessment.findings.iter().filter(|finding| finding.is_error()).count()) {

@@ -55,7 +55,8 @@ impl Ci {
         commands
             .check_args
             .extend(self.base.iter().flat_map(|base| ["--base".to_owned(), base.clone()]));
-        commands.ci = true;
+        commands.check_args.extend(self.no_amend.then(|| "--no-amend".to_owned()));
+        (commands.ci, commands.no_amend) = (true, self.no_amend);
         let console = &context.console;
         let mut progress = Progress::new(console, console.text(commands), Text::result);
         let verified = context

@@ -30,7 +30,8 @@ impl Diff {
         }
         let diff = Engine::new(&project).diff(&selection, &self.base, self.no_amend)?;
         let ok = diff.changes.iter().all(|change| change.accepted);
-        let text = console.text(context.commands(&project, &query, &RunFlags::default()));
+        let mut text = console.text(context.commands(&project, &query, &RunFlags::default()));
+        text.commands.no_amend = self.no_amend;
         let object = json!({"ok": ok, "base": diff.base, "changes": diff.changes, "gates": diff.statuses(), "diagnostics": []});
         console.report(&object, || text.diff(&diff.base, &diff.changes));
         Ok(Exit::unless(!ok))

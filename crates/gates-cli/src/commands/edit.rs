@@ -20,7 +20,6 @@ pub(crate) struct Attest {
 
 impl Attest {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        refuse_placeholder(&self.evidence)?;
         edit_gate(context, &self.id, |edit, id| edit.attest(id, &self.evidence))
     }
 }
@@ -37,14 +36,6 @@ pub(crate) struct Abandon {
 impl Abandon {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         edit_gate(context, &self.id, |edit, id| edit.abandon(id, &self.reason))
-    }
-}
-
-/// The suggested command, pasted as it is, must not meet a gate.
-fn refuse_placeholder(evidence: &str) -> Result<(), Fault> {
-    match evidence.trim() == Commands::EVIDENCE_PLACEHOLDER {
-        true => Err(Fault::new("replace the placeholder with what was seen, and where")),
-        false => Ok(()),
     }
 }
 

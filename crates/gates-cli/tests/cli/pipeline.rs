@@ -223,6 +223,26 @@ fn a_nested_call_inherits_the_mode() {
 }
 
 #[test]
+fn a_status_line_and_its_remedy_run_a_leaf_where_it_last_ran() {
+    let sandbox = Sandbox::new();
+    sandbox.write("gates/leaf.md", gate("L1", "test -f work"));
+    sandbox.write("gates/node.md", gate("N1", "gates check --root . --status gates/leaf.md"));
+    sandbox.sh("touch work && gates check --approve && gates ci --approve && touch more");
+    sandbox.sh(&sandbox.gates("status gates/leaf.md").exits(1).next());
+    sandbox.gates("check --approve gates/leaf.md").exits(1).says("it ran in gates");
+}
+
+#[test]
+fn ci_passes_when_the_only_ledger_is_retired_and_overwrites_none() {
+    let sandbox = branched();
+    sandbox.gates("ci --approve --markdown GATES.md").exits(2).says("not overwritten");
+    sandbox.gates("archive").exits(0);
+    sandbox.gates("ci --approve --base main").exits(0).says("RETIRED").never_says("ALL MET");
+    sandbox.gates("ci --approve --base main --no-amend").exits(1).never_says("gates amend");
+    sandbox.gates("ci --approve").exits(2);
+}
+
+#[test]
 fn partitions_share_the_checks_and_never_say_all_met() {
     let gates: String = (1..=5)
         .map(|n| gate(&format!("G{n}"), &format!("test -f ../ok{n} && echo {n} >> ../runs")))

@@ -8,7 +8,7 @@ use super::{Abandon, Distance, Reader, names, values};
 use crate::evidence::Evidence;
 use crate::gate::Placed;
 use crate::text::{strip_colour, trim};
-use crate::{Amendment, Field, Span};
+use crate::{Amendment, Diagnostic, Field, Span};
 
 impl<'a> Reader<'a> {
     pub(super) fn attribute(&mut self, line: Line<'a>, written: AttributeLine<'a>, indent: usize) {
@@ -103,8 +103,16 @@ impl<'a> Reader<'a> {
             if let Some(stray) = self.stray.take() {
                 self.fault(Fault::StrayLine, stray);
             }
+            let is_wrapped = self.lines.peek().is_some_and(|next| matches!(grammar::line(next.text), (Shape::Text(_), deeper) if deeper > indent));
             if value.is_empty() && self.has_block_below(indent) {
                 self.fault(Fault::ExpectBelow, line.span());
+            } else if is_wrapped {
+                // unlazy reads one line too, so its ledgers must go on meaning what they did.
+                let warning = Diagnostic::warning(
+                    "EXPECT is one line, so the line below it is not part of it",
+                )
+                .with_help("join the lines, or start the second with `NOTE:`");
+                self.contents.diagnostics.push(warning.at(line.span()));
             }
         }
         let span = if value.is_empty() { line.span() } else { placed.value };

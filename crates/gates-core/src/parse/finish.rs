@@ -95,7 +95,15 @@ impl Reader<'_> {
             let by_id = &self.contents.by_id;
             let named = by_id.get(word).or_else(|| by_id.get(word.trim_end_matches('.')));
             let looks_like_id = names::id_family(word)
-                .is_some_and(|family| families.contains(&family.to_ascii_lowercase()));
+                .is_some_and(|family| families.contains(&family.to_ascii_lowercase()))
+                || word.rsplit_once(':').is_some_and(|(_, id)| by_id.contains_key(id))
+                || (named.is_none()
+                    && self
+                        .contents
+                        .gates
+                        .iter()
+                        .take(200)
+                        .any(|gate| names::is_slip_for(word, &gate.id)));
             let span = Span { start: placed.name.start, ..placed.value };
             let (index, reason) = match (named, under) {
                 (Some(&index), _) => (index, rest),

@@ -282,8 +282,13 @@ fn hides_box(text: &str) -> bool {
     let mut cells = text.split('|').map(|cell| trim(cell).trim_start_matches("- "));
     let (marks, rest) = text.split_at(text.find('[').unwrap_or_default());
     let is_example = marks.contains('`') && rest.matches('`').count() % 2 == 1;
+    let is_id_first =
+        rest.starts_with("[ ] ") && !trim(marks).contains(' ') && marks.contains(char::is_numeric);
     let as_item = format!("- {rest}");
     let is_gate = matches!(grammar::line(&as_item).0, Shape::Gate(gate) if gate.id.is_some() || gate.tick == "[ ]");
     (text.starts_with('|') && cells.any(|cell| cell.starts_with("[ ]")))
-        || (is_gate && !is_example && !marks.is_empty() && !marks.contains(char::is_alphabetic))
+        || (is_gate
+            && !is_example
+            && !marks.is_empty()
+            && (is_id_first || !marks.contains(char::is_alphabetic)))
 }

@@ -51,6 +51,13 @@ pub(super) fn derived_id(title: &str) -> String {
     id + &sha256_hex(words.join(" "))[..4]
 }
 
+/// Whether `word` is one slip away from an `id` that is long enough for that to be no chance.
+pub(super) fn is_slip_for(word: &str, id: &str) -> bool {
+    (5..=32).contains(&id.len())
+        && word.len().abs_diff(id.len()) <= 1
+        && strsim::osa_distance(word, id) == 1
+}
+
 /// What comes before an id's number: `G` in `G12`.
 pub(super) fn id_family(id: &str) -> Option<&str> {
     id.find(|c: char| c.is_ascii_digit()).map(|at| &id[..at]).filter(|family| !family.is_empty())

@@ -82,7 +82,7 @@ impl Text {
         }
         for (verdict, line) in closing_lines(assessment) {
             let style = match verdict {
-                Verdict::AllMet | Verdict::PartitionMet => GOOD,
+                Verdict::AllMet | Verdict::PartitionMet | Verdict::Retired => GOOD,
                 Verdict::Handoff => WARY,
                 _ => BAD,
             };

@@ -43,9 +43,7 @@ impl Text {
     pub fn diff(&self, base: &str, changes: &[Change]) -> String {
         let mut out: String = changes.iter().map(|change| self.change(change)).collect();
         let open: Vec<&Change> = changes.iter().filter(|change| !change.accepted).collect();
-        if let Some(first) =
-            open.iter().find(|c| c.amendment.is_none() && c.kind != ChangeKind::Retired)
-        {
+        if let Some(first) = open.first().filter(|_| !self.commands.no_amend) {
             let amend =
                 self.commands.spell("amend", &[format!("{}:{}", first.ledger, first.subject)]);
             out += &self.line(
