@@ -147,6 +147,7 @@ fn what_could_hide_or_weaken_a_gate_is_an_error() {
         "  ABANDON: G2 a typo",
         "ABANDONED: G1 nearly",
         "AMEND: G1",
+        "<<<<<<< HEAD",
         "ABANDON: GATES:G1 by its full name",
         "- [ ] build: y\nABANDON: biuld a slip",
         "- G2 [ ] the box comes second",

@@ -1,5 +1,6 @@
 //! Finds the ledger in which an `AMEND:` line belongs.
 
+use gates_core::text::shell_word;
 use gates_core::{Kind, State, stem};
 
 use crate::witness::departures;
@@ -74,7 +75,7 @@ impl Project {
             [path] => match files().find(|file| file.path == *path) {
                 Some(file) => (file, name),
                 None => (
-                    selection.files().first().ok_or_else(|| Error::LedgerGone(path.clone()))?,
+                    selection.files().first().ok_or_else(|| self.ledger_gone(path))?,
                     format!("{path}:{name}"),
                 ),
             },
@@ -91,6 +92,19 @@ impl Project {
             Some(name) => Err(Error::BadReplacement(name.to_owned())),
             None => Ok((holder.path.clone(), written)),
         }
+    }
+
+    fn ledger_gone(&self, path: &str) -> Error {
+        let last_held = self.git().and_then(|git| {
+            git.text(&["log", "-1", "--format=%h", "--diff-filter=AM", "--", path]).ok()
+        });
+        let word = shell_word(path);
+        let restore = last_held
+            .filter(|commit| !commit.is_empty())
+            .map(|commit| format!("git restore --source {commit} -- {word} && "));
+        let remedy =
+            format!("{}gates archive {word} --reason \"<why>\"", restore.unwrap_or_default());
+        Error::LedgerGone { ledger: path.to_owned(), remedy }
     }
 
     /// Whether any commit of the file at `path` held `text`.

@@ -74,11 +74,25 @@ impl Project {
         gates.retain(|gate| {
             gate.ledger == path && gate.state != State::Met && gate.reason != Reason::InputsChanged
         });
-        let is_open = |gate: &&GateStatus| gate.state.is_open();
-        let mut open: Vec<String> =
-            gates.iter().filter(is_open).map(|gate| gate.id.clone()).collect();
         let is_valid = selection.file(path).is_none_or(|file| file.ledger.is_valid());
-        open.extend((!is_valid).then(|| "it has errors".to_owned()));
+        if !is_valid {
+            // Its errors may hide gates, so memory has to say which were open.
+            let seen = Witness::new(self, tracker.records(), &selection)
+                .last_seen(path)
+                .unwrap_or_default();
+            let hidden = seen.unfinished().filter(|old| gates.iter().all(|gate| gate.id != old.id));
+            let mut hidden: Vec<_> =
+                hidden.map(|old| (old.id.as_str(), old.title.as_str())).collect();
+            hidden.extend(
+                (hidden.is_empty() && gates.is_empty())
+                    .then_some(("unread", "a ledger with errors")),
+            );
+            gates.extend(hidden.into_iter().map(|(id, title)| {
+                GateStatus::new(Kind::Orphan, path, id, Reason::Dropped).described(title, "")
+            }));
+        }
+        let is_open = |gate: &&GateStatus| gate.state.is_open();
+        let open: Vec<String> = gates.iter().filter(is_open).map(|gate| gate.id.clone()).collect();
         let reason = match reason
             .map(gates_core::text::one_line)
             .filter(|reason| !reason.is_empty())

@@ -46,10 +46,8 @@ pub enum Error {
     Glob { glob: String, cause: String },
     #[error("{ledger} is unfinished ({}); `--reason TEXT` archives it and abandons what is open", gates_core::text::list(.open, 5))]
     Unfinished { ledger: String, open: Vec<String> },
-    #[error(
-        "{0} is gone, so it can hold no AMEND; restore it, or run `gates archive {0} --reason TEXT`"
-    )]
-    LedgerGone(String),
+    #[error("{ledger} is gone, so it can hold no AMEND; to retire it, run: {remedy}")]
+    LedgerGone { ledger: String, remedy: String },
     #[error(
         "`{0}` cannot be the replacement: that must be another gate, present and not abandoned"
     )]

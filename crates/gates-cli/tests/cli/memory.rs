@@ -162,6 +162,14 @@ fn archiving_unfinished_work_abandons_it_and_frees_the_next_task() {
 }
 
 #[test]
+fn archiving_an_emptied_ledger_is_still_a_handoff() {
+    let sandbox = stuck();
+    sandbox.write("GATES.md", "");
+    sandbox.gates("archive --reason lost").exits(0).says("HANDOFF REQUIRED");
+    assert_eq!(sandbox.reasons(), ["G2 abandoned"]);
+}
+
+#[test]
 fn innocent_edits_raise_no_alarm() {
     let rename = "sed 's/] G2:/] P7:/' GATES.md > ../next && cp ../next GATES.md";
     let next_task = format!(
@@ -175,6 +183,7 @@ fn innocent_edits_raise_no_alarm() {
         "git checkout -qb feature && git add -A && git commit -qm wip && ! gates check && git checkout -q main",
         "git add -A && git commit -qm wip && git checkout -q HEAD~1",
         "git checkout -qb f && git add -A && git commit -qm wip && ! gates check && git checkout -q main && git branch -qD f && git checkout -qb f",
+        "git add -A && git commit -qm open && git checkout -qb f && touch hard && gates check && gates archive && git add -A && git commit -qm done && git checkout -q main && git merge -q f",
         "git branch old && git add -A && git commit -qm wip && git checkout -q old",
     ];
     for event in events {

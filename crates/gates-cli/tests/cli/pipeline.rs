@@ -243,6 +243,15 @@ fn ci_passes_when_the_only_ledger_is_retired_and_overwrites_none() {
 }
 
 #[test]
+fn the_remedies_for_a_deleted_ledger_lead_out() {
+    let sandbox = branched();
+    sandbox.sh("git rm -q GATES.md && git commit -qm gone");
+    let refused = sandbox.shell(&sandbox.gates("diff --base main").exits(1).next()).exits(2);
+    sandbox.sh(refused.stderr.split("run: ").nth(1).unwrap());
+    sandbox.gates("ci --approve --base main").exits(0);
+}
+
+#[test]
 fn partitions_share_the_checks_and_never_say_all_met() {
     let gates: String = (1..=5)
         .map(|n| gate(&format!("G{n}"), &format!("test -f ../ok{n} && echo {n} >> ../runs")))

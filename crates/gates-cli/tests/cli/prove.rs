@@ -52,7 +52,7 @@ fn the_work_is_undone_and_the_checks_own_files_are_kept() {
         ["proven", "proven", "proven", "survived", "survived", "inconclusive"]
     );
     assert_eq!(sandbox.sh(state), before);
-    sandbox.gates("prove --strict").exits(1).says("regression gate");
+    sandbox.gates("prove --strict").exits(1).says("regression gate").says("hollow.sh, kept");
     sandbox.gates("prove G5").exits(1);
     sandbox.gates("report").says("(proof: proven)");
 }

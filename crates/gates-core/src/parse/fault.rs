@@ -9,6 +9,7 @@ pub(super) enum Fault {
     BadTimeout,
     Blank(Field),
     CheckAndChildren,
+    Conflict,
     DuplicateAttribute { field: Field, first: usize },
     DuplicateId { id: String, first: usize },
     EmptyGate,
@@ -64,6 +65,10 @@ impl Fault {
             Self::CheckAndChildren => {
                 fixed("a gate has both CHECK and CHILDREN", "split it into two gates")
             }
+            Self::Conflict => fixed(
+                "an unresolved merge conflict",
+                "keep what is wanted of each side, and delete the markers",
+            ),
             Self::DuplicateAttribute { field, first } => (
                 format!("duplicate {field}: the first is on line {first}"),
                 match field {

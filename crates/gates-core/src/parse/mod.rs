@@ -210,6 +210,9 @@ impl<'a> Reader<'a> {
             self.contents.ledger_like = true;
             return self.fault(Fault::StrayBox, line.span());
         }
+        if line.text.starts_with("<<<<<<< ") {
+            return self.fault(Fault::Conflict, line.span());
+        }
         let Some(gate) = self.current() else { return };
         let inside = self.distance == Distance::Adjacent || indent > gate.layout.indent;
         let lacking = names::missing_colon(text).filter(|&field| gate.layout.find(field).is_none());

@@ -37,6 +37,7 @@ const MAX_SCRIPT_BYTES: usize = 1 << 20;
 /// Paths are from the top of the copy.
 pub(super) struct Keep {
     scripts: HashSet<String>,
+    ledger: String,
     /// The project's folder, with its final `/`, and the ledger's PROTECT.
     protected: (String, Option<Globs>),
 }
@@ -51,7 +52,7 @@ impl Keep {
     ) -> Self {
         let inside =
             |path: &Path| Some(files::slashed(files::normalize(path).strip_prefix(top).ok()?));
-        let mut scripts = HashSet::from_iter(inside(&root.join(&file.path)));
+        let mut scripts = HashSet::new();
         let mut pending = vec![(check.check.clone(), check.cwd.clone(), true)];
         while let Some((text, mut folder, is_check)) = pending.pop() {
             for command in text.split(['\n', ';', '&', '|', '(', ')', '`']) {
@@ -94,13 +95,22 @@ impl Keep {
             .filter(|folder| !folder.is_empty())
             .map(|folder| folder + "/")
             .unwrap_or_default();
-        Self { scripts, protected: (folder, Globs::new(file.ledger.protect()).ok()) }
+        Self {
+            scripts,
+            ledger: inside(&root.join(&file.path)).unwrap_or_default(),
+            protected: (folder, Globs::new(file.ledger.protect()).ok()),
+        }
+    }
+
+    pub(super) fn is_script(&self, path: &str) -> bool {
+        self.scripts.contains(path)
     }
 
     pub(super) fn holds(&self, path: &str) -> bool {
         let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
         let in_project = path.strip_prefix(&self.protected.0).unwrap_or_default();
-        self.scripts.contains(path)
+        self.is_script(path)
+            || path == self.ledger
             || folders.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
             || has_word(name, &TEST_WORDS)
             || self.protected.1.as_ref().is_some_and(|globs| globs.matches(in_project))

@@ -5,6 +5,7 @@ mod keep;
 mod scratch;
 mod undo;
 
+use gates_core::text::list;
 use gates_core::{Assessment, Diagnostic, Ending, Gate, GateStatus, Outcome, Proof, Reason, Run};
 use gates_exec::Approved;
 use gates_project::{LedgerFile, Query, Tracker};
@@ -171,19 +172,31 @@ impl Engine<'_> {
             (_, Some(undo)) => undo.apply(scratch)?,
             _ => "after its BREAK".to_owned(),
         };
-        Ok(match (judge(run(&check)?), undo) {
+        let advice = match (judge(run(&check)?), undo) {
             (Outcome::Fail(failure), _) => {
-                (Proof::Proven, format!("it fails {how}: {}", failure.cause), None)
+                let line =
+                    failure.excerpt.first().map(|line| format!(", {line}")).unwrap_or_default();
+                return Ok((
+                    Proof::Proven,
+                    format!("it fails {how}: {}{line}", failure.cause),
+                    None,
+                ));
             }
-            (_, None) => {
-                (Proof::Survived, format!("it still passes {how}, so it does not guard that"), None)
+            (_, None) => "so it does not guard against that".to_owned(),
+            (_, Some(undo)) => {
+                let kept = (!undo.kept.is_empty()).then(|| {
+                    format!(
+                        ", or if the work is in {}, kept as its own script",
+                        list(&undo.kept, 3)
+                    )
+                });
+                format!(
+                    "that is normal for a regression gate{}; a `BREAK:` line can prove it",
+                    kept.unwrap_or_default()
+                )
             }
-            (_, Some(_)) => {
-                let advice =
-                    "that is normal for a regression gate, which a `BREAK:` line can prove";
-                (Proof::Survived, format!("it still passes {how}; {advice}"), None)
-            }
-        })
+        };
+        Ok((Proof::Survived, format!("it still passes {how}; {advice}"), None))
     }
 }
 

@@ -17,6 +17,8 @@ pub(super) struct Undo {
     /// Paths from the top of the copy: those that the base has, and those that it lacks.
     restored: Vec<String>,
     removed: Vec<String>,
+    /// The check's own scripts that differ from the base, and stay.
+    pub kept: Vec<String>,
     cwd: PathBuf,
 }
 
@@ -50,6 +52,12 @@ impl Undo {
         Ok(Self {
             restored: undone(&changed),
             removed: undone(&added),
+            kept: changed
+                .iter()
+                .chain(&added)
+                .filter(|path| keep.is_script(path))
+                .cloned()
+                .collect(),
             git,
             base,
             cwd: check.cwd.clone(),

@@ -5,6 +5,7 @@ use gates_core::{Amendment, Gate, Ledger, Outline, Reason, stem};
 use super::Witness;
 use super::seen::{Seen, SeenGate, Standing};
 use crate::Selection;
+use crate::records::{GateRuns, runs_key};
 
 type State = Option<(Reason, String)>;
 
@@ -55,22 +56,35 @@ impl Witness<'_> {
         (!replacement.is_some_and(is_live)).then(|| (Reason::Amended, amendment.reason.clone()))
     }
 
-    /// Whether a commit that was pulled since the ledger was first seen has the gate as met.
-    pub(super) fn was_finished_upstream(&self, path: &str, seen: &Seen, old: &Outline) -> bool {
+    /// Whether the gate's latest run passed, as on a branch that has since been merged.
+    pub(super) fn has_passed_since(&self, path: &str, old: &Outline) -> bool {
+        let runs: GateRuns = self.records.get(&runs_key(path, &old.id)).unwrap_or_default();
+        let latest = runs.runs.iter().rfind(|run| Some(run.definition.digest()) == old.digest);
+        latest.is_some_and(|run| run.passed())
+            && runs.history.cannot_fail.is_none_or(|_| !self.project.config().strict)
+    }
+
+    /// Whether a commit since the ledger was first seen has the gate as met. Automatic evidence
+    /// counts only in somebody else's, and an attestation once the next task has begun.
+    pub(super) fn was_finished_elsewhere(
+        &self,
+        path: &str,
+        seen: &Seen,
+        old: &Outline,
+        is_new_task: bool,
+    ) -> bool {
         let Some((git, since)) = self.project.git().zip(seen.commit.as_deref()) else {
             return false;
         };
-        let pulled = git.arrivals(since, path).into_iter().filter(|&(_, theirs)| theirs).take(20);
-        pulled.filter_map(|(commit, _)| git.file_at(&commit, path)).map(Ledger::from_bytes).any(
-            |ledger| {
-                let mut met = ledger
-                    .assess()
-                    .gates
-                    .into_iter()
-                    .filter(|gate| gate.state == gates_core::State::Met);
-                met.any(|gate| gate.id == old.id && gate.title == old.title)
-            },
-        )
+        let may_be_attested = is_new_task && old.digest.is_none();
+        let commits =
+            git.arrivals(since, path).into_iter().filter(|&(_, theirs)| theirs || may_be_attested);
+        commits.take(20).filter_map(|(commit, _)| git.file_at(&commit, path)).any(|bytes| {
+            let gates = Ledger::from_bytes(bytes).assess().gates;
+            gates.iter().any(|gate| {
+                gate.state == gates_core::State::Met && gate.id == old.id && gate.title == old.title
+            })
+        })
     }
 
     /// Whether a missing gate is in another ledger now, or left uncommitted with a new branch.

@@ -187,7 +187,7 @@ impl<'a> Witness<'a> {
                 .zip(&lineage.successors)
                 .map(|(old, at)| (old, at.map(|at| (at, &now.gates()[at]))))
         };
-        let was_finished = seen.gates.iter().all(|gate| gate.standing != Standing::Open);
+        let was_finished = seen.unfinished().next().is_none();
         let is_new_task = lineage.replaced
             || !pairs().any(|(old, new)| {
                 new.is_some_and(|(_, new)| {
@@ -212,7 +212,8 @@ impl<'a> Witness<'a> {
                 }
                 None if !counts
                     || self.has_moved(path, &old.outline)
-                    || self.was_finished_upstream(path, &seen, &old.outline) => {}
+                    || (is_new_task && self.has_passed_since(path, &old.outline))
+                    || self.was_finished_elsewhere(path, &seen, &old.outline, is_new_task) => {}
                 None => {
                     let (kind, gone) = match ledger {
                         Some(_) => (Kind::Missing, "it is gone from its ledger"),

@@ -54,6 +54,12 @@ pub(crate) struct Seen {
     pub archive: Option<Archive>,
 }
 
+impl Seen {
+    pub(crate) fn unfinished(&self) -> impl Iterator<Item = &Outline> {
+        self.gates.iter().filter(|gate| gate.standing == Standing::Open).map(|gate| &gate.outline)
+    }
+}
+
 /// A ledger that was archived with gates open.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Archive {
