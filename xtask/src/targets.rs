@@ -11,6 +11,7 @@ use crate::workspace::{cargo, target_folder};
 
 const WINDOWS: &str = "x86_64-pc-windows-msvc";
 const MINGW: &str = "/usr/x86_64-w64-mingw32/lib";
+const RANDOM_DLL: &str = "bcryptprimitives.dll";
 const MINGW_GCC: &str = "x86_64-w64-mingw32-gcc";
 /// The oldest Rust for which conda-forge has both the macOS and the wasm library.
 const CROSS_RUST: &str = "1.96.0";
@@ -74,6 +75,11 @@ impl Windows {
         let shims = sysroot.join("shims");
         build_shims(&shims).context("install wine, wine64 and gcc-mingw-w64-x86-64-win32")?;
 
+        // Tests that set their own PATH still find it beside the binaries.
+        let binaries = target_folder()?.join(WINDOWS).join("debug");
+        fs::create_dir_all(&binaries)?;
+        fs::copy(shims.join(RANDOM_DLL), binaries.join(RANDOM_DLL))?;
+
         let linker = Path::new(&cmd!("rustc", "--print", "target-libdir").read()?)
             .with_file_name("bin/rust-lld");
         let libgcc = cmd!(MINGW_GCC, "-print-libgcc-file-name").read()?;
@@ -111,7 +117,7 @@ impl Windows {
 
 /// What stands in for Microsoft's SDK, and for a DLL that Wine 8 lacks.
 fn build_shims(folder: &Path) -> Result<()> {
-    if folder.join("bcryptprimitives.dll").exists() {
+    if folder.join(RANDOM_DLL).exists() {
         return Ok(());
     }
     fs::create_dir_all(folder)?;
@@ -130,7 +136,7 @@ fn build_shims(folder: &Path) -> Result<()> {
         "-shared",
         sources.join("random.c"),
         "-o",
-        folder.join("bcryptprimitives.dll"),
+        folder.join(RANDOM_DLL),
         "-ladvapi32"
     )
     .run()?;

@@ -8,6 +8,9 @@ void mainCRTStartup(void) {
     ExitProcess(main(0, 0));
 }
 
+/* MinGW's maths library reports range errors here. */
+void __mingw_raise_matherr(void) {}
+
 int _fltused;
 void *type_info_table __asm__("\"??_7type_info@@6B@\"");
 __asm__(".text\n"

@@ -36,6 +36,7 @@ mod plan;
 mod plan_accept;
 #[cfg(unix)]
 mod prove;
+#[cfg(unix)]
 mod reading;
 mod sandbox;
 #[cfg(unix)]

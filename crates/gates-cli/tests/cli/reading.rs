@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox, gate};
 
 const MASKED: &str =
     "- [ ] G1: the suite passes\n  CHECK: make test; echo SUITE_GREEN\n  EXPECT: SUITE_GREEN\n";
@@ -53,10 +53,7 @@ fn an_unapproved_command_is_shown_beside_its_finding() {
 }
 
 #[test]
-#[cfg(unix)]
 fn audit_holds_numbers_against_fresh_output_only() {
-    use crate::sandbox::{Ran, gate};
-
     let sandbox = Sandbox::with(
         &(gate("G1", "cat out")
             + "- [ ] G2: load\n  CHECK: echo loaded: 250\n  EXPECT: /: (?<widgets>\\d+)/\n"),
