@@ -29,7 +29,8 @@ const VERSION_LINE_START: &str = r#"{"version":1,"#;
 const SLACK_BYTES: usize = 2 << 10;
 
 /// A project's local records. They are a cache: where they cannot be read they are empty, and
-/// where they cannot be written they live in memory and [`trouble`](Self::trouble) says why.
+/// where they cannot be written they live in memory and [`trouble`](Self::trouble) says why. The
+/// default is empty, and is never stored.
 #[derive(Debug, Default)]
 pub struct Records {
     /// `None` when nothing may be stored.
@@ -69,11 +70,6 @@ impl Records {
         let mut records = Self { folder: Some(folder), ..Self::default() };
         records.load(&bytes);
         records
-    }
-
-    /// Records that start empty and are never stored.
-    pub fn in_memory() -> Self {
-        Self::default()
     }
 
     /// Why the records are not being stored.

@@ -37,7 +37,7 @@ impl<'p> Tracker<'p> {
 
     /// A tracker that knows only the runs recorded through it, and reads and writes no file.
     pub fn detached(project: &'p Project) -> Self {
-        let (records, inputs) = (Records::in_memory(), Inputs::new(project));
+        let (records, inputs) = (Records::default(), Inputs::new(project));
         Self { project, records, inputs, remembers: false, orphans: None }
     }
 
