@@ -4,8 +4,6 @@
 use gates_project::{Project, Records, Scope};
 use serde::{Deserialize, Serialize};
 
-use crate::Lease;
-
 const STARTED: &str = "plan-started:";
 const UNMERGED: &str = "plan-unmerged:";
 
@@ -58,12 +56,12 @@ pub(crate) fn unmerged(records: &Records, scope: &Scope, leaf: &str) -> Option<S
     records.get(&key(UNMERGED, scope, leaf))
 }
 
-pub(crate) fn note_release(project: &Project, lease: &Lease) {
+pub(crate) fn note_release(project: &Project, globs: &[String]) {
     let mut records = Records::open(project);
     if records.keys(STARTED).next().is_some() {
         records.update(|records| {
             for (key, mut baseline) in all(records) {
-                baseline.released.push(lease.globs.clone());
+                baseline.released.push(globs.to_vec());
                 records.put(&key, &baseline);
             }
         });

@@ -8,9 +8,30 @@ use serde::{Deserialize, Serialize};
 
 use crate::store::{self, Writer};
 use crate::wave::{Unknown, check_id};
-use crate::{Error, Pipeline, Step, Wave, time};
+use crate::{Error, Next, Pipeline, Step, Wave, WaveState, names, time};
 
 const SCHEMA: u32 = 1;
+const PLACEHOLDER: &str = "<handle>";
+
+/// A step that was taken.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Dispatched {
+    /// The wave as it is now.
+    pub wave: Wave,
+    /// Warnings of what could not be written beside it.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Launches that were recorded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Launched {
+    /// The waves that they belong to, by id, as they are now.
+    pub waves: BTreeMap<String, Wave>,
+    /// Warnings of what could not be written beside them.
+    pub diagnostics: Vec<Diagnostic>,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Waves {
@@ -101,11 +122,58 @@ impl Pipeline<'_> {
         wave.ok_or_else(|| Error::refused(format!("wave {id}: there is no such wave")))
     }
 
-    /// Takes one step in the wave with this id, and returns the wave as it is then.
-    pub fn dispatch(&self, id: &str, step: &Step) -> Result<Wave, Error> {
+    /// Takes one step in the wave with this id.
+    pub fn dispatch(&self, id: &str, step: &Step) -> Result<Dispatched, Error> {
         let writer = Writer::lock(self.project)?;
         let mut waves = Waves::read(self.project, &self.scope)?;
         let wave = waves.take(id, step)?;
-        waves.store(&writer, &self.scope).map(|()| wave)
+        waves.store(&writer, &self.scope)?;
+        Ok(Dispatched { wave, diagnostics: writer.into_warnings() })
+    }
+
+    /// Records that each leaf was launched under its handle, all or none, and seals each wave that
+    /// then has every start. Repeating a launch changes nothing.
+    pub fn record_launches(&self, launches: &[(String, String)]) -> Result<Launched, Error> {
+        let writer = Writer::lock(self.project)?;
+        let mut waves = Waves::read(self.project, &self.scope)?;
+        let mut touched = BTreeMap::new();
+        for (name, handle) in launches {
+            let awaited = waves.awaited();
+            let found = names::stems(name).into_iter().find_map(|leaf| {
+                awaited
+                    .get(leaf.as_str())
+                    .map(|&(id, wave)| (id.to_owned(), wave.clone(), leaf.clone()))
+            });
+            let (id, mut wave, leaf) = found.ok_or_else(|| {
+                Error::try_instead(
+                    format!("no wave waits for {name}"),
+                    self.next::<&str>("plan next", &[]),
+                )
+            })?;
+            if handle.trim() == PLACEHOLDER {
+                return Err(Error::refused(format!(
+                    "put the id of {leaf}'s agent in place of {PLACEHOLDER}"
+                )));
+            }
+            if wave.handle(&leaf) != Some(handle.trim()) {
+                wave = waves.take(&id, &Step::Start { leaf, handle: handle.clone() })?;
+            }
+            if wave.state() == WaveState::Open && wave.unstarted().is_empty() {
+                wave = waves.take(&id, &Step::Seal)?;
+            }
+            touched.insert(id, wave);
+        }
+        waves.store(&writer, &self.scope)?;
+        Ok(Launched { waves: touched, diagnostics: writer.into_warnings() })
+    }
+
+    /// The command that brings an open wave nearer to its seal.
+    pub(crate) fn launching(&self, id: &str, wave: &Wave) -> Next {
+        let pairs: Vec<String> =
+            wave.unstarted().iter().map(|leaf| format!("{leaf}={PLACEHOLDER}")).collect();
+        match pairs.is_empty() {
+            true => self.next("dispatch seal", &["--wave", id]),
+            false => self.next("plan launched", &pairs),
+        }
     }
 }

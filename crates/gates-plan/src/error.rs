@@ -1,8 +1,10 @@
 //! Why a step was not taken.
 
-use gates_core::Diagnostic;
+use std::fmt;
+use std::sync::Arc;
 
-use crate::Conflict;
+use gates_core::Diagnostic;
+use serde::Serialize;
 
 /// Why a step was not taken.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +15,7 @@ pub enum Error {
     Project(#[from] gates_project::Error),
     /// The step is not possible as things stand. Nothing was changed.
     #[error("{cause}")]
+    #[non_exhaustive]
     Refused {
         /// Why.
         cause: String,
@@ -24,20 +27,55 @@ pub enum Error {
     Conflict(Vec<Conflict>),
 }
 
+/// A claim that an existing lease stands in the way of.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// The leaf that claimed.
+    pub leaf: String,
+    /// The glob that it wanted.
+    pub glob: String,
+    /// What is in the way: `scope/leaf`, or the path of a record that cannot be read.
+    pub holder: String,
+    /// The glob that is in the way. A record that cannot be read has none, and holds every path.
+    pub held: Option<String>,
+    /// The command that would free the path.
+    #[serde(skip)]
+    pub release: Option<Next>,
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { leaf, glob, holder, .. } = self;
+        match &self.held {
+            Some(held) => write!(f, "{glob} of {leaf} overlaps {held}, held by {holder}"),
+            None => write!(f, "{holder} is no valid lease, so it holds every path until deleted"),
+        }
+    }
+}
+
 /// A `gates` command that would move things on.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Next {
-    /// The subcommand, such as `plan accept`.
-    pub name: &'static str,
-    /// Its arguments, unquoted.
-    pub args: Vec<String>,
+    subcommand: &'static str,
+    /// Shared, since every leaf of an open wave has the one command that names them all.
+    args: Arc<[String]>,
 }
 
 impl Next {
-    pub(crate) fn new<T: AsRef<str>>(name: &'static str, args: &[T], scope: &str) -> Self {
+    /// The subcommand, such as `plan accept`.
+    pub fn subcommand(&self) -> &str {
+        self.subcommand
+    }
+
+    /// Its arguments, unquoted.
+    pub fn args(&self) -> &[String] {
+        &self.args
+    }
+
+    pub(crate) fn new<T: AsRef<str>>(subcommand: &'static str, args: &[T], scope: &str) -> Self {
         let args = args.iter().map(AsRef::as_ref).chain(["--scope", scope]);
-        Self { name, args: args.map(str::to_owned).collect() }
+        Self { subcommand, args: args.map(str::to_owned).collect() }
     }
 }
 

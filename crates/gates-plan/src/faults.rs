@@ -7,6 +7,7 @@ use gates_core::{Diagnostic, stem};
 use gates_project::LedgerFile;
 
 use crate::names::{self, Ledgers};
+use crate::needs::Needs;
 use crate::plan::{self, Disposition, Plan, Row, Written};
 use crate::survey::Entry;
 use crate::{Lease, Standing, Survey, baseline, overlap};
@@ -25,7 +26,8 @@ impl Survey<'_> {
         let entries = self.entries(&ledgers);
         faults.extend(self.outcome_faults(plan, &ledgers));
         faults.extend(self.table_faults(plan, &ledgers));
-        faults.extend(entries.iter().flat_map(|entry| self.leaf_faults(entry, &ledgers)));
+        let planned = plan.rows.iter().map(|row| names::leaf_stem(&row.id)).collect();
+        faults.extend(entries.iter().flat_map(|entry| self.leaf_faults(entry, &ledgers, &planned)));
         faults.extend(self.order_faults(&entries, &ledgers));
         faults
     }
@@ -80,15 +82,18 @@ impl Survey<'_> {
         faults
     }
 
-    fn leaf_faults(&self, entry: &Entry<'_>, ledgers: &Ledgers<'_>) -> Vec<Diagnostic> {
+    fn leaf_faults(
+        &self,
+        entry: &Entry<'_>,
+        ledgers: &Ledgers<'_>,
+        planned: &HashSet<String>,
+    ) -> Vec<Diagnostic> {
         let name = &entry.name;
         let Some(row) = entry.row else {
             let message = format!("the ledger {name} is no leaf of the plan");
             return vec![self.fault(0, message, "give it a row, or archive it")];
         };
-        let is_planned = |need: &str| {
-            self.rows().iter().any(|row| names::leaf_stem(&row.id) == names::leaf_stem(need))
-        };
+        let is_planned = |need: &str| planned.contains(&names::leaf_stem(need));
         let unknown = row.needs.iter().filter(|n| ledgers.any(n).is_none() && !is_planned(n));
         let unknown = unknown.map(|need| {
             let message = format!("{name} needs {need}, which is unknown");
@@ -141,19 +146,12 @@ impl Survey<'_> {
 
     /// Circular Needs, and leaves that share a path with nothing to keep them apart in time.
     fn order_faults(&self, entries: &[Entry<'_>], ledgers: &Ledgers<'_>) -> Vec<Diagnostic> {
-        let needs = self.needs_graph(entries, ledgers);
-        let reached: Vec<_> = (0..entries.len()).map(|from| reach(&needs, from)).collect();
+        let needs = Needs::new(self.needs_graph(entries, ledgers));
         let line = |at: usize| entries[at].row.map_or(0, |row| row.line);
-        let (mut faults, mut in_reported_cycle) = (Vec::new(), HashSet::new());
-        for (start, before) in reached.iter().enumerate() {
-            if before[start].is_none() || in_reported_cycle.contains(&start) {
-                continue;
-            }
-            let back = std::iter::successors(before[start], |&at| before[at]);
-            let mut cycle: Vec<usize> = back.take_while(|&at| at != start).collect();
-            cycle.push(start);
-            in_reported_cycle.extend(cycle.iter().copied());
-            let names = cycle.iter().rev().chain([&start]).map(|&at| entries[at].name.as_str());
+        let mut faults = Vec::new();
+        for cycle in needs.cycles() {
+            let start = cycle[0];
+            let names = cycle.iter().chain([&start]).map(|&at| entries[at].name.as_str());
             let message = format!("Needs are circular: {}", names.collect::<Vec<_>>().join(" -> "));
             faults.push(self.fault(line(start), message, "remove one of these Needs"));
         }
@@ -166,10 +164,11 @@ impl Survey<'_> {
             Some(Lease::wanted_by(&self.pipeline.scope, file?).ok()?.globs)
         });
         let owned: Vec<Vec<String>> = owned.map(Option::unwrap_or_default).collect();
+        let mut earlier = overlap::Index::default();
         for (late, ours) in owned.iter().enumerate() {
-            let is_unordered = |&at: &usize| reached[late][at].or(reached[at][late]).is_none();
-            for early in (0..late).filter(is_unordered) {
-                let Some((a, b)) = overlap::first_shared(&owned[early], ours) else { continue };
+            for early in earlier.near(ours) {
+                let shared = overlap::first_shared(&owned[early], ours);
+                let Some((a, b)) = shared.filter(|_| !needs.orders(early, late)) else { continue };
                 let (first, second) = (&entries[early].name, &entries[late].name);
                 let message =
                     format!("{first} ({a}) and {second} ({b}) overlap, and could run together");
@@ -179,6 +178,7 @@ impl Survey<'_> {
                     "split the paths, or let one need the other",
                 ));
             }
+            earlier.insert(ours, late);
         }
         faults
     }
@@ -212,19 +212,4 @@ impl Survey<'_> {
 fn warning(mut fault: Diagnostic) -> Diagnostic {
     fault.level = gates_core::Level::Warn;
     fault
-}
-
-/// For each node that can be reached from `from`, the one before it on a shortest way.
-fn reach(edges: &[Vec<usize>], from: usize) -> Vec<Option<usize>> {
-    let (mut before, mut queue) =
-        (vec![None; edges.len()], std::collections::VecDeque::from([from]));
-    while let Some(at) = queue.pop_front() {
-        for &next in &edges[at] {
-            if before[next].is_none() {
-                before[next] = Some(at);
-                queue.push_back(next);
-            }
-        }
-    }
-    before
 }

@@ -1,5 +1,6 @@
 //! Taking a leaf back. The caller runs its gates between the two halves.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use gates_core::{
@@ -133,15 +134,16 @@ impl Handback<'_> {
         );
 
         let leaves = pipeline.survey()?.leaves();
-        let ready: Vec<&str> =
+        let ready: HashSet<&str> =
             leaves.iter().filter(|l| l.state == Standing::Ready).map(|l| &*l.name).collect();
         pipeline.mark(&writer, |name, written| {
             let is_refuted = name == leaf && state.is_none() && written == Some(Written::Verified);
-            match ready.contains(&name) {
+            match ready.contains(name) {
                 true => (is_refuted || written == Some(Written::Waiting)).then_some(Written::Ready),
                 false => is_refuted.then_some(Written::Waiting),
             }
         });
+        assessment.diagnostics.extend(writer.into_warnings());
         let (leaf, returned) = (leaf.to_owned(), state.is_some());
         Ok(Acceptance { leaf, assessment, returned, outside, worktree, leaves })
     }

@@ -1,6 +1,6 @@
 //! Leases: one leaf's hold on the paths that it owns, across all scopes.
 
-use std::fmt;
+use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 
@@ -9,7 +9,7 @@ use gates_project::{LedgerFile, Project, Scope};
 use serde::{Deserialize, Serialize};
 
 use crate::store::{self, Writer};
-use crate::{Error, Next, baseline, overlap};
+use crate::{Conflict, Error, Next, baseline, overlap};
 
 const OWN_FOLDER: &str = ".gates/locks";
 const UNLAZY_FOLDER: &str = ".unlazy/locks";
@@ -26,34 +26,7 @@ pub struct Lease {
     pub globs: Vec<String>,
     /// The process that claimed it. A lease outlives that process.
     #[serde(default)]
-    pub pid: u64,
-}
-
-/// A claim that an existing lease stands in the way of.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Conflict {
-    /// The leaf that claimed.
-    pub leaf: String,
-    /// The glob that it wanted.
-    pub glob: String,
-    /// What is in the way: `scope/leaf`, or the path of a record that cannot be read.
-    pub holder: String,
-    /// The glob that is in the way. A record that cannot be read has none, and holds every path.
-    pub held: Option<String>,
-    /// The command that would free the path.
-    #[serde(skip)]
-    pub release: Option<Next>,
-}
-
-impl fmt::Display for Conflict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { leaf, glob, holder, .. } = self;
-        match &self.held {
-            Some(held) => write!(f, "{glob} of {leaf} overlaps {held}, held by {holder}"),
-            None => write!(f, "{holder} is no valid lease, so it holds every path until deleted"),
-        }
-    }
+    pid: u64,
 }
 
 impl Lease {
@@ -90,6 +63,10 @@ fn is_record_of(path: &str, scope: &str, leaf: &str) -> bool {
 pub(crate) struct Leases {
     /// Each record's path (empty if it is only supposed), and what it says if it is valid.
     records: Vec<(String, Option<Lease>)>,
+    /// The places in `records` of the valid ones, by scope and leaf and by what they hold.
+    by_holder: HashMap<(String, String), usize>,
+    by_glob: overlap::Index,
+    invalid: Vec<usize>,
 }
 
 impl Leases {
@@ -109,7 +86,25 @@ impl Leases {
             }
         }
         records.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(Self { records })
+        let mut leases = Self::default();
+        records.into_iter().for_each(|(path, lease)| leases.add(path, lease));
+        Ok(leases)
+    }
+
+    fn add(&mut self, path: String, lease: Option<Lease>) {
+        let place = self.records.len();
+        match &lease {
+            Some(lease) => {
+                self.by_holder.entry((lease.scope.clone(), lease.leaf.clone())).or_insert(place);
+                self.by_glob.insert(&lease.globs, place);
+            }
+            None => self.invalid.push(place),
+        }
+        self.records.push((path, lease));
+    }
+
+    fn place_of(&self, scope: &str, leaf: &str) -> Option<usize> {
+        self.by_holder.get(&(scope.to_owned(), leaf.to_owned())).copied()
     }
 
     pub(crate) fn valid(&self) -> impl Iterator<Item = &Lease> {
@@ -117,13 +112,17 @@ impl Leases {
     }
 
     pub(crate) fn of(&self, scope: &str, leaf: &str) -> Option<&Lease> {
-        self.valid().find(|lease| lease.scope == scope && lease.leaf == leaf)
+        self.records[self.place_of(scope, leaf)?].1.as_ref()
     }
 
     /// What stands in the way of `wanted`. A leaf's own lease does, whatever it holds.
     pub(crate) fn conflicts(&self, wanted: &Lease) -> Vec<Conflict> {
         let Some(first) = wanted.globs.first() else { return Vec::new() };
-        let conflicts = self.records.iter().filter_map(|(path, lease)| {
+        let mut places = self.by_glob.near(&wanted.globs);
+        places
+            .extend(self.invalid.iter().copied().chain(self.place_of(&wanted.scope, &wanted.leaf)));
+        let conflicts = places.into_iter().filter_map(|place| {
+            let (path, lease) = &self.records[place];
             let leaf = wanted.leaf.clone();
             let Some(lease) = lease else {
                 let (glob, holder) = (first.clone(), path.clone());
@@ -147,7 +146,7 @@ impl Leases {
     /// Counts `lease` as held, without storing it.
     pub(crate) fn suppose(&mut self, lease: Lease) {
         if !lease.globs.is_empty() {
-            self.records.push((String::new(), Some(lease)));
+            self.add(String::new(), Some(lease));
         }
     }
 
@@ -184,7 +183,7 @@ impl Writer<'_> {
                 None => lease.as_ref().is_some_and(|lease| lease.scope == scope),
             };
             if is_meant {
-                lease.inspect(|lease| baseline::note_release(self.project, lease));
+                lease.inspect(|lease| baseline::note_release(self.project, &lease.globs));
                 self.remove(&path)?;
                 count += 1;
             }
@@ -195,7 +194,7 @@ impl Writer<'_> {
 
 /// Releases the lease of `leaf`, or every lease of the scope, and says how many there were. The
 /// scope need no longer exist.
-pub fn release(project: &Project, scope: &str, leaf: Option<&str>) -> Result<usize, Error> {
+pub fn release_leases(project: &Project, scope: &str, leaf: Option<&str>) -> Result<usize, Error> {
     if !Scope::is_valid_id(scope) {
         return Err(gates_project::Error::BadScope(scope.to_owned()).into());
     }

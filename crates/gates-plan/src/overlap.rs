@@ -1,5 +1,8 @@
 //! Whether two OWNS globs can share a path. They are apart only when that can be proved.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+
 use gates_project::Globs;
 
 const OPENERS: [char; 4] = ['*', '?', '[', '{'];
@@ -29,10 +32,41 @@ pub(crate) fn first_shared<'a>(
     ours: &'a [String],
     theirs: &'a [String],
 ) -> Option<(&'a str, &'a str)> {
-    let included = |globs: &'a [String]| globs.iter().filter(|glob| !glob.starts_with('!'));
     included(ours).find_map(|our| {
         Some((our.as_str(), included(theirs).find(|their| !are_disjoint(our, their))?.as_str()))
     })
+}
+
+/// Numbered lists of globs, by the plain text that each glob starts with, so that a list need not
+/// be held against all the others.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Index(BTreeMap<String, Vec<usize>>);
+
+impl Index {
+    pub(crate) fn insert(&mut self, globs: &[String], number: usize) {
+        included(globs).for_each(|glob| self.0.entry(start(glob)).or_default().push(number));
+    }
+
+    /// The numbers of all the lists that may share a path with `globs`, and perhaps of others.
+    pub(crate) fn near(&self, globs: &[String]) -> BTreeSet<usize> {
+        let mut numbers = BTreeSet::new();
+        for start in included(globs).map(|glob| start(glob)) {
+            let shorter = start.char_indices().filter_map(|(at, _)| self.0.get(&start[..at]));
+            let onward = self.0.range::<str, _>((Bound::Included(&*start), Bound::Unbounded));
+            let longer = onward.map_while(|(key, found)| key.starts_with(&start).then_some(found));
+            numbers.extend(shorter.chain(longer).flatten());
+        }
+        numbers
+    }
+}
+
+/// What every path that `glob` covers starts with, if a `/` is put after the path.
+fn start(glob: &str) -> String {
+    fold(head(&format!("{glob}/")))
+}
+
+fn included(globs: &[String]) -> impl Iterator<Item = &String> {
+    globs.iter().filter(|glob| !glob.starts_with('!'))
 }
 
 /// A match covers everything beneath it, so the proof is one depth at which no name fits both.
@@ -110,6 +144,19 @@ mod tests {
 
     use super::*;
 
+    fn are_near(left: &str, right: &str) -> bool {
+        let mut index = Index::default();
+        index.insert(&[left.to_owned()], 0);
+        !index.near(&[right.to_owned()]).is_empty()
+    }
+
+    #[test]
+    fn siblings_are_never_compared() {
+        for (left, right) in [("src/1/**", "src/10/**"), ("a", "ab"), ("t/a_*.py", "t/b_*.py")] {
+            assert!(!are_near(left, right) && !are_near(right, left), "{left} {right}");
+        }
+    }
+
     #[test]
     fn pairs() {
         for (left, right, disjoint) in [
@@ -128,6 +175,7 @@ mod tests {
         ] {
             assert_eq!(are_disjoint(left, right), disjoint, "{left} {right}");
             assert_eq!(are_disjoint(right, left), disjoint, "{right} {left}");
+            assert!(disjoint || (are_near(left, right) && are_near(right, left)), "{left} {right}");
         }
     }
 
@@ -169,7 +217,7 @@ mod tests {
 
         #[test]
         fn globs_called_disjoint_share_no_path(left in glob(), right in glob()) {
-            if are_disjoint(&left, &right) {
+            if are_disjoint(&left, &right) || !are_near(&left, &right) {
                 let (a, b) = (Globs::new(&[&left]).unwrap(), Globs::new(&[&right]).unwrap());
                 let shared = paths().into_iter().find(|path| a.matches(path) && b.matches(path));
                 prop_assert_eq!(shared, None);

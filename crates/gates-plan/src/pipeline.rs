@@ -149,7 +149,7 @@ impl Writer<'_> {
     pub(crate) fn log_event(&self, scope: &Scope, event: &str) {
         let line = format!("{} {}", time::format(time::now()), one_line(event));
         if let Err(error) = self.append_line(&log_path(scope), &line) {
-            tracing::warn!(%error, "a step was taken but not logged");
+            self.warn(&log_path(scope), format!("the step was taken, but not logged: {error}"));
         }
     }
 }

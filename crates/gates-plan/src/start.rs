@@ -1,5 +1,8 @@
 //! Handing leaves out: claiming them, opening their wave and recording their launch.
 
+use std::collections::{HashMap, HashSet};
+
+use gates_core::Diagnostic;
 use gates_core::text::list;
 use gates_project::{LedgerFile, Tracker};
 use serde::Serialize;
@@ -8,10 +11,9 @@ use crate::baseline::{self, Baseline};
 use crate::dispatch::Waves;
 use crate::lease::Leases;
 use crate::names::{self, Ledgers};
-use crate::plan::{Disposition, Written};
+use crate::plan::{self, Disposition, Row, Written};
 use crate::store::Writer;
-use crate::survey::Entry;
-use crate::{Error, Lease, Next, Pipeline, Standing, Step, Survey, Wave, WaveState};
+use crate::{Error, Lease, Next, Pipeline, Standing, Step, Survey, WaveState};
 
 /// All that the agent who works on a leaf needs to be told.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -44,6 +46,8 @@ pub struct Started {
     /// The command that records the launches.
     #[serde(skip)]
     pub next: Next,
+    /// Warnings of what could not be written beside the wave and the leases.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Pipeline<'_> {
@@ -92,42 +96,8 @@ impl Pipeline<'_> {
             briefs: files.iter().map(|file| survey.brief_of(file, &ledgers)).collect(),
             next: self.launching(&id, &self.wave(&id)?),
             wave: id,
+            diagnostics: writer.into_warnings(),
         })
-    }
-
-    /// Records that each leaf was launched under its handle, all or none, and seals each wave that
-    /// then has every start. Returns those waves by id. Repeating a launch changes nothing.
-    pub fn launched(&self, launches: &[(String, String)]) -> Result<Vec<(String, Wave)>, Error> {
-        let writer = Writer::lock(self.project)?;
-        let mut waves = Waves::read(self.project, &self.scope)?;
-        let mut touched = std::collections::BTreeMap::new();
-        for (name, handle) in launches {
-            let awaited = waves.awaited();
-            let found = names::stems(name).into_iter().find_map(|leaf| {
-                awaited
-                    .get(leaf.as_str())
-                    .map(|&(id, wave)| (id.to_owned(), wave.clone(), leaf.clone()))
-            });
-            let (id, mut wave, leaf) = found.ok_or_else(|| {
-                Error::try_instead(
-                    format!("no wave waits for {name}"),
-                    self.next::<&str>("plan next", &[]),
-                )
-            })?;
-            if handle.trim() == PLACEHOLDER {
-                return Err(Error::refused(format!(
-                    "put the id of {leaf}'s agent in place of {PLACEHOLDER}"
-                )));
-            }
-            if wave.handle(&leaf) != Some(handle.trim()) {
-                wave = waves.take(&id, &Step::Start { leaf, handle: handle.clone() })?;
-            }
-            if wave.state() == WaveState::Open && wave.unstarted().is_empty() {
-                wave = waves.take(&id, &Step::Seal)?;
-            }
-            touched.insert(id, wave);
-        }
-        waves.store(&writer, &self.scope).map(|()| touched.into_iter().collect())
     }
 
     /// The brief for `leaf`, whether or not it has started.
@@ -136,33 +106,21 @@ impl Pipeline<'_> {
         Ok(survey.brief_of(self.valid_ledger(&survey.selection, leaf)?, &survey.ledgers()))
     }
 
-    /// The command that brings an open wave nearer to its seal.
-    pub(crate) fn launching(&self, id: &str, wave: &Wave) -> Next {
-        let pairs: Vec<String> =
-            wave.unstarted().iter().map(|leaf| format!("{leaf}={PLACEHOLDER}")).collect();
-        match pairs.is_empty() {
-            true => self.next("dispatch seal", &["--wave", id]),
-            false => self.next("plan launched", &pairs),
-        }
-    }
-
     /// Sets each leaf's State to what `state` makes of its name and present State. Nothing rests on
-    /// the column, so a failure stops nothing.
+    /// the column, so a failure is only a warning.
     pub(crate) fn mark(
         &self,
         writer: &Writer<'_>,
         state: impl Fn(&str, Option<Written>) -> Option<Written>,
     ) {
-        let of_row = |row: &crate::plan::Row| {
-            names::stems(&row.id).iter().find_map(|name| state(name, row.state))
-        };
+        let of_row =
+            |row: &Row| names::stems(&row.id).iter().find_map(|name| state(name, row.state));
         if let Err(error) = writer.set_states(&self.scope, of_row) {
-            tracing::warn!(%error, "the plan's State column was not updated");
+            let message = format!("the State column is out of date: {error}");
+            writer.warn(&plan::path(&self.scope), message);
         }
     }
 }
-
-const PLACEHOLDER: &str = "<handle>";
 
 impl Survey<'_> {
     /// The ledgers to start, and the id of their wave if an earlier start did not live to finish.
@@ -174,7 +132,7 @@ impl Survey<'_> {
         let ledger = |name: &str| pipeline.valid_ledger(&self.selection, name);
         let mut files =
             names.iter().map(|name| ledger(name.as_ref())).collect::<Result<Vec<_>, _>>()?;
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         files.retain(|file| seen.insert(gates_core::stem(&file.path)));
         for (id, wave) in &self.waves.waves {
             let lacks_lease = |leaf: &String| {
@@ -202,16 +160,16 @@ impl Survey<'_> {
     }
 
     fn require_ready(&self, stems: &[String]) -> Result<(), Error> {
-        let (ledgers, awaited) = (self.ledgers(), self.waves.awaited());
+        let (ledgers, awaited) = (self.ledgers(), self.awaited());
         let entries = self.entries(&ledgers);
+        let entries: HashMap<_, _> = entries.iter().map(|entry| (&entry.name, entry)).collect();
         for name in stems {
-            let entry: &Entry<'_> =
-                entries.iter().find(|entry| entry.name == *name).ok_or_else(|| {
-                    Error::try_instead(
-                        format!("{name} is a branch"),
-                        self.pipeline.next("check", &[name]),
-                    )
-                })?;
+            let entry = entries.get(name).ok_or_else(|| {
+                Error::try_instead(
+                    format!("{name} is a branch"),
+                    self.pipeline.next("check", &[name]),
+                )
+            })?;
             let (leaf, _) = self.judge(entry, &ledgers, &awaited);
             // Work that went stale or was never merged may have to be done again.
             if !matches!(leaf.state, Standing::Ready | Standing::Stale | Standing::Unmerged) {

@@ -1,11 +1,12 @@
 //! Reads and writes the files of scopes. Writing takes one lock for the whole project, so a step
 //! that touches leases, waves and the plan is never interleaved with another.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 
-use gates_core::Ledger;
+use gates_core::{Diagnostic, Ledger};
 use gates_project::files::{Draft, FolderLock, read_up_to};
 use gates_project::{Error, Project};
 
@@ -25,6 +26,7 @@ pub(crate) fn read(project: &Project, path: &str) -> Result<Option<Vec<u8>>, Err
 /// The right to write. No ledger may be updated while it is held, since that takes the same lock.
 pub(crate) struct Writer<'p> {
     pub project: &'p Project,
+    warnings: RefCell<Vec<Diagnostic>>,
     _lock: FolderLock,
 }
 
@@ -32,7 +34,20 @@ impl<'p> Writer<'p> {
     pub(crate) fn lock(project: &'p Project) -> Result<Self, Error> {
         let lock =
             FolderLock::acquire(project.root()).map_err(Error::io("lock", project.root()))?;
-        Ok(Self { project, _lock: lock })
+        Ok(Self { project, warnings: RefCell::default(), _lock: lock })
+    }
+
+    /// Notes that the file at `path` could not be kept up with a step, which stands all the same.
+    pub(crate) fn warn(&self, path: &str, message: String) {
+        let mut warnings = self.warnings.borrow_mut();
+        if warnings.iter().all(|earlier| earlier.file != path) {
+            warnings.push(Diagnostic::warning(message).in_file(path));
+        }
+    }
+
+    /// Gives up the lock, and returns a warning for each such file.
+    pub(crate) fn into_warnings(self) -> Vec<Diagnostic> {
+        self.warnings.into_inner()
     }
 
     /// Puts `bytes` at `path`, all at once.

@@ -11,7 +11,7 @@ use crate::dispatch::Waves;
 use crate::lease::Leases;
 use crate::names::{self, Ledgers};
 use crate::plan::{Plan, Row};
-use crate::{Error, Lease, Next, Pipeline, Wave, WaveState, baseline};
+use crate::{Error, Lease, Next, Pipeline, WaveState, baseline};
 
 /// Where a leaf or a branch stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -102,7 +102,7 @@ impl<'p> Pipeline<'p> {
 impl Survey<'_> {
     /// Every leaf, in the plan's order. Those that are ready can all be started together.
     pub fn leaves(&self) -> Vec<Leaf> {
-        let (ledgers, awaited) = (self.ledgers(), self.waves.awaited());
+        let (ledgers, awaited) = (self.ledgers(), self.awaited());
         let mut leases = self.leases.clone();
         let leaves = self.entries(&ledgers).into_iter().map(|entry| {
             let (mut leaf, wanted) = self.judge(&entry, &ledgers, &awaited);
@@ -117,19 +117,29 @@ impl Survey<'_> {
         });
         let mut leaves: Vec<Leaf> = leaves.collect();
         // A wave opened by hand may call its leaves anything.
-        let mut strangers: Vec<_> = awaited.iter().collect();
-        strangers.retain(|(name, _)| leaves.iter().all(|leaf| leaf.name != **name));
+        let known: HashSet<&str> = leaves.iter().map(|leaf| leaf.name.as_str()).collect();
+        let mut strangers: Vec<_> = awaited.iter().filter(|(n, _)| !known.contains(*n)).collect();
         strangers.sort_by_key(|(name, _)| **name);
-        leaves.extend(strangers.into_iter().map(|(&name, &(id, wave))| Leaf {
+        leaves.extend(strangers.into_iter().map(|(&name, &(id, ref launching))| Leaf {
             name: name.to_owned(),
             state: Standing::InFlight,
             detail: format!("wave {id}"),
-            next: Some(match wave.state() {
-                WaveState::Open => self.pipeline.launching(id, wave),
-                _ => self.pipeline.next("dispatch return", &["--wave", id, "--leaf", name]),
-            }),
+            next: Some(launching.clone().unwrap_or_else(|| {
+                self.pipeline.next("dispatch return", &["--wave", id, "--leaf", name])
+            })),
         }));
         leaves
+    }
+
+    pub(crate) fn awaited(&self) -> Awaited<'_> {
+        let mut launching = HashMap::new();
+        let awaited = self.waves.awaited().into_iter().map(|(leaf, (id, wave))| {
+            let next = launching.entry(id).or_insert_with(|| {
+                (wave.state() == WaveState::Open).then(|| self.pipeline.launching(id, wave))
+            });
+            (leaf, (id, next.clone()))
+        });
+        awaited.collect()
     }
 
     pub(crate) fn ledgers(&self) -> Ledgers<'_> {
@@ -195,9 +205,9 @@ impl Survey<'_> {
         let accept = || Some(pipeline.next("plan accept", &[name]));
         let Some(file) = entry.file else { return invalid("it has no ledger") };
         match awaited.get(name) {
-            Some((id, wave)) if wave.state() == WaveState::Open => {
+            Some((id, Some(launching))) => {
                 let detail = format!("wave {id} is not sealed");
-                return leaf(Standing::InFlight, &detail, Some(pipeline.launching(id, wave)));
+                return leaf(Standing::InFlight, &detail, Some(launching.clone()));
             }
             Some((id, _)) => return leaf(Standing::InFlight, &format!("wave {id}"), accept()),
             None if self.is_leased(name) => return leaf(Standing::InFlight, "claimed", accept()),
@@ -261,7 +271,8 @@ impl Survey<'_> {
     }
 }
 
-pub(crate) type Awaited<'a> = HashMap<&'a str, (&'a str, &'a Wave)>;
+/// For each leaf that a wave waits for, that wave's id and, while it is open, its next command.
+pub(crate) type Awaited<'a> = HashMap<&'a str, (&'a str, Option<Next>)>;
 
 /// A leaf, as the plan and the ledgers know it. One of the two may not.
 pub(crate) struct Entry<'a> {

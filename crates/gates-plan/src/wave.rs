@@ -157,14 +157,23 @@ impl Wave {
     fn advance(mut self, step: &Step, now: i64) -> Result<Self, String> {
         // A clock that was set back must not make the history impossible.
         let at = time::format(self.times().filter_map(time::parse).fold(now, i64::max));
-        self.apply(step, at).map(|()| self)
+        if let Step::Start { leaf, .. } | Step::Return(leaf) = step {
+            require(self.leaves.contains(leaf), || stranger(leaf))?;
+        }
+        self.apply(step, at)?;
+        self.check_handles().map(|()| self)
     }
 
+    fn check_handles(&self) -> Result<(), String> {
+        let mut seen = HashSet::new();
+        self.started.values().try_for_each(|Launch { handle, .. }| {
+            require(seen.insert(handle), || format!("another leaf has the handle {handle}"))
+        })
+    }
+
+    /// What takes a search of the whole wave is left to the caller, so that a replay is linear.
     fn apply(&mut self, step: &Step, at: String) -> Result<(), String> {
         let moment = Moment { at: at.clone(), unknown: Unknown::new() };
-        if let Step::Start { leaf, .. } | Step::Return(leaf) = step {
-            require(self.leaves.contains(leaf), || format!("{leaf} is not one of its leaves"))?;
-        }
         match (self.state, step) {
             (_, Step::Open(_)) => return Err("it exists already".to_owned()),
             (WaveState::Complete, _) => return Err("it is complete".to_owned()),
@@ -172,8 +181,6 @@ impl Wave {
             (WaveState::Open, Step::Start { leaf, handle }) => {
                 let handle = printable("handle", handle, 256)?;
                 require(self.handle(leaf).is_none(), || format!("{leaf} has already started"))?;
-                let is_new = self.started.values().all(|launch| launch.handle != handle);
-                require(is_new, || format!("another leaf has the handle {handle}"))?;
                 self.started.insert(leaf.clone(), Launch { handle, moment });
             }
             (WaveState::Open, Step::Seal) => {
@@ -210,6 +217,10 @@ impl Wave {
 
     /// Replays the stored steps in order of time: a history is possible if they lead here.
     pub(crate) fn validate(&self) -> Result<(), String> {
+        let leaves: HashSet<&String> = self.leaves.iter().collect();
+        for leaf in self.started.keys().chain(self.returned.keys()) {
+            require(leaves.contains(leaf), || stranger(leaf))?;
+        }
         let when = |at: &str| time::parse(at).ok_or_else(|| format!("`{at}` is no ISO time"));
         let starts = self.started.iter().map(|(leaf, Launch { handle, moment })| {
             (&moment.at, Step::Start { leaf: leaf.clone(), handle: handle.clone() })
@@ -230,6 +241,7 @@ impl Wave {
             replayed.apply(&step, String::new())?;
             latest = at;
         }
+        replayed.check_handles()?;
         let completed = self.completed_at.as_deref().map(when).transpose()?;
         let agrees = replayed.state == self.state
             && replayed.reason.is_some() == self.reason.is_some()
@@ -254,6 +266,10 @@ pub(crate) fn printable(what: &str, text: &str, most: usize) -> Result<String, S
     let is_fit = (1..=most).contains(&text.encode_utf16().count()) && !has_control;
     require(is_fit, || format!("a {what} is one printable line of 1 to {most} characters"))?;
     Ok(text.to_owned())
+}
+
+fn stranger(leaf: &str) -> String {
+    format!("{leaf} is not one of its leaves")
 }
 
 fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
@@ -353,6 +369,7 @@ mod tests {
             ("reason", json!("why")),
             ("started", json!({})),
             ("returned", json!({})),
+            ("returned", json!({"b": {"at": at(4)}})),
         ] {
             let mut forged = complete.clone();
             forged[field] = value;

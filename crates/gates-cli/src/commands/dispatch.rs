@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 use gates_plan::{Error, Pipeline, Step, Wave, WaveState};
 use serde_json::{Value, json};
 
-use super::scope::{Desk, line};
+use super::desk::{Desk, line};
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 
@@ -74,15 +74,15 @@ impl Dispatch {
             Self::Status(wave) => (wave, None),
         };
         let pipeline = Pipeline::open_or_new(&desk.project, &desk.scope_id()?)?;
-        let wave = match &step {
-            Some(step) => pipeline.dispatch(&id, step)?,
-            None => pipeline.wave(&id)?,
+        let (wave, warnings) = match &step {
+            Some(step) => pipeline.dispatch(&id, step).map(|done| (done.wave, done.diagnostics))?,
+            None => (pipeline.wave(&id)?, Vec::new()),
         };
         let is_complete = wave.state() == WaveState::Complete;
         let is_done = is_complete || step.is_some();
         let mut object = as_json(&id, &wave);
         object["ok"] = is_done.into();
-        desk.console.report(&object, || match &step {
+        desk.report(object, &warnings, || match &step {
             Some(Step::Start { leaf, .. }) => {
                 line(&format!("STARTED {id} {leaf} ({})", wave.progress()))
             }

@@ -1,18 +1,12 @@
-//! `gates scope`, the same actions as flags of `gates check`, and what the commands that work on a
-//! scope share.
+//! `gates scope`, and the same actions as flags of `gates check`.
 
 use clap::{Args, Subcommand};
-use gates_core::Diagnostic;
-use gates_core::text::one_line;
-use gates_plan::{Error, Next, Pipeline};
-use gates_project::Project;
-use gates_report::{Commands, defused};
+use gates_plan::Error;
 use serde_json::json;
 
-use crate::args::RunFlags;
-use crate::console::Console;
+use super::desk::{Desk, line};
 use crate::context::Context;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{Exit, Outcome};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Scope {
@@ -105,7 +99,7 @@ impl Scope {
             }
             Self::Release(Which { name, leaf }) => {
                 let (id, leaf) = (desk.scope_id()?, name.or(leaf));
-                let count = gates_plan::release(&desk.project, &id, leaf.as_deref())?;
+                let count = gates_plan::release_leases(&desk.project, &id, leaf.as_deref())?;
                 let holder = leaf.map_or(id.clone(), |leaf| format!("{id}/{leaf}"));
                 let text = format!("released {count} lease(s) for {holder}");
                 (json!({"ok": true, "released": count}), line(&text))
@@ -129,61 +123,5 @@ impl Scope {
         };
         desk.console.report(&object, || text);
         Ok(Exit::Done)
-    }
-}
-
-/// One line of output, in which nobody's text can act on a terminal or pass for a verdict.
-pub(super) fn line(text: &str) -> String {
-    defused(&one_line(text)) + "\n"
-}
-
-/// The project, the scope asked for, and the means to report on them.
-pub(super) struct Desk<'c> {
-    pub console: &'c Console,
-    pub project: Project,
-    pub commands: Commands,
-    scope: Option<String>,
-}
-
-impl<'c> Desk<'c> {
-    pub(super) fn open(context: &'c Context) -> Result<Self, Fault> {
-        let (project, query) = context.open(&[])?;
-        let commands = context.commands(&project, &query, &RunFlags::default());
-        Ok(Self { console: &context.console, project, commands, scope: query.scope })
-    }
-
-    pub(super) fn pipeline(&self) -> Result<Pipeline<'_>, Error> {
-        Pipeline::open(&self.project, self.scope.as_deref())
-    }
-
-    /// The id that was asked for, whether or not there is such a scope, or else the only one.
-    pub(super) fn scope_id(&self) -> Result<String, Error> {
-        self.scope.clone().map_or_else(|| Ok(self.pipeline()?.scope().id.clone()), Ok)
-    }
-
-    pub(super) fn spell(&self, next: &Next) -> String {
-        self.commands.spell(next.name, &next.args)
-    }
-
-    /// Reports a refusal with its way out, and a conflict with its own exit code.
-    pub(super) fn conclude(&self, result: Result<Exit, Error>) -> Outcome {
-        let conflicts = match result {
-            Err(Error::Conflict(conflicts)) => conflicts,
-            Err(Error::Refused { cause, next: Some(next) }) => {
-                return Err(Diagnostic::error(cause).with_help(self.spell(&next)).into());
-            }
-            Err(error) => return Ok(self.console.faults(Some(&self.project), vec![error.into()])),
-            Ok(exit) => return Ok(exit),
-        };
-        self.console.report(&json!({"ok": false, "conflicts": conflicts}), || {
-            let lines = conflicts.iter().map(|conflict| line(&format!("CONFLICT {conflict}")));
-            let release = conflicts.iter().find_map(|conflict| conflict.release.as_ref());
-            let next = release.map(|next| {
-                line(&format!("next: wait for it, or if its agent is gone: {}", self.spell(next)))
-            });
-            let refusal = format!("CLAIM REFUSED ({} conflict(s))\n", conflicts.len());
-            lines.chain(next).chain([refusal]).collect()
-        });
-        Ok(Exit::Conflict)
     }
 }

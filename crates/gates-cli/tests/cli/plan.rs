@@ -168,3 +168,17 @@ fn a_start_that_was_killed_between_writes_is_finished_by_the_next() {
         sandbox.gates("plan launched 1=a 2=b").exits(0);
     }
 }
+
+#[test]
+fn a_state_or_a_log_that_cannot_be_written_is_a_warning() {
+    let sandbox = job(&[("1", "-")]);
+    finish(&sandbox, "1");
+    sandbox.sh("cd .gates/job && mkdir status.log && chmod a-w PLAN.md");
+    let (state, log) = ("State column is out of date", "not logged");
+    sandbox.gates("plan start").exits(0).says(state).says(log);
+    let launched = sandbox.gates("plan launched 1=a --json").exits(0).json();
+    assert_eq!(launched["diagnostics"].as_array().unwrap().len(), 1);
+    assert_eq!(launched["diagnostics"][0]["file"], ".gates/job/status.log");
+    sandbox.gates("plan accept 1 --approve").exits(0).says(state).says(log);
+    sandbox.gates("dispatch open --wave w2 --leaf a").exits(0).says(log);
+}

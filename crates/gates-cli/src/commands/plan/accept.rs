@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::views;
 use crate::args::RunFlags;
-use crate::commands::scope::{Desk, line};
+use crate::commands::desk::{Desk, line};
 use crate::context::Context;
 use crate::exit::{Fault, Outcome};
 use crate::progress::Progress;

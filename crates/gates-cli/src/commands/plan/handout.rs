@@ -1,13 +1,13 @@
 //! The commands that hand leaves out: `start`, `brief` and `launched`.
 
-use gates_plan::{Brief, Error};
+use gates_plan::{Brief, Error, Launched};
 use gates_project::sessions;
 use gates_report::defused;
 use serde_json::{Value, json};
 
 use super::views;
+use crate::commands::desk::{Desk, line};
 use crate::commands::dispatch;
-use crate::commands::scope::{Desk, line};
 use crate::console::printable;
 use crate::exit::Exit;
 
@@ -18,7 +18,8 @@ pub(super) fn start(desk: &Desk<'_>, leaves: &[String]) -> Result<Exit, Error> {
     sessions::claim_scope(&desk.project, pipeline.scope(), &caller)?;
     let briefs = started.briefs.iter().map(|brief| render(desk, &pipeline.scope().id, brief));
     let (objects, texts): (Vec<Value>, String) = briefs.unzip();
-    desk.console.report(&json!({"ok": true, "wave": started.wave, "briefs": objects}), || {
+    let object = json!({"ok": true, "wave": started.wave, "briefs": objects});
+    desk.report(object, &started.diagnostics, || {
         let names: Vec<&str> = started.briefs.iter().map(|brief| &*brief.leaf).collect();
         let next = desk.spell(&started.next);
         line(&format!("CLAIMED {}", names.join(", ")))
@@ -37,9 +38,9 @@ pub(super) fn brief(desk: &Desk<'_>, leaf: &str) -> Result<Exit, Error> {
 
 pub(super) fn launched(desk: &Desk<'_>, launches: &[(String, String)]) -> Result<Exit, Error> {
     let pipeline = desk.pipeline()?;
-    let waves = pipeline.launched(launches)?;
+    let Launched { waves, diagnostics, .. } = pipeline.record_launches(launches)?;
     let objects: Vec<Value> = waves.iter().map(|(id, wave)| dispatch::as_json(id, wave)).collect();
-    desk.console.report(&json!({"ok": true, "waves": objects}), || {
+    desk.report(json!({"ok": true, "waves": objects}), &diagnostics, || {
         let lines = waves.iter().map(|(id, wave)| dispatch::as_line(id, wave));
         // The launches are recorded, whatever else is wrong with the scope.
         let survey = pipeline.survey().ok();

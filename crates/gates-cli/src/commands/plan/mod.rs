@@ -8,7 +8,7 @@ use clap::Subcommand;
 use gates_plan::{Error, Pipeline};
 use serde_json::json;
 
-use super::scope::{Desk, line};
+use super::desk::{Desk, line};
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 

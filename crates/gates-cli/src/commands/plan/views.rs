@@ -4,7 +4,7 @@ use gates_core::Diagnostic;
 use gates_plan::{Error, Leaf, Standing};
 use serde_json::json;
 
-use crate::commands::scope::{Desk, line};
+use crate::commands::desk::{Desk, line};
 use crate::exit::Exit;
 
 pub(super) fn check(desk: &Desk<'_>) -> Result<Exit, Error> {
@@ -66,19 +66,19 @@ pub(super) fn prospects(desk: &Desk<'_>, scope: &str, leaves: &[Leaf]) -> String
         desk.commands.spell(name, &[args, &["--scope", scope]].concat())
     };
     let movable = leaves.iter().filter_map(|leaf| Some((leaf, leaf.next.as_ref()?)));
-    let next = match movable
-        .min_by_key(|(leaf, next)| (next.name == "abandon", leaf.state == Standing::InFlight))
-    {
+    let next = match movable.min_by_key(|(leaf, next)| {
+        (next.subcommand() == "abandon", leaf.state == Standing::InFlight)
+    }) {
         _ if !ready.is_empty() => in_scope("plan start", &ready),
         Some((leaf, next)) if leaf.state == Standing::Unmerged => {
             format!("{}, then: {}", leaf.detail, desk.spell(next))
         }
-        Some((leaf, next)) if next.name == "abandon" => {
+        Some((leaf, next)) if next.subcommand() == "abandon" => {
             format!("{} {}; change its Needs, or: {}", leaf.name, leaf.detail, desk.spell(next))
         }
         Some((leaf, next))
             if leaf.state == Standing::InFlight
-                && matches!(next.name, "plan accept" | "dispatch return") =>
+                && matches!(next.subcommand(), "plan accept" | "dispatch return") =>
         {
             format!("when {} returns: {}", leaf.name, desk.spell(next))
         }
