@@ -45,6 +45,8 @@ pub(crate) struct Stop {
     /// Whether the client says that this stop follows a block.
     pub follows_block: bool,
     pub last_message: Option<String>,
+    /// The file in which the client logs the conversation.
+    pub transcript: Option<PathBuf>,
     /// What is still running in the background.
     pub tasks: Vec<Task>,
 }

@@ -18,13 +18,13 @@ pub struct Hook {
     pub folder: PathBuf,
     /// The folder that the session began in. What the session owns there holds it even after
     /// the agent has moved elsewhere.
-    pub home_folder: Option<PathBuf>,
+    pub session_folder: Option<PathBuf>,
     /// The client, if it is not to be recognised from the payload.
     pub client: Option<Client>,
     /// The only scope to look at.
     pub scope: Option<String>,
     /// The command line that started it. Two that differ are taken for two entries that fire at
-    /// each stop, which is then counted once.
+    /// each stop, which is then counted once; so are two alike, if the transcript has not grown.
     pub command_line: String,
     /// What to hide in a measured value.
     pub mask: Mask,
@@ -38,7 +38,7 @@ impl Hook {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self {
             folder: folder.into(),
-            home_folder: None,
+            session_folder: None,
             client: None,
             scope: None,
             command_line: String::new(),
@@ -79,9 +79,9 @@ impl Hook {
         let own = event.folders.is_empty().then(|| self.folder.clone());
         let folders: Vec<PathBuf> =
             event.folders.iter().map(|folder| self.folder.join(folder)).chain(own).collect();
-        let home = self.home_folder.iter().filter(|home| !folders.contains(home));
+        let first = self.session_folder.iter().filter(|first| !folders.contains(first));
         let mut projects: Vec<(PathBuf, Viewpoint<'a>)> = Vec::new();
-        for (index, folder) in folders.iter().chain(home).enumerate() {
+        for (index, folder) in folders.iter().chain(first).enumerate() {
             let Some(root) = find_root(folder) else { continue };
             if projects.iter().all(|(earlier, _)| *earlier != root) {
                 let viewpoint = Viewpoint {
@@ -135,7 +135,9 @@ impl Hook {
             Err(error) => return Some(Reply::Notice(wording::excuse(&error.to_string()))),
         };
         match event.moment {
-            Moment::Stop(ref stop) => stop::answer(self, &mut tracker, &survey, event, stop),
+            Moment::Stop(ref stop) => {
+                stop::answer(&self.command_line, &self.mask, &mut tracker, &survey, event, stop)
+            }
             Moment::Start(start) if survey.is_live() => {
                 if start != Start::Own {
                     session::inherit(tracker.records(), &mut survey, event, start);

@@ -2,7 +2,7 @@
 //!
 //! - [`Hook`] answers what a [`Client`] sends when a session starts or stops.
 //! - [`Installer`] puts the hook into a client's settings, takes it out, and examines it.
-//! - [`install_skill`] writes the skill that teaches the method.
+//! - [`Installer::install_skill`] writes the skill that teaches the method.
 //!
 //! ```
 //! use gates_hook::Hook;
@@ -18,9 +18,12 @@
 //! ```
 
 mod client;
+mod decision;
 mod event;
+mod history;
 mod hook;
 mod install;
+mod mark;
 mod payload;
 mod reply;
 mod session;
@@ -28,8 +31,8 @@ mod skill;
 mod stop;
 mod survey;
 mod wording;
+mod work;
 
 pub use client::{Client, UnknownClient};
 pub use hook::Hook;
 pub use install::{Action, Change, Checkup, Error, Installer, Place};
-pub use skill::install_skill;

@@ -121,6 +121,7 @@ impl Payload {
         Stop {
             follows_block: self.0.get("stop_hook_active") == Some(&Value::Bool(true)),
             last_message: self.text(message_key).map(str::to_owned),
+            transcript: self.text("transcript_path").map(PathBuf::from),
             ..Stop::default()
         }
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Client;
 use crate::event::{Event, Start};
-use crate::stop::Stops;
+use crate::history::Stops;
 use crate::survey::{Concern, Survey};
 
 const SESSION: &str = "session:";

@@ -24,37 +24,39 @@ const FILES: &[(&str, &str)] = files![
 /// Ends the name under which a file that differed from ours is kept.
 const BACKUP_SUFFIX: &str = ".orig";
 
-/// Writes the skill into `.agents/skills` and `.claude/skills` of the installer's project, or of
-/// its user. A file that differs from ours is first copied to `NAME.orig`.
-pub fn install_skill(installer: &Installer<'_>) -> Result<Vec<Change>, Error> {
-    let (mut edits, mut changes) = (Vec::new(), Vec::new());
-    for home in installer.skill_homes()? {
-        let path = home.join("skills/gates");
-        let mut change =
-            Change { client: None, path, action: Action::Unchanged, notes: Vec::new() };
-        for (name, text) in FILES {
-            let mut edit = installer.edit(&change.path.join(name))?;
-            if edit.before.as_ref().is_some_and(|old| old.lines().eq(text.lines())) {
-                continue;
-            }
-            if edit.before.is_some() {
-                let mut kept = format!("{name}{BACKUP_SUFFIX}");
-                while change.path.join(&kept).symlink_metadata().is_ok() {
-                    kept += BACKUP_SUFFIX;
+impl Installer<'_> {
+    /// Writes the skill into `.agents/skills` and `.claude/skills` of the project, or of
+    /// its user. A file that differs from ours is first copied to `NAME.orig`.
+    pub fn install_skill(&self) -> Result<Vec<Change>, Error> {
+        let (mut edits, mut changes) = (Vec::new(), Vec::new());
+        for home in self.skill_homes()? {
+            let path = home.join("skills/gates");
+            let mut change =
+                Change { client: None, path, action: Action::Unchanged, notes: Vec::new() };
+            for (name, text) in FILES {
+                let mut edit = self.edit(&change.path.join(name))?;
+                if edit.before.as_ref().is_some_and(|old| old.lines().eq(text.lines())) {
+                    continue;
                 }
-                let mut backup = installer.edit(&change.path.join(&kept))?;
-                backup.after.clone_from(&edit.before);
-                edits.push(backup);
-                change.notes.push(format!("the earlier {name} is kept as {kept}"));
+                if edit.before.is_some() {
+                    let mut kept = format!("{name}{BACKUP_SUFFIX}");
+                    while change.path.join(&kept).symlink_metadata().is_ok() {
+                        kept += BACKUP_SUFFIX;
+                    }
+                    let mut backup = self.edit(&change.path.join(&kept))?;
+                    backup.after.clone_from(&edit.before);
+                    edits.push(backup);
+                    change.notes.push(format!("the earlier {name} is kept as {kept}"));
+                }
+                edit.after = Some((*text).to_owned());
+                change.action = edit.action()?;
+                edits.push(edit);
             }
-            edit.after = Some((*text).to_owned());
-            change.action = edit.action()?;
-            edits.push(edit);
+            changes.push(change);
         }
-        changes.push(change);
+        edits.iter().try_for_each(|edit| edit.make())?;
+        Ok(changes)
     }
-    edits.iter().try_for_each(|edit| edit.make())?;
-    Ok(changes)
 }
 
 #[cfg(test)]

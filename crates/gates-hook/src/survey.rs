@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use gates_core::{Assessment, Diagnostic, Facts, GateStatus, Ledger, Reason, stem};
-use gates_project::sessions::{Owners, Ownership};
-use gates_project::{Error, Project, Query, Scope, Selection, Tracker};
+use gates_project::sessions::{self, Owners, Ownership};
+use gates_project::{Error, Project, Query, Records, Scope, Selection, Tracker};
 use gates_report::Commands;
 
-use crate::stop::Work;
+use crate::work::Work;
 
 /// Who is looking, and at what.
 pub(crate) struct Viewpoint<'a> {
@@ -68,17 +68,26 @@ impl<'a> Survey<'a> {
         if files.is_empty() {
             return Ok(None);
         }
-        let owners = Owners::new(project, tracker.records(), &selection);
-        let concerns = files.into_iter().map(|(path, is_open)| {
-            let concern = match owners.ownership(path, viewpoint.session) {
-                Ownership::Own => Concern::Own,
-                _ if is_open && is_dormant(project, &selection, &owners, path) => Concern::Dormant,
-                Ownership::Unowned if !viewpoint.owned_only => Concern::Unowned,
-                _ => Concern::Foreign,
-            };
-            (path.to_owned(), concern)
-        });
-        let concerns = concerns.collect();
+        let concerns = |records: &Records| -> BTreeMap<String, Concern> {
+            let owners = Owners::new(project, records, &selection);
+            let concerns = files.iter().map(|(&path, &is_open)| {
+                let concern = match owners.ownership(path, viewpoint.session) {
+                    Ownership::Own => Concern::Own,
+                    _ if is_open && is_dormant(project, &selection, &owners, path) => {
+                        Concern::Dormant
+                    }
+                    Ownership::Unowned if !viewpoint.owned_only => Concern::Unowned,
+                    _ => Concern::Foreign,
+                };
+                (path.to_owned(), concern)
+            });
+            concerns.collect()
+        };
+        let found = concerns(tracker.records());
+        // A session that owns everything, as is usual, need not look for what has moved.
+        let has_moved = found.values().any(|&concern| concern != Concern::Own)
+            && sessions::follow_moves(tracker.records(), &selection);
+        let concerns = if has_moved { concerns(tracker.records()) } else { found };
         let bad_config = bad_config.map(|error| Diagnostic::from(error).in_file("gates.toml"));
         let is_inside = viewpoint.is_inside;
         let survey = Self { project, selection, assessment, concerns, bad_config, is_inside };

@@ -6,7 +6,7 @@ use gates_core::{Diagnostic, GateStatus, Kind, State};
 use gates_report::Commands;
 use gates_report::audit::Claim;
 
-use crate::stop::Work;
+use crate::work::Work;
 
 /// How every reason starts.
 pub(crate) const BLOCKED: &str = "gates blocked this stop";

@@ -48,6 +48,7 @@ impl Caller {
 
 /// Whose work a ledger is, from one session's point of view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Ownership {
     /// This session has checked it, or is bound to its scope.
     Own,
@@ -84,6 +85,16 @@ impl Claim {
             && (kept * 2 < self.gates.len().min(now.len())
                 || Lineage::trace(self.heading.as_deref(), &self.gates, ledger).replaced)
     }
+
+    /// Whether `ledger` is the very one that was claimed, perhaps with more gates.
+    fn is_for(&self, ledger: &Ledger) -> bool {
+        if self.gates.is_empty() || self.heading.as_deref() != ledger.heading() {
+            return false;
+        }
+        let now: Vec<Outline> = ledger.gates().iter().map(Outline::of).collect();
+        let now: HashSet<_> = now.iter().map(|gate| (&gate.title, gate.substance())).collect();
+        self.gates.iter().all(|gate| now.contains(&(&gate.title, gate.substance())))
+    }
 }
 
 /// Makes `caller` an owner of each ledger that `selection` asks about.
@@ -105,6 +116,7 @@ pub fn claim(records: &mut Records, selection: &Selection, caller: &Caller) {
     let mut paths: BTreeSet<String> = loaded.chain(mains).filter(|p| selection.covers(p)).collect();
     let named: HashSet<&String> = selection.gates().map(|(file, _)| &file.path).collect();
     paths.extend(named.into_iter().cloned());
+    follow_moves(records, selection);
     records.update(|records| {
         if announced.is_some() {
             records.remove(ANNOUNCED);
@@ -144,6 +156,43 @@ pub fn add_owners(
     }
     claim.sessions.drain(..claim.sessions.len().saturating_sub(MOST_OWNERS));
     records.put(&key, &claim);
+}
+
+/// Lets each ledger that has been moved within `selection` keep its owners, and says whether there
+/// was one.
+pub fn follow_moves(records: &mut Records, selection: &Selection) -> bool {
+    let is_moved = !moves(records, selection).is_empty();
+    if is_moved {
+        records.update(|records| {
+            let moves = moves(records, selection);
+            moves.iter().for_each(|(from, ..)| records.remove(&format!("{OWNER}{from}")));
+            moves.iter().for_each(|(_, to, claim)| records.put(&format!("{OWNER}{to}"), claim));
+        });
+    }
+    is_moved
+}
+
+/// The claims that have lost their ledger and fit one that has none, with the old and new paths.
+fn moves<'s>(records: &Records, selection: &'s Selection) -> Vec<(String, &'s str, Claim)> {
+    let (mut taken, mut lost) = (HashSet::new(), Vec::new());
+    for path in records.keys(OWNER) {
+        let Some(claim) = records.get::<Claim>(&format!("{OWNER}{path}")) else { continue };
+        let is_lost = match selection.file(path) {
+            Some(file) => claim.has_lapsed(&file.ledger),
+            None => selection.covers(path) && !selection.is_unreadable(path),
+        };
+        match is_lost {
+            true => lost.push((path, claim)),
+            false => _ = taken.insert(path),
+        }
+    }
+    let moves = lost.into_iter().filter_map(|(from, claim)| {
+        let mut files = selection.files().iter();
+        let to = files.find(|file| !taken.contains(&*file.path) && claim.is_for(&file.ledger))?;
+        taken.insert(&to.path);
+        Some((from.to_owned(), to.path.as_str(), claim))
+    });
+    moves.collect()
 }
 
 /// Notes that `session`, whose shell will not name it, is about to run a check.

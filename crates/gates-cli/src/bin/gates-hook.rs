@@ -46,7 +46,7 @@ fn run() -> Option<String> {
 fn configure(hook: &mut Hook, args: &[String]) -> Result<(), String> {
     let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
     hook.scope = variable("GATES_SCOPE").or_else(|| variable("UNLAZY_SCOPE"));
-    hook.home_folder = variable("CLAUDE_PROJECT_DIR").map(Into::into);
+    hook.session_folder = variable("CLAUDE_PROJECT_DIR").map(Into::into);
     hook.command_line = args.join(" ");
     let variables = env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));

@@ -1,7 +1,7 @@
 //! `gates skill`.
 
 use clap::Subcommand;
-use gates_hook::{Place, install_skill};
+use gates_hook::Place;
 
 use super::hook;
 use crate::context::Context;
@@ -23,6 +23,6 @@ impl Skill {
         let (project, _) = context.open(&[])?;
         let mut installer = hook::installer(&project);
         installer.place = if global { Place::Global } else { Place::Shared };
-        Ok(hook::show(context, &project, &install_skill(&installer).map_err(Fault::new)?))
+        Ok(hook::show(context, &project, &installer.install_skill().map_err(Fault::new)?))
     }
 }

@@ -76,6 +76,23 @@ fn two_entries_that_fire_for_one_stop_spend_one_block() {
 }
 
 #[test]
+fn copies_of_one_entry_spend_one_block_and_a_stuck_transcript_is_no_trap() {
+    let sandbox = unfinished();
+    let transcript = json!({"transcript_path": sandbox.home.join("log")});
+    let send = |turn, count| {
+        fire(&sandbox, &[], payload(&sandbox, stop("codex", turn, count), transcript.clone()))
+    };
+    let blocks = blocks_in_a_row(|count| {
+        sandbox.sh("echo a reply >> ../home/log");
+        let first = send(0, count);
+        assert_eq!(send(0, count), first);
+        first
+    });
+    assert_eq!(blocks, 6);
+    assert!((6..=8).contains(&blocks_in_a_row(|count| send(1, count))));
+}
+
+#[test]
 fn cursor_gets_a_follow_up_unless_the_turn_was_aborted() {
     let sandbox = unfinished();
     let mut event = stop("cursor", 0, 0);

@@ -218,3 +218,27 @@ fn a_shell_without_a_session_id_still_makes_an_owner() {
         send("g2", "AfterAgent").is_silent();
     }
 }
+
+#[test]
+fn a_moved_ledger_keeps_its_owner() {
+    let reuse = format!("echo '{}' > GATES.md", "- [x] M1: read\n  EVIDENCE: seen in a.md");
+    for then in ["true", &reuse, "CLAUDE_CODE_SESSION_ID=c gates check"] {
+        let sandbox = Sandbox::with(&task("cart"));
+        let [owner, other, _] = agents(&sandbox);
+        owner.shell("touch cart; gates check --approve").exits(0);
+        sandbox.shell(&format!("mkdir gates; mv GATES.md gates/x.md; {then}"));
+        sandbox.write("cart", "edited");
+        owner.stop().blocks("x:G1");
+        sandbox.replace("gates/x.md", "[x]", "[ ]");
+        other.stop().is_silent();
+    }
+}
+
+#[test]
+fn another_ledger_does_not_take_over_the_owner_of_one_that_is_gone() {
+    let sandbox = Sandbox::with(&task("cart"));
+    let [owner, other, _] = agents(&sandbox);
+    owner.shell("touch cart; gates check --approve; rm GATES.md");
+    sandbox.write("gates/x.md", task("cart").replace("-f cart", "-f trolley"));
+    other.stop().blocks("x:G1");
+}

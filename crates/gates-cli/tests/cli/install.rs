@@ -171,3 +171,15 @@ fn doctor_tells_installed_from_firing_and_names_what_is_missing() {
     Ran::fed(&mut sandbox.command(env!("CARGO_BIN_EXE_gates-hook")), r#"{"turn_id":"t"}"#);
     sandbox.gates("hook doctor").exits(0).says("seen firing").never_says("trust");
 }
+
+#[test]
+fn installing_again_keeps_what_the_user_set_in_our_entry() {
+    let (sandbox, file) = (Sandbox::new(), ".claude/settings.json");
+    let entry =
+        r#"{"type": "command", "command": "gates-hook", "timeout": 99, "statusMessage": "mine"}"#;
+    let settings = format!(r#"{{"hooks": {{"Stop": [{{"hooks": [{entry}]}}]}}}}"#);
+    sandbox.write(file, settings);
+    sandbox.gates("hook install --shared").exits(0);
+    let wanted = entry.replace("gates-hook", "gates-hook --client claude");
+    assert!(sandbox.read(file).contains(&wanted), "{}", sandbox.read(file));
+}

@@ -39,7 +39,11 @@ impl Command {
 pub(super) fn our_program(line: &str) -> Option<String> {
     let line = line.trim().trim_end_matches(ALWAYS_SUCCEED).trim_end_matches(" || true");
     let (program, arguments) = match line.chars().next()? {
-        quote @ ('\'' | '"') => line[1..].rsplit_once(quote)?,
+        quote @ ('\'' | '"') => {
+            let is_one_word = |path: &str| !path.replace(r"'\''", "").contains(quote);
+            line[1..].rsplit_once(quote).filter(|(path, _)| is_one_word(path))?
+        }
+        _ if line.contains([';', '&', '|', '\n']) => return None,
         _ => line.split_once(' ').unwrap_or((line, "")),
     };
     let program = program.replace(r"'\''", "'");
@@ -70,7 +74,16 @@ mod tests {
 
     #[test]
     fn a_command_that_does_more_is_the_users() {
-        for line in ["log && gates-hook", "gates-hook; notify", "my-gates-hook", "'", ""] {
+        for line in [
+            "log && gates-hook",
+            "gates-hook; notify",
+            "my-gates-hook",
+            "'",
+            "",
+            "'/bin/log' && '/bin/gates-hook'",
+            r#""log"; "/bin/gates-hook" --client claude"#,
+            "log;/bin/gates-hook",
+        ] {
             assert_eq!(our_program(line), None, "{line}");
         }
     }

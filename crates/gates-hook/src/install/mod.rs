@@ -64,14 +64,29 @@ pub struct Change {
 /// Why the hook or the skill could not be installed or removed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its variant means")]
 pub enum Error {
+    /// A file could not safely be edited, so none was.
     #[error("{} was left as it is: {cause}", .path.display())]
-    Refused { path: PathBuf, cause: String },
+    #[non_exhaustive]
+    Refused {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A file could not be written. Those before it were.
     #[error("cannot write {}: {source}", .path.display())]
-    Write { path: PathBuf, source: io::Error },
+    #[non_exhaustive]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The user's own settings were asked for, and [`Installer::home`] is not set.
     #[error("there is no home folder to install into; set HOME")]
     NoHome,
+    /// The scope's id is not valid, or a link leads out of the project.
     #[error(transparent)]
     Project(#[from] gates_project::Error),
 }

@@ -98,6 +98,7 @@ impl Settings {
             let mut earlier = earlier.into_iter();
             match earlier.next() {
                 Some(first) if first.line == line => {}
+                Some(first) if first.is_ours() => first.repoint(fields),
                 Some(first) => _ = first.object.replace_with(object(fields)),
                 None if layout::has_groups(self.client) => {
                     let matcher = matcher.map(|text| ("matcher".to_owned(), input(text.into())));
@@ -159,6 +160,18 @@ impl Handler {
 
     fn is_ours(&self) -> bool {
         our_program(&self.line).is_some()
+    }
+
+    /// Makes it run the command in `fields`, and keeps whatever else the user has set in it.
+    fn repoint(&self, fields: Vec<(&str, Value)>) {
+        self.object.get("args").into_iter().for_each(|property| property.remove());
+        for (key, value) in fields {
+            match self.object.get(key) {
+                Some(property) if COMMAND_KEYS.contains(&key) => property.set_value(input(value)),
+                Some(_) => {}
+                None => _ = self.object.append(key, input(value)),
+            }
+        }
     }
 
     fn remove(self) {

@@ -2,13 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::decision::{Tally, TurnTally};
-use super::mark;
+use crate::decision::{Tally, TurnTally};
 use crate::event::{Stop, Turn};
+use crate::mark::mark;
 use crate::wording;
 
 /// How long after one entry has fired another can still be firing for the same stop.
 const ECHO_SECONDS: u64 = 30;
+/// How many more times an entry can fire for one stop. The limit keeps a transcript that has
+/// stopped growing from trapping an agent that repeats itself.
+const MOST_COPIES: u32 = 2;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,6 +19,9 @@ pub(crate) struct Stops {
     pub latest_at: Option<u64>,
     /// The settings entries that have fired for the latest stop.
     entries: Vec<String>,
+    /// How far the conversation had come at the latest stop, and how many copies have fired there.
+    point: Option<String>,
+    copies: u32,
     /// The tally as the latest stop found it, and as it left it.
     before: Tally,
     after: Tally,
@@ -28,11 +34,27 @@ pub(crate) struct Stops {
 impl Stops {
     /// Takes in `stop`, fired by `entry`, and gives the tally to decide it on. A second entry gets
     /// the tally that the first did, and so gives the same answer and spends nothing more.
-    pub(crate) fn enter(&mut self, stop: &Stop, entry: &str, now: u64) -> &mut Tally {
+    ///
+    /// A copy of an entry differs from the next stop only in that nothing has been said since, which
+    /// `logged`, the size of the transcript, shows.
+    pub(crate) fn enter(
+        &mut self,
+        stop: &Stop,
+        entry: &str,
+        logged: Option<u64>,
+        now: u64,
+    ) -> &mut Tally {
         let entry = mark(entry);
         let is_new_turn = self.is_new_turn(stop);
+        let point = logged.filter(|&size| size > 0).map(|size| {
+            format!("{size} {}", mark(stop.last_message.as_deref().unwrap_or_default()))
+        });
+        let has_fired = self.entries.contains(&entry);
+        let is_same_point = point.is_some() && point == self.point;
+        self.copies = if is_same_point { self.copies.saturating_add(has_fired.into()) } else { 0 };
+        self.point = point;
         let is_echo = !is_new_turn
-            && !self.entries.contains(&entry)
+            && (!has_fired || (is_same_point && self.copies <= MOST_COPIES))
             && stop.follows_block == self.followed_block
             && self.latest_at.is_some_and(|at| now.abs_diff(at) < ECHO_SECONDS);
         if !is_echo {

@@ -2,31 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gates_core::{Diagnostic, GateStatus, Kind, State};
+use gates_core::{Kind, State};
 use serde::{Deserialize, Serialize};
 
-use super::mark;
 use crate::event::Task;
+use crate::mark::mark;
+use crate::work::Work;
 
 /// How many stops one background command excuses in a session.
 const PAUSES_PER_COMMAND: u32 = 3;
-
-/// What a session answers for.
-#[derive(Debug, Default)]
-pub(crate) struct Work<'a> {
-    pub gates: Vec<&'a GateStatus>,
-    pub errors: Vec<&'a Diagnostic>,
-}
-
-impl<'a> Work<'a> {
-    pub(crate) fn open(&self) -> impl Iterator<Item = &'a GateStatus> {
-        self.gates.iter().copied().filter(|gate| gate.state.is_open())
-    }
-
-    pub(crate) fn is_unfinished(&self) -> bool {
-        !self.errors.is_empty() || self.open().next().is_some()
-    }
-}
 
 pub(crate) struct Situation<'a> {
     pub work: &'a Work<'a>,
@@ -134,7 +118,7 @@ impl TurnTally {
 
 #[cfg(test)]
 mod tests {
-    use gates_core::Reason;
+    use gates_core::{GateStatus, Reason};
     use proptest::prelude::*;
 
     use super::*;

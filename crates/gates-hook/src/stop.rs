@@ -1,26 +1,22 @@
 //! Answers a stop: audits the last message, decides, and stores what was decided.
 
-mod decision;
-mod history;
-
 use std::collections::BTreeMap;
 
-use gates_core::text::sha256_hex;
 use gates_core::{Assessment, Mask};
 use gates_project::{Tracker, Transaction, sessions};
 use gates_report::audit::{Claim, Sources, Status, audit};
 
-pub(crate) use self::decision::Work;
-use self::decision::{Decision, Situation, decide};
-pub(crate) use self::history::Stops;
+use crate::decision::{Decision, Situation, decide};
 use crate::event::{Event, Stop};
 use crate::reply::Reply;
 use crate::session::{Session, now};
 use crate::survey::{Concern, Survey};
-use crate::{Hook, wording};
+use crate::wording;
+use crate::work::Work;
 
 pub(crate) fn answer(
-    hook: &Hook,
+    command_line: &str,
+    mask: &Mask,
     tracker: &mut Tracker<'_>,
     survey: &Survey<'_>,
     event: &Event,
@@ -33,7 +29,7 @@ pub(crate) fn answer(
     let (work, config) = (survey.work(), &survey.project.config().hook);
     let known = Session::load(tracker.records(), &event.session).unwrap_or_default();
     let message = known.stops.news(stop).filter(|_| config.audit);
-    let wrong = message.map(|text| contradictions(text, tracker, survey, &hook.mask));
+    let wrong = message.map(|text| contradictions(text, tracker, survey, mask));
     let wrong = wrong.unwrap_or_default();
     let situation = Situation {
         work: &work,
@@ -42,10 +38,11 @@ pub(crate) fn answer(
         max_blocks: config.max_blocks,
         max_total_blocks: config.max_total_blocks.min(event.client.most_blocks()),
     };
-    let entry = format!("{} {}", event.is_borrowed, hook.command_line);
+    let entry = format!("{} {command_line}", event.is_borrowed);
+    let logged = stop.transcript.as_ref().and_then(|path| Some(path.metadata().ok()?.len()));
     let decision = tracker.records().update(|records| {
         let mut session = Session::load(records, &event.session).unwrap_or_default();
-        let decision = decide(&situation, session.stops.enter(stop, &entry, now()));
+        let decision = decide(&situation, session.stops.enter(stop, &entry, logged, now()));
         session.store(records, event);
         if let Decision::Release { blocks } = decision {
             record_release(records, &work, blocks);
@@ -100,11 +97,4 @@ fn record_release(records: &mut Transaction<'_>, work: &Work<'_>, blocks: u32) {
     for (path, ids) in open {
         sessions::record_release(records, path, &ids, blocks);
     }
-}
-
-/// A short stand-in for `text`, for telling whether it comes again.
-fn mark(text: &str) -> String {
-    let mut digest = sha256_hex(text);
-    digest.truncate(12);
-    digest
 }
