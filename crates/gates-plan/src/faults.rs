@@ -43,7 +43,8 @@ impl Survey<'_> {
         let gaps = active.filter_map(|outcome| {
             let message =
                 format!("outcome {} is unobserved: {}", outcome.id, outcome.gap(ledgers)?);
-            let help = "name its gates as `ledger:id`; a review by hand needs a manual gate";
+            let help = "name its gates as `ledger:id` under | Observing gate |; a review by hand needs \
+                        a manual gate";
             Some(self.fault(outcome.line, message, help))
         });
         let none = plan.outcomes.is_empty().then(|| {

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use gates_core::{Diagnostic, Ledger};
@@ -65,9 +65,17 @@ impl<'p> Writer<'p> {
     }
 
     pub(crate) fn append_line(&self, path: &str, line: &str) -> Result<(), Error> {
-        let file = File::options().create(true).append(true).open(self.place(path)?);
-        file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()))
-            .map_err(Error::io("append to", path))
+        let file = File::options().create(true).read(true).append(true).open(self.place(path)?);
+        let append = |mut file: File| {
+            // An editor or a kill may have left the last line without its end.
+            let mut last = [b'\n'];
+            if file.seek(SeekFrom::End(-1)).is_ok() {
+                file.read_exact(&mut last)?;
+            }
+            let gap = if last == [b'\n'] { "" } else { "\n" };
+            file.write_all(format!("{gap}{line}\n").as_bytes())
+        };
+        file.and_then(append).map_err(Error::io("append to", path))
     }
 
     /// Removes the file at `path`, or the link itself if it is one.

@@ -182,3 +182,21 @@ fn a_state_or_a_log_that_cannot_be_written_is_a_warning() {
     sandbox.gates("plan accept 1 --approve").exits(0).says(state).says(log);
     sandbox.gates("dispatch open --wave w2 --leaf a").exits(0).says(log);
 }
+
+#[test]
+fn required_outcomes_count_even_with_no_column_for_their_gates() {
+    let sandbox = job(&[("1", "-")]);
+    finish(&sandbox, "1");
+    sandbox.gates("check --approve").exits(0);
+    sandbox.replace(PLAN, "Observing gate or manual review | Disposition", "Proof | Kind");
+    sandbox.gates("status").exits(1).says("PLAN:C1");
+    sandbox.gates("plan check").exits(1).says("| Observing gate |");
+}
+
+#[test]
+fn a_log_line_never_joins_an_unfinished_one() {
+    let (sandbox, log) = (job(&[("1", "-")]), ".gates/job/status.log");
+    sandbox.write(log, "mine");
+    sandbox.sh("gates scope log one && gates scope log two");
+    assert_eq!(sandbox.read(log), "mine\none\ntwo\n");
+}

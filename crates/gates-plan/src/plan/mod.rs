@@ -77,7 +77,10 @@ impl Header {
         if has(LEAF) && (has(&["owns"]) || has(NEEDS)) && !has(&["observing", "disposition"]) {
             Some(Table::Leaves)
         } else {
-            (has(OUTCOME) && (has(OBSERVER) || has(&["disposition"]))).then_some(Table::Outcomes)
+            // Required outcomes with no column for their gates are unobserved, not absent.
+            let is_required = self.0.iter().any(|name| name.contains("required outcome"));
+            (is_required || (has(OUTCOME) && (has(OBSERVER) || has(&["disposition"]))))
+                .then_some(Table::Outcomes)
         }
     }
 }
