@@ -33,6 +33,9 @@ pub enum EditError {
     /// The reason, or what it is for, is blank.
     #[error("a reason is needed")]
     NoReason,
+    /// The ledger is laid out so oddly that the edit would change what else it says.
+    #[error("the edit would change how other lines are read; `gates fmt` makes the layout plain")]
+    Unsettling,
     /// The result would be over [`Ledger::MAX_BYTES`].
     #[error("the ledger would grow past its size limit")]
     TooLarge,
@@ -166,7 +169,17 @@ impl<'a> Editor<'a> {
         if bytes.len() > Ledger::MAX_BYTES {
             return Err(EditError::TooLarge);
         }
-        Ok(Ledger::from_bytes(bytes))
+        let (before, after) = (self.ledger, Ledger::from_bytes(bytes));
+        let is_same = |(old, new): (&Gate, &Gate)| {
+            (&old.id, &old.check, &old.expect, &old.cwd)
+                == (&new.id, &new.check, &new.expect, &new.cwd)
+        };
+        let keeps_gates = before.gates().len() == after.gates().len()
+            && before.gates().iter().zip(after.gates()).all(is_same);
+        match !before.is_valid() || (after.is_valid() && keeps_gates) {
+            true => Ok(after),
+            false => Err(EditError::Unsettling),
+        }
     }
 
     fn gate(&self, id: &str) -> Result<&'a Gate, EditError> {
@@ -195,7 +208,14 @@ impl<'a> Editor<'a> {
 
     fn tick(&mut self, gate: &Gate, ticked: bool) {
         if gate.ticked != ticked {
-            let mark = if ticked { "[x]" } else { "[ ]" };
+            // `[x](`, `[x][` and `[x]:` would be links.
+            let makes_link =
+                self.ledger.text()[gate.layout.tick.end..].starts_with(['(', '[', ':']);
+            let mark = match (ticked, makes_link) {
+                (true, true) => "[x] ",
+                (true, false) => "[x]",
+                (false, _) => "[ ]",
+            };
             self.splices.push(Splice::new(gate.layout.tick.clone(), mark));
         }
     }

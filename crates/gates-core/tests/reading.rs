@@ -191,6 +191,14 @@ fn a_wrapped_expect_is_a_warning() {
 }
 
 #[test]
+fn ticking_a_box_never_makes_it_a_link() {
+    let ledger = valid("- [ ](optional) review\n");
+    let mut edit = ledger.edit();
+    edit.attest(&ledger.gates()[0].id, "seen").unwrap();
+    assert_eq!(edit.finish().unwrap().text(), "- [x] (optional) review\n  EVIDENCE: seen\n");
+}
+
+#[test]
 fn latin_1_is_read_and_written_as_latin_1() {
     let ledger = Ledger::from_bytes(b"- [ ] G1: caf\xe9 \x97 ok\n".to_vec());
     assert_eq!(ledger.gates()[0].title, "café — ok");

@@ -36,6 +36,7 @@ fn no_field_is_removed_or_retyped() {
         ".gates/job/gates/leaf-1.md",
         "OWNS: a/**\n".to_owned() + &gate("L1", "test -f out"),
     );
+    sandbox.write(".gates/job/gates/leaf-2.md", "OWNS: b/**\n- [ ] L2: read\n");
     let sandbox = sandbox.in_git();
     sandbox.replace("GATES.md", "cat absent", "cat missing");
     let commands = [
@@ -59,9 +60,13 @@ fn no_field_is_removed_or_retyped() {
         "scope claim --scope job --leaf leaf-1",
         "scope release --scope job --leaf leaf-1",
         "plan next",
-        "plan start leaf-1",
-        "plan launched leaf-1=h",
-        "plan accept leaf-1 --approve",
+        "plan start leaf-2",
+        "plan launched leaf-2=h",
+        "plan accept leaf-2 --approve",
+        "dispatch status --scope job --wave w1",
+        "hook install",
+        "hook doctor",
+        "skill install",
         "plan tree",
         "plan check",
         "archive --reason stop",
@@ -70,7 +75,9 @@ fn no_field_is_removed_or_retyped() {
     ];
     let shapes = commands.map(|command| {
         let mut lines = BTreeSet::new();
-        shape(" ", &sandbox.gates(&format!("{command} --json")).json(), &mut lines);
+        let ran = sandbox.gates(&format!("{command} --json"));
+        assert_eq!(ran.code == 2, command.contains("absent"), "{command}: {}", ran.text());
+        shape(" ", &ran.json(), &mut lines);
         format!("gates {command}\n{}", lines.into_iter().collect::<String>())
     });
     insta::assert_snapshot!(shapes.concat());
