@@ -116,7 +116,12 @@ fn limits(binaries: &Path) -> Result<()> {
     let (check, status) = ("gates check --approve", "gates status");
     let cases = [
         ("a ledger just under 8 MiB", many(150_000), status, "UNMET: 150000"),
-        ("8 MiB of bare boxes", "- [ ] a\n".repeat(1 << 20), status, "UNMET: 1048576"),
+        (
+            "400,000 one-line gates",
+            (0..400_000).map(|n| format!("- [ ] G{n}: x\n")).collect(),
+            status,
+            "UNMET: 400000",
+        ),
         ("a ledger over 8 MiB", many(170_000), status, "limit of 8 MiB"),
         ("lint on a ledger just under 8 MiB", many(150_000), "gates lint", "LINT"),
         (

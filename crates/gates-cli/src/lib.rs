@@ -7,6 +7,7 @@ mod console;
 mod context;
 mod environment;
 mod exit;
+mod live_line;
 mod progress;
 mod signals;
 
@@ -30,7 +31,7 @@ pub fn command() -> clap::Command {
 #[doc(hidden)]
 pub fn run(args: Vec<OsString>) -> ExitCode {
     environment::start_logging();
-    let cli = match Cli::try_parse_from(&args) {
+    let cli = match Cli::bare_status(&args).map_or_else(|| Cli::try_parse_from(&args), Ok) {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error, &args),
     };

@@ -2,15 +2,14 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
-use std::time::Duration;
 
 use gates_core::text::{one_line, reveal};
 use gates_core::{GateStatus, Reason};
 use gates_engine::{Event, Observer, Request};
 use gates_report::Text;
-use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::console::Console;
+use crate::live_line::LiveLine;
 use crate::signals;
 
 pub(crate) struct Progress<'a> {
@@ -18,7 +17,7 @@ pub(crate) struct Progress<'a> {
     pub text: Text,
     /// Renders a finished gate.
     render: fn(&Text, &GateStatus) -> String,
-    bar: Option<ProgressBar>,
+    line: Option<LiveLine>,
     /// What each gate's line has said, by ledger and id.
     shown: HashMap<(String, String), Reason>,
 }
@@ -29,50 +28,37 @@ impl<'a> Progress<'a> {
         text: Text,
         render: fn(&Text, &GateStatus) -> String,
     ) -> Self {
-        Self { console, text, render, bar: None, shown: HashMap::new() }
+        Self { console, text, render, line: None, shown: HashMap::new() }
     }
 
     /// Takes the live line off the screen.
     pub(crate) fn finish(&mut self) {
-        self.bar.take().inspect(|bar| bar.finish_and_clear());
+        self.line = None;
     }
 
     /// Whether a line has already said what is finally true of `gate`.
     pub(crate) fn has_shown(&self, gate: &GateStatus) -> bool {
         self.shown.get(&(gate.ledger.clone(), gate.id.clone())) == Some(&gate.reason)
     }
-
-    fn beneath_bar(&self, print: impl FnOnce()) {
-        match &self.bar {
-            Some(bar) => bar.suspend(print),
-            None => print(),
-        }
-    }
-}
-
-impl Drop for Progress<'_> {
-    fn drop(&mut self) {
-        self.finish();
-    }
 }
 
 impl Observer for Progress<'_> {
     fn event(&mut self, event: Event<'_>) {
-        match (event, &self.bar) {
-            (Event::Planned(count), Some(bar)) => bar.inc_length(count as u64),
-            (Event::Planned(count @ 1..), None) => {
-                signals::catch();
-                self.bar =
-                    (io::stderr().is_terminal() && !self.console.json).then(|| live_line(count));
-            }
-            (Event::Started(gate), Some(bar)) => bar.set_message(one_line(&gate.name())),
-            (Event::Finished(gate), _) => {
-                self.beneath_bar(|| self.console.out(&(self.render)(&self.text, gate)));
-                self.bar.iter().for_each(|bar| bar.inc(1));
+        if let (Event::Planned(1..), None) = (event, &self.line) {
+            signals::catch();
+            self.line = (io::stderr().is_terminal() && !self.console.json).then(LiveLine::start);
+        }
+        let mut line = self.line.as_ref().map(LiveLine::paused);
+        match event {
+            Event::Planned(count) => line.iter_mut().for_each(|line| line.total += count),
+            Event::Started(gate) => line.iter_mut().for_each(|line| line.name = gate.name()),
+            Event::Finished(gate) => {
+                self.console.out(&(self.render)(&self.text, gate));
+                line.iter_mut().for_each(|line| line.done += 1);
                 self.shown.insert((gate.ledger.clone(), gate.id.clone()), gate.reason);
             }
-            (Event::Warning(warning), _) => {
-                self.beneath_bar(|| self.console.diagnostics(None, std::slice::from_ref(warning)));
+            Event::Warning(warning) => {
+                self.console.diagnostics(None, std::slice::from_ref(warning))
             }
             _ => {}
         }
@@ -92,14 +78,6 @@ impl Observer for Progress<'_> {
         io::stdin().read_line(&mut answer).is_ok()
             && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
     }
-}
-
-fn live_line(count: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {pos}/{len} {elapsed} {wide_msg}");
-    let bar = ProgressBar::new(count as u64)
-        .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-    bar.enable_steady_tick(Duration::from_millis(120));
-    bar
 }
 
 /// The whole of what would run, with nothing cut and nothing hidden.

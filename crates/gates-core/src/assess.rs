@@ -45,8 +45,10 @@ pub fn assess<'a>(
     }
     let elsewhere =
         facts.others.iter().filter(|o| !assessor.by_path.contains_key(o.ledger.as_str()));
-    assessment.gates =
-        assessor.statuses.into_iter().flatten().flatten().chain(elsewhere.cloned()).collect();
+    // The first list is extended in place, so that a huge ledger is not held twice.
+    let mut lists = assessor.statuses.into_iter().flatten();
+    assessment.gates = lists.next().unwrap_or_default();
+    assessment.gates.extend(lists.flatten().chain(elsewhere.cloned()));
     assessment.diagnostics.extend(assessor.diagnostics);
     assessment.diagnostics.extend(facts.diagnostics.iter().cloned());
     assessment.notices.extend(facts.notices.iter().cloned());

@@ -4,6 +4,8 @@
 use std::io::{self, IsTerminal, Read, Write};
 use std::{env, panic};
 
+// The build script's choice of unwinder comes with the library.
+use gates_cli as _;
 use gates_core::Mask;
 use gates_hook::Hook;
 

@@ -11,7 +11,7 @@ use crate::context::{Context, choose_scope};
 use crate::exit::{Fault, Outcome};
 use crate::signals;
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub(crate) struct Status {
     #[command(flatten)]
     targets: Targets,

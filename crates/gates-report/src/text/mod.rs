@@ -64,8 +64,10 @@ impl Text {
                 .gates
                 .iter()
                 .filter_map(|gate| Some((gate.reason, self.commands.next(gate)?)));
-            let mut steps: Vec<(Reason, String)> =
-                steps.filter(|(_, step)| suggested.insert(step.clone())).collect();
+            let mut steps: Vec<(Reason, String)> = steps
+                .filter(|(_, step)| suggested.insert(step.clone()))
+                .take(MAX_NEXT_LINES + 1)
+                .collect();
             // A bare `gates check` adds nothing to a line that already ends with it.
             if steps
                 .iter()
