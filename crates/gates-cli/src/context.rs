@@ -55,6 +55,17 @@ impl Context {
         Ok((Project::open(&root)?, query))
     }
 
+    /// As [`open`](Self::open), for a command that writes to a ledger.
+    pub(crate) fn open_to_edit(&self, targets: &[String]) -> Result<(Project, Query), Fault> {
+        let (project, query) = self.open(targets)?;
+        match self.engine(&project, &RunFlags::default())?.is_inside_ci() {
+            true => Err(Fault::new(
+                "`gates ci` is verifying this project, so its checks may not edit ledgers",
+            )),
+            false => Ok((project, query)),
+        }
+    }
+
     /// An engine that runs commands as `flags` say, and has no stored approvals yet.
     pub(crate) fn engine<'a>(
         &self,

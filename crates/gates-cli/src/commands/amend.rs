@@ -24,7 +24,7 @@ pub(crate) struct Amend {
 
 impl Amend {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let (project, query) = context.open(&[])?;
+        let (project, query) = context.open_to_edit(&[])?;
         let errors = project.select(&query)?.errors();
         if !errors.is_empty() {
             return Ok(context.console.faults(Some(&project), errors));

@@ -19,7 +19,7 @@ pub(crate) struct Archive {
 
 impl Archive {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let (project, query) = context.open(self.ledger.as_slice())?;
+        let (project, query) = context.open_to_edit(self.ledger.as_slice())?;
         let archived =
             project.archive(&project.ledger_to_archive(&query)?, self.reason.as_deref())?;
         let text = context.console.text(Commands::default());

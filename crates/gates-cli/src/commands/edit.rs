@@ -55,7 +55,7 @@ fn edit_gate(
     target: &str,
     change: impl Fn(&mut Editor<'_>, &str) -> Result<(), EditError>,
 ) -> Outcome {
-    let (project, query) = context.open(&[target.to_owned()])?;
+    let (project, query) = context.open_to_edit(&[target.to_owned()])?;
     let selection = project.select(&query)?;
     if !selection.errors().is_empty() {
         return Ok(context.console.faults(Some(&project), selection.errors()));

@@ -20,7 +20,10 @@ pub(crate) struct Fmt {
 
 impl Fmt {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let (project, query) = context.open(&self.targets.names)?;
+        let (project, query) = match self.check {
+            true => context.open(&self.targets.names)?,
+            false => context.open_to_edit(&self.targets.names)?,
+        };
         let selection = project.select(&query)?;
         if selection.files().is_empty() || !selection.errors().is_empty() {
             return Ok(context

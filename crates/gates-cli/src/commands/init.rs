@@ -17,7 +17,7 @@ pub(crate) struct Init {
 
 impl Init {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let (project, query) = context.open(&[])?;
+        let (project, query) = context.open_to_edit(&[])?;
         let folder = match query.scope.as_deref().map(|id| project.scope(id)) {
             None => String::new(),
             Some(Ok(scope)) => scope.folder + "/",

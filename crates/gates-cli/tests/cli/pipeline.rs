@@ -199,6 +199,14 @@ fn a_check_cannot_edit_a_failing_gate_out_of_ci() {
 }
 
 #[test]
+fn a_nested_call_edits_no_ledger() {
+    let ledger = gate("G1", "gates attest M1 --evidence seen") + "- [ ] M1: read\n";
+    let sandbox = Sandbox::with(&ledger);
+    sandbox.gates("ci --approve").exits(1).says("may not edit ledgers");
+    assert_eq!(sandbox.read("GATES.md"), ledger);
+}
+
+#[test]
 fn ci_fails_on_lint_errors_unless_they_are_allowed() {
     let sandbox = Sandbox::with(
         "- [ ] G1: it builds\n  CHECK: test -f absent; echo BUILT\n  EXPECT: BUILT\n",
