@@ -71,7 +71,16 @@ impl Fence {
 
 /// A line's shape, and the column at which its content starts.
 pub(super) fn line(input: &str) -> (Shape<'_>, usize) {
+    if input.is_empty() {
+        return (Shape::Blank, 0);
+    }
     let (content, margin) = indent(input).unwrap_or((input, ""));
+    // Most lines start with a name, and no marker, box or fence is two letters long.
+    if let [b'A'..=b'Z', b'A'..=b'Z', ..] = content.as_bytes() {
+        let shape =
+            attribute(input).map_or(Shape::Text(content), |(_, line)| Shape::Attribute(line));
+        return (shape, width(&strip_colour(margin)));
+    }
     let shape = alt((
         eof.map(|_| Shape::Blank),
         preceded(tag("<!--"), rest).map(Shape::Comment),

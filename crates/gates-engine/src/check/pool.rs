@@ -1,7 +1,8 @@
 //! Hands commands to workers and records what comes back. Only this thread touches the records.
 
 use std::collections::BTreeMap;
-use std::sync::mpsc::{self, Sender};
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,8 @@ use crate::{Error, Event};
 /// How long a result may wait for others to share its write.
 const PATIENCE: Duration = Duration::from_millis(40);
 
+/// A job's place in the list, the job, and what its inputs hold.
+type Order<'j> = (usize, &'j Job, Fingerprint);
 /// A job's place in the list, and its result unless it was cancelled.
 type Done = (usize, Option<Finished>);
 
@@ -28,21 +31,21 @@ impl Session<'_, '_> {
         let (sender, results) = mpsc::channel::<Done>();
         let mut ended: BTreeMap<usize, Option<GateStatus>> = BTreeMap::new();
         let (mut next, mut running, mut reported) = (0, 0, 0);
+        let (order, orders) = mpsc::channel::<Order<'_>>();
+        let (orders, workers) =
+            (Mutex::new(orders), self.engine.options.jobs.max(1).min(jobs.len()));
         thread::scope(|scope| {
+            // Owned here, so that the workers stop however this ends.
+            let order = order;
+            for _ in 0..workers {
+                scope.spawn(|| work(executor, &cancel, &orders, &sender));
+            }
             loop {
-                while running < self.engine.options.jobs.max(1)
-                    && next < jobs.len()
-                    && !cancel.is_cancelled()
-                {
+                while running < workers && next < jobs.len() && !cancel.is_cancelled() {
                     let (index, job) = (next, &jobs[next]);
                     (next, running) = (next + 1, running + 1);
-                    let (sender, cancel) = (sender.clone(), &cancel);
                     match self.start(job, index) {
-                        Some(Ok(inputs)) => {
-                            _ = scope.spawn(move || {
-                                work(executor, cancel, job, inputs, Reply(sender, index, None))
-                            })
-                        }
+                        Some(Ok(inputs)) => _ = order.send((index, job, inputs)),
                         Some(Err(why)) => {
                             _ = sender.send((
                                 index,
@@ -129,29 +132,39 @@ impl Session<'_, '_> {
     }
 }
 
-/// Sends a worker's result when it ends, even by a panic in a caller's executor.
-struct Reply(Sender<Done>, usize, Option<Finished>);
+/// Sends a worker's result when it ends. A panic in a caller's executor also ends the run.
+struct Reply<'a> {
+    results: &'a Sender<Done>,
+    cancel: &'a Cancel,
+    done: Done,
+}
 
-impl Drop for Reply {
+impl Drop for Reply<'_> {
     fn drop(&mut self) {
-        _ = self.0.send((self.1, self.2.take()));
+        if thread::panicking() {
+            self.cancel.cancel();
+        }
+        _ = self.results.send((self.done.0, self.done.1.take()));
     }
 }
 
+/// Runs the jobs that come from `orders`, until there are no more.
 fn work(
     executor: &dyn Executor,
     cancel: &Cancel,
-    job: &Job,
-    inputs: Fingerprint,
-    mut reply: Reply,
+    orders: &Mutex<Receiver<Order<'_>>>,
+    results: &Sender<Done>,
 ) {
-    let started = Instant::now();
-    reply.2 = executor.run(&job.approved, cancel).map(|run| {
-        let millis = started.elapsed().as_millis() as u64;
-        let mut finished = judged(job, run);
-        (finished.inputs, finished.millis) = (Some(inputs), millis);
-        finished
-    });
+    while let Some((index, job, inputs)) = orders.lock().ok().and_then(|orders| orders.recv().ok())
+    {
+        let (mut reply, started) = (Reply { results, cancel, done: (index, None) }, Instant::now());
+        reply.done.1 = executor.run(&job.approved, cancel).map(|run| {
+            let millis = started.elapsed().as_millis() as u64;
+            let mut finished = judged(job, run);
+            (finished.inputs, finished.millis) = (Some(inputs), millis);
+            finished
+        });
+    }
 }
 
 fn judged(job: &Job, run: Run) -> Finished {

@@ -12,8 +12,8 @@ use gates_project::{Error, LedgerFile};
 use super::{Mode, Session};
 use crate::Event;
 
-/// Writing may take this long, and then a twentieth of the run.
-const FREE_ALLOWANCE: Duration = Duration::from_millis(12);
+/// Writing may take this long, and then a fortieth of the run.
+const FREE_ALLOWANCE: Duration = Duration::from_millis(6);
 /// So many writes are made at once however slow the disk.
 const FREE_WRITES: usize = 4;
 
@@ -66,7 +66,7 @@ impl Writer {
     }
 
     pub(super) fn can_afford_a_write(&self) -> bool {
-        self.writes < FREE_WRITES || self.spent < FREE_ALLOWANCE + self.started.elapsed() / 20
+        self.writes < FREE_WRITES || self.spent < FREE_ALLOWANCE + self.started.elapsed() / 40
     }
 }
 

@@ -89,7 +89,7 @@ impl Pipes {
         }
         let ready: Vec<bool> = watched.iter().map(|pipe| !pipe.revents().is_empty()).collect();
         let open = self.0.iter_mut().zip(&mut captured.0).filter(|(pipe, _)| pipe.is_some());
-        let mut buffer = [0; 1 << 16];
+        let mut buffer = [0; 1 << 14];
         for ((pipe, stream), _) in open.zip(ready).filter(|&(_, is_ready)| is_ready) {
             match pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
                 Some(Ok(count @ 1..)) => stream.extend_from_slice(&buffer[..count]),
