@@ -117,6 +117,14 @@ impl<'p> Inputs<'p> {
             self.by_products = records.update(|records| {
                 let mut all: ByProducts = records.get(by_products::KEY).unwrap_or_default();
                 for (path, entry) in updates {
+                    // Another checker got there first, and may have seen the file when it was whole.
+                    let theirs =
+                        all.0.get(&path).filter(|&now| Some(now) != self.by_products.0.get(&path));
+                    if theirs.is_some_and(|theirs| {
+                        theirs.left == after.hash_now(self.project.root(), &path)
+                    }) {
+                        continue;
+                    }
                     _ = entry.map_or(all.0.remove(&path), |entry| all.0.insert(path, entry));
                 }
                 records.put(by_products::KEY, &all);
