@@ -122,7 +122,7 @@ fn undecorated(line: &str) -> &str {
 fn rank(line: &str, lower: &str) -> usize {
     let passed = lower.ends_with(" ok")
         || line.contains(" PASSED")
-        || ["ok ", "pass ", "--- pass", "✓", "✔", "# subtest", "=== run"]
+        || ["ok ", "pass ", "--- pass", "✓", "✔", "# subtest", "=== run", "test result: ok"]
             .iter()
             .any(|s| lower.starts_with(s));
     let is_noise = ["at ", "warning", "note:", "compiling ", "downloaded "]

@@ -190,8 +190,11 @@ fn the_excerpt_holds_the_cause() {
         ),
     ];
     for (cause, wanted) in outputs {
-        let failure = failure(&format!("{filler}{cause}{filler}=========\n"));
+        let failure = failure(&format!(
+            "test result: ok. 2 passed; 0 failed\n{filler}{cause}{filler}=========\n"
+        ));
         assert!(failure.excerpt.iter().any(|line| line == wanted), "{failure}");
         assert!(!failure.to_string().contains("====") && failure.to_string().len() < 900);
+        assert!(!failure.to_string().contains("0 failed"), "{failure}");
     }
 }
