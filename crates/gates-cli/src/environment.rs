@@ -7,12 +7,12 @@ use gates_core::Mask;
 use gates_engine::Nesting;
 
 /// The value of `name`, unless it is unset or empty.
-pub(crate) fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// `GATES_<name>`, else unlazy's variable of the same name.
-pub(crate) fn setting(name: &str) -> Option<String> {
+pub fn setting(name: &str) -> Option<String> {
     variable(&format!("GATES_{name}")).or_else(|| variable(&format!("UNLAZY_{name}")))
 }
 
@@ -27,11 +27,17 @@ pub(crate) fn default_approval_folder() -> Option<PathBuf> {
     Some(state?.join("gates/approvals"))
 }
 
-pub(crate) fn mask() -> Mask {
+/// Hides the values that look secret.
+pub fn secrets() -> Mask {
     let variables = env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    Mask::default().environment(variables)
+}
+
+/// Hides the home folder too.
+pub(crate) fn mask() -> Mask {
     let homes = ["HOME", "USERPROFILE"].into_iter().filter_map(variable);
-    homes.fold(Mask::default().environment(variables), |mask, home| mask.folder(&home, "~"))
+    homes.fold(secrets(), |mask, home| mask.folder(&home, "~"))
 }
 
 pub(crate) fn nesting() -> Option<Nesting> {

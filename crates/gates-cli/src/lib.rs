@@ -5,7 +5,8 @@ mod args;
 mod commands;
 mod console;
 mod context;
-mod environment;
+#[doc(hidden)]
+pub mod environment;
 mod exit;
 mod live_line;
 mod progress;

@@ -4,9 +4,7 @@
 use std::io::{self, IsTerminal, Read, Write};
 use std::{env, panic};
 
-// The build script's choice of unwinder comes with the library.
-use gates_cli as _;
-use gates_core::Mask;
+use gates_cli::environment;
 use gates_hook::Hook;
 
 const USAGE: &str = "\
@@ -46,13 +44,10 @@ fn run() -> Option<String> {
 }
 
 fn configure(hook: &mut Hook, args: &[String]) -> Result<(), String> {
-    let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
-    hook.scope = variable("GATES_SCOPE").or_else(|| variable("UNLAZY_SCOPE"));
-    hook.session_folder = variable("CLAUDE_PROJECT_DIR").map(Into::into);
+    hook.scope = environment::setting("SCOPE");
+    hook.session_folder = environment::variable("CLAUDE_PROJECT_DIR").map(Into::into);
     hook.command_line = args.join(" ");
-    let variables = env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    hook.mask = Mask::default().environment(variables);
+    hook.mask = environment::secrets();
 
     let mut words = args.iter().skip(1).flat_map(|arg| arg.splitn(2, '='));
     while let Some(flag) = words.next() {

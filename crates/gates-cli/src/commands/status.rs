@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use gates_core::Assessment;
+use gates_engine::Engine;
 use gates_project::{Project, Query, Tracker};
 
 use crate::args::{RunFlags, Targets};
@@ -41,7 +42,7 @@ impl Report {
 
 pub(super) fn show(context: &Context, targets: &[String], flags: &RunFlags) -> Outcome {
     let (project, query) = context.open(targets)?;
-    let assessment = assess(context, &project, &query, flags)?;
+    let assessment = assess(&mut context.engine(&project, flags)?, &query)?;
     let mut commands = context.commands(&project, &query, flags);
     // Naming a ledger by its path would move its checks to its own folder.
     if flags.cwd.is_none()
@@ -66,27 +67,18 @@ pub(super) fn assess_for_report<'p>(
     query: &Query,
     saved_as: Option<PathBuf>,
 ) -> Result<(Assessment, Tracker<'p>), Fault> {
-    let (engine, mut tracker) =
-        (context.engine(project, &RunFlags::default())?, Tracker::new(project));
+    let mut engine = context.engine(project, &RunFlags::default())?;
     if engine.is_inside_ci() {
-        return Ok((
-            assess(context, project, query, &RunFlags::default())?,
-            Tracker::detached(project),
-        ));
+        return Ok((assess(&mut engine, query)?, Tracker::detached(project)));
     }
+    let mut tracker = Tracker::new(project);
     if let Some(path) = saved_as.filter(|path| path.starts_with(project.root())) {
         tracker.disregard(&project.relative(&path));
     }
     Ok((engine.assess(&mut tracker, &project.select(query)?)?, tracker))
 }
 
-fn assess(
-    context: &Context,
-    project: &Project,
-    query: &Query,
-    flags: &RunFlags,
-) -> Result<Assessment, Fault> {
-    let mut engine = context.engine(project, flags)?;
+fn assess(engine: &mut Engine<'_>, query: &Query) -> Result<Assessment, Fault> {
     if engine.is_inside_ci() {
         signals::catch();
     }

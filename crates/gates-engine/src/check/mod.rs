@@ -113,6 +113,10 @@ impl<'s, 'a> Session<'s, 'a> {
         self.observer.event(Event::Planned(jobs.len() + parents.len()));
         let outcome = self.run_until_steady(jobs).and_then(|()| self.settle_parents(&parents));
 
+        if self.mode != Mode::Local {
+            return outcome;
+        }
+
         // A refusal in this run is no news about the work, so it is left out of what is remembered.
         let facts = self.engine.facts(&mut self.tracker, &self.selection)?;
         self.tracker.remember(&self.selection, &self.selection.assess_loaded(&facts));
