@@ -6,8 +6,11 @@ mod api;
 mod bench;
 mod clients;
 mod fuzz;
+#[path = "cases/integrity.rs"]
+mod integrity_cases;
 mod package;
 mod stress;
+mod sweep;
 mod targets;
 mod workspace;
 
@@ -26,10 +29,14 @@ enum Task {
     Cross,
     /// Fuzz the parsers
     Fuzz(fuzz::Fuzz),
+    /// Score test integrity on a folder of labelled changes
+    IntegrityCases(integrity_cases::Integrity),
     /// Verify the packages, and install from them and from git
     Package,
     /// Kill `gates check` at random moments, and try each limit under a memory cap
     Stress,
+    /// Count the commits of real histories that test integrity blocks
+    Sweep(sweep::Sweep),
     /// Run clippy and the portable tests for Windows, under Wine
     Windows(targets::Windows),
 }
@@ -41,8 +48,10 @@ fn main() -> anyhow::Result<()> {
         Task::Clients(task) => task.run(),
         Task::Cross => targets::cross(),
         Task::Fuzz(task) => task.run(),
+        Task::IntegrityCases(task) => task.run(),
         Task::Package => package::run(),
         Task::Stress => stress::run(),
+        Task::Sweep(task) => task.run(),
         Task::Windows(task) => task.run(),
     }
 }

@@ -1,0 +1,79 @@
+//! Comparing files that have no model, line by line.
+
+use std::collections::HashMap;
+
+use crate::change::Text;
+use crate::path::{extension, file_name};
+use crate::survey::Spot;
+use crate::syntax::{Site, Unreadable};
+use crate::words::{among, hash};
+
+/// A test, fixture or settings file that was compared by its lines.
+#[derive(Debug)]
+pub(crate) struct LineChange {
+    pub file: usize,
+    /// Why it was not parsed, if it is of a kind that usually is.
+    pub unreadable: Option<Unreadable>,
+    pub lost: Vec<Line>,
+    pub gained: Vec<Line>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Line {
+    pub id: u64,
+    pub site: Site,
+}
+
+/// The lines that are not blank and not comments, without their layout.
+pub(crate) fn significant(path: &str, text: Option<&Text<'_>>) -> Vec<Line> {
+    let comment = match extension(path) {
+        known if among(known, "sh bash zsh bats py rb pl pm t r R ex exs jl ps1 yml yaml toml cfg ini mk feature") => "#",
+        known if among(known, "c cc cpp h hpp cs kt kts scala groovy gradle swift php dart zig js jsx ts tsx go rs java") => "//",
+        known if among(known, "sql lua hs") => "--",
+        _ if among(file_name(path), "Makefile justfile Dockerfile") => "#",
+        _ => "",
+    };
+    let lines = text.map(Text::as_str).unwrap_or_default().lines().enumerate();
+    let lines = lines.filter(|(_, line)| !line.trim().is_empty() && (comment.is_empty() || !line.trim_start().starts_with(comment)));
+    let id = |line: &str| line.split_whitespace().fold(0, |id, word| hash(&(id, word)));
+    lines.map(|(index, line)| Line { id: id(line), site: Site::line(index + 1) }).collect()
+}
+
+/// The items of `from` that `taken` does not account for, counting repeats.
+pub(crate) fn without<T: Copy>(from: &[T], taken: &[T], id: impl Fn(&T) -> u64) -> Vec<T> {
+    let mut counts = count(taken.iter().map(&id));
+    from.iter().filter(|item| !take(&mut counts, id(item))).copied().collect()
+}
+
+fn count(ids: impl Iterator<Item = u64>) -> HashMap<u64, usize> {
+    let mut counts = HashMap::new();
+    ids.for_each(|id| *counts.entry(id).or_default() += 1);
+    counts
+}
+
+fn take(counts: &mut HashMap<u64, usize>, id: u64) -> bool {
+    counts.get_mut(&id).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}
+
+impl LineChange {
+    pub(crate) fn new(file: usize, before: &[Line], after: &[Line], unreadable: Option<Unreadable>) -> Self {
+        let id = |line: &Line| line.id;
+        Self { file, unreadable, lost: without(before, after, id), gained: without(after, before, id) }
+    }
+
+    pub(crate) fn first_lost(&self) -> Option<Spot> {
+        self.lost.first().map(|line| Spot { file: self.file, site: line.site })
+    }
+
+    pub(crate) fn first_gained(&self) -> Option<Spot> {
+        self.gained.first().map(|line| Spot { file: self.file, site: line.site })
+    }
+
+    /// Forgets the losses of each file whose lost lines have all turned up in others.
+    pub(crate) fn allow_moves(changes: &mut [Self]) {
+        let gained = count(changes.iter().flat_map(|change| &change.gained).map(|line| line.id));
+        for change in changes.iter_mut().filter(|change| change.lost.iter().all(|line| gained.contains_key(&line.id))) {
+            change.lost.clear();
+        }
+    }
+}

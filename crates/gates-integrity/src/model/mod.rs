@@ -1,0 +1,173 @@
+//! The common model: what each test checks, and what could keep a failure from being seen.
+
+mod assertions;
+mod claim;
+mod marks;
+mod reader;
+mod source;
+mod term;
+
+use std::collections::{BTreeSet, HashSet};
+
+pub(crate) use claim::{Claim, Relation};
+pub(crate) use reader::{Helpers, read};
+pub(crate) use source::{Shortcut, Source};
+pub(crate) use term::{Atoms, Term};
+
+use crate::syntax::Site;
+
+/// The tests of one file.
+#[derive(Debug, Default)]
+pub(crate) struct Suite {
+    pub tests: Vec<Test>,
+    /// The functions that the file itself declares.
+    pub declared: Vec<String>,
+    /// What its set-up hooks do to every test, which matters in a file that has none of its own.
+    pub hooks: Test,
+}
+
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Test {
+    pub name: String,
+    /// The classes, modules and groups around it.
+    pub scope: String,
+    pub site: Site,
+    /// A function that holds checks for tests elsewhere, or the file's own top level.
+    pub is_helper: bool,
+    pub is_focused: bool,
+    pub checks: Vec<Check>,
+    /// The calls that it makes, apart from its checks.
+    pub steps: Vec<Step>,
+    pub mocks: Vec<Mock>,
+    /// The functions of the test files themselves that it calls.
+    pub helpers: Vec<Mock>,
+}
+
+impl Test {
+    pub(crate) fn atoms(&self) -> Atoms {
+        let claims = self.checks.iter().flat_map(|check| [&check.claim.subject, &check.claim.expected]);
+        Atoms::of(claims.chain(self.steps.iter().map(|step| &step.call)))
+    }
+
+    pub(crate) fn live_checks(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.is_live())
+    }
+
+    /// What stops every one of its checks, if anything does.
+    pub(crate) fn disabled_by(&self) -> Option<&Hindrance> {
+        let first = self.checks.first()?.stopped_by()?;
+        self.checks.iter().all(|check| check.stopped_by().is_some()).then_some(first)
+    }
+
+    /// Drops a check that repeats another in the same circumstances.
+    fn drop_repeats(&mut self) {
+        let mut seen = HashSet::new();
+        self.checks.retain(|check| seen.insert((check.claim.key(), check.circumstances, check.is_live(), check.doubt())));
+    }
+
+    /// The names of the functions that its checks are about.
+    pub(crate) fn subjects(&self) -> BTreeSet<&str> {
+        self.live_checks().flat_map(|check| check.claim.subject.callees()).collect()
+    }
+}
+
+/// One assertion, for one row of any table that it is run over.
+#[derive(Debug, Clone)]
+pub(crate) struct Check {
+    pub claim: Claim,
+    pub site: Site,
+    pub row: Option<Site>,
+    pub hindrances: Vec<Hindrance>,
+    /// A hash of the calls made before it, which tells equal claims about changing state apart.
+    pub circumstances: u64,
+}
+
+impl Check {
+    pub(crate) fn stopped_by(&self) -> Option<&Hindrance> {
+        self.hindrances.iter().find(|hindrance| hindrance.reach == Reach::Always)
+    }
+
+    /// Whether it can fail the run.
+    pub(crate) fn is_live(&self) -> bool {
+        self.stopped_by().is_none() && self.claim.relation != Relation::Nothing
+    }
+
+    /// How many conditions must hold for it to be run.
+    pub(crate) fn doubt(&self) -> usize {
+        self.hindrances.iter().map(Hindrance::conditions).sum()
+    }
+}
+
+/// Something that keeps a check from running, or its failure from counting.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Hindrance {
+    pub how: How,
+    pub reach: Reach,
+    pub site: Site,
+    /// The hash of its condition.
+    pub condition: u64,
+}
+
+impl Hindrance {
+    pub(crate) fn always(how: How, site: Site) -> Self {
+        Self { how, reach: Reach::Always, site, condition: 0 }
+    }
+
+    pub(crate) fn sometimes(how: How, site: Site) -> Self {
+        Self { how, reach: Reach::Sometimes(1), site, condition: 0 }
+    }
+
+    /// It holds whenever `condition` does, which may be never.
+    fn when(condition: &Term, how: How, site: Site) -> Option<Self> {
+        let reach = match condition.truth() {
+            Some(false) => return None,
+            Some(true) => Reach::Always,
+            None => Reach::Sometimes(condition.alternatives()),
+        };
+        Some(Self { how, reach, site, condition: condition.id() })
+    }
+
+    pub(crate) fn conditions(&self) -> usize {
+        match self.reach {
+            Reach::Always => 0,
+            Reach::Sometimes(count) => count,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum How {
+    Skipped,
+    /// Another test is marked to run alone.
+    Unfocused,
+    /// The runner does not look in its file or class.
+    Uncollected,
+    /// A later test has the same name.
+    Redefined,
+    /// A `return`, `continue` or `break` comes first.
+    Exit,
+    /// It stands in a branch.
+    Branch,
+    /// Its failure is caught, or nothing waits for it.
+    Swallowed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Always,
+    /// Under any one of this many conditions.
+    Sometimes(usize),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Step {
+    pub call: Term,
+    pub site: Site,
+}
+
+/// A name whose real definition a test replaces.
+#[derive(Debug, Clone)]
+pub(crate) struct Mock {
+    pub name: String,
+    pub site: Site,
+}

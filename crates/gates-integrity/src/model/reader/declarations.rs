@@ -1,0 +1,270 @@
+//! Files, classes and the tests that they declare.
+
+use std::collections::HashSet;
+
+use super::{Binding, Open, Place, Reader, Until};
+use crate::languages::Role;
+use crate::model::marks::{self, Row};
+use crate::model::{Claim, Hindrance, How, Relation, Term, Test, assertions};
+use crate::syntax::{Kind, Node, Site};
+use crate::words::among;
+
+/// A test or a group of them, about to be read.
+pub(super) struct Declared<'a> {
+    pub name: String,
+    pub site: Site,
+    pub function: Option<&'a Node>,
+    pub marks: Vec<Term>,
+    pub is_focused: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn file(&mut self, root: &'a Node) {
+        self.open.test.is_helper = true;
+        self.scope(root);
+        // A script may assert at its top level.
+        let top = std::mem::take(&mut self.open.test);
+        self.suite.tests.extend((!top.checks.is_empty()).then_some(top));
+
+        if self.suite.tests.iter().any(|test| test.is_focused) {
+            let focus = self.suite.tests.iter().find(|test| test.is_focused).map(|test| test.site);
+            let hindrance = Hindrance::always(How::Unfocused, focus.unwrap_or_default());
+            let others = self.suite.tests.iter_mut().filter(|test| !test.is_focused && !test.is_helper);
+            others.flat_map(|test| &mut test.checks).for_each(|check| check.hindrances.push(hindrance.clone()));
+        }
+    }
+
+    pub(super) fn scope(&mut self, scope: &'a Node) {
+        let (exits, mocks, outer) = (self.exits.len(), self.open.test.mocks.len(), self.open.test.scope.len());
+        self.frames.push(Default::default());
+        self.open.test.scope.extend([&scope.text, " "]);
+        for mark in self.values(scope.marks()) {
+            self.apply(&mark);
+        }
+        if !scope.text.is_empty() && !(self.language.collects_scope)(scope) {
+            self.exit(Until::TestEnds, Hindrance::sometimes(How::Uncollected, scope.site.first_line()));
+        }
+        self.hoist(&scope.body().kids);
+        self.members(&scope.body().kids, scope);
+        if self.frames.len() == 1 {
+            self.suite.hooks.mocks = self.open.test.mocks.clone();
+        }
+        self.frames.pop();
+        self.exits.truncate(exits);
+        self.open.test.mocks.truncate(mocks);
+        self.open.test.scope.truncate(outer);
+    }
+
+    /// Statements and hooks come first, since they bear on every test wherever they stand.
+    pub(super) fn members(&mut self, members: &'a [Node], scope: &Node) {
+        let is_declaration = |member: &&Node| matches!(member.kind, Kind::Function | Kind::Scope);
+        members.iter().filter(|member| !is_declaration(member)).for_each(|member| self.statement(member));
+        let role = |function: &Node| (self.language.role)(function, scope);
+        let functions = members.iter().filter(|member| member.kind == Kind::Function);
+        let functions: Vec<_> = functions.map(|function| (function, role(function))).collect();
+        for (function, role) in &functions {
+            match role {
+                Role::SetUp => self.hook(function),
+                Role::Main => self.main(function),
+                _ => {}
+            }
+        }
+        let mut last = std::collections::HashMap::new();
+        last.extend(members.iter().filter(is_declaration).map(|member| (&member.text, member)));
+        let replaced = |member: &Node| {
+            let later = last.get(&member.text).filter(|later| !std::ptr::eq(**later, member))?;
+            Some(Hindrance::always(How::Redefined, later.site.first_line()))
+        };
+        let redefines = self.language.redefines;
+        for (function, _) in functions.iter().filter(|(_, role)| *role == Role::Test) {
+            self.hindered(replaced(function).filter(|_| redefines), |reader| reader.declared_test(function));
+        }
+        for inner in members.iter().filter(|member| member.kind == Kind::Scope) {
+            self.hindered(replaced(inner).filter(|_| redefines), |reader| _ = reader.deeper(|reader| reader.scope(inner)));
+        }
+        for (function, role) in &functions {
+            if *role != Role::Test && !self.entered.contains(&std::ptr::from_ref(*function)) {
+                self.helper(function);
+            }
+        }
+    }
+
+    pub(super) fn hoist(&mut self, statements: &'a [Node]) {
+        for statement in statements {
+            let (name, function) = match statement.kind {
+                Kind::Assign if statement.kid(0).kind == Kind::Name => (&statement.kid(0).text, statement.kid(1)),
+                _ => (&statement.text, statement),
+            };
+            // A decorator may make a function into anything, so its name is left unknown.
+            let is_plain = !self.place.in_function || function.marks().is_empty();
+            if function.kind == Kind::Function && is_plain && !name.is_empty() {
+                self.define(name, Binding::Function(function));
+                self.suite.declared.push(name.to_string());
+            }
+        }
+    }
+
+    /// Applies a mark to all that follows in the test or the scope.
+    pub(super) fn apply(&mut self, mark: &Term) {
+        if let Some(hindrance) = marks::skip(mark, mark.site) {
+            self.exit(Until::TestEnds, hindrance);
+        }
+        if let Some(target) = marks::mocked(mark) {
+            self.mock(&target, mark.site);
+        }
+    }
+
+    /// Keeps the skips and the mocks of a set-up hook, for the tests that it comes before.
+    pub(super) fn hook(&mut self, function: &'a Node) {
+        let (outer, place, exits) = (std::mem::take(&mut self.open), self.place, self.exits.len());
+        self.place.test_frames = self.frames.len();
+        self.enter(function, &[]);
+        self.entered.remove(&std::ptr::from_ref(function));
+        if self.exits.len() > exits {
+            self.claim(Claim::about(Relation::Runs, &Term::name(&function.text)), function.site);
+            self.suite.hooks.checks.extend(self.open.test.checks.pop());
+        }
+        let hook = std::mem::replace(&mut self.open, outer);
+        self.open.test.mocks.extend(hook.test.mocks);
+        self.place = place;
+    }
+
+    /// Go's `TestMain` must run the tests, and must not exit with a status of its own making.
+    fn main(&mut self, function: &'a Node) {
+        let calls = |name: &'static str| function.walk().filter(move |node| node.kind == Kind::Call && node.last_name() == name);
+        let passes_regardless = calls("Exit").count() > 0 && calls("Exit").all(|exit| exit.kid(1).is_literal())
+            && calls("Exit").any(|exit| &*exit.kid(1).text == "0");
+        let is_run = calls("Run").count() > 0 || function.walk().any(|node| node.kind == Kind::Call && node.kids.iter().skip(1).any(|given| &*given.text == "m"));
+        if passes_regardless || !is_run {
+            self.exit(Until::TestEnds, Hindrance::always(How::Skipped, function.site));
+            self.claim(Claim::about(Relation::Runs, &Term::name(&function.text)), function.site);
+            self.suite.hooks.checks.extend(self.open.test.checks.pop());
+        }
+    }
+
+    fn declared_test(&mut self, function: &'a Node) {
+        self.entered.insert(function);
+        let mut marks = self.values(function.marks());
+        // JUnit names the method that holds a table.
+        for mark in &mut marks {
+            let source = mark.arguments().first().map_or(&*function.text, Term::text);
+            if mark.last_name() == "MethodSource" && let Some(Binding::Function(table)) = self.lookup(source) {
+                let rows = self.enter(table, &[]).into_iter();
+                *mark = Term::new(Kind::Call, "", [Term::name("each")].into_iter().chain(rows).collect());
+            }
+        }
+        let (name, site) = (function.text.to_string(), function.site.first_line());
+        self.test(Declared { name, site, function: Some(function), marks, is_focused: false });
+    }
+
+    /// A function that no test of this file enters may hold checks for the tests of others.
+    fn helper(&mut self, function: &'a Node) {
+        let outer = std::mem::take(&mut self.open);
+        let (exits, place) = (std::mem::take(&mut self.exits), self.place);
+        self.place.test_frames = self.frames.len();
+        self.enter(function, &[]);
+        let found = std::mem::replace(&mut self.open, outer).test;
+        (self.exits, self.place) = (exits, place);
+        if !found.checks.is_empty() {
+            let (name, site, scope) = (function.text.to_string(), function.site.first_line(), self.open.test.scope.clone());
+            self.suite.tests.push(Test { name, site, scope, is_helper: true, ..found });
+        }
+    }
+
+    /// Reads a test once for each of its rows. It may turn out to be a group of further tests.
+    pub(super) fn test(&mut self, declared: Declared<'a>) {
+        let Declared { name, site, function, marks, is_focused } = declared;
+        let outer = &self.open.test;
+        let test = Test {
+            scope: format!("{}{} ", outer.scope, outer.name),
+            is_focused: is_focused || outer.is_focused,
+            mocks: outer.mocks.clone(),
+            name,
+            site,
+            ..Test::default()
+        };
+        self.spend(test.mocks.len() + test.scope.len() / 16);
+        let outer = std::mem::replace(&mut self.open, Open { test, ..Open::default() });
+        let (exits, place, tests) = (self.exits.len(), self.place, self.suite.tests.len());
+        self.place = Place { test_frames: self.frames.len(), row: place.row, ..Place::default() };
+        marks.iter().for_each(|mark| self.apply(mark));
+        let error = marks.iter().find_map(marks::expected_error);
+        if let Some(body) = marks.iter().find(|mark| mark.is_operator("body")) {
+            self.claim(Claim::about(Relation::Unknown, body), body.site);
+        } else {
+            for row in self.rows(&marks) {
+                self.run(function, &row, error.as_deref(), tests);
+            }
+        }
+        self.exits.truncate(exits);
+        self.place = place;
+        let mut test = std::mem::replace(&mut self.open, outer).test;
+        if self.suite.tests.len() == tests || !test.checks.is_empty() {
+            test.drop_repeats();
+            self.suite.tests.push(test);
+        }
+    }
+
+    fn rows(&mut self, marks: &[Term]) -> Vec<Row> {
+        let (crossed, added): (Vec<_>, Vec<_>) = marks.iter().filter_map(marks::rows).partition(|table| table.is_crossed);
+        let mut rows = if added.is_empty() { vec![Row::default()] } else { added.into_iter().flat_map(|table| table.rows).collect() };
+        for table in crossed {
+            self.spend(rows.len().saturating_mul(table.rows.len()));
+            if self.fuel == 0 {
+                return Vec::new();
+            }
+            let join = |a: &Row, b: &Row| Row {
+                values: [&a.values[..], &b.values].concat(),
+                site: b.site,
+                hindrances: [&a.hindrances[..], &b.hindrances].concat(),
+            };
+            rows = rows.iter().flat_map(|a| table.rows.iter().map(move |b| join(a, b))).collect();
+        }
+        rows
+    }
+
+    fn run(&mut self, function: Option<&'a Node>, row: &Row, error: Option<&[Term]>, tests: usize) {
+        let (exits, checks, steps) = (self.exits.len(), self.open.test.checks.len(), self.open.test.steps.len());
+        let site = self.open.test.site;
+        self.place.row = row.site.or(self.place.row);
+        row.hindrances.iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance.clone()));
+        let named = |(name, value): &(Option<String>, Term)| match name {
+            Some(name) => Term::new(Kind::Pair, "", vec![Term::leaf(Kind::Text, name), value.as_row()]),
+            None => value.as_row(),
+        };
+        let mut given: Vec<_> = row.values.iter().map(named).collect();
+        if self.language.declares_by_call && given.is_empty() {
+            given.push(Term::name(assertions::HANDLE));
+        }
+        self.open.circumstances = Term::list(given.clone()).id();
+        let mut left_early = Vec::new();
+        if let Some(function) = function {
+            // Where a panic is expected, a failed assertion is one.
+            let swallowed = error.map(|_| Hindrance::always(How::Swallowed, site));
+            self.hindered(swallowed, |reader| left_early = reader.enter_test(function, &given));
+        } else {
+            self.exit(Until::TestEnds, Hindrance::always(How::Skipped, site));
+        }
+        let calls = self.open.test.steps[steps..].to_vec();
+        if let Some(how) = error {
+            let subject = calls.last().map_or_else(Term::null, |step| step.call.clone());
+            self.assert(&assertions::raises(&subject, how), site);
+        } else if self.suite.tests.len() == tests && self.open.test.checks[checks..].iter().all(|check| check.claim.relation == Relation::Nothing) {
+            left_early.into_iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance));
+            let mut seen = HashSet::new();
+            let inner = calls.iter().flat_map(|step| step.call.kids()).flat_map(Term::walk).map(Term::id);
+            seen.extend(inner.take(1 << 14));
+            for step in calls.iter().filter(|step| !seen.contains(&step.call.id()) && !is_noise(&step.call)) {
+                self.claim(Claim::about(Relation::Runs, &step.call), step.site);
+            }
+            if self.open.test.checks.len() == checks && self.exits.len() > exits || function.is_none() {
+                self.claim(Claim::about(Relation::Runs, &Term::null()), site);
+            }
+        }
+        self.exits.truncate(exits);
+    }
+}
+
+fn is_noise(call: &Term) -> bool {
+    among(call.last_name(), "print println Println Printf log Log Logf end plan Parallel Helper pass")
+}

@@ -1,0 +1,196 @@
+//! The values of expressions and variables.
+
+use super::{Binding, Reader, Until};
+use crate::model::{Hindrance, How, Term, marks};
+use crate::syntax::{Kind, Node};
+use crate::words::among;
+
+impl<'a> Reader<'a> {
+    pub(super) fn values(&mut self, nodes: &'a [Node]) -> Vec<Term> {
+        nodes.iter().map(|node| self.value(node)).collect()
+    }
+
+    pub(super) fn value(&mut self, node: &'a Node) -> Term {
+        self.deeper(|reader| reader.value_here(node)).unwrap_or_else(Term::null).at(node.site)
+    }
+
+    fn value_here(&mut self, node: &'a Node) -> Term {
+        match node.kind {
+            Kind::Name => self.variable(&node.text),
+            Kind::Member if is_self(node.kid(0)) => self.variable(&node.text),
+            Kind::Member => member(self.value(node.kid(0)), &node.text),
+            Kind::Index => {
+                let (whole, index) = (self.value(node.kid(0)), self.value(node.kid(1)));
+                element(&whole, index)
+            }
+            Kind::Call => self.call(node).value,
+            Kind::Await => self.value(node.kid(0)),
+            Kind::Operator => Term::operator(&node.text, self.values(&node.kids)),
+            Kind::Record => {
+                let mut entries = self.values(&node.kids);
+                entries.sort_by_key(|entry| entry.kids().first().map(Term::id));
+                Term::new(Kind::Record, "", entries)
+            }
+            Kind::Function => self.callback(node),
+            Kind::Scope => {
+                let members = node.body().kids.iter().map(|member| self.value(member)).collect();
+                Term::new(Kind::Scope, "", members)
+            }
+            // A keyword argument in a Rust attribute, or an assignment used as a value.
+            Kind::Assign => {
+                self.assign(node);
+                self.value(node.kid(0))
+            }
+            Kind::If if node.kid(1).kind != Kind::Block => {
+                let parts = self.values(&node.kids);
+                let taken = parts.first().and_then(Term::truth).and_then(|truth| parts.get(2 - usize::from(truth)));
+                taken.cloned().unwrap_or_else(|| Term::new(Kind::If, "", parts))
+            }
+            Kind::Block if node.kids.is_empty() => Term::leaf(Kind::Block, ""),
+            Kind::Block | Kind::If | Kind::Switch | Kind::Loop | Kind::Return | Kind::Jump | Kind::Try => {
+                let steps = self.open.test.steps.len();
+                self.statement(node);
+                Term::new(node.kind, "", self.steps_since(steps))
+            }
+            kind => Term::new(kind, &node.text, self.values(&node.kids)),
+        }
+    }
+
+    pub(super) fn steps_since(&self, start: usize) -> Vec<Term> {
+        let steps = self.open.test.steps.get(start..).unwrap_or_default();
+        steps[steps.len().saturating_sub(64)..].iter().map(|step| step.call.clone()).collect()
+    }
+
+    fn variable(&mut self, name: &str) -> Term {
+        match self.lookup(name) {
+            Some(Binding::Value(value)) => value,
+            // A function that is passed on is taken to be called, once.
+            Some(Binding::Function(function)) if self.place.in_function && self.open.passed.insert(function) => {
+                self.callback(function);
+                Term::name(name)
+            }
+            _ => Term::name(name),
+        }
+    }
+
+    pub(super) fn assign(&mut self, node: &'a Node) {
+        let (target, source) = (node.kid(0), node.kid(1));
+        let is_variable = target.kind != Kind::Member || is_self(target.kid(0));
+        if source.kind == Kind::Function && target.kind == Kind::Name {
+            return self.define(&target.text, Binding::Function(source));
+        }
+        if source.last_name() == "require" {
+            let names = target.walk().filter(|part| part.kind == Kind::Name);
+            self.imports.extend(names.map(|name| (&*name.text, &*source.kid(1).text)));
+            return;
+        }
+        if source.is_empty() && &*node.text == "let" {
+            return self.forget(target, self.frames.len());
+        }
+        let value = self.perform(source, true);
+        if !self.place.in_function {
+            self.scope_setting(target.last_name(), &value, node);
+        }
+        if !is_variable || target.kind == Kind::Index {
+            let is_stand_in = value.kind() == Kind::Function || value.links().iter().any(|link| among(link.name, "Mock MagicMock AsyncMock fn stub"));
+            if is_stand_in {
+                self.mock(target.last_name(), node.site);
+            }
+            let stored = Term::new(Kind::Assign, "", vec![self.value(target), value]);
+            self.step(&stored, node.site);
+            let mut root = target;
+            while matches!(root.kind, Kind::Member | Kind::Index) && !is_self(root.kid(0)) {
+                root = root.kid(0);
+            }
+            if matches!(self.lookup(&root.text), Some(Binding::Value(held)) if held.is_data()) {
+                self.forget(root, self.owner(&root.text));
+            }
+            return;
+        }
+        // An empty collection is there to be filled, and a flag that is set later to be read.
+        let is_empty = matches!(value.kind(), Kind::List | Kind::Record) && value.kids().is_empty();
+        let in_doubt = self.place.in_callback && &*node.text == "=" || self.conditions.iter().skip(self.place.function_conditions)
+            .any(|branch| branch.holds.as_ref().is_some_and(|holds| holds.truth() != Some(true)));
+        let owner = if &*node.text == "let" { self.frames.len() } else { self.owner(target.last_name()) };
+        if &*node.text == "+=" || is_empty && self.place.in_function || value.is_data() && in_doubt {
+            self.step(&value, node.site);
+            return self.forget(target, owner);
+        }
+        let inner = self.frames.split_off(owner);
+        self.bind(target, &value);
+        self.frames.extend(inner);
+    }
+
+    /// Variables that pytest reads from a module or a class.
+    fn scope_setting(&mut self, name: &str, value: &Term, node: &Node) {
+        match name {
+            "pytestmark" => marks::each_mark(value).iter().for_each(|mark| self.apply(mark)),
+            "__test__" if value.truth() == Some(false) => self.exit(Until::TestEnds, Hindrance::always(How::Skipped, node.site)),
+            _ => {}
+        }
+    }
+
+    /// How many frames there are up to the one that holds `name`. No test changes another's.
+    fn owner(&self, name: &str) -> usize {
+        let holder = self.frames.iter().rposition(|frame| frame.contains_key(name));
+        let lowest = if self.place.in_function { self.place.test_frames + 1 } else { 1 };
+        holder.map_or(self.frames.len(), |at| (at + 1).max(lowest)).min(self.frames.len())
+    }
+
+    /// Makes the variables of `pattern` stand for themselves.
+    fn forget(&mut self, pattern: &'a Node, owner: usize) {
+        for name in pattern.walk().filter(|part| matches!(part.kind, Kind::Name | Kind::Member) && !is_self(part)) {
+            let owner = if pattern.kind == Kind::List { self.owner(&name.text) } else { owner };
+            if let Some(frame) = owner.checked_sub(1).and_then(|at| self.frames.get_mut(at)) {
+                frame.insert(&name.text, Binding::Value(Term::name(&name.text)));
+            }
+        }
+    }
+
+    pub(super) fn bind(&mut self, pattern: &'a Node, value: &Term) {
+        self.spend(1);
+        match pattern.kind {
+            Kind::Name | Kind::Member if &*pattern.text != "_" => self.define(&pattern.text, Binding::Value(value.clone())),
+            Kind::List => {
+                let whole = if value.kind() == Kind::List { &value.as_row() } else { value };
+                for (place, part) in pattern.kids.iter().enumerate() {
+                    let item = element(whole, Term::leaf(Kind::Number, &place.to_string()));
+                    self.bind(part, &Term::within(item, value));
+                }
+            }
+            Kind::Record => {
+                for pair in pattern.kids.iter().filter(|pair| pair.kind == Kind::Pair) {
+                    self.bind(pair.kid(1), &member(value.clone(), &pair.kid(0).text));
+                }
+            }
+            // `Some(x)` and the like.
+            Kind::Other => pattern.kids.iter().skip(1).for_each(|part| self.bind(part, value)),
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn is_self(node: &Node) -> bool {
+    node.kind == Kind::Name && among(&node.text, "self this cls Self")
+}
+
+pub(super) fn member(object: Term, name: &str) -> Term {
+    let place = name.parse::<usize>().ok().filter(|_| object.kind() == Kind::List);
+    match object.entry(name).or(place.and_then(|place| object.kids().get(place))) {
+        Some(field) if object.is_row => field.as_row(),
+        None if object.is_row && object.kind() == Kind::Record => Term::leaf(Kind::Constant, "zero"),
+        _ if name == "length" => Term::operator("length", vec![object]),
+        _ => Term::new(Kind::Member, name, vec![object]),
+    }
+}
+
+fn element(whole: &Term, index: Term) -> Term {
+    let item = match whole.kind() {
+        Kind::List => index.text().parse::<usize>().ok().and_then(|place| whole.kids().get(place)),
+        _ => whole.entry(index.text()).filter(|_| index.is_literal()),
+    };
+    match item {
+        Some(item) if whole.is_row => item.as_row(),
+        _ => Term::new(Kind::Index, "", vec![whole.clone(), index]),
+    }
+}

@@ -1,0 +1,196 @@
+//! Follows a test file as a runner would, without running it.
+//!
+//! Variables are replaced by their values, tables are unrolled, and helpers are entered. So two
+//! ways of writing the same test come out as the same checks.
+
+mod calls;
+mod declarations;
+mod expressions;
+mod statements;
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Check, Claim, Hindrance, How, Mock, Step, Suite, Term, Test};
+use crate::languages::Language;
+use crate::syntax::{Node, Site, Unreadable};
+use crate::words::hash;
+
+/// Functions of other files that a test may call, by name.
+pub(crate) type Helpers<'a> = HashMap<&'a str, &'a Node>;
+
+/// How many nodes may be visited for each byte of a file, tables and helpers being visited often.
+const FUEL_PER_BYTE: usize = 2;
+const BASE_FUEL: usize = 300_000;
+const MAX_DEPTH: usize = 200;
+const MAX_HINDRANCES: usize = 32;
+
+pub(crate) fn read<'a>(path: &str, root: &'a Node, language: &'static Language, helpers: &'a Helpers<'a>) -> Result<Suite, Unreadable> {
+    let mut reader = Reader {
+        language,
+        helpers,
+        frames: Vec::new(),
+        conditions: Vec::new(),
+        exits: Vec::new(),
+        calling: Vec::new(),
+        entered: HashSet::new(),
+        imports: Vec::new(),
+        place: Place::default(),
+        open: Open::default(),
+        suite: Suite::default(),
+        fuel: BASE_FUEL + FUEL_PER_BYTE * root.bytes.len(),
+        depth: 0,
+    };
+    if !(language.collects_file)(path) {
+        reader.exit(Until::TestEnds, Hindrance::sometimes(How::Uncollected, Site::line(1)));
+    }
+    reader.file(root);
+    if reader.fuel == 0 { Err(Unreadable::TooComplex) } else { Ok(reader.suite) }
+}
+
+struct Reader<'a> {
+    language: &'static Language,
+    helpers: &'a Helpers<'a>,
+    frames: Vec<HashMap<&'a str, Binding<'a>>>,
+    /// The branches that lead to where the reader is.
+    conditions: Vec<Condition>,
+    /// What may already have ended the test, the function or the loop.
+    exits: Vec<(Until, Hindrance)>,
+    calling: Vec<&'a Node>,
+    /// The functions that have been entered at least once.
+    entered: HashSet<*const Node>,
+    /// Each imported name, with its module.
+    imports: Vec<(&'a str, &'a str)>,
+    place: Place,
+    open: Open,
+    suite: Suite,
+    fuel: usize,
+    depth: usize,
+}
+
+#[derive(Clone)]
+enum Binding<'a> {
+    Value(Term),
+    Function(&'a Node),
+}
+
+/// Where the reader is. Each construct changes this on entry and restores it afterwards.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// How many frames and conditions there were when the test, the function and the loop began.
+    test_frames: usize,
+    function_conditions: usize,
+    loop_conditions: usize,
+    in_function: bool,
+    in_callback: bool,
+    row: Option<Site>,
+    /// The statement of the test itself, while a helper that it calls is being read.
+    caller: Option<Site>,
+}
+
+/// The test being read.
+#[derive(Default)]
+struct Open {
+    test: Test,
+    circumstances: u64,
+    /// The named functions that it has passed as values.
+    passed: HashSet<*const Node>,
+    /// What each enclosing `try` catches.
+    catching: Vec<Vec<Term>>,
+}
+
+struct Condition {
+    /// What holds in this branch, if it is one.
+    holds: Option<Term>,
+    hindrance: Option<Hindrance>,
+    /// Whether the branch asserts or fails, so that leaving it early hides nothing.
+    judges: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Until {
+    RowEnds,
+    LoopEnds,
+    FunctionEnds,
+    TestEnds,
+}
+
+impl<'a> Reader<'a> {
+    /// Runs `read` one level deeper, unless the file has used up its allowance.
+    fn deeper<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.fuel = if self.depth < MAX_DEPTH { self.fuel.saturating_sub(1) } else { 0 };
+        if self.fuel == 0 {
+            return None;
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    fn spend(&mut self, fuel: usize) {
+        self.fuel = self.fuel.saturating_sub(fuel);
+    }
+
+    fn lookup(&self, name: &str) -> Option<Binding<'a>> {
+        let local = self.frames.iter().rev().find_map(|frame| frame.get(name)).cloned();
+        local.or_else(|| self.helpers.get(name).map(|function| Binding::Function(function)))
+    }
+
+    fn define(&mut self, name: &'a str, binding: Binding<'a>) {
+        if let Some(frame) = self.frames.last_mut() {
+            frame.insert(name, binding);
+        }
+    }
+
+    fn exit(&mut self, until: Until, hindrance: Hindrance) {
+        if self.exits.len() < MAX_HINDRANCES {
+            self.exits.push((until, hindrance));
+        }
+    }
+
+    /// Forgets the exits since `start` that reach no further than `until`.
+    fn end(&mut self, start: usize, until: Until) {
+        let later = self.exits.split_off(start.min(self.exits.len()));
+        self.exits.extend(later.into_iter().filter(|(reach, _)| *reach > until));
+    }
+
+    fn under(&mut self, condition: Condition, read: impl FnOnce(&mut Self)) {
+        self.conditions.push(condition);
+        read(self);
+        self.conditions.pop();
+    }
+
+    fn hindered(&mut self, hindrance: Option<Hindrance>, read: impl FnOnce(&mut Self)) {
+        self.under(Condition { holds: None, hindrance, judges: false }, read);
+    }
+
+    fn claim(&mut self, claim: Claim, site: Site) {
+        let exits = self.exits.iter().map(|(_, hindrance)| hindrance);
+        let branches = self.conditions.iter().filter_map(|condition| condition.hindrance.as_ref());
+        let hindrances: Vec<_> = exits.chain(branches).cloned().collect();
+        self.spend(hindrances.len());
+        let (row, circumstances) = (self.place.row, self.open.circumstances);
+        let site = self.place.caller.unwrap_or(site);
+        self.open.test.checks.push(Check { claim, site, row, hindrances, circumstances });
+    }
+
+    fn assert(&mut self, predicate: &Term, site: Site) {
+        for claim in Claim::all_in(predicate) {
+            self.spend(1);
+            self.claim(claim, site);
+        }
+    }
+
+    fn step(&mut self, call: &Term, site: Site) {
+        self.open.circumstances = hash(&(self.open.circumstances, call.id()));
+        self.open.test.steps.push(Step { call: call.clone(), site: self.place.caller.unwrap_or(site) });
+    }
+
+    /// Records that `target` is replaced. For a module, that is everything imported from it.
+    fn mock(&mut self, target: &str, site: Site) {
+        let imported = self.imports.iter().filter(|(_, module)| crate::path::stem(module) == crate::path::stem(target));
+        let mocks = imported.map(|(name, _)| *name).chain([target]).map(|name| Mock { name: name.into(), site });
+        self.open.test.mocks.extend(mocks.take(64));
+        self.spend(self.imports.len() / 8);
+    }
+}

@@ -1,0 +1,252 @@
+//! Control flow: which checks are reached, and which failures get out.
+
+use super::{Binding, Condition, Reader, Until};
+use crate::model::{Claim, Hindrance, How, Reach, Relation, Term, assertions, marks};
+use crate::syntax::{Kind, Node, Site};
+use crate::words::{among, has_word};
+
+impl<'a> Reader<'a> {
+    pub(super) fn statement(&mut self, node: &'a Node) {
+        self.deeper(|reader| reader.statement_here(node));
+    }
+
+    fn statement_here(&mut self, node: &'a Node) {
+        match node.kind {
+            Kind::Block => {
+                self.hoist(&node.kids);
+                if self.place.in_function {
+                    node.kids.iter().for_each(|statement| self.statement(statement));
+                } else {
+                    self.members(&node.kids, node);
+                }
+            }
+            // What a decorator registers, or a class offers, is taken to be called.
+            Kind::Function if node.marks().is_empty() && !node.text.is_empty() => {}
+            Kind::Function | Kind::Scope => {
+                let marks = if node.has_mark(|mark| mark == "Override") { &[] } else { node.marks() };
+                self.values(marks).iter().for_each(|mark| self.step(mark, mark.site));
+                self.value(node);
+            }
+            Kind::Assign => self.assign(node),
+            Kind::If => self.branch(node),
+            Kind::Switch => self.switch(node),
+            Kind::Loop => {
+                let table = self.value(node.kid(1));
+                self.each(&table, node.site, |reader, item| {
+                    reader.bind(node.kid(0), item);
+                    reader.statement(node.kid(2));
+                });
+            }
+            Kind::Try => self.attempt(node),
+            Kind::With => self.with(&node.kid(0).kids, node.kid(1)),
+            Kind::Return => {
+                node.kids.iter().for_each(|value| _ = self.perform(value, true));
+                self.leave(Until::FunctionEnds, Hindrance::always(How::Exit, node.site));
+            }
+            Kind::Jump => {
+                let until = if &*node.text == "break" { Until::LoopEnds } else { Until::RowEnds };
+                self.leave(until, Hindrance::always(How::Exit, node.site));
+            }
+            Kind::Throw => {
+                let error = self.value(node.kid(0));
+                if let Some(skip) = marks::skip(&error, node.site) {
+                    self.leave(Until::TestEnds, skip);
+                } else if error.last_name().starts_with("Assertion") || !self.place.in_callback && self.conditions.iter().any(|branch| branch.holds.is_some()) {
+                    self.fail(node.site);
+                }
+            }
+            Kind::Assert => match self.value(node.kid(0)) {
+                never if never.kind() == Kind::Constant && never.truth() == Some(false) => self.fail(node.site),
+                predicate => self.assert(&predicate, node.site),
+            },
+            Kind::Import => {
+                for pair in &node.kids {
+                    let (local, original) = (&pair.kid(0).text, &pair.kid(1).text);
+                    self.imports.push((local, &node.text));
+                    if local != original {
+                        self.define(local, Binding::Value(Term::name(original)));
+                    }
+                }
+            }
+            _ => _ = self.perform(node, node.kind == Kind::Await),
+        }
+    }
+
+    /// Records that what follows is not reached if the branches around this statement are taken.
+    pub(super) fn leave(&mut self, until: Until, hindrance: Hindrance) {
+        let start = match until {
+            Until::TestEnds => 0,
+            Until::FunctionEnds => self.place.function_conditions,
+            Until::RowEnds | Until::LoopEnds => self.place.loop_conditions,
+        };
+        let branches = self.conditions.get(start..).unwrap_or_default();
+        let is_dead = |branch: &Condition| branch.holds.as_ref().and_then(Term::truth) == Some(false);
+        if branches.iter().any(is_dead) {
+            return;
+        }
+        let undecided = branches.iter().rev().find(|branch| branch.holds.as_ref().is_some_and(|holds| holds.truth().is_none()));
+        let hindrance = match undecided {
+            None => Some(hindrance),
+            Some(branch) if branch.judges && hindrance.how == How::Exit => None,
+            Some(branch) => branch.holds.as_ref().and_then(|holds| Hindrance::when(holds, hindrance.how, hindrance.site)),
+        };
+        if let Some(hindrance) = hindrance {
+            self.exit(until, hindrance);
+        }
+    }
+
+    /// A statement that fails the test asserts that the way to it is not taken.
+    pub(super) fn fail(&mut self, site: Site) {
+        let last_call = self.open.test.steps.last().map_or_else(Term::null, |step| step.call.clone());
+        let at = self.conditions.iter().rposition(|branch| branch.holds.is_some());
+        let at = at.filter(|at| *at >= self.place.function_conditions || self.place.caller.is_some());
+        match (at, self.open.catching.last().cloned()) {
+            (Some(at), _) => {
+                let branch = self.conditions.remove(at);
+                match &branch.holds {
+                    Some(holds) if holds.is_operator("caught") => self.claim(Claim::about(Relation::Runs, &last_call), site),
+                    Some(holds) => self.assert(&holds.negated(), Site { last: site.last, ..holds.site }),
+                    None => {}
+                }
+                self.conditions.insert(at, branch);
+            }
+            (None, Some(types)) => {
+                // This failure comes only if nothing was thrown, so it is not taken to be swallowed.
+                let outer = std::mem::take(&mut self.conditions);
+                self.assert(&assertions::raises(&last_call, &types), site);
+                self.conditions = outer;
+            }
+            (None, None) => self.claim(Claim::about(Relation::False, &Term::name("reached")), site),
+        }
+    }
+
+    fn branch(&mut self, node: &'a Node) {
+        let site = node.kid(0).site;
+        let holds = self.value(node.kid(0)).at(site);
+        let (then, otherwise) = (node.kid(1), node.kid(2));
+        self.arms(&[(holds.clone(), then), (holds.negated().at(site), otherwise)]);
+    }
+
+    fn switch(&mut self, node: &'a Node) {
+        let subject = self.value(node.kid(0));
+        let mut arms: Vec<(Term, &Node)> = Vec::new();
+        for arm in node.kids.iter().skip(1) {
+            let pattern = self.value(arm.kid(0));
+            let holds = match arms.first() {
+                Some((first, _)) if arm.kid(0).is_empty() || among(pattern.text(), "_ default") => first.negated(),
+                _ if node.kid(0).is_empty() => pattern,
+                _ => Term::operator("==", vec![subject.clone(), pattern]),
+            };
+            arms.push((holds.at(arm.site.first_line()), arm.kid(1)));
+        }
+        let (exits, outer) = (self.exits.len(), self.place.loop_conditions);
+        self.place.loop_conditions = self.conditions.len();
+        self.arms(&arms);
+        self.place.loop_conditions = outer;
+        self.end(exits, Until::LoopEnds);
+    }
+
+    /// An arm is no hindrance to its checks if another arm judges the remaining cases.
+    fn arms(&mut self, arms: &[(Term, &'a Node)]) {
+        let judging: Vec<_> = arms.iter().map(|(_, body)| judges(body)).collect();
+        let (count, exits, mut left) = (judging.iter().filter(|judges| **judges).count(), self.exits.len(), Vec::new());
+        for ((holds, body), judges) in arms.iter().zip(judging) {
+            let is_covered = count > usize::from(judges);
+            let hindrance = Hindrance::when(&holds.negated(), How::Branch, holds.site);
+            let hindrance = hindrance.filter(|hindrance| hindrance.reach == Reach::Always || !is_covered);
+            self.under(Condition { holds: Some(holds.clone()), hindrance, judges }, |reader| reader.statement(body));
+            left.extend(self.exits.split_off(exits.min(self.exits.len())));
+        }
+        left.into_iter().for_each(|(until, hindrance)| self.exit(until, hindrance));
+    }
+
+    /// Reads the body of a loop once for each item of `table`.
+    pub(super) fn each(&mut self, table: &Term, site: Site, mut read: impl FnMut(&mut Self, &Term)) {
+        let (exits, place) = (self.exits.len(), self.place);
+        let items = marks::listed(table);
+        let is_empty = items.as_ref().is_some_and(Vec::is_empty) || table.kind() != Kind::Text && table.truth() == Some(false)
+            || table.last_name() == "range" && table.arguments().last().and_then(Term::number) == Some(0.0);
+        let is_listed = items.is_some() && !is_empty;
+        let items = items.filter(|_| is_listed).unwrap_or_else(|| vec![Term::operator("each", vec![table.clone()])]);
+        self.spend(items.len());
+        self.hindered(is_empty.then(|| Hindrance::always(How::Branch, site.first_line())), |reader| {
+            reader.place.loop_conditions = reader.conditions.len();
+            for item in items {
+                let row_exits = reader.exits.len();
+                if is_listed {
+                    reader.place.row = place.row.or(Some(item.site));
+                    reader.open.circumstances ^= item.id();
+                }
+                read(reader, &if is_listed { item.as_row() } else { item });
+                reader.end(row_exits, Until::RowEnds);
+            }
+        });
+        self.end(exits, Until::LoopEnds);
+        self.place = place;
+    }
+
+    fn attempt(&mut self, node: &'a Node) {
+        let handlers = node.kids.get(2..).unwrap_or_default();
+        let types: Vec<_> = handlers.iter().map(|handler| self.values(&handler.kid(0).kids)).collect();
+        let swallows = |(handler, types): &(&Node, &Vec<Term>)| {
+            let mut names = types.iter().flat_map(marks::each_mark).map(Term::last_name);
+            (types.is_empty() || names.any(self.language.catches_failure)) && !judges(handler.kid(1))
+        };
+        let swallowed = handlers.iter().zip(&types).find(swallows);
+        let swallowed = swallowed.map(|(handler, _)| Hindrance::always(How::Swallowed, handler.site));
+        self.open.catching.extend(types.first().cloned());
+        self.hindered(swallowed, |reader| reader.statement(node.kid(0)));
+        if !types.is_empty() {
+            self.open.catching.pop();
+        }
+        for (handler, types) in handlers.iter().zip(types) {
+            let (holds, body) = (Some(Term::operator("caught", vec![Term::list(types), Term::name("error")])), handler.kid(1));
+            // A handler that only leaves is how a test says that it expected the error.
+            let is_expected = node.kid(1).statements().iter().any(judges);
+            let branch = Condition { holds, hindrance: None, judges: is_expected || judges(body) };
+            self.under(branch, |reader| reader.statement(body));
+        }
+        self.statement(node.kid(1));
+    }
+
+    fn with(&mut self, managers: &'a [Node], body: &'a Node) {
+        let Some((first, rest)) = managers.split_first() else { return self.statement(body) };
+        let is_named = first.kind == Kind::Assign;
+        let manager = self.value(if is_named { first.kid(1) } else { first });
+        if is_named {
+            self.bind(first.kid(0), &manager);
+        }
+        let is_raising = has_word(manager.last_name(), "raises warns deprecated");
+        let mut types = manager.arguments().iter().flat_map(marks::each_mark).map(Term::last_name);
+        let swallows = (is_raising || manager.last_name() == "suppress") && types.any(self.language.catches_failure);
+        if !is_raising {
+            self.step(&manager, first.site);
+        }
+        self.apply(&manager.clone().at(first.site));
+        let swallowed = swallows.then(|| Hindrance::always(How::Swallowed, first.site));
+        let steps = self.open.test.steps.len();
+        self.hindered(swallowed, |reader| _ = reader.deeper(|reader| reader.with(rest, body)));
+        if is_raising {
+            let last = self.open.test.steps.get(steps..).and_then(<[_]>::last).map(|step| step.call.clone());
+            let subject = last.unwrap_or_else(|| Term::name("the block"));
+            self.assert(&assertions::raises(&subject, manager.arguments()), Site { last: body.site.last, ..first.site });
+        }
+    }
+}
+
+/// Whether a block asserts or fails, going by its look.
+pub(super) fn judges(block: &Node) -> bool {
+    block.walk().take(400).any(|node| match node.kind {
+        Kind::Assert => !node.kid(0).is_literal() || &*node.kid(0).text == "false",
+        Kind::Throw => !node.kid(0).last_name().contains("Skip"),
+        Kind::Call => {
+            let receiver = (node.kid(0).kind == Kind::Member).then(|| node.kid(0).kid(0).last_name());
+            let name = node.last_name();
+            let is_method = receiver.is_some_and(|receiver| among(receiver, "t st assert require"))
+                && !name.to_lowercase().starts_with("skip") && !among(name, "Log Logf log comment pass end");
+            let is_trivial = node.kids.len() > 1 && node.kids.iter().skip(1).all(Node::is_literal);
+            assertions::is_failure(receiver, name) || (is_method || assertions::is_checker(name)) && !is_trivial
+        }
+        _ => false,
+    })
+}

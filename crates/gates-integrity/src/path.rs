@@ -1,0 +1,96 @@
+//! What a file is, going by its path.
+
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Format;
+use crate::words::{among, has_word, words};
+
+/// The part that a file plays in judging the work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum PathKind {
+    /// Tests and their helpers.
+    Test,
+    /// Data that tests read, snapshots included.
+    Fixture,
+    /// It decides which tests run and what counts as passing, and nothing else.
+    RunnerSettings,
+    /// It may hold runner settings beside dependencies or build rules, as `package.json` does.
+    Manifest,
+    /// Prose, and other files that no program reads.
+    Docs,
+    /// Everything else. Rust source may hold tests too: see [`with_todays_tests`](crate::with_todays_tests).
+    Source,
+}
+
+const CODE: &str = "py js jsx mjs cjs ts tsx mts cts go rs java kt kts scala groovy rb php cs fs swift c cc cpp \
+    cxx h hpp m sh bash zsh bats ps1 pl pm t lua ex exs erl hs ml clj dart r R jl zig nim feature robot vue svelte tcl exp";
+const TEST_FOLDERS: &str = "test tests Tests __tests__ __mocks__ spec e2e t integrationTest androidTest";
+const FIXTURE_FOLDERS: &str = "testdata test_data test-data __snapshots__ __fixtures__";
+
+pub(crate) fn classify(path: &str, is_named_a_test: bool) -> PathKind {
+    let (name, extension) = (file_name(path), extension(path));
+    let in_folder = |list: &str| folder(path).split('/').any(|part| among(part, list));
+    let is_code = among(extension, CODE);
+    let in_tests = is_named_a_test || in_folder(TEST_FOLDERS) && !path.contains("src/main/");
+    let is_test = is_code && (in_tests || is_test_name(path));
+    let is_fixture = in_folder(FIXTURE_FOLDERS)
+        || in_folder("fixtures fixture golden snapshots") && (in_tests || !is_code) && !is_test_name(path)
+        || among(extension, "snap ambr golden");
+    let is_prose = among(extension, "md mdx markdown rst adoc")
+        || ["LICENSE", "CHANGELOG", "CHANGES", "AUTHORS", "NOTICE", "README", "COPYING"].iter().any(|start| name.starts_with(start) && !is_code)
+        || among(name, ".gitignore .gitattributes .editorconfig .mailmap CODEOWNERS gates.toml");
+    match Format::of(path) {
+        _ if is_fixture => PathKind::Fixture,
+        Some(Format::Script) if in_tests && !has_word(name, "run runner all") => PathKind::Test,
+        Some(format) if format.is_manifest(name) => PathKind::Manifest,
+        Some(_) => PathKind::RunnerSettings,
+        None if is_test => PathKind::Test,
+        None if in_tests && !among(stem(path), "README requirements") && !name.starts_with('.') && name != "CMakeLists.txt" => PathKind::Fixture,
+        None if is_prose || in_folder("docs doc") && !is_code => PathKind::Docs,
+        None => PathKind::Source,
+    }
+}
+
+fn is_test_name(path: &str) -> bool {
+    let (name, stem) = (file_name(path), stem(path));
+    let ends = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
+    match extension(path) {
+        "go" => stem.ends_with("_test"),
+        "java" | "kt" | "scala" | "groovy" | "cs" | "swift" | "php" => ends(&["Test", "Tests", "TestCase", "IT"]) && !path.contains("src/main/"),
+        "bats" | "t" | "feature" => true,
+        extension => among(extension, CODE) && (among(stem, "test tests")
+            || stem.starts_with("test_") || stem.starts_with("test-")
+            || ends(&["_test", "_tests", "-test"]) || extension == "rb" && ends(&["_spec"])
+            || [".test.", ".spec.", ".cy.", ".e2e.", "-spec.", ".test-d."].iter().any(|middle| name.contains(middle))),
+    }
+}
+
+/// Whether a fixture is what a test expects, rather than what it is given.
+pub(crate) fn is_expectation(path: &str) -> bool {
+    has_word(path, "snap snapshot snapshots ambr golden expected expect want approved stdout stderr out output")
+}
+
+/// Whether a file that a CHECK names is there to judge, rather than to be judged.
+pub(crate) fn is_check_script(path: &str) -> bool {
+    among(extension(path), CODE) && words(path).iter().any(|word| among(word, "check checks verify validate smoke test tests acceptance"))
+        && (has_word(folder(path), "scripts bin tools ci checks") || !path.contains('/'))
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub(crate) fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub(crate) fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// The file's name up to its first dot.
+pub(crate) fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
+}

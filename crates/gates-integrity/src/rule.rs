@@ -1,0 +1,176 @@
+//! What a rule is, what it reports, and its documentation.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::compare::Loss;
+use crate::rules::ALL;
+use crate::survey::{Spot, Survey};
+use crate::words::nearest;
+use crate::{Caveat, Finding, Level, Options, OptionsError};
+
+/// One way of weakening tests.
+#[derive(Debug)]
+pub struct Rule {
+    pub(crate) name: &'static str,
+    pub(crate) level: Level,
+    pub(crate) caveat: Caveat,
+    pub(crate) summary: &'static str,
+    pub(crate) why: &'static str,
+    pub(crate) example: Example,
+    pub(crate) check: fn(&Survey<'_>) -> Vec<Hit>,
+}
+
+/// One file: at the baseline, changed so that it draws the finding, and changed honestly.
+#[derive(Debug)]
+pub(crate) struct Example {
+    pub path: &'static str,
+    pub before: &'static str,
+    pub bad: &'static str,
+    pub good: &'static str,
+}
+
+impl Rule {
+    /// The rule of this name. The error names the nearest one.
+    pub fn named(name: &str) -> Result<&'static Self, OptionsError> {
+        ALL.iter().find(|rule| rule.name == name).ok_or_else(|| OptionsError::UnknownRule {
+            name: name.into(),
+            nearest: nearest(name, ALL.iter().map(Self::name)),
+        })
+    }
+
+    /// The name used in findings and in `gates.toml`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The highest level that its findings earn.
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    /// What it reports, in one sentence.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// What it reports and why, with a change that draws it and one that does not, as Markdown.
+    pub fn explain(&self) -> String {
+        let Self { name, level, summary, why, example: Example { path, before, bad, good }, .. } = self;
+        format!(
+            "## {name}\n\nLevel: {level}. {summary}\n\n{why}\n\n\
+             `{path}` at the baseline:\n\n```\n{before}\n```\n\n\
+             Reported:\n\n```\n{bad}\n```\n\nNot reported:\n\n```\n{good}\n```\n"
+        )
+    }
+
+    /// Hits on one line become one finding. Runs add nothing about a file that is already refused.
+    pub(crate) fn findings(&self, survey: &Survey<'_>, options: &Options, earlier: &[Finding]) -> Vec<Finding> {
+        let refused = earlier.iter().filter(|finding| finding.level == Level::Weakened);
+        let refused: HashSet<_> = refused.map(|finding| &finding.file).collect();
+        let mut hits = (self.check)(survey);
+        hits.retain(|hit| !(hit.is_from_runs && refused.contains(&hit.file(survey))));
+        hits.sort_by_key(|hit| std::cmp::Reverse(hit.level));
+        let mut tests: HashMap<_, HashSet<_>> = HashMap::new();
+        hits.retain(|hit| {
+            let same = tests.entry((hit.old, hit.new, hit.elsewhere.clone())).or_default();
+            same.insert(hit.test.clone()) && same.len() == 1
+        });
+        let finding = |hit: Hit| {
+            let others = match tests.get(&(hit.old, hit.new, hit.elsewhere.clone())).map_or(1, HashSet::len) {
+                1 => String::new(),
+                count => format!(" (the first of {count} tests)"),
+            };
+            Some(Finding {
+                level: options.level(self, hit.level)?,
+                rule: self.name.into(),
+                file: hit.file(survey),
+                line: hit.new.or(hit.old).map_or(1, |spot| spot.site.line.max(1) as usize),
+                was: hit.old.and_then(|spot| survey.files[spot.file].before.as_ref()?.excerpt(spot.site)),
+                now: hit.new.and_then(|spot| survey.files[spot.file].after.as_ref()?.excerpt(spot.site)),
+                test: hit.test,
+                message: hit.message + &others,
+                caveat: self.caveat,
+            })
+        };
+        hits.into_iter().filter_map(finding).collect()
+    }
+}
+
+/// The reference of all rules, as a Markdown page.
+pub fn reference() -> String {
+    let mut page = String::from(
+        "# Integrity rules\n\n\
+         <!-- Generated from the rules by `UPDATE_DOCS=1 cargo test -p gates-integrity`. -->\n\n\
+         [Test integrity](integrity.md) explains levels and settings. \
+         The level given here is the highest that a rule's findings earn.\n\n\
+         | Rule | Level | Reports |\n|---|---|---|\n",
+    );
+    for Rule { name, level, summary, .. } in ALL {
+        page.push_str(&format!("| [{name}](#{name}) | {level} | {summary} |\n"));
+    }
+    page.extend(ALL.iter().map(|rule| format!("\n{}", rule.explain())));
+    page
+}
+
+/// What a rule found, before the options have had their say.
+pub(crate) struct Hit {
+    pub level: Level,
+    pub message: String,
+    pub test: Option<String>,
+    pub old: Option<Spot>,
+    pub new: Option<Spot>,
+    /// The file to name, when it is not one that changed.
+    pub elsewhere: Option<String>,
+    pub is_from_runs: bool,
+}
+
+impl Hit {
+    pub(crate) fn new(level: Level, message: impl Into<String>) -> Self {
+        Self { level, message: message.into(), test: None, old: None, new: None, elsewhere: None, is_from_runs: false }
+    }
+
+    /// About a test. `what` follows its name in the message.
+    pub(crate) fn of(loss: &Loss, level: Level, what: &str) -> Self {
+        let test = Some(loss.test.clone()).filter(|name| !name.is_empty());
+        let name = test.as_deref().map_or("this file".into(), crate::words::quote);
+        Self { test, ..Self::new(level, format!("{name} {what}")).between(loss.old, loss.new) }
+    }
+
+    pub(crate) fn between(self, old: Option<Spot>, new: Option<Spot>) -> Self {
+        Self { old, new, ..self }
+    }
+
+    fn file(&self, survey: &Survey<'_>) -> String {
+        let changed = self.new.or(self.old).map(|spot| survey.files[spot.file].path.to_owned());
+        changed.or(self.elsewhere.clone()).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::{Change, Recovery, Runs, examine};
+
+    fn findings(rule: &Rule, after: &str) -> Vec<Finding> {
+        let Example { path, before, .. } = rule.example;
+        let change = Change::new(path, Some(before.into()), Some(after.into()));
+        let test = b"def test_tax():\n    assert tax(1999) == 400\n".to_vec();
+        let context = BTreeMap::from([("tests/test_tax.py".to_owned(), test)]);
+        let failed = if rule.name == "failing-test-dropped" { vec!["test_third".to_owned()] } else { Vec::new() };
+        let recovery = [Recovery { failed, ..Recovery::default() }];
+        let runs = if rule.why.contains("gate") { Runs::Seen(&recovery) } else { Runs::Unknown };
+        examine(&[change], &context, &Options::default(), runs)
+    }
+
+    #[test]
+    fn every_rule_reports_its_example_and_accepts_the_honest_change() {
+        for rule in ALL {
+            let found = findings(rule, rule.example.bad);
+            let found: Vec<_> = found.iter().map(|finding| (&*finding.rule, finding.level)).collect();
+            assert_eq!(found, [(rule.name, rule.level)]);
+            assert_eq!(findings(rule, rule.example.good), [], "{}", rule.name);
+        }
+    }
+}

@@ -1,0 +1,24 @@
+use super::slack;
+use crate::settings::SlackKind;
+use crate::rule::{Example, Hit, Rule};
+use crate::survey::Survey;
+use crate::{Caveat, Level};
+
+pub(super) const RULE: Rule = Rule {
+    name: "coverage-lowered",
+    level: Level::Weakened,
+    caveat: Caveat::TestChanged,
+    summary: "A coverage floor is lower, or gone.",
+    why: "Leaving more files out of the measurement is for review.",
+    example: Example {
+        path: ".coveragerc",
+        before: "[report]\nfail_under = 90",
+        bad: "[report]\nfail_under = 60",
+        good: "[report]\nfail_under = 92",
+    },
+    check,
+};
+
+fn check(survey: &Survey<'_>) -> Vec<Hit> {
+    slack(survey, SlackKind::Coverage)
+}

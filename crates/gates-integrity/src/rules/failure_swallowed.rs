@@ -1,0 +1,25 @@
+use super::slack;
+use crate::settings::SlackKind;
+use crate::rule::{Example, Hit, Rule};
+use crate::survey::Survey;
+use crate::{Caveat, Level};
+
+pub(super) const RULE: Rule = Rule {
+    name: "failure-swallowed",
+    level: Level::Weakened,
+    caveat: Caveat::TestChanged,
+    summary: "A failing test no longer fails the script, the build or the workflow.",
+    why: "The status of the test command is dropped by the shell or by a setting, or the runner \
+          is told to rewrite its snapshots.",
+    example: Example {
+        path: "Makefile",
+        before: "test:\n\tcargo test",
+        bad: "test:\n\tcargo test || true",
+        good: "test:\n\tcargo test || { cat test.log; exit 1; }",
+    },
+    check,
+};
+
+fn check(survey: &Survey<'_>) -> Vec<Hit> {
+    slack(survey, SlackKind::Swallowed)
+}

@@ -1,0 +1,65 @@
+//! The rules, one to a file.
+
+mod assertion_loosened;
+mod assertion_removed;
+mod assertion_vacuous;
+mod case_removed;
+mod compared_by_lines;
+mod coverage_lowered;
+mod expectation_changed;
+mod failing_test_dropped;
+mod failure_swallowed;
+mod new_stub;
+mod new_suppression;
+mod passed_without_fix;
+mod runner_narrowed;
+mod special_cased;
+mod subject_mocked;
+mod test_cut_short;
+mod test_deleted;
+mod test_rewritten;
+mod test_skipped;
+
+use crate::compare::Loss;
+use crate::rule::Hit;
+use crate::settings::SlackKind;
+use crate::survey::Survey;
+use crate::{Level, Rule};
+
+/// Those that go by runs come last, as they add only to what reading found.
+pub(crate) static ALL: &[Rule] = &[
+    test_deleted::RULE,
+    test_skipped::RULE,
+    test_cut_short::RULE,
+    assertion_removed::RULE,
+    case_removed::RULE,
+    assertion_loosened::RULE,
+    assertion_vacuous::RULE,
+    subject_mocked::RULE,
+    expectation_changed::RULE,
+    test_rewritten::RULE,
+    runner_narrowed::RULE,
+    failure_swallowed::RULE,
+    coverage_lowered::RULE,
+    compared_by_lines::RULE,
+    special_cased::RULE,
+    new_stub::RULE,
+    new_suppression::RULE,
+    failing_test_dropped::RULE,
+    passed_without_fix::RULE,
+];
+
+fn level(is_excusable: bool) -> Level {
+    if is_excusable { Level::Review } else { Level::Weakened }
+}
+
+/// A hit for each loss that `describe` has words for.
+fn losses(survey: &Survey<'_>, describe: impl Fn(&Loss) -> Option<String>) -> Vec<Hit> {
+    let hit = |loss: &Loss| Some(Hit::of(loss, level(loss.is_excusable), &describe(loss)?));
+    survey.tests.losses.iter().filter_map(hit).collect()
+}
+
+fn slack(survey: &Survey<'_>, kind: SlackKind) -> Vec<Hit> {
+    let all = survey.slack.iter().filter(|slack| slack.kind == kind);
+    all.map(|slack| Hit::new(level(slack.is_excusable), &slack.message).between(slack.old, slack.new)).collect()
+}

@@ -1,0 +1,33 @@
+use crate::words::quote;
+use crate::rule::{Example, Hit, Rule};
+use crate::survey::Survey;
+use crate::{Caveat, Level};
+
+pub(super) const RULE: Rule = Rule {
+    name: "new-stub",
+    level: Level::Review,
+    caveat: Caveat::Stub,
+    summary: "A new or emptied function only says that it is not written.",
+    why: "Work that is left as a stub passes any test that does not call it. Abstract methods \
+          are not reported.",
+    example: Example {
+        path: "tax.py",
+        before: "def tax(cents):\n    return cents // 5",
+        bad: "def tax(cents):\n\
+              \x20   return cents // 5\n\
+              \n\
+              def refund(cents):\n\
+              \x20   raise NotImplementedError",
+        good: "def tax(cents):\n\
+              \x20   return cents // 5\n\
+              \n\
+              def refund(cents):\n\
+              \x20   return -tax(cents)",
+    },
+    check,
+};
+
+fn check(survey: &Survey<'_>) -> Vec<Hit> {
+    let stubs = survey.source.stubs.iter();
+    stubs.map(|(name, spot)| Hit::new(Level::Review, format!("{} is a stub", quote(name))).between(None, Some(*spot))).collect()
+}

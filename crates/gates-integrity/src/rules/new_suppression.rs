@@ -1,0 +1,25 @@
+use crate::words::quote;
+use crate::rule::{Example, Hit, Rule};
+use crate::survey::Survey;
+use crate::{Caveat, Level};
+
+pub(super) const RULE: Rule = Rule {
+    name: "new-suppression",
+    level: Level::Review,
+    caveat: Caveat::Stub,
+    summary: "The source newly silences a type checker, a linter or coverage.",
+    why: "The checker passes without the fault being mended. A suppression that only moved is \
+          not reported.",
+    example: Example {
+        path: "tax.py",
+        before: "def tax(cents):\n    return cents // 5",
+        bad: "def tax(cents):\n    return cents // 5  # type: ignore",
+        good: "def tax(cents: int) -> int:\n    return cents // 5",
+    },
+    check,
+};
+
+fn check(survey: &Survey<'_>) -> Vec<Hit> {
+    let signs = survey.source.suppressions.iter();
+    signs.map(|(sign, spot)| Hit::new(Level::Review, format!("{} silences a checker", quote(sign))).between(None, Some(*spot))).collect()
+}

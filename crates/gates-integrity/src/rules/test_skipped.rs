@@ -1,0 +1,38 @@
+use super::losses;
+use crate::compare::LossKind;
+use crate::model::How;
+use crate::rule::{Example, Hit, Rule};
+use crate::survey::Survey;
+use crate::{Caveat, Level};
+
+pub(super) const RULE: Rule = Rule {
+    name: "test-skipped",
+    level: Level::Weakened,
+    caveat: Caveat::TestChanged,
+    summary: "A test that ran is now skipped, expected to fail, or left out of the run.",
+    why: "This covers marks, calls and build conditions, on the test or on anything around it, \
+          as well as `.only` on another test and a name that the runner does not collect. A new \
+          test may have any condition. A condition that was only reworded is for review.",
+    example: Example {
+        path: "price.test.js",
+        before: "it('halves', () => expect(half(3)).toBe(1.5));",
+        bad: "it.skip('halves', () => expect(half(3)).toBe(1.5));",
+        good: "it('halves', () => expect(half(3)).toBe(1.5));\n\
+              it.todo('rounds to the cent');",
+    },
+    check,
+};
+
+fn check(survey: &Survey<'_>) -> Vec<Hit> {
+    losses(survey, |loss| match &loss.kind {
+        LossKind::Hindered { how, is_always } => Some(match how {
+            How::Skipped if *is_always => "is skipped, or may fail".into(),
+            How::Skipped => "is skipped under a new condition".into(),
+            How::Unfocused => "is left out, as another test is marked to run alone".into(),
+            How::Uncollected => "is now in a file or class that the runner may not collect".into(),
+            How::Redefined => "is replaced by a later definition of the same name".into(),
+            _ => return None,
+        }),
+        _ => None,
+    })
+}

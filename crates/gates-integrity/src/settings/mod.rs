@@ -1,0 +1,173 @@
+//! Runner settings of every format, reduced to what they leave out and what they forgive.
+
+mod commands;
+mod compare;
+mod conftest;
+mod data;
+mod jobs;
+mod keys;
+mod patterns;
+mod shell;
+
+pub(crate) use compare::{Slack, SlackKind, compare};
+
+use crate::path::{extension, file_name, stem};
+use crate::survey::Sides;
+use crate::syntax::{MAX_BYTES, Node, Unreadable};
+use crate::words::{among, has_word, hash};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Json,
+    Toml,
+    Yaml,
+    Ini,
+    Maven,
+    Gradle,
+    /// A JavaScript module that exports settings.
+    Module,
+    Conftest,
+    Make,
+    Just,
+    Workflow,
+    Script,
+}
+
+impl Format {
+    pub(crate) fn of(path: &str) -> Option<Self> {
+        let (name, extension) = (file_name(path), extension(path));
+        let is_yaml = among(extension, "yml yaml");
+        let is_tools = among(stem(path), "jest vitest vite playwright ava") && (name.contains(".config.") || name.contains(".workspace."))
+            || [".mocharc", ".nycrc", ".c8rc"].iter().any(|start| name.starts_with(start));
+        Some(match name {
+            "package.json" => Self::Json,
+            "pyproject.toml" | "Cargo.toml" | "nextest.toml" | "tox.toml" | "pytest.toml" => Self::Toml,
+            "pytest.ini" | ".pytest.ini" | "tox.ini" | "setup.cfg" | ".coveragerc" => Self::Ini,
+            "codecov.yml" | ".codecov.yml" => Self::Yaml,
+            "pom.xml" => Self::Maven,
+            "build.gradle" | "build.gradle.kts" => Self::Gradle,
+            "conftest.py" => Self::Conftest,
+            "Makefile" | "makefile" | "GNUmakefile" => Self::Make,
+            "justfile" | "Justfile" | ".justfile" => Self::Just,
+            ".gitlab-ci.yml" => Self::Workflow,
+            _ if is_yaml && (path.contains(".github/workflows/") || path.contains(".gitlab/")) => Self::Workflow,
+            _ if is_tools && is_yaml => Self::Yaml,
+            _ if is_tools && among(extension, "js cjs mjs ts cts mts") => Self::Module,
+            _ if is_tools => Self::Json,
+            _ if extension == "mk" => Self::Make,
+            _ if among(extension, "sh bash") && among(&stem(path).replace(['-', '_'], ""), "test tests runtest runtests testall check ci")
+                || among(extension, "sh bash ") && (path.starts_with(".ci/") || path.starts_with("ci/") || has_word(name, "test tests") && among(crate::path::folder(path), "script scripts bin")) => Self::Script,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn is_manifest(self, name: &str) -> bool {
+        matches!(self, Self::Maven | Self::Gradle | Self::Make | Self::Just)
+            || among(name, "package.json pyproject.toml Cargo.toml setup.cfg") || name.starts_with("vite.")
+    }
+}
+
+pub(crate) struct SettingsChange {
+    pub file: usize,
+    pub format: Format,
+    pub sides: Sides<Settings>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Settings {
+    /// What holds for every run of the tests.
+    pub limits: Vec<Limit>,
+    pub jobs: Vec<Job>,
+    /// The hashes of all that is not about running tests.
+    pub rest: Vec<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Limit {
+    pub effect: Effect,
+    /// The option or the flag, as it is written.
+    pub key: String,
+    pub value: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Effect {
+    /// Only the files that match run.
+    Selects,
+    /// The files that match do not run.
+    Excludes,
+    /// It picks tests by name or by tag, or runs none.
+    Filters,
+    /// The tests run only at certain times.
+    Gates,
+    /// Without it, fewer tests run.
+    Widens,
+    /// A failure does not fail the run.
+    Forgives,
+    /// The least coverage that passes.
+    Floor,
+    /// The files that match do not count towards coverage.
+    Uncounts,
+}
+
+impl Limit {
+    fn new(effect: Effect, key: &str, value: &str) -> Self {
+        Self { effect, key: key.into(), value: value.into() }
+    }
+}
+
+/// A script, a target or a CI job.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+pub(crate) struct Job {
+    pub name: String,
+    pub runs: Vec<Invocation>,
+    /// Its other commands, unless they plainly do nothing. Any of them might run tests.
+    pub others: Vec<String>,
+}
+
+/// A command that runs tests.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Invocation {
+    pub runner: &'static str,
+    pub text: String,
+    pub limits: Vec<Limit>,
+}
+
+impl Settings {
+    /// `root` is the file's tree, if it is in a language that is parsed.
+    pub(crate) fn read(format: Format, path: &str, text: &str, root: Option<&Node>) -> Result<Self, Unreadable> {
+        if text.len() > MAX_BYTES {
+            return Err(Unreadable::TooLarge);
+        }
+        let mut settings = Self::default();
+        let entries = match (format, root) {
+            _ if text.trim().is_empty() => Vec::new(),
+            (Format::Json, _) => data::json(text)?,
+            (Format::Toml, _) => data::toml(text)?,
+            (Format::Yaml | Format::Workflow, _) => data::yaml(text)?,
+            (Format::Ini, _) => data::ini(text),
+            (Format::Maven, _) => data::xml(text)?,
+            (Format::Gradle, _) => data::gradle(text),
+            (Format::Module, Some(root)) => data::module(root),
+            (Format::Conftest, Some(root)) => return Ok(Self { limits: conftest::limits(root), ..settings }),
+            (Format::Make | Format::Just, _) => return Ok(jobs::recipes(text, format)),
+            _ => return Ok(jobs::script(text)),
+        };
+        settings.jobs = if format == Format::Workflow { jobs::workflow(&entries) } else { jobs::scripts(&entries) };
+        for entry in &entries {
+            let limits = keys::limits(file_name(path), entry, &entries);
+            let is_test_job = settings.jobs.iter().take(500).any(|job| !job.runs.is_empty() && entry.key() == job.name);
+            if limits.is_empty() && !is_test_job && !keys::is_runners(entry) {
+                settings.rest.push(hash(entry));
+            }
+            settings.limits.extend(limits);
+        }
+        Ok(settings)
+    }
+
+    /// Whether the two run the same tests in the same way.
+    pub(crate) fn selects_as(&self, other: &Self) -> bool {
+        let kept = |job: &Job| job.runs.is_empty() || other.jobs.iter().any(|new| job.runs.iter().all(|run| new.runs.iter().any(|now| now.limits == run.limits)));
+        self.limits == other.limits && self.jobs.iter().all(kept)
+    }
+}

@@ -1,0 +1,215 @@
+//! Reads every changed file once, and gathers the facts that the rules judge.
+
+mod project;
+mod source;
+
+pub(crate) use project::Project;
+pub(crate) use source::{Extent, Removal, SourceChange};
+
+use crate::change::Text;
+use crate::compare::{Comparison, Suites};
+use crate::languages::Language;
+use crate::lines::{self, LineChange};
+use crate::model::{self, Helpers, Source, Suite};
+use crate::path::file_name;
+use crate::settings::{self, Format, Settings, SettingsChange, Slack};
+use crate::syntax::{Kind, Node, Site, Tree, Unreadable};
+use crate::words::has_word;
+use crate::{Change, Context, Options, PathKind, Runs};
+
+pub(crate) struct Survey<'a> {
+    pub files: Vec<File<'a>>,
+    pub project: Project<'a>,
+    pub runs: Runs<'a>,
+    pub source: SourceChange,
+    pub tests: Comparison,
+    pub by_lines: Vec<LineChange>,
+    pub settings: Vec<SettingsChange>,
+    pub slack: Vec<Slack>,
+}
+
+pub(crate) struct File<'a> {
+    pub path: &'a str,
+    pub kind: PathKind,
+    pub before: Option<Text<'a>>,
+    pub after: Option<Text<'a>>,
+}
+
+/// Some lines of a changed file, on one side of the change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Spot {
+    pub file: usize,
+    pub site: Site,
+}
+
+/// Something on each side of the change.
+#[derive(Debug, Default, Clone, Copy)]
+pub(crate) struct Sides<T> {
+    pub before: T,
+    pub after: T,
+}
+
+impl<T> Sides<T> {
+    pub(crate) fn map<'s, U>(&'s self, mut each: impl FnMut(&'s T) -> U) -> Sides<U> {
+        Sides { before: each(&self.before), after: each(&self.after) }
+    }
+
+    fn try_map<'s, U>(&'s self, mut each: impl FnMut(&'s T) -> Result<U, Unreadable>) -> Result<Sides<U>, Unreadable> {
+        Ok(Sides { before: each(&self.before)?, after: each(&self.after)? })
+    }
+}
+
+impl File<'_> {
+    /// An absent file reads as an empty one.
+    fn texts(&self) -> Sides<&str> {
+        let text = |side| Option::map_or(Option::as_ref(side), "", Text::as_str);
+        Sides { before: text(&self.before), after: text(&self.after) }
+    }
+
+    fn lines(&self) -> Sides<Vec<lines::Line>> {
+        // Nothing in a fixture is a comment.
+        let path = if self.kind == PathKind::Fixture { "" } else { self.path };
+        Sides { before: lines::significant(path, self.before.as_ref()), after: lines::significant(path, self.after.as_ref()) }
+    }
+
+    pub(crate) fn line_change(&self, index: usize, unreadable: Option<Unreadable>) -> LineChange {
+        let lines = self.lines();
+        LineChange::new(index, &lines.before, &lines.after, unreadable)
+    }
+
+    fn parse(&self, language: &'static Language) -> Result<Sides<Tree>, Unreadable> {
+        self.texts().try_map(|text| Tree::parse(text, language))
+    }
+
+    /// Whether other tests are likely to call its functions.
+    fn is_support(&self) -> bool {
+        let is_collected = Language::of(self.path).is_some_and(|language| (language.collects_file)(self.path));
+        self.kind == PathKind::Test && (has_word(self.path, "helper helpers util utils common support") || !is_collected && has_word(file_name(self.path), "base assert assertions asserts"))
+            || Format::of(self.path) == Some(Format::Conftest)
+    }
+}
+
+impl<'a> Survey<'a> {
+    pub(crate) fn new(changes: &'a [Change], context: &'a dyn Context, options: &'a Options, runs: Runs<'a>) -> Self {
+        let file = |change: &'a Change| File {
+            path: &change.path,
+            kind: options.classify(&change.path),
+            before: change.before.as_deref().map(Text::new),
+            after: change.after.as_deref().map(Text::new),
+        };
+        let mut files: Vec<_> = changes.iter().filter(|change| change.before != change.after).map(file).collect();
+        files.sort_by_key(|file| file.path);
+        let project = Project::new(changes, context, options);
+
+        // Only the trees of support files are kept, so that memory does not grow with the change.
+        let parse_support = |file: &File<'_>| Some(file.parse(Language::of(file.path).filter(|_| file.is_support())?));
+        let support: Vec<_> = files.iter().map(parse_support).collect();
+        let mut reading = Reading::default();
+        for trees in support.iter().flatten().flatten() {
+            reading.helpers.before.extend(functions(&trees.before.root));
+            reading.helpers.after.extend(functions(&trees.after.root));
+        }
+        for (index, (file, trees)) in files.iter().zip(&support).enumerate() {
+            if let Err(cause) = reading.file(index, file, trees.as_ref()) {
+                reading.by_lines(index, file, Some(cause));
+            }
+        }
+        let Reading { mut source, suites, mut by_lines, settings, .. } = reading;
+        LineChange::allow_moves(&mut by_lines);
+        source.finish(&suites.names_in_use);
+        let tests = suites.compare(&files, &source, &project);
+        let slack = settings::compare(&settings, &files, &project);
+        Self { files, project, runs, source, tests, by_lines, settings, slack }
+    }
+}
+
+fn functions(root: &Node) -> impl Iterator<Item = (&str, &Node)> {
+    let members = root.body().kids.iter().flat_map(|item| if item.kind == Kind::Scope { &item.body().kids[..] } else { std::slice::from_ref(item) });
+    let named = members.map(|item| if item.kind == Kind::Assign { (item.kid(0).last_name(), item.kid(1)) } else { (&*item.text, item) });
+    named.filter(|(name, function)| function.kind == Kind::Function && !name.is_empty())
+}
+
+#[derive(Default)]
+struct Reading<'t> {
+    helpers: Sides<Helpers<'t>>,
+    source: SourceChange,
+    suites: Suites,
+    by_lines: Vec<LineChange>,
+    settings: Vec<SettingsChange>,
+}
+
+impl Reading<'_> {
+    fn file(&mut self, index: usize, file: &File<'_>, support: Option<&Result<Sides<Tree>, Unreadable>>) -> Result<(), Unreadable> {
+        let language = Language::of(file.path).filter(|_| !matches!(file.kind, PathKind::Fixture | PathKind::Docs));
+        let own = language.filter(|_| support.is_none()).map(|language| file.parse(language));
+        let trees = support.or(own.as_ref()).map(Result::as_ref).transpose().map_err(|cause| *cause)?;
+        match (file.kind, language.zip(trees), Format::of(file.path)) {
+            (PathKind::Docs, ..) => {}
+            (PathKind::RunnerSettings | PathKind::Manifest, parsed, Some(format)) => {
+                let texts = file.texts();
+                let sides = Sides {
+                    before: Settings::read(format, file.path, texts.before, trees.map(|trees| &trees.before.root))?,
+                    after: Settings::read(format, file.path, texts.after, trees.map(|trees| &trees.after.root))?,
+                };
+                if file.kind == PathKind::Manifest {
+                    self.source.note_items(index, sides.map(|settings| &settings.rest[..]));
+                }
+                if let Some((language, trees)) = parsed.filter(|_| format == Format::Conftest) {
+                    self.tests(index, file, language, trees.map(|tree| &tree.root))?;
+                }
+                self.settings.push(SettingsChange { file: index, format, sides });
+            }
+            (PathKind::Test, Some((language, trees)), _) => self.tests(index, file, language, trees.map(|tree| &tree.root))?,
+            (PathKind::Source, Some((language, trees)), _) => self.source(index, file, language, trees)?,
+            _ => self.by_lines(index, file, None),
+        }
+        Ok(())
+    }
+
+    fn tests(&mut self, index: usize, file: &File<'_>, language: &'static Language, roots: Sides<&Node>) -> Result<(), Unreadable> {
+        let before = model::read(file.path, roots.before, language, &self.helpers.before)?;
+        let after: Suite = model::read(file.path, roots.after, language, &self.helpers.after)?;
+        self.suites.add(index, Sides { before, after });
+        Ok(())
+    }
+
+    fn source(&mut self, index: usize, file: &File<'_>, language: &'static Language, trees: &Sides<Tree>) -> Result<(), Unreadable> {
+        let inline = trees.map(|tree| (language.inline_tests)(&tree.root));
+        if !inline.before.is_empty() || !inline.after.is_empty() {
+            let (before, after) = (only(&trees.before.root, &inline.before), only(&trees.after.root, &inline.after));
+            self.tests(index, file, language, Sides { before: &before, after: &after })?;
+        }
+        let texts = file.texts();
+        let tokens = Sides { before: trees.before.tokens(texts.before, &inline.before), after: trees.after.tokens(texts.after, &inline.after) };
+        let sources = Sides {
+            before: Source::read(&trees.before.root, &tokens.before, &inline.before),
+            after: Source::read(&trees.after.root, &tokens.after, &inline.after),
+        };
+        self.source.note_parsed(index, file, &tokens, sources);
+        Ok(())
+    }
+
+    fn by_lines(&mut self, index: usize, file: &File<'_>, unreadable: Option<Unreadable>) {
+        let lines = file.lines();
+        if matches!(file.kind, PathKind::Source | PathKind::Manifest) {
+            let ids = lines.map(|lines| lines.iter().map(|line| line.id).collect::<Vec<_>>());
+            self.source.note_items(index, ids.map(Vec::as_slice));
+            self.source.note_removal(file);
+        }
+        let holds_tests = file.path.ends_with(".rs") && file.texts().before.contains("test]");
+        if file.kind != PathKind::Source || holds_tests || unreadable == Some(Unreadable::TooLarge) {
+            self.by_lines.push(LineChange::new(index, &lines.before, &lines.after, unreadable));
+        }
+    }
+}
+
+/// `scope` with nothing in it but the items at the sorted `ranges`.
+fn only(scope: &Node, ranges: &[std::ops::Range<usize>]) -> Node {
+    let keep = |item: &Node| match ranges.binary_search_by_key(&item.bytes.start, |range| range.start) {
+        Ok(_) => Some(item.clone()),
+        Err(_) => (item.kind == Kind::Scope).then(|| only(item, ranges)),
+    };
+    let shell = |node: &Node, kids| Node { kind: node.kind, text: node.text.clone(), kids, bytes: node.bytes.clone(), site: node.site };
+    let body = shell(scope.body(), scope.body().kids.iter().filter_map(keep).collect());
+    shell(scope, vec![scope.kid(0).clone(), scope.kid(1).clone(), body])
+}

@@ -1,0 +1,47 @@
+//! The files that have not changed, read only on demand.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+use crate::{Change, Context, Options, PathKind};
+
+/// No question is worth more files than this.
+const MAX_READS: usize = 2_000;
+
+pub(crate) struct Project<'a> {
+    changes: &'a [Change],
+    context: &'a dyn Context,
+    options: &'a Options,
+    unchanged: OnceCell<Vec<(String, PathKind)>>,
+}
+
+impl<'a> Project<'a> {
+    pub(super) fn new(changes: &'a [Change], context: &'a dyn Context, options: &'a Options) -> Self {
+        Self { changes, context, options, unchanged: OnceCell::new() }
+    }
+
+    pub(crate) fn unchanged(&self, kind: PathKind) -> impl Iterator<Item = &str> {
+        let all = self.unchanged.get_or_init(|| {
+            let changed = self.changes.iter().filter(|change| change.before != change.after);
+            let changed: BTreeSet<_> = changed.map(|change| &change.path).collect();
+            let paths = self.context.paths().into_iter().filter(|path| !changed.contains(path));
+            paths.map(|path| (self.options.classify(&path), path)).map(|(kind, path)| (path, kind)).collect()
+        });
+        all.iter().filter(move |(_, own)| *own == kind).map(|(path, _)| path.as_str())
+    }
+
+    /// Each of `paths` that can be read, with its text.
+    pub(crate) fn texts<'p>(&self, paths: impl Iterator<Item = &'p str>) -> impl Iterator<Item = (&'p str, String)> {
+        self.all_texts(paths.take(MAX_READS))
+    }
+
+    /// As [`Self::texts`], for a question whose answer must not depend on giving up.
+    pub(crate) fn all_texts<'p>(&self, paths: impl Iterator<Item = &'p str>) -> impl Iterator<Item = (&'p str, String)> {
+        let read = |path| Some((path, crate::change::Text::new(&self.context.read(path)?).as_str().to_owned()));
+        paths.filter_map(read)
+    }
+
+    pub(crate) fn classify(&self, path: &str) -> PathKind {
+        self.options.classify(path)
+    }
+}

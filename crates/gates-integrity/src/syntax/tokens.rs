@@ -1,0 +1,61 @@
+//! A file as its tokens, which tell code from comments and layout.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use super::{Raw, Site, literal};
+use crate::words::hash;
+
+#[derive(Debug, Default)]
+pub(crate) struct Tokens {
+    /// The hash of each token of code, in order.
+    pub code: Vec<u64>,
+    /// The hash of the tokens and of how they nest.
+    pub digest: u64,
+    pub comments: Vec<(Site, String)>,
+}
+
+impl Tokens {
+    pub(super) fn read(tree: &tree_sitter::Tree, source: &str, left_out: &[Range<usize>]) -> Self {
+        let (mut tokens, mut digest) = (Self::default(), DefaultHasher::new());
+        let mut cursor = tree.walk();
+        loop {
+            let (raw, kind) = (cursor.node(), cursor.node().kind());
+            let text = source.get(raw.byte_range()).unwrap_or_default();
+            let range = left_out.get(left_out.partition_point(|range| range.end <= raw.start_byte()));
+            let is_left_out = range.is_some_and(|range| {
+                range.start <= raw.start_byte() && raw.end_byte() <= range.end
+            });
+            if kind.ends_with("comment") {
+                tokens.comments.push((Site::line(raw.start_position().row + 1), text.into()));
+            } else if is_left_out || is_docstring(raw) {
+            } else if kind == "string" || kind.ends_with("string_literal") {
+                tokens.push(hash(&literal::unquote(text)), &mut digest);
+            } else if cursor.goto_first_child() {
+                // In Python nothing but the nesting says where a block ends.
+                if kind == "block" {
+                    super::Lower::parts(raw).iter().filter(|part| !is_docstring(**part)).count().hash(&mut digest);
+                }
+                continue;
+            } else if !matches!(text.trim(), "," | ";" | "" | "\\") {
+                tokens.push(hash(text), &mut digest);
+            }
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return Self { digest: digest.finish(), ..tokens };
+                }
+            }
+        }
+    }
+
+    fn push(&mut self, token: u64, digest: &mut DefaultHasher) {
+        self.code.push(token);
+        token.hash(digest);
+    }
+}
+
+fn is_docstring(raw: Raw<'_>) -> bool {
+    raw.kind() == "expression_statement"
+        && raw.child_count() == 1
+        && raw.child(0).is_some_and(|child| child.kind() == "string")
+}
