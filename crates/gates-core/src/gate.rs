@@ -81,10 +81,24 @@ impl fmt::Display for Field {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Allow {
-    /// A lint rule, or `no-tests`.
+    /// A lint rule, or one of [`Allow::RUN_RULES`].
     pub rule: String,
     /// Why it does not apply.
     pub reason: String,
+}
+
+impl Allow {
+    /// Lets a run pass in which no test was executed.
+    pub const NO_TESTS: &str = "no-tests";
+    /// Lets a run pass that exits 0 while its test runner reports failures.
+    pub const FAILED_TESTS: &str = "failed-tests";
+    /// Spares what the check leaves in its process group.
+    pub const LEFT_RUNNING: &str = "left-running";
+    /// Runs the command for this gate, even if another gate has just run it.
+    pub const OWN_RUN: &str = "own-run";
+    /// The rules that are about running a check, and so are not lint's.
+    pub const RUN_RULES: &[&str] =
+        &[Self::NO_TESTS, Self::FAILED_TESTS, Self::LEFT_RUNNING, Self::OWN_RUN];
 }
 
 /// One acceptance criterion. Values are as read: trimmed, dedented and out of their code span.

@@ -117,6 +117,13 @@ pub struct Failure {
     pub cwd: Option<String>,
 }
 
+impl Failure {
+    /// Whether the command could not start, so that the run says nothing about the work.
+    pub fn could_not_start(&self) -> bool {
+        matches!(self.cause, Cause::CommandNotFound(_) | Cause::Ended(Ending::NotStarted(_)))
+    }
+}
+
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.cause)?;

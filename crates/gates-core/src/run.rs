@@ -53,6 +53,11 @@ impl Run {
     pub fn plain_output(&self) -> Cow<'_, str> {
         plain(&self.output)
     }
+
+    /// Whether a test runner reported in the output.
+    pub fn is_test_run(&self) -> bool {
+        !crate::test_summaries(&self.plain_output()).is_empty()
+    }
 }
 
 impl From<std::process::Output> for Run {

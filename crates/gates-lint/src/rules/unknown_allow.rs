@@ -1,4 +1,4 @@
-use gates_core::{Class, Field};
+use gates_core::{Allow, Class, Field};
 
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
@@ -15,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let known = || super::ALL.iter().map(Rule::name).chain(["no-tests"]);
+    let known = || super::ALL.iter().map(Rule::name).chain(Allow::RUN_RULES.iter().copied());
     let mut names = subject.gate.allow.iter().map(|allow| allow.rule.as_str());
     let unknown = names.find(|name| !known().any(|known| known == *name))?;
     let help =
