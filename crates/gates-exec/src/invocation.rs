@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use gates_core::Gate;
+use gates_core::{Allow, Gate};
 
 use crate::Shell;
 
-/// One gate's command, as it would be run. An approval is bound to every field but `env`.
+/// One gate's command, as it would be run. An approval is bound to every field but `env` and
+/// `may_leave_running`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Invocation {
@@ -31,6 +32,9 @@ pub struct Invocation {
     pub path: Option<OsString>,
     /// Variables set on top of the inherited environment. They never come from a ledger.
     pub env: Vec<(String, String)>,
+    /// Whether [`Cancel::end_leftovers`](crate::Cancel::end_leftovers) spares what it leaves
+    /// running, as `ALLOW: left-running` asks.
+    pub may_leave_running: bool,
 }
 
 impl Invocation {
@@ -52,6 +56,7 @@ impl Invocation {
             timeout: gate.timeout.unwrap_or(120),
             path: None,
             env: Vec::new(),
+            may_leave_running: gate.allows(Allow::LEFT_RUNNING),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Runs one approved command, within its limits of time and output.
 
+mod cancel;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
@@ -7,42 +8,18 @@ mod platform;
 mod strays;
 
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use gates_core::{Ending, Run};
 
+pub use self::cancel::Cancel;
 use self::platform::{Pipes, Tree};
-use crate::Approved;
+use crate::{Approved, Invocation};
 
 /// How often the clock and the cancel flag are looked at.
 const TICK: Duration = Duration::from_millis(20);
 /// How long output is awaited from children that outlive the shell.
 const LINGER: Duration = Duration::from_millis(100);
-
-/// Asks running checks to stop. Clones share one flag.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
-
-impl Cancel {
-    /// Raises the flag.
-    pub fn cancel(&self) {
-        self.0.store(true, Ordering::SeqCst);
-    }
-
-    /// Whether the flag is raised.
-    pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
-    }
-}
-
-/// Uses a flag that something else raises, such as a signal handler.
-impl From<Arc<AtomicBool>> for Cancel {
-    fn from(flag: Arc<AtomicBool>) -> Self {
-        Self(flag)
-    }
-}
 
 /// A way of running commands: here, in a container, on another machine.
 pub trait Executor: Sync {
@@ -57,7 +34,8 @@ impl<F: Fn(&Approved, &Cancel) -> Option<Run> + Sync> Executor for F {
 }
 
 /// Runs commands on this machine with no standard input. On a timeout, a flood of output or
-/// cancellation, the whole process tree is ended.
+/// cancellation, the whole process tree is ended. What a finished command leaves in its process
+/// group runs on until [`Cancel::end_leftovers`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ShellExecutor;
 
@@ -77,9 +55,9 @@ impl Executor for ShellExecutor {
         let expression =
             variables.fold(expression, |expression, (name, value)| expression.env(name, value));
         tracing::debug!(gate = invocation.gate, "starting");
-        supervise(expression.dir(&invocation.cwd), invocation.timeout, cancel).unwrap_or_else(
-            |error| not_started(format!("{}: {error}", invocation.shell.path().display())),
-        )
+        supervise(expression.dir(&invocation.cwd), invocation, cancel).unwrap_or_else(|error| {
+            not_started(format!("{}: {error}", invocation.shell.path().display()))
+        })
     }
 }
 
@@ -95,7 +73,7 @@ impl Captured {
 
 fn supervise(
     expression: duct::Expression,
-    timeout: u64,
+    invocation: &Invocation,
     cancel: &Cancel,
 ) -> io::Result<Option<Run>> {
     let ((stdout, stdout_writer), (stderr, stderr_writer)) = (io::pipe()?, io::pipe()?);
@@ -122,13 +100,17 @@ fn supervise(
         match &exit {
             _ if captured.len() > Run::MAX_OUTPUT_BYTES => break Some(Ending::OutputLimit),
             Some((ending, at)) if !pipes.is_open() || at.elapsed() > LINGER => {
+                pipes.discard_the_rest();
+                if !invocation.may_leave_running {
+                    cancel.note(tree.leftover());
+                }
                 let [stdout, stderr] = captured.0;
                 return Ok(Some(Run::new(ending.clone(), stdout, stderr)));
             }
             Some(_) => {}
             None if cancel.is_cancelled() => break None,
-            None if started.elapsed().as_secs() >= timeout => {
-                break Some(Ending::TimedOut(timeout));
+            None if started.elapsed().as_secs() >= invocation.timeout => {
+                break Some(Ending::TimedOut(invocation.timeout));
             }
             None => {}
         }

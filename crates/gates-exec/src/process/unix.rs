@@ -2,14 +2,17 @@
 
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use gates_core::Ending;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
-use super::Captured;
+use super::{Captured, TICK};
 
 /// How long a tree has to clean up between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(500);
@@ -45,10 +48,27 @@ impl Tree {
         }))
     }
 
+    fn leader(&self) -> Option<Pid> {
+        self.handle.pids().first().and_then(|&pid| Pid::from_raw(pid.try_into().ok()?))
+    }
+
+    /// The group of a shell that has exited, if anything is still in it.
+    pub(super) fn leftover(self) -> Option<Leftover> {
+        let group = Arc::new(Group { id: self.leader()?, has_emptied: AtomicBool::new(false) });
+        if !group.has_members() {
+            return None;
+        }
+        let watched = Arc::downgrade(&group);
+        _ = thread::Builder::new().spawn(move || {
+            while watched.upgrade().is_some_and(|group| group.has_members()) {
+                thread::sleep(TICK);
+            }
+        });
+        Some(Leftover(group))
+    }
+
     pub(super) fn end(self) {
-        let leader =
-            self.handle.pids().first().and_then(|&pid| Pid::from_raw(pid.try_into().ok()?));
-        let Some(leader) = leader else { return };
+        let Some(leader) = self.leader() else { return };
         #[cfg(target_os = "linux")]
         let strays = super::strays::find(leader, &self.mark);
         _ = kill_process_group(leader, Signal::TERM);
@@ -56,7 +76,7 @@ impl Tree {
         while asked.elapsed() < GRACE
             && (matches!(self.ending(), Ok(None)) || test_kill_process_group(leader).is_ok())
         {
-            std::thread::sleep(Duration::from_millis(5));
+            thread::sleep(Duration::from_millis(5));
         }
         _ = kill_process_group(leader, Signal::KILL);
         #[cfg(target_os = "linux")]
@@ -69,6 +89,37 @@ impl Tree {
     }
 }
 
+/// A process group that outlived its shell. Its id is free for a stranger once it is empty, so a
+/// thread watches for that.
+#[derive(Debug)]
+pub(super) struct Leftover(Arc<Group>);
+
+impl Leftover {
+    pub(super) fn end_all(leftovers: &[Self]) {
+        let alive = || leftovers.iter().map(|left| &left.0).filter(|group| group.has_members());
+        alive().for_each(|group| _ = kill_process_group(group.id, Signal::TERM));
+        let asked = Instant::now();
+        while asked.elapsed() < GRACE && alive().next().is_some() {
+            thread::sleep(Duration::from_millis(5));
+        }
+        alive().for_each(|group| _ = kill_process_group(group.id, Signal::KILL));
+    }
+}
+
+#[derive(Debug)]
+struct Group {
+    id: Pid,
+    has_emptied: AtomicBool,
+}
+
+impl Group {
+    /// Once false, always false.
+    fn has_members(&self) -> bool {
+        let is_empty = test_kill_process_group(self.id).is_err();
+        !self.has_emptied.fetch_or(is_empty, Ordering::SeqCst) && !is_empty
+    }
+}
+
 pub(super) struct Pipes([Option<PipeReader>; 2]);
 
 impl Pipes {
@@ -78,6 +129,18 @@ impl Pipes {
 
     pub(super) fn is_open(&self) -> bool {
         self.0.iter().any(Option::is_some)
+    }
+
+    /// Hands each open pipe to a `cat`, which lasts as long as its writers. A server that logs to
+    /// one would otherwise die of SIGPIPE, at once or when this process exits.
+    pub(super) fn discard_the_rest(self) {
+        for pipe in self.0.into_iter().flatten() {
+            let mut cat = Command::new("cat");
+            cat.stdin(pipe).stdout(Stdio::null()).stderr(Stdio::null());
+            if let Ok(mut cat) = cat.current_dir("/").process_group(0).spawn() {
+                _ = thread::Builder::new().spawn(move || cat.wait());
+            }
+        }
     }
 
     /// Reads what arrives within `patience`.

@@ -43,14 +43,31 @@ impl Tree {
         Ok(self.handle.try_wait()?.map(|output| Ending::Exited(output.status.code().unwrap_or(-1))))
     }
 
+    /// The job of a shell that has exited.
+    pub(super) fn leftover(self) -> Option<Leftover> {
+        self.job.map(Leftover)
+    }
+
     pub(super) fn end(self) {
-        if let Some(job) = &self.job {
-            // SAFETY: the handle is open for as long as `self` lives.
-            unsafe { TerminateJobObject(job.as_raw_handle(), 1) };
-        }
+        self.job.iter().for_each(terminate);
         _ = self.handle.kill();
         _ = self.handle.wait();
     }
+}
+
+/// A job that may have outlived its shell.
+#[derive(Debug)]
+pub(super) struct Leftover(OwnedHandle);
+
+impl Leftover {
+    pub(super) fn end_all(leftovers: &[Self]) {
+        leftovers.iter().for_each(|left| terminate(&left.0));
+    }
+}
+
+fn terminate(job: &OwnedHandle) {
+    // SAFETY: the handle is open for as long as it is borrowed.
+    unsafe { TerminateJobObject(job.as_raw_handle(), 1) };
 }
 
 fn job_holding(pid: u32) -> Option<OwnedHandle> {
@@ -81,9 +98,9 @@ impl Pipes {
             let sender = sender.clone();
             thread::spawn(move || {
                 let mut buffer = vec![0; 1 << 16];
-                while let Ok(count @ 1..) = reader.read(&mut buffer)
-                    && sender.send((stream, buffer[..count].to_vec())).is_ok()
-                {}
+                while let Ok(count @ 1..) = reader.read(&mut buffer) {
+                    _ = sender.send((stream, buffer[..count].to_vec()));
+                }
             });
         }
         Self(Some(receiver))
@@ -92,6 +109,9 @@ impl Pipes {
     pub(super) fn is_open(&self) -> bool {
         self.0.is_some()
     }
+
+    /// The threads read on, so that a server that logs to a pipe is not stopped by it.
+    pub(super) fn discard_the_rest(self) {}
 
     /// Reads what arrives within `patience`.
     pub(super) fn read(&mut self, captured: &mut Captured, patience: Duration) {
