@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::ExpectError;
-use super::classes::LINE_ENDS;
+use super::classes::{FOLDED_LETTERS, LINE_ENDS};
 use super::program::{Chars, Program, Step};
-use super::syntax::{Anchor, Count, Pattern};
+use super::syntax::Pattern;
+use super::tree::{Anchor, Count, Flags};
 
 /// About a second of work in a release build.
 const STEP_BUDGET: usize = 100_000_000;
@@ -33,7 +34,7 @@ pub(super) fn search(pattern: &Pattern, text: &str) -> Result<Option<Found>, Exp
     let registers = vec![UNSET; program.registers];
     let mut machine = Machine { program: &program, text, registers, stack: Vec::new(), spent: 0 };
     let anchored = pattern.flags.sticky
-        || (!pattern.flags.multiline && matches!(program.steps[0], Step::Anchor(Anchor::Start)));
+        || matches!(program.steps[0], Step::Anchor(Anchor::Start, flags) if !flags.multiline);
     let starts = text.char_indices().map(|(at, _)| at).chain([text.len()]);
     for start in starts.take(if anchored { 1 } else { usize::MAX }) {
         if let Some(end) = machine.run(0, start, false)? {
@@ -95,7 +96,7 @@ impl Machine<'_> {
                 Step::Run(ref chars, count) => {
                     self.take_run(chars, count, step, at, backward).map(|end| (step + 1, end))
                 }
-                Step::Anchor(anchor) => onward(self.holds(anchor, at)),
+                Step::Anchor(anchor, flags) => onward(self.holds(anchor, flags, at)),
                 Step::Jump(target) => Some((target, at)),
                 Step::Fork(other) => {
                     self.stack.push(Frame::Resume { step: other, at });
@@ -105,8 +106,8 @@ impl Machine<'_> {
                     self.set(register, at);
                     onward(true)
                 }
-                Step::Reference(number) => {
-                    self.take_again(number, at, backward).map(|end| (step + 1, end))
+                Step::Reference(ref numbers, flags) => {
+                    self.take_again(numbers, flags, at, backward).map(|end| (step + 1, end))
                 }
                 Step::Look { behind, negated, after } => {
                     (self.look(step + 1, at, behind)? != negated).then_some((after, at))
@@ -239,24 +240,32 @@ impl Machine<'_> {
     }
 
     /// Matches what a group last held. A group that took no part matches nothing, successfully.
-    fn take_again(&mut self, number: usize, mut at: usize, backward: bool) -> Option<usize> {
-        let mut held = self.text[group(&self.registers, number).unwrap_or(0..0)].chars();
+    fn take_again(
+        &mut self,
+        numbers: &[usize],
+        flags: Flags,
+        mut at: usize,
+        backward: bool,
+    ) -> Option<usize> {
+        self.spent += numbers.len().saturating_sub(1);
+        let range = numbers.iter().find_map(|&number| group(&self.registers, number));
+        let mut held = self.text[range.unwrap_or(0..0)].chars();
         while let Some(wanted) = if backward { held.next_back() } else { held.next() } {
             self.spent += 1;
             let (c, past) = self.neighbour(at, backward)?;
-            let alike =
-                || self.program.flags.ignore_case && c.to_lowercase().eq(wanted.to_lowercase());
+            let alike = || flags.ignore_case && c.to_lowercase().eq(wanted.to_lowercase());
             at = (c == wanted || alike()).then_some(past)?;
         }
         Some(at)
     }
 
-    fn holds(&self, anchor: Anchor, at: usize) -> bool {
+    fn holds(&self, anchor: Anchor, flags: Flags, at: usize) -> bool {
         let side = |backward: bool| self.neighbour(at, backward).map(|(c, _)| c);
-        let is_edge = |c: Option<char>| {
-            c.is_none_or(|c| self.program.flags.multiline && LINE_ENDS.contains(&c))
+        let is_edge = |c: Option<char>| c.is_none_or(|c| flags.multiline && LINE_ENDS.contains(&c));
+        let is_folded = |c: char| flags.folds_words() && FOLDED_LETTERS.contains(&c);
+        let is_word = |c: Option<char>| {
+            c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_' || is_folded(c))
         };
-        let is_word = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_');
         match anchor {
             Anchor::Start => is_edge(side(true)),
             Anchor::End => is_edge(side(false)),

@@ -3,6 +3,8 @@
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
 pub(super) const LINE_ENDS: [char; 4] = ['\n', '\r', '\u{2028}', '\u{2029}'];
+/// The long s and the Kelvin sign, whose other cases are `s` and `k`.
+pub(super) const FOLDED_LETTERS: [char; 2] = ['\u{17f}', '\u{212a}'];
 
 pub(super) fn of(ranges: impl IntoIterator<Item = (char, char)>) -> ClassUnicode {
     ClassUnicode::new(ranges.into_iter().map(|(low, high)| ClassUnicodeRange::new(low, high)))
@@ -25,10 +27,13 @@ pub(super) fn dot(matches_line_ends: bool) -> ClassUnicode {
 }
 
 /// `\d`, `\w`, `\s` and their capitals.
-pub(super) fn shorthand(letter: char) -> Option<ClassUnicode> {
+pub(super) fn shorthand(letter: char, folds_words: bool) -> Option<ClassUnicode> {
     let class = match letter.to_ascii_lowercase() {
         'd' => of([('0', '9')]),
-        'w' => of([('0', '9'), ('A', 'Z'), ('_', '_'), ('a', 'z')]),
+        'w' => {
+            let folded = FOLDED_LETTERS.into_iter().filter(|_| folds_words).map(|c| (c, c));
+            of(folded.chain([('0', '9'), ('A', 'Z'), ('_', '_'), ('a', 'z')]))
+        }
         's' => {
             let singles = " \u{a0}\u{1680}\u{2028}\u{2029}\u{202f}\u{205f}\u{3000}\u{feff}".chars();
             of(singles.map(|c| (c, c)).chain([('\t', '\r'), ('\u{2000}', '\u{200a}')]))

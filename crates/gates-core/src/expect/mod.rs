@@ -10,6 +10,7 @@ mod classes;
 mod literal;
 mod program;
 mod syntax;
+mod tree;
 
 use self::syntax::Pattern;
 use crate::text::strip_colour;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use regex_syntax::hir::ClassUnicode;
 
-use super::syntax::{Anchor, Count, Flags, Node, Pattern};
+use super::syntax::Pattern;
+use super::tree::{Anchor, Count, Flags, Node};
 
 /// A class that tests ASCII in one step.
 pub(super) struct Chars {
@@ -34,12 +35,12 @@ impl Chars {
 pub(super) enum Step {
     /// A run of single characters, which needs one stack entry however long it is.
     Run(Chars, Count),
-    Anchor(Anchor),
+    Anchor(Anchor, Flags),
     /// Goes on, and on failure tries the given step.
     Fork(usize),
     Jump(usize),
     Mark(usize),
-    Reference(usize),
+    Reference(Vec<usize>, Flags),
     /// The body follows, ends in `Done`, and matching goes on at `after`.
     Look {
         behind: bool,
@@ -67,13 +68,12 @@ pub(super) enum Step {
 pub(super) struct Program {
     pub steps: Vec<Step>,
     pub registers: usize,
-    pub flags: Flags,
 }
 
 impl Program {
     pub(super) fn compile(pattern: &Pattern) -> Self {
         let registers = 2 * (pattern.groups + 1);
-        let mut program = Self { steps: Vec::new(), registers, flags: pattern.flags };
+        let mut program = Self { steps: Vec::new(), registers };
         program.emit(&pattern.root, false);
         program.steps.push(Step::Done);
         program
@@ -89,10 +89,12 @@ impl Program {
         match node {
             Node::Set(set) => {
                 let once = Count { min: 1, max: Some(1), greedy: true };
-                self.steps.push(Step::Run(Chars::new(set.resolve(self.flags)), once));
+                self.steps.push(Step::Run(Chars::new(set.resolve()), once));
             }
-            Node::Anchor(anchor) => self.steps.push(Step::Anchor(*anchor)),
-            Node::Reference(group) => self.steps.push(Step::Reference(*group)),
+            &Node::Anchor(anchor, flags) => self.steps.push(Step::Anchor(anchor, flags)),
+            Node::Reference(groups, flags) => {
+                self.steps.push(Step::Reference(groups.clone(), *flags))
+            }
             Node::Sequence(nodes) if backward => {
                 nodes.iter().rev().for_each(|n| self.emit(n, true))
             }
@@ -110,9 +112,7 @@ impl Program {
                 self.steps[look] = Step::Look { behind, negated, after: self.steps.len() };
             }
             &Node::Repeat(count, ref body, ref groups) => match &**body {
-                Node::Set(set) => {
-                    self.steps.push(Step::Run(Chars::new(set.resolve(self.flags)), count))
-                }
+                Node::Set(set) => self.steps.push(Step::Run(Chars::new(set.resolve()), count)),
                 body => {
                     let register = self.registers;
                     self.registers += 2;

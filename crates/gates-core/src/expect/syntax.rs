@@ -2,85 +2,10 @@
 
 use regex_syntax::hir::ClassUnicode;
 
+use super::tree::{Anchor, Count, Flags, Node, Set};
 use super::{Expect, ExpectError, classes};
 
 const MAX_NESTING: usize = 100;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Flags {
-    pub ignore_case: bool,
-    pub multiline: bool,
-    pub dot_all: bool,
-    pub unicode: bool,
-    pub sticky: bool,
-    /// The `v` flag.
-    set_notation: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Set {
-    class: ClassUnicode,
-    negated: bool,
-}
-
-impl Set {
-    /// The characters that it matches. Case is folded before negation.
-    pub(super) fn resolve(&self, flags: Flags) -> ClassUnicode {
-        let class = match flags.ignore_case {
-            true => classes::both_cases(&self.class, flags.unicode),
-            false => self.class.clone(),
-        };
-        if self.negated { classes::negated(class) } else { class }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Count {
-    pub min: u32,
-    pub max: Option<u32>,
-    pub greedy: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Anchor {
-    Start,
-    End,
-    Boundary,
-    NotBoundary,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Node {
-    Set(Set),
-    Anchor(Anchor),
-    Sequence(Vec<Node>),
-    Either(Vec<Node>),
-    Group(usize, Box<Node>),
-    /// With the numbers of the groups inside, which each round starts afresh.
-    Repeat(Count, Box<Node>, std::ops::Range<usize>),
-    Look {
-        behind: bool,
-        negated: bool,
-        body: Box<Node>,
-    },
-    Reference(usize),
-}
-
-impl Node {
-    /// The single characters in it, with `0` for any digit.
-    pub(super) fn gist(&self) -> String {
-        match self {
-            Self::Set(Set { class, negated: false }) => match class.ranges() {
-                [only] if only.start() == only.end() => only.start().to_string(),
-                [only] if only.start().is_ascii_digit() => "0".to_owned(),
-                _ => " ".to_owned(),
-            },
-            Self::Sequence(nodes) | Self::Either(nodes) => nodes.iter().map(Self::gist).collect(),
-            Self::Group(_, body) | Self::Repeat(_, body, _) => body.gist(),
-            _ => String::new(),
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(super) struct Pattern {
@@ -141,12 +66,15 @@ struct Parser<'a> {
     flags: Flags,
     groups: usize,
     names: Vec<(String, usize)>,
+    /// The names of the groups that could take part in one match with what is read next.
+    names_in_reach: Vec<&'a str>,
     first_pass: Option<&'a Pattern>,
 }
 
 impl<'a> Parser<'a> {
     fn read(source: &'a str, flags: Flags, first_pass: Option<&'a Pattern>) -> Parsed<Pattern> {
-        let mut parser = Self { rest: source, flags, groups: 0, names: Vec::new(), first_pass };
+        let (names, names_in_reach) = (Vec::new(), Vec::new());
+        let mut parser = Self { rest: source, flags, groups: 0, names, names_in_reach, first_pass };
         let root = parser.alternatives(0)?;
         if !parser.rest.is_empty() {
             return invalid("a `)` closes no group");
@@ -174,14 +102,17 @@ impl<'a> Parser<'a> {
         if depth > MAX_NESTING {
             return invalid("groups are nested more than 100 deep");
         }
-        let mut branches = Vec::new();
+        let (mut branches, mut names, outer_names) =
+            (Vec::new(), Vec::new(), self.names_in_reach.len());
         loop {
             let mut terms = Vec::new();
             while !self.rest.is_empty() && !self.rest.starts_with(['|', ')']) {
                 terms.push(self.term(depth)?);
             }
             branches.push(Node::Sequence(terms));
+            names.extend(self.names_in_reach.drain(outer_names..));
             if !self.eat("|") {
+                self.names_in_reach.extend(names);
                 return Ok(if branches.len() == 1 {
                     branches.remove(0)
                 } else {
@@ -198,7 +129,7 @@ impl<'a> Parser<'a> {
         let first_group = self.groups + 1;
         let atom = self.atom(depth)?;
         let repeatable = match atom {
-            Node::Anchor(_) => false,
+            Node::Anchor(..) => false,
             Node::Look { behind, .. } => !behind && !self.flags.unicode,
             _ => true,
         };
@@ -230,15 +161,17 @@ impl<'a> Parser<'a> {
 
     fn atom(&mut self, depth: usize) -> Parsed<Node> {
         let class = match self.next() {
-            Some('^') => return Ok(Node::Anchor(Anchor::Start)),
-            Some('$') => return Ok(Node::Anchor(Anchor::End)),
+            Some('^') => return Ok(Node::Anchor(Anchor::Start, self.flags)),
+            Some('$') => return Ok(Node::Anchor(Anchor::End, self.flags)),
             Some('(') => return self.group(depth),
             Some('[') => return self.class().map(Node::Set),
             Some('.') => classes::dot(self.flags.dot_all),
-            Some('\\') if self.eat("b") => return Ok(Node::Anchor(Anchor::Boundary)),
-            Some('\\') if self.eat("B") => return Ok(Node::Anchor(Anchor::NotBoundary)),
+            Some('\\') if self.eat("b") => return Ok(Node::Anchor(Anchor::Boundary, self.flags)),
+            Some('\\') if self.eat("B") => {
+                return Ok(Node::Anchor(Anchor::NotBoundary, self.flags));
+            }
             Some('\\') => match self.reference()? {
-                Some(group) => return Ok(Node::Reference(group)),
+                Some(groups) => return Ok(Node::Reference(groups, self.flags)),
                 None => self.escape(false)?.class(),
             },
             Some('{' | '}' | ']') if self.flags.unicode => {
@@ -247,26 +180,26 @@ impl<'a> Parser<'a> {
             Some(c) => classes::of([(c, c)]),
             None => return invalid("the pattern ends too soon"),
         };
-        Ok(Node::Set(Set { class, negated: false }))
+        Ok(Node::Set(Set { class, negated: false, flags: self.flags }))
     }
 
     fn group(&mut self, depth: usize) -> Parsed<Node> {
         let look = ["?=", "?!", "?<=", "?<!"].into_iter().find(|opener| self.eat(opener));
-        let mut number = None;
-        if look.is_none() && !self.eat("?:") {
+        let (outer_flags, mut number) = (self.flags, None);
+        if look.is_none() && !self.modifiers()? {
             self.groups += 1;
             number = Some(self.groups);
             if self.eat("?<") {
                 let name = self.until('>').filter(|name| is_group_name(name));
-                match name.filter(|name| self.names.iter().all(|(taken, _)| taken != name)) {
-                    Some(name) => self.names.push((name.to_owned(), self.groups)),
-                    None => return invalid("a group's name is invalid or used twice"),
-                }
-            } else if self.eat("?") {
-                return invalid("JavaScript has no such `(?` group; flags go after the last slash");
+                let Some(name) = name.filter(|name| !self.names_in_reach.contains(name)) else {
+                    return invalid("a group's name is invalid or used twice");
+                };
+                self.names.push((name.to_owned(), self.groups));
+                self.names_in_reach.push(name);
             }
         }
         let body = Box::new(self.alternatives(depth + 1)?);
+        self.flags = outer_flags;
         if !self.eat(")") {
             return invalid("a `(` is never closed");
         }
@@ -279,30 +212,54 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// A backreference, if the text after a backslash is one.
-    fn reference(&mut self) -> Parsed<Option<usize>> {
+    /// Reads the `?:` or `?i-ms:` that opens a group without a number, and applies its flags.
+    fn modifiers(&mut self) -> Parsed<bool> {
+        if self.rest.starts_with("?<") || !self.eat("?") {
+            return Ok(false);
+        }
+        let is_valid = |letters: &&str| {
+            let is_known = |c: char| "ims-".contains(c) && letters.matches(c).count() == 1;
+            *letters != "-" && letters.chars().all(is_known)
+        };
+        let Some(letters) = self.until(':').filter(is_valid) else {
+            return invalid("JavaScript has no such `(?` group; flags go after the last slash");
+        };
+        let mut is_on = true;
+        for letter in letters.chars() {
+            match letter {
+                'i' => self.flags.ignore_case = is_on,
+                'm' => self.flags.multiline = is_on,
+                's' => self.flags.dot_all = is_on,
+                _ => is_on = false,
+            }
+        }
+        Ok(true)
+    }
+
+    /// The groups of a backreference, if the text after a backslash is one.
+    fn reference(&mut self) -> Parsed<Option<Vec<usize>>> {
         let digits = self.rest.bytes().take_while(u8::is_ascii_digit).count();
         if let Ok(group @ 1..) = self.rest[..digits].parse::<usize>()
             && !self.rest.starts_with('0')
             && self.first_pass.is_none_or(|first| group <= first.groups)
         {
             self.rest = &self.rest[digits..];
-            return Ok(Some(group));
+            return Ok(Some(vec![group]));
         }
         let has_names = self.first_pass.is_some_and(|first| !first.names.is_empty());
         if !(has_names || self.flags.unicode) || !self.eat("k") {
             return Ok(None);
         }
         let name = if self.eat("<") { self.until('>') } else { None };
-        let Some(first) = self.first_pass else { return Ok(Some(0)) };
-        match first.names.iter().find(|(known, _)| Some(known.as_str()) == name) {
-            Some(&(_, group)) => Ok(Some(group)),
-            None => invalid("`\\k` names no group"),
-        }
+        let Some(first) = self.first_pass else { return Ok(Some(Vec::new())) };
+        let named = first.names.iter().filter(|(known, _)| Some(known.as_str()) == name);
+        let groups: Vec<usize> = named.map(|&(_, group)| group).collect();
+        if groups.is_empty() { invalid("`\\k` names no group") } else { Ok(Some(groups)) }
     }
 
     fn class(&mut self) -> Parsed<Set> {
-        let mut set = Set { negated: self.eat("^"), class: ClassUnicode::empty() };
+        let mut set =
+            Set { negated: self.eat("^"), class: ClassUnicode::empty(), flags: self.flags };
         while !self.eat("]") {
             let low = self.member()?;
             if self.rest.starts_with("-]") || !self.eat("-") {
@@ -340,7 +297,7 @@ impl<'a> Parser<'a> {
     fn escape(&mut self, in_class: bool) -> Parsed<Member> {
         let (before, unicode) = (self.rest, self.flags.unicode);
         let Some(c) = self.next() else { return invalid("the pattern ends with a backslash") };
-        if let Some(class) = classes::shorthand(c) {
+        if let Some(class) = classes::shorthand(c, self.flags.folds_words()) {
             return Ok(Member::Class(class));
         }
         let point = match c {
@@ -348,6 +305,10 @@ impl<'a> Parser<'a> {
                 let name = if self.eat("{") { self.until('}') } else { None };
                 return match name.and_then(classes::property) {
                     Some(class) if c == 'p' => Ok(Member::Class(class)),
+                    // Under `v`, case is folded before the property is negated.
+                    Some(class) if self.flags.set_notation && self.flags.ignore_case => {
+                        Ok(Member::Class(classes::negated(classes::both_cases(&class, true))))
+                    }
                     Some(class) => Ok(Member::Class(classes::negated(class))),
                     None => invalid("`\\p` names no Unicode property"),
                 };
