@@ -2,12 +2,44 @@
 
 use std::fmt;
 
-const SECRET_WORDS: [&str; 8] =
-    ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "COOKIE"];
+const SECRET_WORDS: [&str; 13] = [
+    "TOKEN",
+    "SECRET",
+    "PASSWORD",
+    "PASSWD",
+    "PASSPHRASE",
+    "CREDENTIAL",
+    "APIKEY",
+    "ACCESSKEY",
+    "PRIVATEKEY",
+    "COOKIE",
+    "WEBHOOK",
+    "BEARER",
+    "MNEMONIC",
+];
 /// These count only as a whole part of a name: `AUTH`, but not `AUTHOR`.
-const SECRET_PARTS: [&str; 7] = ["KEY", "KEYS", "AUTH", "AUTHORIZATION", "PASS", "PAT", "DSN"];
+const SECRET_PARTS: [&str; 14] = [
+    "KEY",
+    "KEYS",
+    "AUTH",
+    "AUTHORIZATION",
+    "PASS",
+    "PW",
+    "PSK",
+    "PAT",
+    "DSN",
+    "JWT",
+    "SALT",
+    "CREDS",
+    "SIG",
+    "SIGNATURE",
+];
+/// The shell's own, which hold folders.
+const FOLDER_VARIABLES: [&str; 2] = ["PWD", "OLDPWD"];
 /// Shorter values would blot out ordinary words and numbers.
 const SHORTEST_SECRET: usize = 6;
+/// A user name in a URL that is this long is taken for a token.
+const SHORTEST_TOKEN: usize = 16;
 
 /// Text to hide wherever a check's output is quoted.
 #[derive(Clone, Default)]
@@ -17,16 +49,22 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// Hides the values of those environment variables that look secret, by their name or by
-    /// holding a URL with a password.
+    /// Hides the values of those environment variables that look secret by their name, and the
+    /// credentials within any URL or connection string.
     #[must_use]
     pub fn environment(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
         for (name, value) in variables {
-            let name = name.to_ascii_uppercase();
-            let named_secret = SECRET_WORDS.iter().any(|word| name.contains(word))
-                || name.split('_').any(|part| SECRET_PARTS.contains(&part));
-            let lines = value.lines().map(str::trim).filter(|_| named_secret);
-            let secrets = lines.chain(url_password(&value));
+            let is_secret = is_secret_name(&name) && !FOLDER_VARIABLES.contains(&name.as_str());
+            let lines = value.lines().map(str::trim).filter(|_| is_secret);
+            let words = || value.split([' ', ',', ';', '\n']);
+            let is_hook = name.to_ascii_uppercase().contains("HOOK");
+            let secrets = lines
+                .chain(url_password(&value))
+                .chain(words().filter_map(url_credentials).flatten())
+                .chain(
+                    words().filter_map(|word| webhook_path(word, is_hook)).flat_map(with_last_part),
+                )
+                .chain(secret_settings(&value));
             self.secrets.extend(secrets.filter(|s| s.len() >= SHORTEST_SECRET).map(str::to_owned));
         }
         self.secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
@@ -64,7 +102,47 @@ impl fmt::Debug for Mask {
     }
 }
 
+fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let is_secret_part = |part: &str| SECRET_PARTS.contains(&part) || part.ends_with("PWD");
+    SECRET_WORDS.iter().any(|word| name.contains(word))
+        || name.split(['_', '-', '.']).any(is_secret_part)
+}
+
+/// The password of a value that is one URL, whatever characters it holds.
 fn url_password(value: &str) -> Option<&str> {
     let (account, _) = value.split_once("://")?.1.rsplit_once('@')?;
     Some(account.split_once(':')?.1)
+}
+
+/// The password in `scheme://user:password@host` or `user:password@tcp(host)`, and any token that
+/// stands in place of the user.
+fn url_credentials(word: &str) -> Option<[&str; 2]> {
+    let (account, host) = word.rsplit_once('@')?;
+    let in_url = account.split_once("://").map(|(_, account)| account);
+    let account = in_url.or(host.contains('(').then_some(account))?;
+    let (user, password) = account.split_once(':').unwrap_or((account, ""));
+    let is_token = user.len() >= SHORTEST_TOKEN && !user.contains('/');
+    Some([password, if is_token { user } else { "" }])
+}
+
+/// What follows the host in a webhook's URL, which is all that it takes to post there.
+fn webhook_path(word: &str, is_named_hook: bool) -> Option<&str> {
+    let (host, path) = word.split_once("://")?.1.split_once('/')?;
+    (is_named_hook || host.starts_with("hooks.") || word.contains("webhook")).then_some(path)
+}
+
+/// `path`, and its last part if that looks random, since a program may print that alone.
+fn with_last_part(path: &str) -> impl Iterator<Item = &str> {
+    let last = path.rsplit('/').next().filter(|part| part.contains(|c: char| c.is_ascii_digit()));
+    [path].into_iter().chain(last)
+}
+
+/// The values of `password=…` and its like, in a query, a connection string or a list of options.
+fn secret_settings(value: &str) -> impl Iterator<Item = &str> {
+    let settings = value.split(['?', '&', ';', ' ', ',']).filter_map(|item| item.split_once('='));
+    let is_secret = |name: &str| is_secret_name(name) || name.ends_with("Key");
+    settings
+        .filter(move |(name, _)| is_secret(name))
+        .map(|(_, value)| value.trim_matches(['"', '\'']))
 }

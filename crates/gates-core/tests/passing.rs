@@ -50,6 +50,18 @@ fn matching() {
         ("/shop/cart", "GET /shop/cart", true),
         ("/a/ii", "A", false),
         ("exit 0", "", false),
+        (r"/\W/iu", "task", false),
+        (r"/[^\W]/iu", "k", true),
+        (r"/a\b/iu", "a\u{17f}", false),
+        (r"/\P{Ll}/iv", "a", false),
+        ("/(?i:ok) done/", "OK done", true),
+        ("/(?i:ok) done/", "OK DONE", false),
+        ("/a(?-i:b)/i", "AB", false),
+        ("/(?m:^b$)/", "a\nb\nc", true),
+        ("/(?s-i:a.b)/", "a\nb", true),
+        (r"/(a)(?i:\1)/", "aA", true),
+        (r"/^(?:(?<n>a)|(?<n>b))\k<n>$/", "bb", true),
+        (r"/^(?:(?<n>a)|(?<n>b))\k<n>$/", "ba", false),
         ("/k/i", "\u{212a}", false),
         ("/\\uD83D\\uDE80/", "🚀", true),
     ];
@@ -60,6 +72,16 @@ fn matching() {
             "{expect} on {output:?}"
         );
     }
+}
+
+#[test]
+fn modifiers_and_names_are_refused_where_javascript_refuses_them() {
+    let names = ["(?<n>a)(?<n>b)", "(?<n>(?<n>a)|b)", "(?:(?<n>a)|b)(?:c|(?<n>d))"];
+    for pattern in ["(?i)a", "(?-:a)", "(?ii:a)", "(?i-i:a)", "(?u:a)"].into_iter().chain(names) {
+        assert!(Expect::parse(&format!("/{pattern}/")).is_err(), "{pattern}");
+    }
+    let groups = Expect::parse("/(?<n>a)|(?<n>b)/").unwrap().named_groups("b");
+    assert_eq!(groups, Ok(vec![("n".into(), "b".into())]));
 }
 
 #[test]
