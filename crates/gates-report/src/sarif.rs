@@ -9,9 +9,17 @@ use crate::problem::{Problem, problems};
 
 /// A result for each gate that is not met, diagnostic and finding.
 ///
+/// Code scanning refuses a result that has no location, so what concerns no file is placed on the
+/// first ledger, or where `GATES.md` would be.
+///
 /// `prefix` is the project's folder within the repository, with its final `/`, or empty.
 pub fn sarif(assessment: &Assessment, prefix: &str) -> String {
-    let problems = problems(assessment);
+    let mut problems = problems(assessment);
+    let mut ledgers = assessment.gates.iter().map(|gate| gate.ledger.as_str());
+    let first_ledger = ledgers.find(|path| !path.is_empty()).unwrap_or("GATES.md");
+    for problem in problems.iter_mut().filter(|problem| problem.file.is_empty()) {
+        problem.file = first_ledger;
+    }
     let rules: BTreeSet<&str> = problems.iter().map(|problem| problem.rule.as_str()).collect();
     let rules: Vec<Value> =
         rules.into_iter().map(|id| json!({"id": id, "shortDescription": {"text": id}})).collect();
@@ -26,19 +34,17 @@ pub fn sarif(assessment: &Assessment, prefix: &str) -> String {
 }
 
 fn result(problem: &Problem<'_>, prefix: &str) -> Value {
-    let location = (!problem.file.is_empty()).then(|| {
-        json!({"physicalLocation": {
-            "artifactLocation": {"uri": uri(&format!("{prefix}{}", problem.file))},
-            "region": {"startLine": problem.line.max(1)},
-        }})
-    });
+    let location = json!({"physicalLocation": {
+        "artifactLocation": {"uri": uri(&format!("{prefix}{}", problem.file))},
+        "region": {"startLine": problem.line.max(1)},
+    }});
     // In a message, `[text](target)` is a link.
     let text = format!("{}: {}", problem.title, problem.message).replace("](", r"\](");
     json!({
         "ruleId": problem.rule,
         "level": if problem.is_error() { "error" } else { "warning" },
         "message": {"text": text},
-        "locations": Vec::from_iter(location),
+        "locations": [location],
     })
 }
 
