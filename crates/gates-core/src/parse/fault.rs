@@ -32,6 +32,7 @@ pub(super) enum Fault {
     StrayLine,
     TooLarge,
     TooManyErrors,
+    TooManyGates,
     UnknownId(String),
 }
 
@@ -146,6 +147,10 @@ impl Fault {
             Self::TooManyErrors => {
                 fixed("too many errors to list the rest", "mend those above and run again")
             }
+            Self::TooManyGates => (
+                format!("the ledger is over the limit of {} gates", Ledger::MAX_GATES),
+                "split it into several files under gates/".into(),
+            ),
             Self::UnknownId(id) => (
                 format!("ABANDON names {id}, which is no gate here"),
                 "write `ABANDON: id reason` with the id of a gate in this ledger".into(),

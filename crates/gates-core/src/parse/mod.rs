@@ -17,7 +17,7 @@ use self::grammar::{Fence, GateLine, Shape};
 use self::lines::{Line, Lines};
 use crate::gate::{Layout, Placed};
 use crate::text::{strip_colour, trim};
-use crate::{Amendment, Diagnostic, Field, Gate, Span};
+use crate::{Amendment, Diagnostic, Field, Gate, Ledger, Span};
 
 const NO_BREAK_SPACES: [char; 2] = ['\u{a0}', '\u{202f}'];
 const MAX_DIAGNOSTICS: usize = 1000;
@@ -40,8 +40,11 @@ pub(crate) struct Contents {
 
 impl Contents {
     pub(crate) fn too_large() -> Self {
-        let diagnostics = vec![Fault::TooLarge.at(Span { start: 0, end: 0, line: 1 })];
-        Self { diagnostics, ledger_like: true, ..Self::default() }
+        Self::refused(Fault::TooLarge.at(Span { start: 0, end: 0, line: 1 }))
+    }
+
+    fn refused(cause: Diagnostic) -> Self {
+        Self { diagnostics: vec![cause], ledger_like: true, ..Self::default() }
     }
 }
 
@@ -58,6 +61,9 @@ pub(crate) fn read(text: &str) -> Contents {
     };
     while let Some(line) = reader.lines.next() {
         reader.line(line);
+        if reader.contents.gates.len() > Ledger::MAX_GATES {
+            return Contents::refused(Fault::TooManyGates.at(line.span()));
+        }
     }
     reader.finish()
 }
