@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::runners::{self, Command, Reading};
 use crate::text::{clip, one_line, sha256_hex};
-use crate::{Ending, Evidence, Expect, Gate, Mask, Run, excerpt, runners};
+use crate::{Allow, Ending, Evidence, Expect, Gate, Mask, Run, excerpt};
 
 const MAX_DECIDING_CHARS: usize = 200;
 
@@ -72,6 +73,8 @@ pub enum Cause {
     ExpectRefused(String),
     /// It exited 0, but its test runners ran no test.
     NoTests,
+    /// It exited 0, but the summary of this test runner reports failures.
+    FailedTests(String),
 }
 
 impl fmt::Display for Cause {
@@ -96,6 +99,11 @@ impl fmt::Display for Cause {
             Self::ExpectRefused(why) => write!(f, "exit 0, but {why}; simplify EXPECT"),
             Self::NoTests => f.write_str(
                 "exit 0, but no test ran; if that is right, add `ALLOW: no-tests <reason>`",
+            ),
+            Self::FailedTests(runner) => write!(
+                f,
+                "exit 0, but {runner} reports failures; if that is right, add \
+                 `ALLOW: failed-tests <reason>`"
             ),
         }
     }
@@ -142,30 +150,19 @@ impl fmt::Display for Failure {
 }
 
 impl Gate {
-    /// Judges `run` by this gate: exit 0, EXPECT matches, and any test runner ran a test.
+    /// Judges `run` by this gate: exit 0, EXPECT matches, and any test runner ran a test and
+    /// reports no failure.
     pub fn judge(&self, run: &Run, setting: &Setting) -> Outcome {
         let output = run.plain_output();
-        let expect = self.expect.as_deref().map(Expect::parse);
-        let command = self.check.as_deref().unwrap_or_default();
         let cause = match &run.ending {
-            Ending::Exited(0)
-                if !self.allows("no-tests") && runners::no_test_ran(command, &output) =>
-            {
-                Cause::NoTests
-            }
-            Ending::Exited(0) => match expect.clone().map(|expect| expect?.find_end(&output)) {
-                None => return self.pass(run, &output, None, setting),
-                Some(Ok(Some(end))) => return self.pass(run, &output, Some(end), setting),
-                Some(Ok(None)) => {
-                    let written = one_line(self.expect.as_deref().unwrap_or_default());
-                    Cause::ExpectMissed(clip(&written, 160).into_owned())
-                }
-                Some(Err(error)) => Cause::ExpectRefused(error.to_string()),
+            Ending::Exited(0) => match self.decide(&output) {
+                Ok(deciding) => return self.pass(run, deciding, setting),
+                Err(cause) => cause,
             },
             &Ending::Exited(status @ (126 | 127 | 9009)) => Cause::CommandNotFound(status),
             ending => Cause::Ended(ending.clone()),
         };
-        let nearest = match (&cause, expect) {
+        let nearest = match (&cause, self.expect.as_deref().map(Expect::parse)) {
             (Cause::ExpectMissed(_), Some(Ok(expect))) => {
                 excerpt::nearest(&output, &expect.gist(), &setting.mask)
             }
@@ -177,7 +174,32 @@ impl Gate {
         Outcome::Fail(Failure { cause, excerpt, nearest, cwd })
     }
 
-    fn pass(&self, run: &Run, plain: &str, match_end: Option<usize>, setting: &Setting) -> Outcome {
+    /// What decides that a run passes which exited 0 with `output`, or why it does not.
+    fn decide<'a>(&self, output: &'a str) -> Result<Deciding<'a>, Cause> {
+        let command = Command(self.check.as_deref().unwrap_or_default());
+        let tests = Reading::of(output);
+        if !self.allows(Allow::NO_TESTS) && tests.no_test_ran(command) {
+            return Err(Cause::NoTests);
+        }
+        let deciding = match self.expect.as_deref() {
+            Some(written) => find_expected(written, output, &tests)?,
+            None => {
+                let text = tests.telling_lines().first().copied().unwrap_or(output);
+                Deciding { text, match_end: None }
+            }
+        };
+        let accepts_failures = || {
+            self.allows(Allow::FAILED_TESTS)
+                || command.wants_failure()
+                || self.expect.as_deref().is_some_and(runners::expects_failure)
+        };
+        match tests.failing_runner(command) {
+            Some(runner) if !accepts_failures() => Err(Cause::FailedTests(runner.to_owned())),
+            _ => Ok(deciding),
+        }
+    }
+
+    fn pass(&self, run: &Run, deciding: Deciding<'_>, setting: &Setting) -> Outcome {
         let tail = |text: &str| clip(&one_line(text).replace(';', ","), 80).into_owned();
         let mut evidence = format!(
             "automatic-evidence=v1; definition-sha256={}; exit=0; EXPECT=matched; \
@@ -189,14 +211,41 @@ impl Gate {
             tail(&setting.cwd),
         );
         if setting.deciding_line {
-            evidence.extend(["; output=", &deciding_line(plain, match_end, &setting.mask)]);
+            evidence.extend(["; output=", &deciding_line(deciding, &setting.mask)]);
         }
         Outcome::Pass(Pass { evidence })
     }
 }
 
+/// The part of the output that decided a pass.
+#[derive(Clone, Copy)]
+struct Deciding<'a> {
+    text: &'a str,
+    /// Where in it EXPECT's match ends.
+    match_end: Option<usize>,
+}
+
+/// The first match of the EXPECT `written`. If that is in the summary of a binary or package that
+/// has no tests, a match in a summary that counts some is preferred.
+fn find_expected<'a>(
+    written: &str,
+    output: &'a str,
+    tests: &Reading<'a>,
+) -> Result<Deciding<'a>, Cause> {
+    let refused = |error: crate::ExpectError| Cause::ExpectRefused(error.to_string());
+    let missed = || Cause::ExpectMissed(clip(&one_line(written), 160).into_owned());
+    let expect = Expect::parse(written).map_err(refused)?;
+    let end = expect.find_end(output).map_err(refused)?.ok_or_else(missed)?;
+    let is_in_empty_summary = tests.is_empty_summary(output[..end].trim_end().lines().count());
+    let others = if is_in_empty_summary { tests.telling_lines() } else { Vec::new() };
+    let better = others
+        .first()
+        .and_then(|&text| Some(Deciding { text, match_end: Some(expect.find_end(text).ok()??) }));
+    Ok(better.unwrap_or(Deciding { text: output, match_end: Some(end) }))
+}
+
 /// The line on which the match ends, else the last; of a long line, the part that matched.
-fn deciding_line(output: &str, match_end: Option<usize>, mask: &Mask) -> String {
+fn deciding_line(Deciding { text: output, match_end }: Deciding<'_>, mask: &Mask) -> String {
     let matched = match_end.map(|end| output[..end].trim_end()).filter(|upto| !upto.is_empty());
     let upto = matched.unwrap_or(output.trim_end()).len();
     let start = output[..upto].rfind(['\n', '\r']).map_or(0, |at| at + 1);

@@ -63,5 +63,5 @@ pub use ledger::{Amendment, Ledger};
 pub use lineage::{Lineage, Outline};
 pub use mask::Mask;
 pub use run::{Ending, Run};
-pub use runners::{TestSummary, test_summaries};
+pub use runners::{TestResult, TestStatus, TestSummary, test_results, test_summaries};
 pub use state::{Proof, Reason, State, Verdict};

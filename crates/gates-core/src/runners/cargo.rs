@@ -45,3 +45,10 @@ pub(super) fn shows_whole_run(output: &str) -> bool {
         _ => saw_beginning && announced <= reported,
     }
 }
+
+/// "5 tests, 0 benchmarks", which ends a binary's part of `cargo test -- --list`.
+pub(super) fn list(line: &Line<'_>) -> Option<TestSummary> {
+    let (noun, rest) = count_first(line.text)?.1.split_once(", ")?;
+    (matches!(noun, "test" | "tests") && matches!(count_first(rest)?.1, "benchmark" | "benchmarks"))
+        .then(|| line.empty_summary("cargo"))
+}

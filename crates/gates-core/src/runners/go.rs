@@ -1,53 +1,72 @@
 //! go test, which names each test under `-v` and otherwise only each package.
 
+use std::collections::HashSet;
+
+use super::results::{self, Named, TestStatus};
 use super::tally::is_duration;
 use super::{Line, TestSummary};
 
-/// The top-level tests seen since the last package line. Subtests are not counted.
+/// The tests seen since the last package line.
 #[derive(Default)]
-pub(super) struct Package {
+pub(super) struct Package<'a> {
     verbose: bool,
-    passed: u64,
-    failed: u64,
-    skipped: u64,
+    tests: Vec<Named<'a>>,
 }
 
-impl Package {
+impl<'a> Package<'a> {
     /// Notes a test's line, or closes the package at "ok  \texample.com/shop\t0.012s".
-    pub(super) fn read(&mut self, line: &Line<'_>) -> Option<TestSummary> {
-        if line.text.starts_with("=== RUN ") {
-            self.verbose = true;
-            return None;
-        }
-        if let Some(result) = line.text.strip_prefix("--- ") {
-            self.note(result);
-            return None;
-        }
+    pub(super) fn read(&mut self, line: &Line<'a>) -> Option<TestSummary> {
+        self.verbose |= line.text.starts_with("=== RUN ");
+        self.tests.extend(results::go(line.text));
         let mut fields = line.text.split_ascii_whitespace();
         let (verdict, name, time) = (fields.next()?, fields.next()?, fields.next()?);
-        let no_files = verdict == "?" && line.text.ends_with("[no test files]");
-        let finished = matches!(verdict, "ok" | "FAIL")
-            && name.parse::<u64>().is_err() // TAP's "ok 1 ..."
-            && (time == "(cached)" || (is_duration(time) && time.ends_with('s')));
-        if no_files {
+        if verdict == "?" && line.text.ends_with("[no test files]") {
             return Some(line.empty_summary("go"));
         }
+        let finished = matches!(verdict, "ok" | "FAIL")
+            && name.parse::<u64>().is_err() // TAP's "ok 1 ..."
+            && (matches!(time, "(cached)" | "[build" | "[setup")
+                || (is_duration(time) && time.ends_with('s')));
         if !finished {
             return None;
         }
-        let Package { verbose, passed, failed, skipped } = std::mem::take(self);
-        let listed = passed > 0 || (verbose && (failed > 0 || skipped > 0));
-        let counted = listed || line.text.contains("[no tests to run]");
-        Some(TestSummary { passed, failed, skipped, counted, ..line.empty_summary("go") })
+        let package = std::mem::take(self);
+        let mut summary = package.count(line.empty_summary("go"));
+        let listed =
+            summary.passed > 0 || (package.verbose && (summary.failed > 0 || summary.skipped > 0));
+        // The verdict is the package's own, where a test may have printed the other lines.
+        summary.failed = if verdict == "ok" { 0 } else { summary.failed.max(1) };
+        summary.counted = listed;
+        if line.text.contains("[no tests to run]") {
+            // With `-run T/none`, T passes for having started.
+            (summary.passed, summary.counted) = (0, true);
+        }
+        Some(summary)
     }
 
-    fn note(&mut self, result: &str) {
-        match result.split_once(": ") {
-            Some((_, name)) if name.contains('/') => {}
-            Some(("PASS", _)) => self.passed += 1,
-            Some(("FAIL", _)) => self.failed += 1,
-            Some(("SKIP", _)) => self.skipped += 1,
-            _ => {}
+    /// Counts the top-level tests. One passes even if all its subtests skip, and is skipped here.
+    fn count(&self, mut summary: TestSummary) -> TestSummary {
+        let top = |name: &'a str| name.split('/').next().unwrap_or(name);
+        let mut parents = HashSet::new();
+        for &Named(name, _) in &self.tests {
+            parents.extend(name.rsplit_once('/').into_iter().flat_map(|(up, _)| [up, top(name)]));
         }
+        let leaves = self.tests.iter().filter(|test| !parents.contains(test.0));
+        let executed: HashSet<&str> =
+            leaves.filter(|test| test.1 == TestStatus::Passed).map(|test| top(test.0)).collect();
+        for &Named(name, status) in self.tests.iter().filter(|test| !test.0.contains('/')) {
+            match status {
+                TestStatus::Failed => summary.failed += 1,
+                TestStatus::Passed if executed.contains(name) => summary.passed += 1,
+                _ => summary.skipped += 1,
+            }
+        }
+        summary
     }
+}
+
+/// "\texample.com/shop\t\tcoverage: 0.0% of statements", which is `[no test files]` under `-cover`.
+pub(super) fn covered_without_tests(line: &Line<'_>) -> Option<TestSummary> {
+    let name = line.text.strip_suffix("coverage: 0.0% of statements")?.trim_ascii_end();
+    (!name.is_empty() && !name.contains([' ', '\t'])).then(|| line.empty_summary("go"))
 }

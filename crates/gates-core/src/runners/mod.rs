@@ -5,9 +5,15 @@
 
 mod cargo;
 mod go;
+mod intent;
 mod javascript;
+mod jvm;
 mod others;
 mod python;
+mod quoting;
+mod reading;
+mod results;
+mod streams;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -16,12 +22,17 @@ use std::str::Lines;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::intent::{Command, expects_failure};
+pub(crate) use self::reading::Reading;
+use self::reading::Report;
+pub use self::results::{TestResult, TestStatus, test_results};
+
 /// One summary that a test runner printed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TestSummary {
     /// `pytest`, `unittest`, `cargo`, `nextest`, `node`, `jest`, `vitest`, `mocha`, `bun`, `deno`,
-    /// `go`, `rspec`, `minitest`, `surefire`, `dotnet`, `phpunit` or `ctest`.
+    /// `playwright`, `go`, `rspec`, `minitest`, `surefire`, `gradle`, `dotnet`, `phpunit` or `ctest`.
     pub runner: String,
     /// Tests that passed.
     pub passed: u64,
@@ -48,51 +59,46 @@ impl TestSummary {
 
 /// Every summary in `output`, which has LF line ends and no colour codes, in the order printed.
 ///
-/// `cargo test` prints one for each binary and `go test` one for each package.
+/// `cargo test` prints one for each binary and `go test` one for each package. Those behind a
+/// task runner's line prefixes, or inside the events of `go test -json`, are read too.
 ///
 /// ```
 /// let summaries = gates_core::test_summaries("..s\n2 passed, 1 skipped in 0.02s\n");
 /// assert_eq!((summaries[0].passed, summaries[0].skipped, summaries[0].line), (2, 1, 2));
 /// ```
 pub fn test_summaries(output: &str) -> Vec<TestSummary> {
-    summaries(output).collect()
-}
-
-/// Whether at least one runner reported in the `output` of `command`, and none executed a test.
-///
-/// cargo and go report once for each binary or package, so the end of a healthy run can show only
-/// empty ones. Output that may have been cut gets the benefit of the doubt.
-pub(crate) fn no_test_ran(command: &str, output: &str) -> bool {
-    let (mut last, mut left_out) = (None, 0);
-    for summary in summaries(output) {
-        if summary.ran_any() {
-            return false;
-        }
-        left_out |= summary.skipped | summary.filtered;
-        last = Some(summary.runner);
-    }
-    let is_cut = command.split('|').skip(1).any(|stage| stage.trim_start().starts_with("tail"));
-    match last.as_deref() {
-        Some("cargo") if is_cut => left_out > 0 && cargo::shows_whole_run(output),
-        Some("cargo") => {
-            (command.contains("cargo test") && !command.contains(['|', '>']))
-                || cargo::shows_whole_run(output)
-        }
-        Some("go") if is_cut => output.contains("[no tests to run]"),
-        runner => runner.is_some(),
-    }
+    Reading::of(output).into_summaries()
 }
 
 /// A trimmed line and its surroundings, for the summaries that span several lines.
 struct Line<'a> {
     text: &'a str,
     number: usize,
+    /// How many bytes were trimmed from its start, and from that of the line above.
+    indent: usize,
+    indent_above: usize,
     /// The two lines above, nearest first.
     above: [&'a str; 2],
     below: Lines<'a>,
 }
 
 impl<'a> Line<'a> {
+    /// The place above the first line of `output`.
+    fn before(output: &'a str) -> Self {
+        let below = output.lines();
+        Self { text: "", number: 0, indent: 0, indent_above: 0, above: [""; 2], below }
+    }
+
+    /// Moves to the next line, if there is one.
+    fn advance(&mut self) -> Option<()> {
+        let whole = self.below.next()?.trim_ascii_end();
+        (self.above, self.indent_above) = ([self.text, self.above[0]], self.indent);
+        self.text = whole.trim_ascii_start();
+        self.indent = whole.len() - self.text.len();
+        self.number += 1;
+        Some(())
+    }
+
     /// At most `limit` of the following lines, trimmed. The limit keeps the reading linear.
     fn below(&self, limit: usize) -> impl Iterator<Item = &'a str> + use<'a> {
         self.below.clone().take(limit).map(str::trim_ascii)
@@ -113,49 +119,74 @@ impl<'a> Line<'a> {
     }
 }
 
-fn summaries(output: &str) -> impl Iterator<Item = TestSummary> {
-    let mut line = Line { text: "", number: 0, above: [""; 2], below: output.lines() };
-    let mut go_package = go::Package::default();
+/// The summaries on lines that have no label.
+fn summaries(output: &str) -> impl Iterator<Item = Report> {
+    let (mut line, mut reader) = (Line::before(output), Reader::default());
     std::iter::from_fn(move || {
         loop {
-            line.above = [line.text, line.above[0]];
-            line.text = line.below.next()?.trim_ascii();
-            line.number += 1;
-            if let Some(summary) = read(&line, &mut go_package) {
-                return Some(summary);
+            line.advance()?;
+            if let Some(summary) = reader.read(&line) {
+                let has_failures = summary.failed > 0 || javascript::a_file_failed(&line);
+                (reader.unittest_passes, reader.playwright_has_started) = (0, false);
+                let (is_quoted, passed_only_files) = (false, false);
+                return Some(Report { summary, has_failures, is_quoted, passed_only_files });
             }
         }
     })
 }
 
-/// Chooses readers by the first byte, so that most lines cost one comparison.
-fn read(line: &Line<'_>, go_package: &mut go::Package) -> Option<TestSummary> {
-    match line.text.as_bytes().first()? {
-        b'0'..=b'9' => python::pytest(line)
-            .or_else(|| javascript::mocha(line))
-            .or_else(|| javascript::bun(line))
-            .or_else(|| others::ruby(line))
-            .or_else(|| others::ctest(line)),
-        b'=' | b'n' => go_package.read(line).or_else(|| python::pytest(line)),
-        b'-' | b'?' => go_package.read(line),
-        b'o' | b'F' => go_package
-            .read(line)
-            .or_else(|| javascript::deno(line))
-            .or_else(|| others::dotnet(line)),
-        b't' => cargo::libtest(line),
-        b'S' | b'P' => cargo::nextest(line).or_else(|| others::dotnet(line)),
-        b'R' => python::unittest(line),
-        // 0xE2 starts the "ℹ" of node's spec reporter.
-        b'#' | 0xE2 => javascript::node(line),
-        b'T' => javascript::jest(line)
-            .or_else(|| javascript::vitest(line))
-            .or_else(|| others::phpunit(line))
-            .or_else(|| others::surefire(line))
-            .or_else(|| others::dotnet(line)),
-        b'O' => others::phpunit(line),
-        b'[' => others::surefire(line),
-        b'e' => javascript::bun_without_match(line),
-        b'N' => others::nothing_found(line),
-        _ => None,
+/// What the lines so far add to the next summary.
+#[derive(Default)]
+struct Reader<'a> {
+    go_package: go::Package<'a>,
+    unittest_passes: u64,
+    playwright_has_started: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, line: &Line<'a>) -> Option<TestSummary> {
+        self.unittest_passes += u64::from(python::is_verbose_pass(line));
+        self.playwright_has_started |= line.text.starts_with("Running ")
+            && line.text.contains(" using ")
+            && line.text.contains(" worker");
+        self.by_first_byte(line).or_else(|| go::covered_without_tests(line))
+    }
+
+    /// Chooses readers by the first byte, so that most lines cost one comparison.
+    fn by_first_byte(&mut self, line: &Line<'a>) -> Option<TestSummary> {
+        let go_package = &mut self.go_package;
+        match line.text.as_bytes().first()? {
+            b'0'..=b'9' => python::pytest(line)
+                .or_else(|| javascript::mocha(line))
+                .or_else(|| javascript::bun(line))
+                .or_else(|| javascript::playwright(line, self.playwright_has_started))
+                .or_else(|| jvm::gradle_failures(line))
+                .or_else(|| cargo::list(line))
+                .or_else(|| others::ruby(line))
+                .or_else(|| others::ctest(line)),
+            b'=' | b'n' => go_package.read(line).or_else(|| python::pytest(line)),
+            b'-' | b'?' => go_package.read(line),
+            b'o' | b'F' => go_package
+                .read(line)
+                .or_else(|| javascript::deno(line))
+                .or_else(|| others::dotnet(line)),
+            b't' => cargo::libtest(line),
+            b'S' | b'P' => cargo::nextest(line).or_else(|| others::dotnet(line)),
+            b'R' => python::unittest(line, self.unittest_passes),
+            // 0xE2 starts the "ℹ" of node's spec reporter.
+            b'#' | 0xE2 => javascript::node(line),
+            b'T' => javascript::jest(line)
+                .or_else(|| javascript::vitest(line))
+                .or_else(|| javascript::playwright_list(line))
+                .or_else(|| others::phpunit(line))
+                .or_else(|| jvm::surefire(line))
+                .or_else(|| others::dotnet(line)),
+            b'O' => others::phpunit(line),
+            b'[' => jvm::surefire(line),
+            b'>' => jvm::gradle_task(line),
+            b'e' => javascript::bun_without_match(line),
+            b'N' => others::nothing_found(line),
+            _ => None,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Runners for Ruby, Java, .NET, PHP and CMake, and every runner's way to say it found nothing.
+//! Runners for Ruby, .NET, PHP and CMake, and every runner's way to say it found nothing.
 
 use super::tally::{count_first, count_last};
 use super::{Line, TestSummary};
@@ -14,21 +14,6 @@ pub(super) fn ruby(line: &Line<'_>) -> Option<TestSummary> {
     };
     let counts = counts.split(',').filter_map(count_first);
     Some(line.empty_summary(runner).with(counts).with_total(total))
-}
-
-/// "[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 1". A line with a time is one class's.
-pub(super) fn surefire(line: &Line<'_>) -> Option<TestSummary> {
-    let levels = ["[INFO] ", "[WARNING] ", "[ERROR] "];
-    let text = levels.iter().find_map(|level| line.text.strip_prefix(level)).unwrap_or(line.text);
-    if text == "No tests to run." {
-        return Some(line.empty_summary("surefire"));
-    }
-    let (total, counts) = text.strip_prefix("Tests run: ")?.split_once(", ")?;
-    if !counts.starts_with("Failures: ") || counts.contains("Time elapsed") {
-        return None;
-    }
-    let counts = counts.split(',').filter_map(count_last);
-    Some(line.empty_summary("surefire").with(counts).with_total(total.parse().ok()?))
 }
 
 /// "Passed!  - Failed: 0, Passed: 3, Skipped: 0, Total: 3, …", "Test summary: total: 3, failed: 0,

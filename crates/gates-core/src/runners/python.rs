@@ -14,10 +14,11 @@ pub(super) fn pytest(line: &Line<'_>) -> Option<TestSummary> {
         return None;
     }
     let mut summary = line.empty_summary("pytest");
-    if counts == "no tests ran" {
+    if counts == "no tests ran" || is_only_collected(counts) {
         return Some(summary);
     }
-    let framed = line.text.starts_with('=');
+    let is_below_errors = line.above[0].starts_with("!!!") || line.above[0].starts_with("ERROR ");
+    let framed = line.text.starts_with('=') || (is_below_errors && counts.contains("error"));
     let mut about_tests = false;
     for item in counts.split(", ") {
         // pytest leaves out a count of zero, so a line with one is another program's.
@@ -32,8 +33,21 @@ pub(super) fn pytest(line: &Line<'_>) -> Option<TestSummary> {
     about_tests.then_some(summary)
 }
 
-/// "Ran 3 tests in 0.001s", then "OK (skipped=1)".
-pub(super) fn unittest(line: &Line<'_>) -> Option<TestSummary> {
+/// "8 tests collected" or "1/8 tests collected (7 deselected)", from `--collect-only`.
+fn is_only_collected(counts: &str) -> bool {
+    counts.split_once(' ').is_some_and(|(count, rest)| {
+        (count == "no" || count.bytes().all(|byte| byte.is_ascii_digit() || byte == b'/'))
+            && (rest.starts_with("tests collected") || rest.starts_with("test collected"))
+    })
+}
+
+/// Whether `unittest -v` says on this line that a test passed.
+pub(super) fn is_verbose_pass(line: &Line<'_>) -> bool {
+    line.text.ends_with(" ... ok") || line.text == "ok"
+}
+
+/// "Ran 3 tests in 0.001s", then "OK (skipped=1)". `verbose_passes` were listed above it.
+pub(super) fn unittest(line: &Line<'_>, verbose_passes: u64) -> Option<TestSummary> {
     let (total, rest) = count_first(line.text.strip_prefix("Ran ")?)?;
     let duration = rest.strip_prefix("tests in ").or_else(|| rest.strip_prefix("test in "))?;
     if !is_duration(duration) {
@@ -47,10 +61,12 @@ pub(super) fn unittest(line: &Line<'_>) -> Option<TestSummary> {
     let mut summary =
         line.empty_summary("unittest").with(details.split(',').filter_map(count_last));
     summary = summary.with_total(total);
-    // A skipped class or subtest is in `skipped` but not in the total; the progress dots are exact.
+    // A skipped class or subtest is in `skipped` but not in the total; the progress is exact.
     let progress = line.above[1];
-    if summary.skipped > 0 && progress.bytes().all(|mark| b".sxuEF".contains(&mark)) {
-        summary.passed = summary.passed.max(total.min(progress.matches('.').count() as u64));
+    let is_dots = !progress.is_empty() && progress.bytes().all(|mark| b".sxuEF".contains(&mark));
+    if summary.skipped > 0 {
+        let seen = if is_dots { progress.matches('.').count() as u64 } else { verbose_passes };
+        summary.passed = summary.passed.max(total.min(seen));
     }
     Some(summary)
 }

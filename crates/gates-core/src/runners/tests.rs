@@ -1,10 +1,14 @@
 use proptest::prelude::*;
 
-use super::test_summaries;
+use super::{Command, Reading, test_results, test_summaries};
+
+fn is_empty(command: &str, output: &str) -> bool {
+    Reading::of(output).no_test_ran(Command(command))
+}
 
 /// For a command that does not show how the runner was called.
 fn no_test_ran(output: &str) -> bool {
-    super::no_test_ran("make check", output)
+    is_empty("make check", output)
 }
 
 const CARGO_EMPTY: &str = "\nrunning 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored; \
@@ -134,10 +138,10 @@ fn the_tail_of_a_cargo_run_proves_nothing() {
 
 #[test]
 fn the_command_settles_whether_output_was_cut() {
-    assert!(super::no_test_ran("cargo test -q", CARGO_EMPTY));
-    assert!(!super::no_test_ran("cargo test -q | tail -10", &CARGO_EMPTY.repeat(2)));
-    assert!(!super::no_test_ran("go test ./... | tail -1", "?   \tshop/util\t[no test files]"));
-    assert!(super::no_test_ran("go test ./...", "?   \tshop/util\t[no test files]"));
+    assert!(is_empty("cargo test -q", CARGO_EMPTY));
+    assert!(!is_empty("cargo test -q | tail -10", &CARGO_EMPTY.repeat(2)));
+    assert!(!is_empty("go test ./... | tail -1", "?   \tshop/util\t[no test files]"));
+    assert!(is_empty("go test ./...", "?   \tshop/util\t[no test files]"));
 }
 
 #[test]
@@ -166,6 +170,10 @@ proptest! {
     ) {
         let (head, tail) = sample.split_at(sample.floor_char_boundary(at));
         let output = format!("{head}{noise}{tail}");
+        let output = format!("{output}\n[a] {}", output.replace('\n', "\n[a] "));
+        for result in test_results(&output) {
+            prop_assert!((1..=output.lines().count()).contains(&result.line));
+        }
         for summary in test_summaries(&output) {
             prop_assert!((1..=output.lines().count()).contains(&summary.line));
         }

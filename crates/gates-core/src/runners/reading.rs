@@ -1,0 +1,140 @@
+//! All that the runners said in one output, and what follows from it.
+
+use super::intent::Command;
+use super::{TestSummary, cargo, javascript, quoting, streams, summaries};
+
+/// What task runners print when their filter or task name selects nothing.
+const NOTHING_SELECTED: [&str; 7] = [
+    "No projects matched the filters",
+    "No projects found in ",
+    "None of the selected packages has a ",
+    "No tasks were executed as part of this run",
+    "No tasks were run",
+    "No projects with ",
+    "No packages found with the lifecycle script ",
+];
+/// The words that they put before it.
+const BANNERS: [&str; 8] = [">", "NX", "WARNING", "WARN", "lerna", "success", "run", " "];
+
+/// A summary, with what the lines around it add.
+pub(super) struct Report {
+    pub summary: TestSummary,
+    /// Whether a test failed, or a file of tests did not load.
+    pub has_failures: bool,
+    /// Whether a test printed it, in the course of another run.
+    pub is_quoted: bool,
+    /// Whether all its passes are whole files, as node counts one in which no test ran.
+    pub passed_only_files: bool,
+}
+
+/// The reports in an output, in the order printed.
+pub(crate) struct Reading<'a> {
+    output: &'a str,
+    reports: Vec<Report>,
+    shows_whole_cargo_run: bool,
+}
+
+impl<'a> Reading<'a> {
+    pub(crate) fn of(output: &'a str) -> Self {
+        Self::nested(output, streams::MAX_NESTING)
+    }
+
+    fn nested(output: &'a str, levels: usize) -> Self {
+        let mut reports: Vec<Report> = summaries(output).collect();
+        let mut shows_whole_cargo_run =
+            reports.iter().any(|r| r.summary.runner == "cargo") && cargo::shows_whole_run(output);
+        javascript::mark_file_passes(output, &mut reports);
+        let runs = quoting::mark(output, &mut reports);
+        for stream in (levels > 0).then(|| streams::labelled(output)).into_iter().flatten() {
+            let inner = Reading::nested(&stream.text, levels - 1);
+            shows_whole_cargo_run |= inner.shows_whole_cargo_run;
+            for mut report in inner.reports {
+                report.summary.line = stream.place_of(report.summary.line);
+                report.is_quoted |= runs.enclose(report.summary.line);
+                reports.push(report);
+            }
+        }
+        // Maven's `[INFO] ` is both part of its summary and a label.
+        reports.sort_by_key(|report| report.summary.line);
+        reports.dedup_by_key(|report| report.summary.line);
+        Self { output, reports, shows_whole_cargo_run }
+    }
+
+    pub(super) fn into_summaries(self) -> Vec<TestSummary> {
+        self.reports.into_iter().map(|report| report.summary).collect()
+    }
+
+    /// Whether `command` set out to run tests, and none was executed.
+    ///
+    /// cargo and go report once for each binary or package, so the end of a healthy run can show
+    /// only empty ones. Output that may have been cut gets the benefit of the doubt.
+    pub(crate) fn no_test_ran(&self, command: Command<'_>) -> bool {
+        let ran_any = |report: &Report| {
+            report.summary.ran_any() && !(report.passed_only_files && self.may_filter_node(command))
+        };
+        if self.reports.iter().any(ran_any) {
+            return false;
+        }
+        let Some(last) = self.reports.last() else {
+            return command.runs_nothing_in_silence(self.output) || self.nothing_was_selected();
+        };
+        let left_out = |report: &Report| report.summary.skipped > 0 || report.summary.filtered > 0;
+        match last.summary.runner.as_str() {
+            "cargo" if command.cuts_output() => {
+                self.reports.iter().any(left_out) && self.shows_whole_cargo_run
+            }
+            "cargo" => command.shows_all_of("cargo test") || self.shows_whole_cargo_run,
+            "go" if command.cuts_output() => self.output.contains("[no tests to run]"),
+            "surefire" => !command.only_builds_with_maven(),
+            _ => true,
+        }
+    }
+
+    /// A file of bare assertions passes just as one does whose tests were all filtered out. Only
+    /// the call, in the command or as npm echoes it, tells them apart.
+    fn may_filter_node(&self, command: Command<'_>) -> bool {
+        let shows = |text: &str| command.0.contains(text) || self.output.contains(text);
+        let filters = ["--test-name-pattern", "--test-skip-pattern", "--test-only"];
+        filters.into_iter().any(shows) || self.output.contains("\n1..0\n") || !shows(" --test")
+    }
+
+    fn nothing_was_selected(&self) -> bool {
+        self.output.lines().any(|line| {
+            let mut text = line.trim_start();
+            while let Some(rest) = BANNERS.iter().find_map(|word| text.strip_prefix(word)) {
+                text = rest;
+            }
+            NOTHING_SELECTED.iter().any(|opening| text.starts_with(opening))
+        })
+    }
+
+    /// The runner whose own final summary reports failures, if any does.
+    pub(crate) fn failing_runner(&self, command: Command<'_>) -> Option<&str> {
+        let comes_in_parts = matches!(&*self.reports.last()?.summary.runner, "cargo" | "go");
+        let last_is_final = command.is_runner_alone() && (!comes_in_parts || command.has_retry());
+        let considered = if last_is_final { 1 } else { usize::MAX };
+        let mut reports = self.reports.iter().rev().take(considered);
+        let failing = reports.find(|report| report.has_failures && !report.is_quoted)?;
+        Some(&failing.summary.runner)
+    }
+
+    /// The lines of the summaries in which a test ran, the one with the most passes first.
+    pub(crate) fn telling_lines(&self) -> Vec<&'a str> {
+        let own = self.reports.iter().filter(|report| !report.is_quoted);
+        let mut ran = own.map(|report| &report.summary).filter(|s| s.ran_any()).peekable();
+        let mut lines = Vec::new();
+        for (number, line) in (1..).zip(self.output.lines()) {
+            if ran.peek().is_none() {
+                break;
+            }
+            lines.extend(ran.next_if(|s| s.line == number).map(|s| (s.passed, line)));
+        }
+        lines.sort_by_key(|&(passed, _)| passed);
+        lines.into_iter().rev().map(|(_, line)| line).collect()
+    }
+
+    /// Whether the line `number` is a summary in which no test ran.
+    pub(crate) fn is_empty_summary(&self, number: usize) -> bool {
+        self.reports.iter().any(|report| report.summary.line == number && !report.summary.ran_any())
+    }
+}
