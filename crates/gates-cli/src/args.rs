@@ -1,6 +1,5 @@
 //! The command line: its subcommands, and the flags that several of them share.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, value_parser};
@@ -24,17 +23,6 @@ pub(crate) struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub common: Common,
-}
-
-impl Cli {
-    /// `gates status`, with at most `--json`. Scripts poll this, and clap takes a sixth of its time.
-    pub(crate) fn bare_status(args: &[OsString]) -> Option<Self> {
-        let [_, command, flags @ ..] = args else { return None };
-        (command == "status" && flags.iter().all(|flag| flag == "--json")).then(|| Self {
-            command: Command::Status(status::Status::default()),
-            common: Common { root: None, scope: None, json: !flags.is_empty() },
-        })
-    }
 }
 
 #[derive(Debug, Args)]

@@ -8,7 +8,6 @@ mod context;
 #[doc(hidden)]
 pub mod environment;
 mod exit;
-mod live_line;
 mod progress;
 mod signals;
 
@@ -32,7 +31,7 @@ pub fn command() -> clap::Command {
 #[doc(hidden)]
 pub fn run(args: Vec<OsString>) -> ExitCode {
     environment::start_logging();
-    let cli = match Cli::bare_status(&args).map_or_else(|| Cli::try_parse_from(&args), Ok) {
+    let cli = match Cli::try_parse_from(&args) {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error, &args),
     };

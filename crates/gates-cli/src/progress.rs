@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
+use std::time::Duration;
 
 use gates_core::text::{one_line, reveal};
 use gates_core::{GateStatus, Reason};
 use gates_engine::{Event, Observer, Request};
 use gates_report::Text;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::console::Console;
-use crate::live_line::LiveLine;
 use crate::signals;
 
 pub(crate) struct Progress<'a> {
@@ -17,7 +18,8 @@ pub(crate) struct Progress<'a> {
     pub text: Text,
     /// Renders a finished gate.
     render: fn(&Text, &GateStatus) -> String,
-    line: Option<LiveLine>,
+    /// The one line of progress, at a terminal.
+    line: Option<ProgressBar>,
     /// What each gate's line has said, by ledger and id.
     shown: HashMap<(String, String), Reason>,
 }
@@ -36,6 +38,14 @@ impl<'a> Progress<'a> {
         self.line = None;
     }
 
+    /// Keeps the live line off the screen during `print`.
+    fn above_line(&self, print: impl FnOnce()) {
+        match &self.line {
+            Some(line) => line.suspend(print),
+            None => print(),
+        }
+    }
+
     /// Whether a line has already said what is finally true of `gate`.
     pub(crate) fn has_shown(&self, gate: &GateStatus) -> bool {
         self.shown.get(&(gate.ledger.clone(), gate.id.clone())) == Some(&gate.reason)
@@ -46,19 +56,19 @@ impl Observer for Progress<'_> {
     fn event(&mut self, event: Event<'_>) {
         if let (Event::Planned(1..), None) = (event, &self.line) {
             signals::catch();
-            self.line = (io::stderr().is_terminal() && !self.console.json).then(LiveLine::start);
+            self.line = (io::stderr().is_terminal() && !self.console.json).then(live_line);
         }
-        let mut line = self.line.as_ref().map(LiveLine::paused);
+        let line = self.line.iter();
         match event {
-            Event::Planned(count) => line.iter_mut().for_each(|line| line.total += count),
-            Event::Started(gate) => line.iter_mut().for_each(|line| line.name = gate.name()),
+            Event::Planned(count) => line.for_each(|line| line.inc_length(count as u64)),
+            Event::Started(gate) => line.for_each(|line| line.set_message(one_line(&gate.name()))),
             Event::Finished(gate) => {
-                self.console.out(&(self.render)(&self.text, gate));
-                line.iter_mut().for_each(|line| line.done += 1);
+                line.for_each(|line| line.inc(1));
+                self.above_line(|| self.console.out(&(self.render)(&self.text, gate)));
                 self.shown.insert((gate.ledger.clone(), gate.id.clone()), gate.reason);
             }
             Event::Warning(warning) => {
-                self.console.diagnostics(None, std::slice::from_ref(warning))
+                self.above_line(|| self.console.diagnostics(None, std::slice::from_ref(warning)))
             }
             _ => {}
         }
@@ -78,6 +88,15 @@ impl Observer for Progress<'_> {
         io::stdin().read_line(&mut answer).is_ok()
             && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
     }
+}
+
+/// Redraws itself on stderr until it is dropped.
+fn live_line() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {pos}/{len} {elapsed} {wide_msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let line = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+    line.enable_steady_tick(Duration::from_millis(120));
+    line
 }
 
 /// The whole of what would run, with nothing cut and nothing hidden.

@@ -32,19 +32,11 @@ impl Shell {
 
     /// The shell at the path `name`, or with that name in one of the folders of `search_path`.
     pub fn find(name: &str, search_path: Option<&OsStr>) -> Result<Self, Error> {
-        let folders: Vec<PathBuf> = match name.contains(std::path::is_separator) {
-            true => vec![PathBuf::new()],
-            false => search_path
-                .into_iter()
-                .flat_map(env::split_paths)
-                .filter(|f| f.is_absolute())
-                .collect(),
-        };
-        let names = [name.to_owned(), format!("{name}{}", env::consts::EXE_SUFFIX)];
-        let mut places =
-            folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-        let found =
-            places.find(|place| place.is_file()).and_then(|place| std::path::absolute(place).ok());
+        // A relative folder would let a checkout supply the shell.
+        let folders = search_path.into_iter().flat_map(env::split_paths);
+        let search_path = env::join_paths(folders.filter(|folder| folder.is_absolute())).ok();
+        let found = which::which_in(name, search_path.filter(|path| !path.is_empty()), ".").ok();
+        let found = found.and_then(|place| std::path::absolute(place).ok());
         found.map(Self).ok_or_else(|| Error::NoShell(name.to_owned()))
     }
 

@@ -10,7 +10,7 @@ mod trust;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::{env, fmt, fs, io};
+use std::{fmt, fs, io};
 
 use gates_project::{Git, Project, Scope};
 use serde::Serialize;
@@ -271,9 +271,7 @@ impl<'a> Installer<'a> {
             return program.contains(['$', '~', '%'])
                 || self.project.root().join(program).is_file();
         }
-        let name = format!("{PROGRAM}{}", env::consts::EXE_SUFFIX);
-        let path = self.variable("PATH").unwrap_or_default();
-        env::split_paths(path).any(|folder| folder.join(&name).is_file())
+        which::which_in(PROGRAM, self.variable("PATH"), self.project.root()).is_ok()
     }
 }
 
