@@ -122,6 +122,7 @@ fn limits(binaries: &Path) -> Result<()> {
             status,
             "UNMET: 400000",
         ),
+        ("a million empty gates", "- [ ] a\n".repeat(1_000_000), status, "limit of 400000 gates"),
         ("a ledger over 8 MiB", many(170_000), status, "limit of 8 MiB"),
         ("lint on a ledger just under 8 MiB", many(150_000), "gates lint", "LINT"),
         (

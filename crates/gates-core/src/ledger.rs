@@ -37,7 +37,7 @@ impl Ledger {
     /// The size past which a ledger is refused unread.
     pub const MAX_BYTES: usize = 8 << 20;
     /// The number of gates past which a ledger is refused.
-    pub const MAX_GATES: usize = 100_000;
+    pub const MAX_GATES: usize = 400_000;
 
     /// Reads a ledger from text.
     pub fn parse(text: &str) -> Self {

@@ -226,6 +226,6 @@ fn the_digest_is_of_a_compact_json_array() {
 fn a_ledger_with_too_many_gates_is_refused() {
     let ledger = Ledger::parse(&"- [ ] a\n".repeat(1_000_000));
     let [refusal] = ledger.diagnostics() else { panic!("{}", ledger.diagnostics().len()) };
-    assert!(refusal.message.contains("limit of 100000 gates") && ledger.gates().is_empty());
+    assert!(refusal.message.contains("limit of 400000 gates") && ledger.gates().is_empty());
     assert_eq!(refusal.line, Ledger::MAX_GATES + 1);
 }
