@@ -1,7 +1,9 @@
-//! The only place that prints. A closed pipe changes no result, so failed writes are ignored.
+//! The only place that prints. A reader that has left changes no result, but any other failure to
+//! write to stdout is an error, since the answer is lost.
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind, Write};
+use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
@@ -17,6 +19,9 @@ use crate::exit::{Exit, Fault};
 
 /// The rest are counted; JSON has them all.
 const MAX_SHOWN_ERRORS: usize = 50;
+
+/// The first failure to write to stdout.
+static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 
 #[derive(Debug)]
 pub(crate) struct Console {
@@ -39,12 +44,12 @@ impl Console {
     /// Prints text for people, unless JSON was asked for.
     pub(crate) fn out(&self, text: &str) {
         if !self.json {
-            self.write(&mut AutoStream::always(io::stdout().lock()), text);
+            note(self.write(&mut AutoStream::always(io::stdout().lock()), text));
         }
     }
 
     pub(crate) fn err(&self, text: &str) {
-        self.write(&mut AutoStream::always(io::stderr().lock()), text);
+        _ = self.write(&mut AutoStream::always(io::stderr().lock()), text);
     }
 
     /// Prints text that must be seen, on stdout unless that is kept for JSON.
@@ -55,10 +60,10 @@ impl Console {
     /// Prints `object` if JSON was asked for, and else what `text` gives.
     pub(crate) fn report(&self, object: &impl Serialize, text: impl FnOnce() -> String) {
         match self.json {
-            true => send(
+            true => note(send(
                 &mut io::stdout().lock(),
                 gates_report::json(object).replace("##[", "##\\u005b").as_bytes(),
-            ),
+            )),
             false => self.out(&text()),
         }
     }
@@ -75,6 +80,13 @@ impl Console {
         }
         self.report(assessment, text);
         assessment.verdict().into()
+    }
+
+    /// `exit`, unless something could not be written to stdout.
+    pub(crate) fn close(&self, exit: Exit) -> Exit {
+        let Some(error) = LOST_OUTPUT.get() else { return exit };
+        self.diagnostics(None, &[Diagnostic::error(format!("cannot write to stdout: {error}"))]);
+        Exit::Error
     }
 
     pub(crate) fn fault(&self, Fault(diagnostic): Fault) -> Exit {
@@ -115,23 +127,34 @@ impl Console {
         shown.map(|finding| text.finding(finding, sources.text(&finding.file)) + "\n").collect()
     }
 
-    fn write(&self, stream: &mut dyn Write, text: &str) {
+    fn write(&self, stream: &mut dyn Write, text: &str) -> io::Result<()> {
         // The Actions runner obeys this older form of command anywhere in a line.
         let text = if self.in_github_actions { &text.replace("##[", "# #[") } else { text };
-        send(stream, text.as_bytes());
+        send(stream, text.as_bytes())
+    }
+}
+
+/// Notes how a write to stdout went, for [`Console::close`].
+pub(crate) fn note(written: io::Result<()>) {
+    if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        _ = LOST_OUTPUT.set(error);
     }
 }
 
 /// Writes all of `bytes`, waiting for a slow reader even if it made the pipe non-blocking.
-fn send(stream: &mut dyn Write, mut bytes: &[u8]) {
+fn send(stream: &mut dyn Write, mut bytes: &[u8]) -> io::Result<()> {
     loop {
         let step = if bytes.is_empty() { stream.flush().map(|()| 0) } else { stream.write(bytes) };
-        match step.map_err(|error| error.kind()) {
-            Ok(count @ 1..) => bytes = &bytes[count..],
-            Err(ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+        match step {
+            Ok(0) if bytes.is_empty() => return Ok(()),
+            Ok(0) => return Err(ErrorKind::WriteZero.into()),
+            Ok(count) => bytes = &bytes[count..],
+            Err(error)
+                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+            {
                 thread::sleep(Duration::from_millis(5))
             }
-            _ => return,
+            Err(error) => return Err(error),
         }
     }
 }

@@ -37,15 +37,15 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
     };
     let context = Context::new(cli.common);
     let exit = cli.command.run(&context).unwrap_or_else(|fault| context.console.fault(fault));
-    signals::exit_code().unwrap_or(exit.into())
+    signals::exit_code().unwrap_or(context.console.close(exit).into())
 }
 
 fn usage_error(error: &clap::Error, args: &[OsString]) -> ExitCode {
     let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
     let (console, text) = (Console::new(wants_json), error.render().to_string());
     if !error.use_stderr() {
-        _ = error.print();
-        return ExitCode::SUCCESS;
+        console::note(error.print());
+        return console.close(exit::Exit::Done).into();
     }
     if wants_json {
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");

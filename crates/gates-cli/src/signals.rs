@@ -1,7 +1,6 @@
 //! What a signal does. Checks run in process groups of their own, where the terminal's Ctrl-C
 //! does not reach, so once any may be running a signal only raises the flag that ends them.
 
-use std::io::{self, IsTerminal};
 use std::process::{self, ExitCode};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Once};
@@ -50,12 +49,26 @@ pub(crate) fn exit_code() -> Option<ExitCode> {
         .map(|signal| ExitCode::from(128 + signal as u8))
 }
 
-/// A hang-up is caught only at a terminal, which leaves `nohup` its effect.
+#[cfg(unix)]
 fn terminal_signals() -> Vec<i32> {
-    let at_terminal = io::stdin().is_terminal() || io::stdout().is_terminal();
-    #[cfg(unix)]
-    let signals = vec![signal_hook::consts::SIGHUP, signal_hook::consts::SIGQUIT];
-    #[cfg(not(unix))]
-    let signals = Vec::new();
-    if at_terminal { signals } else { Vec::new() }
+    use signal_hook::consts::{SIGHUP, SIGQUIT};
+    [SIGQUIT].into_iter().chain((!ignores_hang_ups()).then_some(SIGHUP)).collect()
+}
+
+#[cfg(not(unix))]
+fn terminal_signals() -> Vec<i32> {
+    Vec::new()
+}
+
+/// Whether this process was started under `nohup`, whose effect a handler would undo. Only Linux
+/// can be asked without unsafe code; elsewhere the sign is that `nohup` takes the terminal away.
+#[cfg(unix)]
+fn ignores_hang_ups() -> bool {
+    use std::io::{IsTerminal, stdout};
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    match ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()) {
+        Some(mask) => mask >> (signal_hook::consts::SIGHUP - 1) & 1 == 1,
+        None => !stdout().is_terminal(),
+    }
 }

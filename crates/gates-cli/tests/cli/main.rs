@@ -43,6 +43,8 @@ mod sandbox;
 mod schema;
 mod scope;
 mod skill;
+#[cfg(target_os = "linux")]
+mod surroundings;
 #[cfg(unix)]
 mod tree;
 #[cfg(windows)]

@@ -1,14 +1,16 @@
 //! Process groups and `poll`.
 
+use std::fs::File;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use gates_core::Ending;
+use process_wrap::std::{CommandWrap, CommandWrapper, ProcessSession};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
@@ -34,10 +36,7 @@ impl Tree {
             std::process::id(),
             STARTED.fetch_add(1, Ordering::Relaxed)
         );
-        let grouped = expression.env(&mark, "1").before_spawn(|command| {
-            command.process_group(0);
-            Ok(())
-        });
+        let grouped = expression.env(&mark, "1").before_spawn(set_apart);
         Ok(Self { handle: grouped.start()?, mark })
     }
 
@@ -87,6 +86,18 @@ impl Tree {
         _ = self.handle.kill();
         _ = self.handle.wait();
     }
+}
+
+/// Gives `command` a process group of its own, and no terminal. A background group that touches
+/// its terminal is stopped, and would hang; with none, opening `/dev/tty` fails as in a pipeline.
+fn set_apart(command: &mut Command) -> io::Result<()> {
+    static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
+    if *HAS_TERMINAL {
+        // A session costs a fork, which a group does not.
+        return ProcessSession.pre_spawn(command, &CommandWrap::with_new("", |_| {}));
+    }
+    command.process_group(0);
+    Ok(())
 }
 
 /// A process group that outlived its shell. Its id is free for a stranger once it is empty, so a
