@@ -135,7 +135,7 @@ pub(crate) struct Targets {
 }
 
 // How commands are run. A doc comment here would replace each subcommand's own.
-#[derive(Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub(crate) struct RunFlags {
     /// Agree to every selected command. Read them first: they run with your rights
     #[arg(long)]
@@ -155,9 +155,10 @@ pub(crate) struct RunFlags {
 }
 
 impl RunFlags {
-    /// Those that an approval is bound to, as they would be typed again.
+    /// All but `--approve`, as they would be typed again.
     pub(crate) fn bound(&self) -> Vec<String> {
         let values = [
+            ("--jobs", self.jobs.map(|jobs| jobs.to_string())),
             ("--timeout", self.timeout.map(|seconds| seconds.to_string())),
             ("--shell", self.shell.clone()),
             ("--cwd", self.cwd.as_ref().map(|cwd| cwd.display().to_string())),

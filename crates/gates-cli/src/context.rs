@@ -134,6 +134,8 @@ impl Context {
                 .filter(|path| path.is_file())
                 .map_or(target.clone(), |path| project.relative(&path))
         };
+        let cwd = flags.cwd.as_ref().map(|cwd| here.map_or(cwd.clone(), |here| here.join(cwd)));
+        let flags = RunFlags { cwd, ..flags.clone() };
         let scope = self.flags.scope.iter().flat_map(|id| ["--scope".to_owned(), id.clone()]);
         commands.check_args =
             query.targets.iter().map(respell).chain(scope).chain(flags.bound()).collect();

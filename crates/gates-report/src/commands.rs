@@ -1,7 +1,10 @@
 //! The command to type next, spelled so that it works from where the reader is.
 
-use gates_core::text::{one_line, shell_word};
+use gates_core::text::{is_hidden, one_line, shell_word, strip_colour};
 use gates_core::{GateStatus, Kind, Reason, State};
+
+/// These shape emoji and several scripts, and harm nothing.
+const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
 
 /// How to spell commands for this reader.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +26,9 @@ impl Commands {
         let root = self.root.iter().flat_map(|root| ["--root", root]);
         let words =
             args.iter().map(AsRef::as_ref).chain(root).map(|word| format!(" {}", shell_word(word)));
-        one_line(&format!("gates {name}{}", words.collect::<String>()))
+        // Not `one_line`, which would squeeze the spaces within a quoted path.
+        let command = format!("gates {name}{}", words.collect::<String>());
+        strip_colour(&command).replace(|c| is_hidden(c) && !JOINERS.contains(&c), " ")
     }
 
     /// The command that runs the gates again.

@@ -52,10 +52,7 @@ impl Ci {
         (options.base, options.no_amend, options.partition) =
             (self.base.clone(), self.no_amend, self.partition);
         let mut commands = context.commands(&project, &query, &self.flags);
-        commands
-            .check_args
-            .extend(self.base.iter().flat_map(|base| ["--base".to_owned(), base.clone()]));
-        commands.check_args.extend(self.no_amend.then(|| "--no-amend".to_owned()));
+        commands.check_args.extend(self.own_flags());
         (commands.ci, commands.no_amend) = (true, self.no_amend);
         let console = &context.console;
         let mut progress = Progress::new(console, console.text(commands), Text::result);
@@ -76,6 +73,20 @@ impl Ci {
             console.findings(&project, &assessment.findings)
                 + &progress.text.remainder(&assessment, |gate| progress.has_shown(gate))
         }))
+    }
+
+    /// The flags that only `ci` has, as they would be typed again.
+    fn own_flags(&self) -> Vec<String> {
+        let file = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let values = [
+            ("--base", self.base.clone()),
+            ("--partition", self.partition.map(|(part, parts)| format!("{part}/{parts}"))),
+            ("--junit", file(&self.junit)),
+            ("--sarif", file(&self.sarif)),
+            ("--markdown", file(&self.markdown)),
+        ];
+        let pairs = values.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+        pairs.flatten().chain(self.no_amend.then(|| "--no-amend".to_owned())).collect()
     }
 
     /// Writes the files that were asked for, and says which could not be.

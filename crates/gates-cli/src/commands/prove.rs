@@ -50,6 +50,7 @@ impl Prove {
         commands
             .check_args
             .extend(self.base.into_iter().flat_map(|base| ["--base".to_owned(), base]));
+        commands.check_args.extend(self.strict.then(|| "--strict".to_owned()));
         let mut progress = Progress::new(console, console.text(commands.clone()), Text::proof);
         let proofs = engine.prove(&query, &options, &mut progress)?;
         progress.finish();

@@ -38,6 +38,8 @@ mod plan_accept;
 mod prove;
 #[cfg(unix)]
 mod reading;
+#[cfg(unix)]
+mod remedies;
 mod sandbox;
 #[cfg(unix)]
 mod schema;
