@@ -100,8 +100,17 @@ impl Git {
     /// this one's objects, and nothing done in it can reach back.
     pub fn mirror_into(&self, copy: &Path) -> Result<(), Error> {
         let dir = copy.join(".git");
-        let clone =
-            ["clone", "--quiet", "--mirror", "--shared", "--template=", "--"].map(OsStr::new);
+        let clone = [
+            "-c",
+            "clone.defaultRemoteName=origin",
+            "clone",
+            "--quiet",
+            "--mirror",
+            "--shared",
+            "--template=",
+            "--",
+        ]
+        .map(OsStr::new);
         self.output(&[clone.as_slice(), &[self.top.as_ref(), dir.as_ref()]].concat())?;
         let mirror = Self { root: copy.to_owned(), top: copy.to_owned(), dir };
         mirror.output(&["config", "core.bare", "false"])?;
