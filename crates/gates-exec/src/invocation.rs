@@ -7,8 +7,8 @@ use gates_core::{Allow, Gate};
 
 use crate::Shell;
 
-/// One gate's command, as it would be run. An approval is bound to every field but `env` and
-/// `may_leave_running`.
+/// One gate's command, as it would be run. An approval is bound to every field but `env`,
+/// `unset` and `may_leave_running`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Invocation {
@@ -32,6 +32,8 @@ pub struct Invocation {
     pub path: Option<OsString>,
     /// Variables set on top of the inherited environment. They never come from a ledger.
     pub env: Vec<(String, String)>,
+    /// Variables taken out of the inherited environment. They never come from a ledger either.
+    pub unset: Vec<String>,
     /// Whether [`Cancel::end_leftovers`](crate::Cancel::end_leftovers) spares what it leaves
     /// running, as `ALLOW: left-running` asks.
     pub may_leave_running: bool,
@@ -56,6 +58,7 @@ impl Invocation {
             timeout: gate.timeout.unwrap_or(120),
             path: None,
             env: Vec::new(),
+            unset: Vec::new(),
             may_leave_running: gate.allows(Allow::LEFT_RUNNING),
         }
     }
@@ -111,6 +114,13 @@ impl Approved {
     #[must_use]
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
         self.invocation.env.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// The same command without one of the variables that it would inherit.
+    #[must_use]
+    pub fn without_variable(mut self, name: &str) -> Self {
+        self.invocation.unset.push(name.to_owned());
         self
     }
 }

@@ -37,6 +37,8 @@ mod plan_accept;
 #[cfg(unix)]
 mod prove;
 #[cfg(unix)]
+mod prove_repositories;
+#[cfg(unix)]
 mod reading;
 #[cfg(unix)]
 mod remedies;

@@ -2,6 +2,7 @@
 //! with the work undone or broken.
 
 mod keep;
+mod repository;
 mod scratch;
 mod undo;
 
@@ -115,7 +116,9 @@ impl Engine<'_> {
                     };
                     let base =
                         base.clone().or_else(first_seen).or_else(|| git?.commit("HEAD").ok());
-                    let trial = self.try_gate(&mut scratch, (file, gate), &approved, base)?;
+                    let trial = self.try_gate(&mut scratch, (file, gate), &approved, base);
+                    self.cancel.end_leftovers();
+                    let trial = trial?;
                     tracker.record_proof(&file.path, gate, trial.0);
                     trial
                 }
@@ -157,7 +160,10 @@ impl Engine<'_> {
             |command: &Approved| self.executor.run(command, &self.cancel).ok_or(Error::Cancelled);
         let setting = self.setting(&self.site(approved.invocation()));
         let judge = |run: Run| gate.judge(&run, &setting);
-        if let Outcome::Fail(failure) = judge(run(&check)?) {
+        let control = run(&check)?;
+        // A server from the control would answer for the broken work.
+        self.cancel.end_leftovers();
+        if let Outcome::Fail(failure) = judge(control) {
             return Ok((
                 Proof::Inconclusive,
                 format!("it fails as things are: {}", failure.cause),

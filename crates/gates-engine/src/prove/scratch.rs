@@ -11,6 +11,7 @@ use gates_exec::{Approved, Cancel};
 use gates_project::{Error as ProjectError, Git, Project, files};
 use tempfile::TempDir;
 
+use super::repository::{self, LOCATING_VARIABLES};
 use crate::Error;
 
 /// Build caches mark themselves with this file.
@@ -70,6 +71,7 @@ impl<'a> Scratch<'a> {
             return None;
         }
         let moved = approved.in_copy(self.original, &self.copy)?;
+        let moved = LOCATING_VARIABLES.into_iter().fold(moved, Approved::without_variable);
         let folder =
             |name: &str| self.folder.path().join(format!(".{name}")).to_string_lossy().into_owned();
         Some(
@@ -85,7 +87,7 @@ impl<'a> Scratch<'a> {
         if let Some(git) = self.project.git() {
             let own = self.copy.join(".git");
             remove(&own).and_then(|()| fs::create_dir_all(&self.copy)).map_err(failed())?;
-            git.mirror_into(&self.copy)?;
+            repository::create(git, &self.copy)?;
         }
         let mut pending = vec![(self.original.to_owned(), self.copy.clone())];
         while let Some((from, to)) = pending.pop() {

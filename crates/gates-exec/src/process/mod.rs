@@ -54,6 +54,7 @@ impl Executor for ShellExecutor {
         let variables = variables.chain(invocation.path.as_deref().map(|path| ("PATH", path)));
         let expression =
             variables.fold(expression, |expression, (name, value)| expression.env(name, value));
+        let expression = invocation.unset.iter().fold(expression, |it, name| it.env_remove(name));
         tracing::debug!(gate = invocation.gate, "starting");
         supervise(expression.dir(&invocation.cwd), invocation, cancel).unwrap_or_else(|error| {
             not_started(format!("{}: {error}", invocation.shell.path().display()))
