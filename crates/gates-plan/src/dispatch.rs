@@ -1,6 +1,6 @@
 //! `dispatch.json`: the waves of one scope.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gates_core::Diagnostic;
 use gates_project::{Project, Scope};
@@ -91,16 +91,21 @@ impl Waves {
 
     /// Takes a step in memory.
     pub(crate) fn take(&mut self, id: &str, step: &Step) -> Result<Wave, Error> {
+        self.take_all(id, std::slice::from_ref(step))
+    }
+
+    /// Takes several steps in memory, all or none, in one pass over the wave.
+    fn take_all(&mut self, id: &str, steps: &[Step]) -> Result<Wave, Error> {
         check_id("wave", id).map_err(Error::refused)?;
-        let wave = Wave::after(self.waves.get(id), step, time::now())
+        let wave = Wave::after(self.waves.get(id), steps, time::now())
             .map_err(|cause| Error::refused(format!("wave {id}: {cause}")))?;
-        self.events.push(match step {
+        self.events.extend(steps.iter().map(|step| match step {
             Step::Open(leaves) => format!("wave {id} opened: {}", leaves.join(", ")),
             Step::Start { leaf, handle } => format!("wave {id} started {leaf} as {handle}"),
             Step::Seal => format!("wave {id} sealed"),
             Step::Return(leaf) => format!("wave {id} returned {leaf}"),
             Step::Abandon(reason) => format!("wave {id} abandoned: {reason}"),
-        });
+        }));
         self.waves.insert(id.to_owned(), wave.clone());
         Ok(wave)
     }
@@ -137,27 +142,8 @@ impl Pipeline<'_> {
         let writer = Writer::lock(self.project)?;
         let mut waves = Waves::read(self.project, &self.scope)?;
         let mut touched = BTreeMap::new();
-        for (name, handle) in launches {
-            let awaited = waves.awaited();
-            let found = names::stems(name).into_iter().find_map(|leaf| {
-                awaited
-                    .get(leaf.as_str())
-                    .map(|&(id, wave)| (id.to_owned(), wave.clone(), leaf.clone()))
-            });
-            let (id, mut wave, leaf) = found.ok_or_else(|| {
-                Error::try_instead(
-                    format!("no wave waits for {name}"),
-                    self.next::<&str>("plan next", &[]),
-                )
-            })?;
-            if handle.trim() == PLACEHOLDER {
-                return Err(Error::refused(format!(
-                    "put the id of {leaf}'s agent in place of {PLACEHOLDER}"
-                )));
-            }
-            if wave.handle(&leaf) != Some(handle.trim()) {
-                wave = waves.take(&id, &Step::Start { leaf, handle: handle.clone() })?;
-            }
+        for (id, starts) in self.starts_by_wave(&waves, launches)? {
+            let mut wave = waves.take_all(&id, &starts)?;
             if wave.state() == WaveState::Open && wave.unstarted().is_empty() {
                 wave = waves.take(&id, &Step::Seal)?;
             }
@@ -165,6 +151,35 @@ impl Pipeline<'_> {
         }
         waves.store(&writer, &self.scope)?;
         Ok(Launched { waves: touched, diagnostics: writer.into_warnings() })
+    }
+
+    /// For each wave that `launches` concern, those that it has yet to record.
+    fn starts_by_wave(
+        &self,
+        waves: &Waves,
+        launches: &[(String, String)],
+    ) -> Result<BTreeMap<String, Vec<Step>>, Error> {
+        let (awaited, mut seen) = (waves.awaited(), HashSet::new());
+        let mut starts: BTreeMap<String, Vec<Step>> = BTreeMap::new();
+        for (name, handle) in launches {
+            let found = names::stems(name).iter().find_map(|leaf| awaited.get_key_value(&**leaf));
+            let (&leaf, &(id, wave)) = found.ok_or_else(|| {
+                Error::try_instead(
+                    format!("no wave waits for {name}"),
+                    self.next::<&str>("plan next", &[]),
+                )
+            })?;
+            let handle = handle.trim();
+            if handle == PLACEHOLDER {
+                return Err(Error::refused(format!(
+                    "put the id of {leaf}'s agent in place of {PLACEHOLDER}"
+                )));
+            }
+            let is_new = wave.handle(leaf) != Some(handle) && seen.insert((leaf, handle));
+            let start = || Step::Start { leaf: leaf.to_owned(), handle: handle.to_owned() };
+            starts.entry(id.to_owned()).or_default().extend(is_new.then(start));
+        }
+        Ok(starts)
     }
 
     /// The command that brings an open wave nearer to its seal.

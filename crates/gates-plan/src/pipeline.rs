@@ -129,7 +129,16 @@ impl<'p> Pipeline<'p> {
         selection: &'s Selection,
         name: &str,
     ) -> Result<&'s LedgerFile, Error> {
-        let file = Ledgers::of(&self.scope, selection.files()).leaf(name).ok_or_else(|| {
+        self.valid_among(&Ledgers::of(&self.scope, selection.files()), name)
+    }
+
+    /// As [`valid_ledger`](Self::valid_ledger), for a caller that has many names to look up.
+    pub(crate) fn valid_among<'s>(
+        &self,
+        ledgers: &Ledgers<'s>,
+        name: &str,
+    ) -> Result<&'s LedgerFile, Error> {
+        let file = ledgers.leaf(name).ok_or_else(|| {
             let cause = format!("the scope {} has no ledger for a leaf `{name}`", self.scope.id);
             Error::try_instead(cause, self.next::<&str>("plan tree", &[]))
         })?;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::baseline::{self, Baseline};
 use crate::dispatch::Waves;
 use crate::lease::Leases;
-use crate::names::{self, Ledgers};
+use crate::names;
 use crate::plan::{self, Disposition, Row, Written};
 use crate::store::Writer;
 use crate::{Error, Lease, Next, Pipeline, Standing, Step, Survey, WaveState};
@@ -79,7 +79,13 @@ impl Pipeline<'_> {
 
         // From here on a gate that its worker deletes, or a protected file that it edits, shows.
         tracker.remember(&survey.selection, &survey.assessment);
-        stems.iter().for_each(|leaf| baseline::end(self.project, &self.scope, leaf, None));
+        let was_started = |leaf: &&String| {
+            baseline::of(&survey.records, &self.scope, leaf).is_some()
+                || baseline::unmerged(&survey.records, &self.scope, leaf).is_some()
+        };
+        for leaf in stems.iter().filter(was_started) {
+            baseline::end(self.project, &self.scope, leaf, None);
+        }
         let snapshot = tracker.records().take_snapshot(self.project);
         for (leaf, file) in stems.iter().zip(&files) {
             let (snapshot, ledger) = (snapshot.clone(), file.ledger.text().to_owned());
@@ -88,12 +94,13 @@ impl Pipeline<'_> {
         }
         // The wave comes first: one that lacks a lease is how a start that was cut short is known.
         waves.store(&writer, &self.scope)?;
-        self.mark(&writer, |name, _| stems.contains(&name.to_owned()).then_some(Written::InFlight));
+        let started: HashSet<&str> = stems.iter().map(String::as_str).collect();
+        self.mark(&writer, |name, _| started.contains(name).then_some(Written::InFlight));
         wanted.iter().try_for_each(|lease| writer.grant(lease))?;
 
-        let ledgers = survey.ledgers();
+        let briefing = Briefing::of(&survey);
         Ok(Started {
-            briefs: files.iter().map(|file| survey.brief_of(file, &ledgers)).collect(),
+            briefs: files.iter().map(|file| briefing.brief(file)).collect(),
             next: self.launching(&id, &self.wave(&id)?),
             wave: id,
             diagnostics: writer.into_warnings(),
@@ -103,7 +110,7 @@ impl Pipeline<'_> {
     /// The brief for `leaf`, whether or not it has started.
     pub fn brief(&self, leaf: &str) -> Result<Brief, Error> {
         let survey = self.survey()?;
-        Ok(survey.brief_of(self.valid_ledger(&survey.selection, leaf)?, &survey.ledgers()))
+        Ok(Briefing::of(&survey).brief(self.valid_ledger(&survey.selection, leaf)?))
     }
 
     /// Sets each leaf's State to what `state` makes of its name and present State. Nothing rests on
@@ -128,8 +135,8 @@ impl Survey<'_> {
         &self,
         names: &[T],
     ) -> Result<(Option<String>, Vec<&LedgerFile>), Error> {
-        let pipeline = &self.pipeline;
-        let ledger = |name: &str| pipeline.valid_ledger(&self.selection, name);
+        let (pipeline, ledgers) = (&self.pipeline, self.ledgers());
+        let ledger = |name: &str| pipeline.valid_among(&ledgers, name);
         let mut files =
             names.iter().map(|name| ledger(name.as_ref())).collect::<Result<Vec<_>, _>>()?;
         let mut seen = HashSet::new();
@@ -141,7 +148,7 @@ impl Survey<'_> {
             };
             let is_unlaunched =
                 wave.state() == WaveState::Open && wave.unstarted() == wave.leaves();
-            let is_meant = seen.iter().all(|name| wave.leaves().iter().any(|leaf| leaf == name));
+            let is_meant = seen.is_subset(&wave.leaves().iter().map(String::as_str).collect());
             if is_unlaunched && is_meant && wave.leaves().iter().any(lacks_lease) {
                 let files = wave.leaves().iter().map(|leaf| ledger(leaf));
                 return Ok((Some(id.clone()), files.collect::<Result<_, _>>()?));
@@ -185,22 +192,46 @@ impl Survey<'_> {
         }
         Ok(())
     }
+}
 
-    fn brief_of(&self, file: &LedgerFile, ledgers: &Ledgers<'_>) -> Brief {
-        let is_it = |other: &LedgerFile| other.path == file.path;
-        let row = self.rows().iter().find(|row| ledgers.leaf(&row.id).is_some_and(is_it));
-        let outcomes = self.plan.iter().flat_map(|plan| &plan.outcomes).filter(|outcome| {
-            outcome.disposition() == Disposition::Active
-                && (outcome.observing(ledgers).0.into_iter().any(is_it)
-                    || ledgers.leaf(&outcome.owner).is_some_and(is_it))
-        });
+/// What the plan says of each leaf, by the path of its ledger.
+#[derive(Default)]
+struct Briefing<'a> {
+    contract: &'a str,
+    tiers: HashMap<&'a str, &'a str>,
+    outcomes: HashMap<&'a str, Vec<String>>,
+}
+
+impl<'a> Briefing<'a> {
+    fn of(survey: &'a Survey<'_>) -> Self {
+        let Some(plan) = &survey.plan else { return Self::default() };
+        let (ledgers, mut briefing) =
+            (survey.ledgers(), Self { contract: &plan.contract, ..Self::default() });
+        for row in &plan.rows {
+            if let Some(file) = ledgers.leaf(&row.id) {
+                briefing.tiers.entry(&file.path).or_insert(&row.tier);
+            }
+        }
+        for outcome in plan.outcomes.iter().filter(|it| it.disposition() == Disposition::Active) {
+            let files =
+                outcome.observing(&ledgers).0.into_iter().chain(ledgers.leaf(&outcome.owner));
+            for path in files.map(|file| file.path.as_str()).collect::<HashSet<_>>() {
+                let told = format!("{}: {}", outcome.id, outcome.text);
+                briefing.outcomes.entry(path).or_default().push(told);
+            }
+        }
+        briefing
+    }
+
+    fn brief(&self, file: &LedgerFile) -> Brief {
+        let path = file.path.as_str();
         Brief {
-            leaf: gates_core::stem(&file.path).to_owned(),
-            tier: row.map(|row| row.tier.clone()).unwrap_or_default(),
-            contract: self.plan.as_ref().map(|plan| plan.contract.clone()).unwrap_or_default(),
-            outcomes: outcomes.map(|outcome| format!("{}: {}", outcome.id, outcome.text)).collect(),
+            leaf: gates_core::stem(path).to_owned(),
+            tier: self.tiers.get(path).copied().unwrap_or_default().to_owned(),
+            contract: self.contract.to_owned(),
+            outcomes: self.outcomes.get(path).cloned().unwrap_or_default(),
             owns: file.ledger.owns().to_vec(),
-            ledger: file.path.clone(),
+            ledger: path.to_owned(),
             text: file.ledger.text().trim_start_matches('\u{feff}').to_owned(),
         }
     }

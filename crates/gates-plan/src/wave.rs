@@ -124,11 +124,11 @@ impl Wave {
         matches!(self.state, WaveState::Open | WaveState::Sealed)
     }
 
-    /// The wave that `step` makes of `before`, or why that cannot be.
-    pub(crate) fn after(before: Option<&Self>, step: &Step, now: i64) -> Result<Self, String> {
-        match (before, step) {
-            (Some(wave), step) => wave.clone().advance(step, now),
-            (None, Step::Open(leaves)) => Self::open(leaves, time::format(now)),
+    /// The wave that `steps` make of `before`, or why that cannot be.
+    pub(crate) fn after(before: Option<&Self>, steps: &[Step], now: i64) -> Result<Self, String> {
+        match (before, steps) {
+            (Some(wave), steps) => wave.clone().advance(steps, now),
+            (None, [Step::Open(leaves)]) => Self::open(leaves, time::format(now)),
             (None, _) => Err("there is no such wave".to_owned()),
         }
     }
@@ -154,13 +154,16 @@ impl Wave {
         })
     }
 
-    fn advance(mut self, step: &Step, now: i64) -> Result<Self, String> {
+    fn advance(mut self, steps: &[Step], now: i64) -> Result<Self, String> {
         // A clock that was set back must not make the history impossible.
         let at = time::format(self.times().filter_map(time::parse).fold(now, i64::max));
-        if let Step::Start { leaf, .. } | Step::Return(leaf) = step {
-            require(self.leaves.contains(leaf), || stranger(leaf))?;
+        let leaves: HashSet<String> = self.leaves.iter().cloned().collect();
+        for step in steps {
+            if let Step::Start { leaf, .. } | Step::Return(leaf) = step {
+                require(leaves.contains(leaf), || stranger(leaf))?;
+            }
+            self.apply(step, at.clone())?;
         }
-        self.apply(step, at)?;
         self.check_handles().map(|()| self)
     }
 
@@ -328,9 +331,9 @@ mod tests {
             steps in prop::collection::vec((step(), 0..2000_i64), 0..40),
         ) {
             let opening = Step::Open(vec!["a".into(), "b".into()]);
-            let (mut wave, mut taken) = (Wave::after(None, &opening, 1000).unwrap(), Vec::new());
+            let (mut wave, mut taken) = (Wave::after(None, &[opening], 1000).unwrap(), Vec::new());
             for (step, now) in steps {
-                let next = Wave::after(Some(&wave), &step, now);
+                let next = Wave::after(Some(&wave), std::slice::from_ref(&step), now);
                 prop_assert_eq!(next.is_ok(), is_possible(&taken, &step), "{:?}", step);
                 if let Ok(next) = next {
                     wave = serde_json::from_value(json!(next)).unwrap();
