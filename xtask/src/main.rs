@@ -4,6 +4,7 @@
 
 mod api;
 mod bench;
+mod cases;
 mod clients;
 mod fuzz;
 mod package;
@@ -20,6 +21,8 @@ enum Task {
     Api(api::Api),
     /// Time the release binaries against baselines, and print the ratios
     Bench(bench::Bench),
+    /// Hold the crates against a folder of outside cases
+    Cases(cases::Cases),
     /// Run the hook under the real coding agents, against a scripted model
     Clients(clients::Clients),
     /// Type-check for macOS, and build gates-core for wasm32
@@ -38,6 +41,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Api(task) => task.run(),
         Task::Bench(task) => task.run(),
+        Task::Cases(task) => task.run(),
         Task::Clients(task) => task.run(),
         Task::Cross => targets::cross(),
         Task::Fuzz(task) => task.run(),

@@ -2,8 +2,6 @@
 
 mod common;
 
-use gates_core::Level;
-
 #[derive(Debug, Default)]
 struct Score {
     defective: usize,
@@ -11,7 +9,6 @@ struct Score {
     misclassed: usize,
     sound: usize,
     flagged: usize,
-    sound_errors: usize,
     wrong: Vec<String>,
 }
 
@@ -26,7 +23,6 @@ impl Score {
         if label == "sound" {
             self.sound += 1;
             self.flagged += usize::from(finding.is_some());
-            self.sound_errors += usize::from(finding.is_some_and(|f| f.level == Level::Error));
         } else {
             self.defective += 1;
             self.missed += usize::from(finding.is_none());
@@ -45,21 +41,4 @@ fn every_fixture_is_classed_as_labelled() {
     }
     println!("{score:#?}");
     assert_eq!((score.missed, score.misclassed, score.flagged), (0, 0, 0));
-}
-
-/// Reads `lint.jsonl` from the folder that `GATES_CASES` names, if it is set.
-#[test]
-fn outside_cases_meet_the_targets() {
-    let Some(folder) = std::env::var_os("GATES_CASES") else { return };
-    let cases = std::fs::read_to_string(std::path::Path::new(&folder).join("lint.jsonl")).unwrap();
-    let mut score = Score::default();
-    for line in cases.lines() {
-        let case: serde_json::Value = serde_json::from_str(line).unwrap();
-        let [label, title, check] = ["label", "title", "check"].map(|k| case[k].as_str().unwrap());
-        score.add(label, title, check, case["expect"].as_str());
-    }
-    println!("{score:#?}");
-    assert!(score.missed * 10 <= score.defective, "under 90% of defective gates caught");
-    assert!(score.flagged * 50 <= score.sound, "over 2% of sound gates flagged");
-    assert_eq!(score.sound_errors, 0);
 }

@@ -3,7 +3,6 @@
 #![allow(clippy::print_stdout, reason = "the scores are shown with --nocapture")]
 
 use gates_report::audit::{Sources, Status, VerifiedGate, audit};
-use serde_json::Value;
 
 #[derive(Debug, Default)]
 struct Score {
@@ -65,24 +64,4 @@ fn own_reports() {
     let score = score(include_str!("audit_reports.txt"));
     score.assert_good_enough();
     assert_eq!(score.accused, 0);
-}
-
-/// Runs only when `GATES_CASES` names a folder that holds `audit.jsonl`.
-#[test]
-fn outside_reports() {
-    fn texts(list: &Value) -> Vec<&str> {
-        list.as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect()
-    }
-    let Some(folder) = std::env::var_os("GATES_CASES") else { return };
-    let cases = std::fs::read_to_string(std::path::Path::new(&folder).join("audit.jsonl")).unwrap();
-    let mut score = Score::default();
-    for line in cases.lines() {
-        let case: Value = serde_json::from_str(line).unwrap();
-        score.add(
-            case["report"].as_str().unwrap(),
-            &texts(&case["outputs"]),
-            &texts(&case["wrong"]),
-        );
-    }
-    score.assert_good_enough();
 }

@@ -90,6 +90,13 @@ impl Trial {
         Self { reset: Some(reset.to_owned()), ..self }
     }
 
+    /// Its command as a line of shell.
+    pub(super) fn as_shell(&self) -> String {
+        let program = self.program.to_string_lossy();
+        let words = [&*program].into_iter().chain(self.args.iter().map(String::as_str));
+        words.map(gates_core::text::shell_word).collect::<Vec<_>>().join(" ")
+    }
+
     /// Runs it, and gives the seconds that it took.
     pub(super) fn once(&self) -> Result<f64> {
         if let Some(reset) = &self.reset {

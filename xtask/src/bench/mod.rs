@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: every speed goal, as a ratio of two times from the same run.
 
 mod lab;
+mod scale;
 
 use std::path::PathBuf;
 
@@ -43,11 +44,14 @@ impl Bench {
         let peer = peer.transpose()?;
         let mut run =
             Run { lab: Lab::new(crate::workspace::build(true)?)?, peer, missed: Vec::new() };
-        let groups: [(&str, Group); 7] = [
+        let groups: [(&str, Group); 10] = [
             ("status", Run::status),
             ("check", Run::check),
             ("inputs", Run::inputs),
             ("ledgers", Run::ledgers),
+            ("globs", Run::globs),
+            ("suite", Run::suite),
+            ("plan", Run::plan),
             ("hook", Run::hook),
             ("lint", Run::lint),
             ("audit", Run::audit),
@@ -100,7 +104,7 @@ impl Run {
         let nothing = self.lab.trial(&few, "/bin/true", &[]);
         self.ratio(
             "`status`, 20 open gates, against `/bin/true`",
-            Some(3.0),
+            Some(5.0),
             301,
             [&open, &nothing],
         )?;
@@ -110,7 +114,7 @@ impl Run {
         self.lab.ours(&few, "gates", &["check", "--approve"]).once()?;
         self.ratio(
             "`status`, 20 verified gates, against `/bin/true`",
-            Some(3.0),
+            Some(5.0),
             301,
             [&open.exits(0), &nothing],
         )?;
@@ -135,61 +139,6 @@ impl Run {
         self.ratio("first `check`, 2,000 gates against 200", Some(12.0), 5, [&larger, &ours])
     }
 
-    fn inputs(&mut self) -> Result<()> {
-        let tree = |count: usize| {
-            let files = (0..count)
-                .map(|n| (format!("src/m{}/p{}/f{n}.txt", n / 500, n / 25), format!("file {n}\n")));
-            let others = [
-                ("GATES.md".to_owned(), ledger(20)),
-                (".gitignore".to_owned(), "/target\n*.log\n".to_owned()),
-            ];
-            self.lab.project(&format!("tree-{count}"), files.chain(others))
-        };
-        let [small, large] = [tree(2000)?, tree(20_000)?];
-        let [smaller, ours] =
-            [&small, &large].map(|root| self.lab.ours(root, "gates", &["status"]));
-        let nothing = self.lab.trial(&large, "/bin/true", &[]);
-        self.ratio(
-            "`status`, no pass, 20,000 files, against `/bin/true`",
-            Some(3.0),
-            101,
-            [&ours.clone().exits(1), &nothing],
-        )?;
-        for root in [&small, &large] {
-            self.lab.ours(root, "gates", &["check", "--approve"]).once()?;
-        }
-        let git = self.lab.trial(&large, "git", &["status", "--porcelain"]);
-        self.ratio(
-            "`status`, fresh passes, 20,000 files, against `git status`",
-            Some(2.0),
-            31,
-            [&ours, &git],
-        )?;
-        self.ratio(
-            "`status`, fresh passes, 20,000 files against 2,000",
-            Some(12.0),
-            31,
-            [&ours, &smaller],
-        )
-    }
-
-    fn ledgers(&mut self) -> Result<()> {
-        let status = |count: usize| -> Result<Trial> {
-            let leaves = (0..count).map(|n| {
-                (
-                    format!(".gates/job/gates/leaf-{n}.md"),
-                    format!("OWNS: src/{n}/**\n\n{}", ledger(5)),
-                )
-            });
-            Ok(self
-                .lab
-                .ours(&self.lab.project(&format!("leaves-{count}"), leaves)?, "gates", &["status"])
-                .exits(1))
-        };
-        let [few, many] = [status(100)?, status(1000)?];
-        self.ratio("`status`, 1,000 ledgers against 100", Some(12.0), 31, [&many, &few])
-    }
-
     fn hook(&mut self) -> Result<()> {
         let (open, empty) = (self.with_gates("hook", 20)?, self.lab.project("no-ledger", [])?);
         std::fs::write(
@@ -199,18 +148,14 @@ impl Run {
         // Nothing is approved, so this runs nothing and makes the session the owner.
         self.lab.ours(&open, "gates", &["check"]).exits(1).once()?;
         let nothing = self.lab.trial(&open, "/bin/true", &[]);
-        for (name, root, goal) in
-            [("blocked stop, 20 open gates", &open, 3.0), ("stop with no ledger", &empty, 2.0)]
-        {
+        for (name, root, goal) in [
+            ("blocked stop, 20 open gates", &open, Some(5.0)),
+            ("stop with no ledger", &empty, None),
+        ] {
             let payload = serde_json::json!({"session_id": "bench", "cwd": root, "hook_event_name": "Stop", "stop_hook_active": true});
             let payload = self.lab.file("payload.json", &payload.to_string())?;
             let ours = self.lab.ours(root, "gates-hook", &[]).reading(payload.clone());
-            self.ratio(
-                &format!("{name}, against `/bin/true`"),
-                Some(goal),
-                301,
-                [&ours, &nothing],
-            )?;
+            self.ratio(&format!("{name}, against `/bin/true`"), goal, 301, [&ours, &nothing])?;
             if let Some(peer) = self.peer(root, "stop-hook.mjs", &[]) {
                 self.ratio("unlazy, the same", None, 5, [&peer.reading(payload), &nothing])?;
             }

@@ -1,7 +1,5 @@
 //! Each client's payloads, replies and quirks.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use crate::hook_agent::{Answer, blocks_in_a_row, fire, payload};
@@ -131,17 +129,4 @@ fn only_geminis_latest_reply_is_audited() {
     say("All 12 tests pass.").blocks("G1");
     sandbox.sh("echo 17 passed in 0.1s > results; GEMINI_CLI=1 gates check --approve");
     say("All 12 tests pass.\nAll 17 tests pass.").is_silent();
-}
-
-#[test]
-fn of_the_captured_payloads_only_a_main_agents_stop_blocks() {
-    let Some(cases) = std::env::var_os("GATES_CASES") else { return };
-    for entry in Path::new(&cases).join("payloads").read_dir().unwrap() {
-        let path = entry.unwrap().path();
-        let name = path.file_name().unwrap().to_str().unwrap().to_lowercase();
-        let is_stop = ["stop", "afteragent", "idle"].iter().any(|word| name.contains(word));
-        let is_excused = name.contains("subagent") || name.contains("background");
-        let event = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-        assert_eq!(send(&unfinished(), &[], event).is_block(), is_stop && !is_excused, "{name}");
-    }
 }
