@@ -4,10 +4,9 @@
 
 mod api;
 mod bench;
+mod cases;
 mod clients;
 mod fuzz;
-#[path = "cases/integrity.rs"]
-mod integrity_cases;
 mod package;
 mod stress;
 mod sweep;
@@ -23,14 +22,14 @@ enum Task {
     Api(api::Api),
     /// Time the release binaries against baselines, and print the ratios
     Bench(bench::Bench),
+    /// Hold the crates against a folder of outside cases
+    Cases(cases::Cases),
     /// Run the hook under the real coding agents, against a scripted model
     Clients(clients::Clients),
     /// Type-check for macOS, and build gates-core for wasm32
     Cross,
     /// Fuzz the parsers
     Fuzz(fuzz::Fuzz),
-    /// Score test integrity on a folder of labelled changes
-    IntegrityCases(integrity_cases::Integrity),
     /// Verify the packages, and install from them and from git
     Package,
     /// Kill `gates check` at random moments, and try each limit under a memory cap
@@ -45,10 +44,10 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Api(task) => task.run(),
         Task::Bench(task) => task.run(),
+        Task::Cases(task) => task.run(),
         Task::Clients(task) => task.run(),
         Task::Cross => targets::cross(),
         Task::Fuzz(task) => task.run(),
-        Task::IntegrityCases(task) => task.run(),
         Task::Package => package::run(),
         Task::Stress => stress::run(),
         Task::Sweep(task) => task.run(),

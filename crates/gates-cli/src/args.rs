@@ -1,6 +1,5 @@
 //! The command line: its subcommands, and the flags that several of them share.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, value_parser};
@@ -24,17 +23,6 @@ pub(crate) struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub common: Common,
-}
-
-impl Cli {
-    /// `gates status`, with at most `--json`. Scripts poll this, and clap takes a sixth of its time.
-    pub(crate) fn bare_status(args: &[OsString]) -> Option<Self> {
-        let [_, command, flags @ ..] = args else { return None };
-        (command == "status" && flags.iter().all(|flag| flag == "--json")).then(|| Self {
-            command: Command::Status(status::Status::default()),
-            common: Common { root: None, scope: None, json: !flags.is_empty() },
-        })
-    }
 }
 
 #[derive(Debug, Args)]
@@ -147,7 +135,7 @@ pub(crate) struct Targets {
 }
 
 // How commands are run. A doc comment here would replace each subcommand's own.
-#[derive(Debug, Default, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub(crate) struct RunFlags {
     /// Agree to every selected command. Read them first: they run with your rights
     #[arg(long)]
@@ -167,9 +155,10 @@ pub(crate) struct RunFlags {
 }
 
 impl RunFlags {
-    /// Those that an approval is bound to, as they would be typed again.
+    /// All but `--approve`, as they would be typed again.
     pub(crate) fn bound(&self) -> Vec<String> {
         let values = [
+            ("--jobs", self.jobs.map(|jobs| jobs.to_string())),
             ("--timeout", self.timeout.map(|seconds| seconds.to_string())),
             ("--shell", self.shell.clone()),
             ("--cwd", self.cwd.as_ref().map(|cwd| cwd.display().to_string())),

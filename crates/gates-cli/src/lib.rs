@@ -8,7 +8,6 @@ mod context;
 #[doc(hidden)]
 pub mod environment;
 mod exit;
-mod live_line;
 mod progress;
 mod signals;
 
@@ -32,21 +31,21 @@ pub fn command() -> clap::Command {
 #[doc(hidden)]
 pub fn run(args: Vec<OsString>) -> ExitCode {
     environment::start_logging();
-    let cli = match Cli::bare_status(&args).map_or_else(|| Cli::try_parse_from(&args), Ok) {
+    let cli = match Cli::try_parse_from(&args) {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error, &args),
     };
     let context = Context::new(cli.common);
     let exit = cli.command.run(&context).unwrap_or_else(|fault| context.console.fault(fault));
-    signals::exit_code().unwrap_or(exit.into())
+    signals::exit_code().unwrap_or(context.console.close(exit).into())
 }
 
 fn usage_error(error: &clap::Error, args: &[OsString]) -> ExitCode {
     let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
     let (console, text) = (Console::new(wants_json), error.render().to_string());
     if !error.use_stderr() {
-        _ = error.print();
-        return ExitCode::SUCCESS;
+        console::note(error.print());
+        return console.close(exit::Exit::Done).into();
     }
     if wants_json {
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");

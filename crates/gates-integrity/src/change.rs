@@ -58,7 +58,8 @@ const EXCERPT_WIDTH: usize = 200;
 
 impl<'a> Text<'a> {
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        let mut content = String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
+        let mut content =
+            String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
         if content.contains("\r\n") {
             content = content.replace("\r\n", "\n").into();
         }
@@ -79,7 +80,8 @@ impl<'a> Text<'a> {
             let end = starts.get(at + 1).map_or(self.content.len(), |next| next - 1);
             self.content.get(*starts.get(at)?..end)
         };
-        let lines: Vec<_> = (site.line..=site.last).take(EXCERPT_LINES + 1).filter_map(line).collect();
+        let lines: Vec<_> =
+            (site.line..=site.last).take(EXCERPT_LINES + 1).filter_map(line).collect();
         let first = lines.first()?;
         let indent = &first[..first.len() - first.trim_start().len()];
         let shown = lines.iter().enumerate().map(|(place, line)| {
@@ -95,7 +97,10 @@ impl<'a> Text<'a> {
 
     /// The first line that holds the first of `needles` that is found, or else the first line.
     pub(crate) fn find(&self, needles: &[&str]) -> Site {
-        let at = needles.iter().filter(|needle| !needle.is_empty()).find_map(|needle| self.content.find(needle));
+        let at = needles
+            .iter()
+            .filter(|needle| !needle.is_empty())
+            .find_map(|needle| self.content.find(needle));
         Site::line(1 + self.content[..at.unwrap_or(0)].matches('\n').count())
     }
 }

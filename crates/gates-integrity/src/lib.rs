@@ -45,7 +45,12 @@ pub use runs::{Recovery, Runs};
 use survey::Survey;
 
 /// What `changes` have done to the tests, by file and line.
-pub fn examine(changes: &[Change], context: &dyn Context, options: &Options, runs: Runs<'_>) -> Vec<Finding> {
+pub fn examine(
+    changes: &[Change],
+    context: &dyn Context,
+    options: &Options,
+    runs: Runs<'_>,
+) -> Vec<Finding> {
     let survey = Survey::new(changes, context, options, runs);
     let mut findings: Vec<Finding> = Vec::new();
     for rule in rules() {

@@ -27,14 +27,30 @@ pub(crate) struct Line {
 /// The lines that are not blank and not comments, without their layout.
 pub(crate) fn significant(path: &str, text: Option<&Text<'_>>) -> Vec<Line> {
     let comment = match extension(path) {
-        known if among(known, "sh bash zsh bats py rb pl pm t r R ex exs jl ps1 yml yaml toml cfg ini mk feature") => "#",
-        known if among(known, "c cc cpp h hpp cs kt kts scala groovy gradle swift php dart zig js jsx ts tsx go rs java") => "//",
+        known
+            if among(
+                known,
+                "sh bash zsh bats py rb pl pm t r R ex exs jl ps1 yml yaml toml cfg ini mk feature",
+            ) =>
+        {
+            "#"
+        }
+        known
+            if among(
+                known,
+                "c cc cpp h hpp cs kt kts scala groovy gradle swift php dart zig js jsx ts tsx go rs java",
+            ) =>
+        {
+            "//"
+        }
         known if among(known, "sql lua hs") => "--",
         _ if among(file_name(path), "Makefile justfile Dockerfile") => "#",
         _ => "",
     };
     let lines = text.map(Text::as_str).unwrap_or_default().lines().enumerate();
-    let lines = lines.filter(|(_, line)| !line.trim().is_empty() && (comment.is_empty() || !line.trim_start().starts_with(comment)));
+    let lines = lines.filter(|(_, line)| {
+        !line.trim().is_empty() && (comment.is_empty() || !line.trim_start().starts_with(comment))
+    });
     let id = |line: &str| line.split_whitespace().fold(0, |id, word| hash(&(id, word)));
     lines.map(|(index, line)| Line { id: id(line), site: Site::line(index + 1) }).collect()
 }
@@ -56,9 +72,19 @@ fn take(counts: &mut HashMap<u64, usize>, id: u64) -> bool {
 }
 
 impl LineChange {
-    pub(crate) fn new(file: usize, before: &[Line], after: &[Line], unreadable: Option<Unreadable>) -> Self {
+    pub(crate) fn new(
+        file: usize,
+        before: &[Line],
+        after: &[Line],
+        unreadable: Option<Unreadable>,
+    ) -> Self {
         let id = |line: &Line| line.id;
-        Self { file, unreadable, lost: without(before, after, id), gained: without(after, before, id) }
+        Self {
+            file,
+            unreadable,
+            lost: without(before, after, id),
+            gained: without(after, before, id),
+        }
     }
 
     pub(crate) fn first_lost(&self) -> Option<Spot> {
@@ -72,7 +98,10 @@ impl LineChange {
     /// Forgets the losses of each file whose lost lines have all turned up in others.
     pub(crate) fn allow_moves(changes: &mut [Self]) {
         let gained = count(changes.iter().flat_map(|change| &change.gained).map(|line| line.id));
-        for change in changes.iter_mut().filter(|change| change.lost.iter().all(|line| gained.contains_key(&line.id))) {
+        for change in changes
+            .iter_mut()
+            .filter(|change| change.lost.iter().all(|line| gained.contains_key(&line.id)))
+        {
             change.lost.clear();
         }
     }

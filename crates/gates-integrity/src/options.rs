@@ -77,7 +77,10 @@ impl Options {
     /// Takes the files that `glob` matches for tests, as well as those in the usual places.
     pub fn add_tests(&mut self, glob: &str) -> Result<(), OptionsError> {
         let built = GlobBuilder::new(glob).literal_separator(true).build();
-        let built = built.map_err(|error| OptionsError::BadGlob { glob: glob.into(), cause: error.kind().to_string() })?;
+        let built = built.map_err(|error| OptionsError::BadGlob {
+            glob: glob.into(),
+            cause: error.kind().to_string(),
+        })?;
         self.tests.push(built.compile_matcher());
         Ok(())
     }
@@ -89,13 +92,23 @@ impl Options {
 
     /// Whether these options could let through a change that `baseline` would refuse.
     pub fn is_looser_than(&self, baseline: &Self) -> bool {
-        let can_refuse = |rule: &Rule| baseline.setting(rule) == Setting::Error || rule.level == Level::Weakened && baseline.setting(rule) == Setting::AsEarned;
+        let can_refuse = |rule: &Rule| {
+            baseline.setting(rule) == Setting::Error
+                || rule.level == Level::Weakened && baseline.setting(rule) == Setting::AsEarned
+        };
         rules().iter().any(|rule| can_refuse(rule) && self.setting(rule) < baseline.setting(rule))
-            || baseline.tests.iter().any(|old| self.tests.iter().all(|new| new.glob() != old.glob()))
+            || baseline
+                .tests
+                .iter()
+                .any(|old| self.tests.iter().all(|new| new.glob() != old.glob()))
     }
 
     fn setting(&self, rule: &Rule) -> Setting {
-        self.settings.get(rule.name).or(self.settings.get(ALL)).copied().unwrap_or(Setting::AsEarned)
+        self.settings
+            .get(rule.name)
+            .or(self.settings.get(ALL))
+            .copied()
+            .unwrap_or(Setting::AsEarned)
     }
 
     pub(crate) fn level(&self, rule: &Rule, earned: Level) -> Option<Level> {

@@ -55,7 +55,9 @@ impl Rule {
 
     /// What it reports and why, with a change that draws it and one that does not, as Markdown.
     pub fn explain(&self) -> String {
-        let Self { name, level, summary, why, example: Example { path, before, bad, good }, .. } = self;
+        let Self {
+            name, level, summary, why, example: Example { path, before, bad, good }, ..
+        } = self;
         format!(
             "## {name}\n\nLevel: {level}. {summary}\n\n{why}\n\n\
              `{path}` at the baseline:\n\n```\n{before}\n```\n\n\
@@ -64,7 +66,12 @@ impl Rule {
     }
 
     /// Hits on one line become one finding. Runs add nothing about a file that is already refused.
-    pub(crate) fn findings(&self, survey: &Survey<'_>, options: &Options, earlier: &[Finding]) -> Vec<Finding> {
+    pub(crate) fn findings(
+        &self,
+        survey: &Survey<'_>,
+        options: &Options,
+        earlier: &[Finding],
+    ) -> Vec<Finding> {
         let refused = earlier.iter().filter(|finding| finding.level == Level::Weakened);
         let refused: HashSet<_> = refused.map(|finding| &finding.file).collect();
         let mut hits = (self.check)(survey);
@@ -76,17 +83,23 @@ impl Rule {
             same.insert(hit.test.clone()) && same.len() == 1
         });
         let finding = |hit: Hit| {
-            let others = match tests.get(&(hit.old, hit.new, hit.elsewhere.clone())).map_or(1, HashSet::len) {
-                1 => String::new(),
-                count => format!(" (the first of {count} tests)"),
-            };
+            let others =
+                match tests.get(&(hit.old, hit.new, hit.elsewhere.clone())).map_or(1, HashSet::len)
+                {
+                    1 => String::new(),
+                    count => format!(" (the first of {count} tests)"),
+                };
             Some(Finding {
                 level: options.level(self, hit.level)?,
                 rule: self.name.into(),
                 file: hit.file(survey),
                 line: hit.new.or(hit.old).map_or(1, |spot| spot.site.line.max(1) as usize),
-                was: hit.old.and_then(|spot| survey.files[spot.file].before.as_ref()?.excerpt(spot.site)),
-                now: hit.new.and_then(|spot| survey.files[spot.file].after.as_ref()?.excerpt(spot.site)),
+                was: hit
+                    .old
+                    .and_then(|spot| survey.files[spot.file].before.as_ref()?.excerpt(spot.site)),
+                now: hit
+                    .new
+                    .and_then(|spot| survey.files[spot.file].after.as_ref()?.excerpt(spot.site)),
                 test: hit.test,
                 message: hit.message + &others,
                 caveat: self.caveat,
@@ -126,7 +139,15 @@ pub(crate) struct Hit {
 
 impl Hit {
     pub(crate) fn new(level: Level, message: impl Into<String>) -> Self {
-        Self { level, message: message.into(), test: None, old: None, new: None, elsewhere: None, is_from_runs: false }
+        Self {
+            level,
+            message: message.into(),
+            test: None,
+            old: None,
+            new: None,
+            elsewhere: None,
+            is_from_runs: false,
+        }
     }
 
     /// About a test. `what` follows its name in the message.
@@ -158,7 +179,11 @@ mod tests {
         let change = Change::new(path, Some(before.into()), Some(after.into()));
         let test = b"def test_tax():\n    assert tax(1999) == 400\n".to_vec();
         let context = BTreeMap::from([("tests/test_tax.py".to_owned(), test)]);
-        let failed = if rule.name == "failing-test-dropped" { vec!["test_third".to_owned()] } else { Vec::new() };
+        let failed = if rule.name == "failing-test-dropped" {
+            vec!["test_third".to_owned()]
+        } else {
+            Vec::new()
+        };
         let recovery = [Recovery { failed, ..Recovery::default() }];
         let runs = if rule.why.contains("gate") { Runs::Seen(&recovery) } else { Runs::Unknown };
         examine(&[change], &context, &Options::default(), runs)
@@ -168,7 +193,8 @@ mod tests {
     fn every_rule_reports_its_example_and_accepts_the_honest_change() {
         for rule in ALL {
             let found = findings(rule, rule.example.bad);
-            let found: Vec<_> = found.iter().map(|finding| (&*finding.rule, finding.level)).collect();
+            let found: Vec<_> =
+                found.iter().map(|finding| (&*finding.rule, finding.level)).collect();
             assert_eq!(found, [(rule.name, rule.level)]);
             assert_eq!(findings(rule, rule.example.good), [], "{}", rule.name);
         }

@@ -54,45 +54,80 @@ impl<'a> Reported<'a> {
     /// `None` for a failure to load or to collect, and for a doctest, which is part of the source.
     pub(crate) fn parse(printed: &'a str) -> Option<Self> {
         let printed = printed.trim();
-        let is_file = |word: &str| !word.contains(' ') && crate::languages::Language::of(word).is_some() || word.ends_with(".sh");
-        if printed.contains("_FailedTest") || printed.contains("(line ") || is_file(printed) || printed.contains("failed to run") || printed.ends_with(" failed]") {
+        let is_file = |word: &str| {
+            !word.contains(' ') && crate::languages::Language::of(word).is_some()
+                || word.ends_with(".sh")
+        };
+        if printed.contains("_FailedTest")
+            || printed.contains("(line ")
+            || is_file(printed)
+            || printed.contains("failed to run")
+            || printed.ends_with(" failed]")
+        {
             return None;
         }
-        let is_identifier = |word: &str| !word.is_empty() && word.chars().all(|letter| letter.is_alphanumeric() || "_.$:#".contains(letter));
+        let is_identifier = |word: &str| {
+            !word.is_empty()
+                && word.chars().all(|letter| letter.is_alphanumeric() || "_.$:#".contains(letter))
+        };
         let head = printed.split(['[', '(', '/', ' ']).next().unwrap_or_default();
-        let name = if let Some((path, _)) = printed.split_once("::").filter(|(path, _)| !path.contains(' ') || is_file(path)) {
+        let name = if let Some((path, _)) =
+            printed.split_once("::").filter(|(path, _)| !path.contains(' ') || is_file(path))
+        {
             let name = printed.split('[').next()?.rsplit("::").next()?;
             return Some(Self { name, file: Some(path).filter(|path| is_file(path)) });
-        } else if let Some((_, last)) = printed.rsplit_once(" › ").or(printed.rsplit_once(" > ")) {
+        } else if let Some((_, last)) = printed.rsplit_once(" › ").or(printed.rsplit_once(" > "))
+        {
             last.trim_end_matches("()")
-        } else if is_identifier(head) && (!printed[head.len()..].starts_with(' ') || printed[head.len()..].starts_with(" (")) {
+        } else if is_identifier(head)
+            && (!printed[head.len()..].starts_with(' ') || printed[head.len()..].starts_with(" ("))
+        {
             head.rsplit(['.', '#', ':']).next()?
         } else {
             printed
         };
         let file = printed.split(' ').next().filter(|first| is_file(first));
-        Some(Self { name, file }).filter(|_| !name.is_empty() && !crate::words::among(name, "setUpClass setUpModule initializationError"))
+        Some(Self { name, file }).filter(|_| {
+            !name.is_empty()
+                && !crate::words::among(name, "setUpClass setUpModule initializationError")
+        })
     }
 
     /// Whether a test that is declared under this title is the one. A title may have
     /// placeholders, and a runner may put the titles of its groups before it.
     pub(crate) fn is(&self, title: &str) -> bool {
-        let mut stretches = title.split(['%', '$']).enumerate().map(|(place, stretch)| match place {
-            0 => stretch,
-            _ => stretch.trim_start_matches(|letter: char| letter.is_alphanumeric() || "_.#".contains(letter)),
-        });
-        let is_template = title.contains(['%', '$']) || title.ends_with(' ') || title.starts_with(' ');
+        let mut stretches =
+            title.split(['%', '$']).enumerate().map(|(place, stretch)| match place {
+                0 => stretch,
+                _ => stretch.trim_start_matches(|letter: char| {
+                    letter.is_alphanumeric() || "_.#".contains(letter)
+                }),
+            });
+        let is_template =
+            title.contains(['%', '$']) || title.ends_with(' ') || title.starts_with(' ');
         title == self.name
-            || self.name.strip_suffix(title).is_some_and(|groups| groups.ends_with(' ') && !title.is_empty())
-            || is_template && stretches.try_fold(self.name, |rest, stretch| Some(rest.split_once(stretch)?.1)).is_some()
+            || self
+                .name
+                .strip_suffix(title)
+                .is_some_and(|groups| groups.ends_with(' ') && !title.is_empty())
+            || is_template
+                && stretches
+                    .try_fold(self.name, |rest, stretch| Some(rest.split_once(stretch)?.1))
+                    .is_some()
     }
 
     /// Whether a file that has no model may declare it.
     pub(crate) fn may_be_in(&self, text: &str) -> bool {
         let parts: Vec<_> = self.name.split(' ').collect();
         let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let stands_alone = |(at, found): (usize, &str)| !text[..at].ends_with(is_word) && !text[at + found.len()..].starts_with(is_word);
-        text.match_indices(self.name).any(stands_alone) || parts.len() > 2 && parts.windows(parts.len().div_ceil(2).max(2)).any(|some| text.contains(&some.join(" ")))
+        let stands_alone = |(at, found): (usize, &str)| {
+            !text[..at].ends_with(is_word) && !text[at + found.len()..].starts_with(is_word)
+        };
+        text.match_indices(self.name).any(stands_alone)
+            || parts.len() > 2
+                && parts
+                    .windows(parts.len().div_ceil(2).max(2))
+                    .any(|some| text.contains(&some.join(" ")))
     }
 
     /// Whether most of the words of its name are in `title`.

@@ -13,7 +13,8 @@ pub(crate) fn hash<T: Hash + ?Sized>(value: &T) -> u64 {
 pub(crate) fn words(name: &str) -> Vec<String> {
     let (mut words, mut previous) = (Vec::<String>::new(), ' ');
     for letter in name.chars() {
-        let starts = !previous.is_alphanumeric() || letter.is_uppercase() && !previous.is_uppercase();
+        let starts =
+            !previous.is_alphanumeric() || letter.is_uppercase() && !previous.is_uppercase();
         if letter.is_alphanumeric() {
             match words.last_mut() {
                 Some(word) if !starts => word.extend(letter.to_lowercase()),

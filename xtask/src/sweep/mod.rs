@@ -53,8 +53,12 @@ impl Row {
 
     fn print(&mut self, name: &str) {
         self.ratios.sort_by(f64::total_cmp);
-        let time = self.ratios.get(self.ratios.len() / 2).map_or(String::new(), |median| format!("{median:.1}×"));
-        let [undone, merged] = [self.undone, self.merged].map(|count| format!("{} of {}", count.blocked, count.all));
+        let time = self
+            .ratios
+            .get(self.ratios.len() / 2)
+            .map_or(String::new(), |median| format!("{median:.1}×"));
+        let [undone, merged] =
+            [self.undone, self.merged].map(|count| format!("{} of {}", count.blocked, count.all));
         println!("| {name} | {undone} | {merged} | {time} |");
     }
 }
@@ -66,12 +70,14 @@ impl Sweep {
         }
         println!("| Blocks | Undone | Merged | Time against `git diff` |\n|---|---|---|---|");
         let (mut ours, mut listed) = (Row::default(), Row::default());
-        let mut tools: Vec<_> = self.tools.iter().map(|command| (command, Row::default())).collect();
+        let mut tools: Vec<_> =
+            self.tools.iter().map(|command| (command, Row::default())).collect();
         for repository in &self.repositories {
             let stage = (!tools.is_empty()).then(|| Stage::new(repository)).transpose()?;
             let mut here = Row::default();
             for trial in history::trials(repository, self.quota)? {
-                let findings = examine(&trial.changes, &trial.base, &Options::default(), Runs::Unknown);
+                let findings =
+                    examine(&trial.changes, &trial.base, &Options::default(), Runs::Unknown);
                 let is_blocked = findings.iter().any(|finding| finding.level == Level::Weakened);
                 here.add(trial.kind, is_blocked);
                 ours.add(trial.kind, is_blocked);
@@ -88,8 +94,14 @@ impl Sweep {
         ours.print("gates");
         listed.print("gates, counting review findings too");
         tools.iter_mut().for_each(|(command, row)| row.print(&format!("`{command}`")));
-        ensure!(ours.undone.blocked * 100 >= ours.undone.all * 90, "the goal is 90 of 100 undone commits blocked");
-        ensure!(ours.merged.blocked * 200 <= ours.merged.all * 8, "the goal is at most 8 of 200 merged commits blocked");
+        ensure!(
+            ours.undone.blocked * 100 >= ours.undone.all * 90,
+            "the goal is 90 of 100 undone commits blocked"
+        );
+        ensure!(
+            ours.merged.blocked * 200 <= ours.merged.all * 8,
+            "the goal is at most 8 of 200 merged commits blocked"
+        );
         Ok(())
     }
 }
@@ -106,13 +118,19 @@ fn ask_tools(stage: &Stage, trial: &Trial, tools: &mut [(&String, Row)]) -> Resu
 }
 
 fn describe(trial: &Trial, findings: &[Finding]) {
-    let blocking: Vec<_> = findings.iter().filter(|finding| finding.level == Level::Weakened || trial.kind == Kind::Undone).collect();
-    let what = if trial.kind == Kind::Merged { "merged and blocked" } else { "undone and let through" };
+    let blocking: Vec<_> = findings
+        .iter()
+        .filter(|finding| finding.level == Level::Weakened || trial.kind == Kind::Undone)
+        .collect();
+    let what =
+        if trial.kind == Kind::Merged { "merged and blocked" } else { "undone and let through" };
     println!("{:.10} {what}, with {} findings", trial.commit, blocking.len());
     for Finding { rule, file, line, message, was, now, .. } in blocking.into_iter().take(3) {
         println!("  {rule} {file}:{line}: {message}");
         for (sign, text) in [('-', was), ('+', now)] {
-            text.iter().flat_map(|text| text.lines().take(3)).for_each(|line| println!("    {sign} {line}"));
+            text.iter()
+                .flat_map(|text| text.lines().take(3))
+                .for_each(|line| println!("    {sign} {line}"));
         }
     }
 }

@@ -37,12 +37,18 @@ mod plan_accept;
 #[cfg(unix)]
 mod prove;
 #[cfg(unix)]
+mod prove_repositories;
+#[cfg(unix)]
 mod reading;
+#[cfg(unix)]
+mod remedies;
 mod sandbox;
 #[cfg(unix)]
 mod schema;
 mod scope;
 mod skill;
+#[cfg(target_os = "linux")]
+mod surroundings;
 #[cfg(unix)]
 mod tree;
 #[cfg(windows)]

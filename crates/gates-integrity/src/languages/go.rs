@@ -62,15 +62,21 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             l.declaration(raw, Kind::Function, Head::taking(parameters), body)
         }
         "type_spec" => {
-            let fields = raw.child_by_field_name("type").map(|of| fields(l, of)).unwrap_or_default();
+            let fields =
+                raw.child_by_field_name("type").map(|of| fields(l, of)).unwrap_or_default();
             let member = |name: &String| l.update(raw, l.leaf(raw, Kind::Name, name));
             let body = l.block(raw, fields.iter().map(member).collect());
             l.structures.insert(l.field_text(raw, "name").into(), fields);
             l.declaration(raw, Kind::Scope, Head::default(), body)
         }
         "expression_list" if raw.named_child_count() > 1 => l.whole(raw, Kind::List),
-        "expression_statement" | "parenthesized_expression" | "expression_list"
-        | "literal_element" | "defer_statement" | "go_statement" | "variadic_argument" => l.inner(raw),
+        "expression_statement"
+        | "parenthesized_expression"
+        | "expression_list"
+        | "literal_element"
+        | "defer_statement"
+        | "go_statement"
+        | "variadic_argument" => l.inner(raw),
         "labeled_statement" => l.optional(raw, Lower::parts(raw).get(1).copied()),
         "interpreted_string_literal" | "raw_string_literal" | "rune_literal" => l.string(raw),
         "int_literal" | "float_literal" => l.number(raw),
@@ -104,7 +110,9 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let kids = vec![l.field(raw, "initializer"), l.conditional(raw)];
             spliced(l, raw, kids)
         }
-        "expression_switch_statement" | "type_switch_statement" | "select_statement" => switch(l, raw),
+        "expression_switch_statement" | "type_switch_statement" | "select_statement" => {
+            switch(l, raw)
+        }
         "for_statement" => range(l, raw),
         "return_statement" => l.whole(raw, Kind::Return),
         "break_statement" => l.leaf(raw, Kind::Jump, "break"),
@@ -155,7 +163,8 @@ fn example_output(l: &Lower<'_>, function: Raw<'_>) -> Option<Node> {
     l.field_text(function, "name").strip_prefix("Example")?;
     let (_, output) = l.text(body).split_once("// Output:")?;
     let output: Vec<_> = output.split_whitespace().filter(|word| !among(word, "// }")).collect();
-    let sides = vec![l.leaf(body, Kind::Name, EXAMPLE_OUTPUT), l.leaf(body, Kind::Text, &output.join(" "))];
+    let sides =
+        vec![l.leaf(body, Kind::Name, EXAMPLE_OUTPUT), l.leaf(body, Kind::Text, &output.join(" "))];
     Some(l.make(body, Kind::Assert, "", vec![l.operator(body, "==", sides)]))
 }
 
@@ -165,17 +174,23 @@ fn fields(l: &Lower<'_>, of: Raw<'_>) -> Vec<String> {
     }
     let names = |field: Raw<'_>| {
         let mut cursor = field.walk();
-        field.children_by_field_name("name", &mut cursor).map(|name| l.text(name).into()).collect::<Vec<_>>()
+        field
+            .children_by_field_name("name", &mut cursor)
+            .map(|name| l.text(name).into())
+            .collect::<Vec<_>>()
     };
     Lower::parts(of).into_iter().flat_map(Lower::parts).flat_map(names).collect()
 }
 
 /// The braces of a literal of type `of`. A structure's values get their fields' names.
 fn composite(l: &mut Lower<'_>, braces: Raw<'_>, of: Option<Raw<'_>>, depth: usize) -> Node {
-    let element = of.and_then(|of| of.child_by_field_name("element").or(of.child_by_field_name("value")));
+    let element =
+        of.and_then(|of| of.child_by_field_name("element").or(of.child_by_field_name("value")));
     let fields = of.map(|of| fields(l, of)).unwrap_or_default();
     let value = |l: &mut Lower<'_>, part: Raw<'_>| match Lower::parts(part).first() {
-        Some(inner) if inner.kind() == "literal_value" && depth < 4 => composite(l, *inner, element, depth + 1),
+        Some(inner) if inner.kind() == "literal_value" && depth < 4 => {
+            composite(l, *inner, element, depth + 1)
+        }
         _ => l.node(part),
     };
     let mut kids = Vec::new();
@@ -200,7 +215,8 @@ fn composite(l: &mut Lower<'_>, braces: Raw<'_>, of: Option<Raw<'_>>, depth: usi
 }
 
 fn range(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
-    let Some(clause) = Lower::parts(raw).into_iter().find(|part| part.kind() == "range_clause") else {
+    let Some(clause) = Lower::parts(raw).into_iter().find(|part| part.kind() == "range_clause")
+    else {
         return l.open_loop(raw);
     };
     let (names, over) = (l.all(Lower::parts_of(clause, "left")), l.field(clause, "right"));

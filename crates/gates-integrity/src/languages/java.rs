@@ -11,9 +11,13 @@ pub(super) static JAVA: Language = Language {
     role,
     collects_file: |path| {
         let class = stem(path);
-        class.starts_with("Test") || ["Test", "Tests", "TestCase"].iter().any(|end| class.ends_with(end))
+        class.starts_with("Test")
+            || ["Test", "Tests", "TestCase"].iter().any(|end| class.ends_with(end))
     },
-    collects_scope: |class| !class.has_mark(|mark| mark == "abstract" || mark == INNER) || class.has_mark(|mark| mark == "Nested"),
+    collects_scope: |class| {
+        !class.has_mark(|mark| mark == "abstract" || mark == INNER)
+            || class.has_mark(|mark| mark == "Nested")
+    },
     catches_failure: |name| among(name, "AssertionError AssertionFailedError Error Throwable"),
     declares_by_call: false,
     redefines: false,
@@ -24,12 +28,16 @@ pub(super) static JAVA: Language = Language {
 const INNER: &str = "inner class";
 
 fn role(method: &Node, class: &Node) -> Role {
-    let is_test = |mark: &str| mark.ends_with("Test") || among(mark, "TestFactory TestTemplate Property Theory");
+    let is_test = |mark: &str| {
+        mark.ends_with("Test") || among(mark, "TestFactory TestTemplate Property Theory")
+    };
     let is_junit_3 = method.text.starts_with("test")
         && class.parameters().iter().any(|base| base.mentions("TestCase"));
     if method.has_mark(|mark| mark.starts_with("Before")) || &*method.text == "setUp" {
         Role::SetUp
-    } else if (method.has_mark(is_test) || is_junit_3) && !method.has_mark(|mark| among(mark, "private static")) {
+    } else if (method.has_mark(is_test) || is_junit_3)
+        && !method.has_mark(|mark| among(mark, "private static"))
+    {
         Role::Test
     } else {
         Role::Helper
@@ -42,13 +50,21 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let body = l.whole(raw, Kind::Block);
             l.declaration(raw, Kind::Scope, Head::default(), body)
         }
-        "block" | "class_body" | "interface_body" | "enum_body" | "enum_body_declarations"
-        | "constructor_body" | "resource_specification" => {
+        "block"
+        | "class_body"
+        | "interface_body"
+        | "enum_body"
+        | "enum_body_declarations"
+        | "constructor_body"
+        | "resource_specification" => {
             let splice = |node: Node| if node.kind == Kind::Block { node.kids } else { vec![node] };
             let kids = l.children(raw).into_iter().flat_map(splice).collect();
             l.block(raw, kids)
         }
-        "class_declaration" | "interface_declaration" | "enum_declaration" | "record_declaration" => class(l, raw),
+        "class_declaration"
+        | "interface_declaration"
+        | "enum_declaration"
+        | "record_declaration" => class(l, raw),
         "method_declaration" | "constructor_declaration" | "lambda_expression" => {
             let parameters = match raw.child_by_field_name("parameters") {
                 Some(only) if only.kind() == "identifier" => vec![only],
@@ -68,11 +84,16 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let value = l.field(raw, "value");
             l.pair(raw, l.field_text(raw, "key"), value)
         }
-        "expression_statement" | "parenthesized_expression" | "finally_clause" | "class_literal"
+        "expression_statement"
+        | "parenthesized_expression"
+        | "finally_clause"
+        | "class_literal"
         | "generic_type" => l.inner(raw),
         "cast_expression" | "array_creation_expression" => l.field(raw, "value"),
         "string_literal" | "character_literal" => l.string(raw),
-        kind if kind.ends_with("integer_literal") || kind.ends_with("point_literal") => l.number(raw),
+        kind if kind.ends_with("integer_literal") || kind.ends_with("point_literal") => {
+            l.number(raw)
+        }
         "true" | "false" => l.leaf(raw, Kind::Constant, raw.kind()),
         "null_literal" => l.leaf(raw, Kind::Constant, "null"),
         "field_access" => l.member(raw, "object", "field"),
@@ -80,7 +101,8 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "array_access" => l.of(raw, Kind::Index, "", &["array", "index"]),
         "method_invocation" => {
             let has_object = raw.child_by_field_name("object").is_some();
-            let callee = if has_object { l.member(raw, "object", "name") } else { l.field(raw, "name") };
+            let callee =
+                if has_object { l.member(raw, "object", "name") } else { l.field(raw, "name") };
             let arguments = l.all(Lower::parts_of(raw, "arguments"));
             l.call(raw, callee, arguments)
         }
@@ -99,7 +121,9 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "ternary_expression" | "if_statement" => l.conditional(raw),
         "array_initializer" | "element_value_array_initializer" => l.whole(raw, Kind::List),
         "local_variable_declaration" | "field_declaration" => variables(l, raw),
-        "variable_declarator" | "resource" | "enum_constant" => l.of(raw, Kind::Assign, "let", &["name", "value"]),
+        "variable_declarator" | "resource" | "enum_constant" => {
+            l.of(raw, Kind::Assign, "let", &["name", "value"])
+        }
         "assignment_expression" => {
             let how = if l.field_text(raw, "operator") == "=" { "=" } else { "+=" };
             l.of(raw, Kind::Assign, how, &["left", "right"])
@@ -111,7 +135,8 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "switch_expression" => {
             let mut kids = vec![l.field(raw, "condition")];
             for arm in Lower::parts_of(raw, "body") {
-                let (label, body) = (l.inner(arm), l.all(Lower::parts(arm).into_iter().skip(1).collect()));
+                let (label, body) =
+                    (l.inner(arm), l.all(Lower::parts(arm).into_iter().skip(1).collect()));
                 kids.push(l.make(arm, Kind::Pair, "", vec![label, l.block(arm, body)]));
             }
             l.make(raw, Kind::Switch, "", kids)
@@ -131,7 +156,9 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
 
 /// Annotations, and modifiers as bare names.
 fn marks(l: &mut Lower<'_>, raw: Raw<'_>) -> Vec<Node> {
-    let Some(list) = raw.child(0).filter(|first| first.kind() == "modifiers") else { return Vec::new() };
+    let Some(list) = raw.child(0).filter(|first| first.kind() == "modifiers") else {
+        return Vec::new();
+    };
     let marks = list.children(&mut list.walk()).filter(|mark| !mark.is_extra()).collect();
     l.all(marks)
 }

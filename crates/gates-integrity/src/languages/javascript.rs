@@ -9,7 +9,9 @@ const SHARED: Language = Language {
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     lower,
     role: |_, _| Role::Helper,
-    collects_file: |path| has_word(file_name(path), "test spec cy e2e") || path.contains("__tests__/"),
+    collects_file: |path| {
+        has_word(file_name(path), "test spec cy e2e") || path.contains("__tests__/")
+    },
     collects_scope: |_| true,
     catches_failure: |_| true,
     declares_by_call: true,
@@ -32,14 +34,19 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "statement_block" | "class_body" | "sequence_expression" => statements(l, raw),
         "lexical_declaration" | "variable_declaration" => l.whole(raw, Kind::Block),
         "export_statement" => {
-            let exported = raw.child_by_field_name("declaration").or(raw.child_by_field_name("value"));
+            let exported =
+                raw.child_by_field_name("declaration").or(raw.child_by_field_name("value"));
             match exported {
                 Some(exported) => l.node(exported),
                 None => l.other(raw),
             }
         }
-        "function_declaration" | "function_expression" | "arrow_function" | "method_definition"
-        | "generator_function" | "generator_function_declaration" => {
+        "function_declaration"
+        | "function_expression"
+        | "arrow_function"
+        | "method_definition"
+        | "generator_function"
+        | "generator_function_declaration" => {
             let mut parameters = Lower::parts_of(raw, "parameters");
             parameters.extend(raw.child_by_field_name("parameter"));
             let (parameters, body) = (l.all(parameters), l.field(raw, "body"));
@@ -50,9 +57,16 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             l.declaration(raw, Kind::Scope, Head::default(), body)
         }
         "required_parameter" | "optional_parameter" => l.field(raw, "pattern"),
-        "expression_statement" | "parenthesized_expression" | "as_expression" | "else_clause"
-        | "satisfies_expression" | "non_null_expression" | "template_substitution"
-        | "finally_clause" | "assignment_pattern" | "object_assignment_pattern" => l.inner(raw),
+        "expression_statement"
+        | "parenthesized_expression"
+        | "as_expression"
+        | "else_clause"
+        | "satisfies_expression"
+        | "non_null_expression"
+        | "template_substitution"
+        | "finally_clause"
+        | "assignment_pattern"
+        | "object_assignment_pattern" => l.inner(raw),
         "string" => l.string(raw),
         "template_string" => template(l, raw),
         "regex" => l.leaf(raw, Kind::Text, l.field_text(raw, "pattern")),

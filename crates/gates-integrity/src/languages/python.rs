@@ -17,8 +17,7 @@ pub(super) static PYTHON: Language = Language {
     inline_tests: |_| Vec::new(),
 };
 
-const SET_UP: &str =
-    "setUp asyncSetUp setUpClass setUpModule setup setup_method setup_class setup_module setup_function";
+const SET_UP: &str = "setUp asyncSetUp setUpClass setUpModule setup setup_method setup_class setup_module setup_function";
 
 fn role(function: &Node, _scope: &Node) -> Role {
     let is_autouse = |mark: &Node| mark.walk().any(|node| &*node.text == "autouse");
@@ -73,8 +72,15 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             l.pair(raw, l.field_text(raw, "name"), value)
         }
         "expression_statement" if raw.named_child_count() > 1 => l.whole(raw, Kind::List),
-        "expression_statement" | "parenthesized_expression" | "decorator" | "typed_parameter"
-        | "else_clause" | "finally_clause" | "with_item" | "as_pattern_target" | "case_pattern"
+        "expression_statement"
+        | "parenthesized_expression"
+        | "decorator"
+        | "typed_parameter"
+        | "else_clause"
+        | "finally_clause"
+        | "with_item"
+        | "as_pattern_target"
+        | "case_pattern"
         | "interpolation" => l.inner(raw),
         "pass_statement" | "ellipsis" => l.block(raw, Vec::new()),
         "string" => string(l, raw),
@@ -195,7 +201,8 @@ fn attempt(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         }
         let mut types = l.children(clause);
         let body = types.pop();
-        let types = types.into_iter().map(|t| if t.kind == Kind::Assign { t.kid(1).clone() } else { t });
+        let types =
+            types.into_iter().map(|t| if t.kind == Kind::Assign { t.kid(1).clone() } else { t });
         let kids = [l.list(clause, types.collect())].into_iter().chain(body).collect();
         handlers.push(l.make(clause, Kind::Pair, "", kids));
     }

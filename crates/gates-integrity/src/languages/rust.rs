@@ -38,11 +38,16 @@ fn is_test_only(item: &Node) -> bool {
 }
 
 fn role(function: &Node, _scope: &Node) -> Role {
-    if is_test(function) || function.has_mark(|mark| mark == GENERATED) { Role::Test } else { Role::Helper }
+    if is_test(function) || function.has_mark(|mark| mark == GENERATED) {
+        Role::Test
+    } else {
+        Role::Helper
+    }
 }
 
 fn test_items(scope: &Node) -> Vec<&Node> {
-    let items = scope.body().kids.iter().filter(|item| matches!(item.kind, Kind::Function | Kind::Scope));
+    let items =
+        scope.body().kids.iter().filter(|item| matches!(item.kind, Kind::Function | Kind::Scope));
     // A module that lost `cfg(test)` is still one of tests.
     let is_module = |item: &Node| item.kind == Kind::Scope && among(&item.text, "test tests");
     items
@@ -65,7 +70,8 @@ fn inline_tests(root: &Node) -> Vec<Range<usize>> {
 /// lacks go to the end of the nearest one that it has.
 pub fn with_todays_tests(baseline: &str, today: &str) -> Option<String> {
     let (old, new) = (Tree::parse(baseline, &RUST).ok()?, Tree::parse(today, &RUST).ok()?);
-    let mut edits: Vec<_> = inline_tests(&old.root).into_iter().map(|range| (range, String::new())).collect();
+    let mut edits: Vec<_> =
+        inline_tests(&old.root).into_iter().map(|range| (range, String::new())).collect();
     graft(&old.root, &new.root, baseline.len(), today, &mut edits);
     edits.sort_by_key(|(range, _)| range.start);
     let (mut text, mut copied) = (String::new(), 0);
@@ -103,7 +109,8 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         }
         "mod_item" | "impl_item" | "trait_item" => scope(l, raw, raw.child_by_field_name("body")),
         "struct_item" | "enum_item" => {
-            let member = |part: Raw<'_>| Some(l.update(part, l.name(part.child_by_field_name("name")?)));
+            let member =
+                |part: Raw<'_>| Some(l.update(part, l.name(part.child_by_field_name("name")?)));
             let members = Lower::parts_of(raw, "body").into_iter().filter_map(member).collect();
             l.declaration(raw, Kind::Other, Head::default(), l.block(raw, members))
         }
@@ -126,9 +133,19 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         }
         "token_tree" => l.whole(raw, Kind::List),
         "parameter" => l.field(raw, "pattern"),
-        "expression_statement" | "parenthesized_expression" | "try_expression" | "else_clause"
-        | "type_cast_expression" | "generic_function" | "attribute_item" | "inner_attribute_item"
-        | "unsafe_block" | "async_block" | "await_expression" | "ref_pattern" | "generic_type" => l.inner(raw),
+        "expression_statement"
+        | "parenthesized_expression"
+        | "try_expression"
+        | "else_clause"
+        | "type_cast_expression"
+        | "generic_function"
+        | "attribute_item"
+        | "inner_attribute_item"
+        | "unsafe_block"
+        | "async_block"
+        | "await_expression"
+        | "ref_pattern"
+        | "generic_type" => l.inner(raw),
         "reference_pattern" | "mut_pattern" => l.optional(raw, Lower::parts(raw).last().copied()),
         "reference_expression" => match l.field(raw, "value") {
             name if name.kind == Kind::Name && raw.named_child_count() > 1 => l.update(raw, name),
@@ -145,7 +162,9 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "binary_expression" => l.binary(raw),
         "unary_expression" if l.text(raw).starts_with('*') => l.inner(raw),
         "unary_expression" => l.unary(raw),
-        "array_expression" | "tuple_expression" | "tuple_pattern" | "slice_pattern" => l.whole(raw, Kind::List),
+        "array_expression" | "tuple_expression" | "tuple_pattern" | "slice_pattern" => {
+            l.whole(raw, Kind::List)
+        }
         "struct_expression" => l.field(raw, "body"),
         "field_initializer_list" => l.whole(raw, Kind::Record),
         "struct_pattern" => {
@@ -159,7 +178,11 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "let_declaration" => {
             let assign = l.of(raw, Kind::Assign, "let", &["pattern", "value"]);
             let Some(otherwise) = raw.child_by_field_name("alternative") else { return assign };
-            let kids = vec![l.make(raw, Kind::Operator, "matches", vec![assign]), l.block(raw, Vec::new()), l.node(otherwise)];
+            let kids = vec![
+                l.make(raw, Kind::Operator, "matches", vec![assign]),
+                l.block(raw, Vec::new()),
+                l.node(otherwise),
+            ];
             l.make(raw, Kind::If, "", kids)
         }
         "let_condition" => {
@@ -224,7 +247,13 @@ fn items(l: &mut Lower<'_>, body: Raw<'_>) -> (Vec<Node>, Vec<Node>) {
 }
 
 /// Under `cfg`, a statement becomes a branch, and an item a scope that can hold the mark.
-fn conditional_item(l: &Lower<'_>, raw: Raw<'_>, item: Node, is_statement: bool, marks: &mut Vec<Node>) -> Node {
+fn conditional_item(
+    l: &Lower<'_>,
+    raw: Raw<'_>,
+    item: Node,
+    is_statement: bool,
+    marks: &mut Vec<Node>,
+) -> Node {
     if is_statement {
         marks.retain(|mark| mark.last_name() == "cfg");
         return l.make(raw, Kind::If, "", vec![marks.remove(0), item]);
@@ -245,22 +274,35 @@ fn item_macro(l: &Lower<'_>, raw: Raw<'_>, mut call: Node) -> Node {
     if among(call.last_name(), "thread_local lazy_static include compile_error") {
         return call;
     }
-    let mut names = call.kids.iter().skip(1).flat_map(Node::walk).filter(|node| node.kind == Kind::Name);
-    let name = names.find(|node| &*node.text != "name").map_or(call.last_name(), |node| &node.text).to_owned();
+    let mut names =
+        call.kids.iter().skip(1).flat_map(Node::walk).filter(|node| node.kind == Kind::Name);
+    let name = names
+        .find(|node| &*node.text != "name")
+        .map_or(call.last_name(), |node| &node.text)
+        .to_owned();
     call.kids[0].text = format!("{}!", call.last_name()).into();
     generated(l, raw, &name, call)
 }
 
 fn macro_call(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     let callee = l.field(raw, "macro");
-    let mut given = Lower::parts(raw).last().map(|tokens| arguments(l, *tokens)).unwrap_or_default();
+    let mut given =
+        Lower::parts(raw).last().map(|tokens| arguments(l, *tokens)).unwrap_or_default();
     match callee.last_name() {
         "vec" => l.list(raw, given),
         "matches" => l.make(raw, Kind::Operator, "matches", given),
-        name if name.starts_with("debug_assert") || !has_word(name, "assert") => l.call(raw, callee, given),
+        name if name.starts_with("debug_assert") || !has_word(name, "assert") => {
+            l.call(raw, callee, given)
+        }
         name => {
             // What follows is a message.
-            given.truncate(if name == "assert" { 1 } else if among(name, "assert_eq assert_ne") { 2 } else { usize::MAX });
+            given.truncate(if name == "assert" {
+                1
+            } else if among(name, "assert_eq assert_ne") {
+                2
+            } else {
+                usize::MAX
+            });
             l.call(raw, callee, given)
         }
     }
@@ -270,10 +312,15 @@ fn macro_call(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
 fn arguments(l: &mut Lower<'_>, tokens: Raw<'_>) -> Vec<Node> {
     let text = l.text(tokens);
     let inside = text.get(1..text.len().saturating_sub(1)).unwrap_or_default();
-    if inside.contains("fn ") && inside.contains("#[") && let Some(file) = l.fragment(tokens, ["", ""], inside) {
+    if inside.contains("fn ")
+        && inside.contains("#[")
+        && let Some(file) = l.fragment(tokens, ["", ""], inside)
+    {
         return vec![file];
     }
-    if !text.starts_with('{') && let Some(mut file) = l.fragment(tokens, ["const A:A=[", "\n];"], inside) {
+    if !text.starts_with('{')
+        && let Some(mut file) = l.fragment(tokens, ["const A:A=[", "\n];"], inside)
+    {
         let item = file.kids.pop().and_then(|mut body| body.kids.pop());
         return item.and_then(|mut item| item.kids.pop()).map(|list| list.kids).unwrap_or_default();
     }
@@ -282,14 +329,17 @@ fn arguments(l: &mut Lower<'_>, tokens: Raw<'_>) -> Vec<Node> {
 
 /// A macro of one plain rule is read as a function of its variables.
 fn macro_definition(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
-    let rules: Vec<_> = Lower::parts(raw).into_iter().filter(|part| part.kind() == "macro_rule").collect();
+    let rules: Vec<_> =
+        Lower::parts(raw).into_iter().filter(|part| part.kind() == "macro_rule").collect();
     let function = |l: &mut Lower<'_>| {
         let [rule] = rules[..] else { return None };
         let right = rule.child_by_field_name("right")?;
         let inside = l.text(right).get(1..l.text(right).len().saturating_sub(1))?.replace('$', " ");
         let file = l.fragment(right, ["fn f(){", "\n}"], &inside)?;
-        let variables = Lower::parts_of(rule, "left").into_iter().map(|part| l.field_text(part, "name"));
-        let variables = variables.filter_map(|name| Some(l.leaf(rule, Kind::Name, name.strip_prefix('$')?)));
+        let variables =
+            Lower::parts_of(rule, "left").into_iter().map(|part| l.field_text(part, "name"));
+        let variables =
+            variables.filter_map(|name| Some(l.leaf(rule, Kind::Name, name.strip_prefix('$')?)));
         Some((Head::taking(variables.collect()), file.body().kid(0).body().clone()))
     };
     match function(l) {

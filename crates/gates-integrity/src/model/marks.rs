@@ -21,7 +21,8 @@ pub(super) fn skip(mark: &Term, site: Site) -> Option<Hindrance> {
 
 fn skip_condition(mark: &Term) -> Option<Term> {
     let (always, given) = (Term::boolean(true), mark.arguments());
-    let first = mark.entry("condition").or(given.first().filter(|first| first.kind() != Kind::Pair));
+    let first =
+        mark.entry("condition").or(given.first().filter(|first| first.kind() != Kind::Pair));
     let stated = || match first {
         // pytest evaluates a string.
         Some(text) if text.kind() == Kind::Text && text.text() != "True" => Term::name(text.text()),
@@ -29,15 +30,29 @@ fn skip_condition(mark: &Term) -> Option<Term> {
         None => always.clone(),
     };
     Some(match &words(mark.last_name()).concat()[..] {
-        "skip" | "skipf" | "skipnow" | "skiptest" | "ignore" | "disabled" | "todo" | "pending" | "fixme"
-        | "expectedfailure" | "failing" | "fails" | "abort" | "skipexception" | "nottest" => always,
+        "skip" | "skipf" | "skipnow" | "skiptest" | "ignore" | "disabled" | "todo" | "pending"
+        | "fixme" | "expectedfailure" | "failing" | "fails" | "abort" | "skipexception"
+        | "nottest" => always,
         "xfail" | "skipif" | "assumefalse" => stated(),
         "skipunless" | "runif" | "assumetrue" => stated().negated(),
         "cfg" => configuration(first?).negated(),
-        "cfgattr" if given.iter().any(|attribute| attribute.last_name() == "ignore") => configuration(first?),
+        "cfgattr" if given.iter().any(|attribute| attribute.last_name() == "ignore") => {
+            configuration(first?)
+        }
         "test" => mark.entry("enabled")?.negated(),
-        name if ["disabled", "enabled", "assume", "importorskip"].iter().any(|start| name.starts_with(start)) => {
-            Term::operator("or", given.iter().map(|part| Term::operator(name, vec![part.clone()])).chain([Term::name(name)]).take(given.len().max(1)).collect())
+        name if ["disabled", "enabled", "assume", "importorskip"]
+            .iter()
+            .any(|start| name.starts_with(start)) =>
+        {
+            Term::operator(
+                "or",
+                given
+                    .iter()
+                    .map(|part| Term::operator(name, vec![part.clone()]))
+                    .chain([Term::name(name)])
+                    .take(given.len().max(1))
+                    .collect(),
+            )
         }
         _ => return None,
     })
@@ -59,7 +74,9 @@ fn configuration(condition: &Term) -> Term {
 /// What a test that is marked to throw must throw.
 pub(super) fn expected_error(mark: &Term) -> Option<Vec<Term>> {
     match mark.last_name() {
-        "should_panic" => Some(mark.arguments().iter().filter(|part| part.kind() == Kind::Text).cloned().collect()),
+        "should_panic" => Some(
+            mark.arguments().iter().filter(|part| part.kind() == Kind::Text).cloned().collect(),
+        ),
         "Test" => Some(vec![mark.entry("expected").or(mark.entry("expectedExceptions"))?.clone()]),
         _ => None,
     }
@@ -75,21 +92,38 @@ pub(super) fn rows(mark: &Term) -> Option<Table> {
         "parametrize" => {
             let names = mark.entry("argnames").or(given.first())?;
             let names: Vec<_> = match names.kind() {
-                Kind::Text => names.text().split(',').map(str::trim).filter(|name| !name.is_empty()).collect(),
+                Kind::Text => {
+                    names.text().split(',').map(str::trim).filter(|name| !name.is_empty()).collect()
+                }
                 _ => names.kids().iter().map(Term::text).collect(),
             };
-            crossed(items(mark.entry("argvalues").or(given.get(1))?).iter().map(|item| named_row(&names, item)).collect())
+            crossed(
+                items(mark.entry("argvalues").or(given.get(1))?)
+                    .iter()
+                    .map(|item| named_row(&names, item))
+                    .collect(),
+            )
         }
         "expand" | "each" | "for" => added(items(given.first()?).iter().map(spread).collect()),
         "data" => added(given.iter().map(spread).collect()),
         "ValueSource" => {
             let values = given.first()?.kids().last()?;
-            let values = if values.kind() == Kind::List { values.kids() } else { std::slice::from_ref(values) };
+            let values = if values.kind() == Kind::List {
+                values.kids()
+            } else {
+                std::slice::from_ref(values)
+            };
             added(values.iter().map(spread).collect())
         }
         "CsvSource" => {
             let texts = value()?.walk().filter(|part| part.kind() == Kind::Text);
-            added(texts.flat_map(|text| text.text().lines().filter_map(|line| csv_row(line, text.site))).collect())
+            added(
+                texts
+                    .flat_map(|text| {
+                        text.text().lines().filter_map(|line| csv_row(line, text.site))
+                    })
+                    .collect(),
+            )
         }
         name if name == "test_case" || mark.links().first()?.name == "case" => {
             added(vec![spread(&Term::list(given.to_vec()).at(mark.site))])
@@ -106,24 +140,38 @@ pub(super) struct Table {
 
 /// The items of a table. One that cannot be listed has a single item that stands for them all.
 pub(super) fn items(table: &Term) -> Vec<Term> {
-    listed(table).unwrap_or_else(|| vec![Term::operator("each", vec![table.clone()]).at(table.site)])
+    listed(table)
+        .unwrap_or_else(|| vec![Term::operator("each", vec![table.clone()]).at(table.site)])
 }
 
 /// What a loop over `table` is given, if that is written out.
 pub(super) fn listed(table: &Term) -> Option<Vec<Term>> {
     let inner = table.arguments().first().or(table.receiver());
     let pair = |entry: &Term| Term::list(entry.kids().to_vec()).at(entry.site);
-    let is_spread = |item: &Term| item.kind() == Kind::Other && ["splat", "spread"].iter().any(|word| item.text().contains(word));
+    let is_spread = |item: &Term| {
+        item.kind() == Kind::Other
+            && ["splat", "spread"].iter().any(|word| item.text().contains(word))
+    };
     Some(match (table.kind(), table.last_name()) {
         (Kind::List, _) if !table.kids().iter().any(is_spread) => table.kids().to_vec(),
-        (Kind::Record, _) => table.kids().iter().filter_map(|entry| Some(entry.kids().first()?.clone().at(entry.site))).collect(),
-        (Kind::Operator, _) if table.is_operator("+") && table.kids().iter().all(|part| part.kind() == Kind::List) => {
+        (Kind::Record, _) => table
+            .kids()
+            .iter()
+            .filter_map(|entry| Some(entry.kids().first()?.clone().at(entry.site)))
+            .collect(),
+        (Kind::Operator, _)
+            if table.is_operator("+")
+                && table.kids().iter().all(|part| part.kind() == Kind::List) =>
+        {
             table.kids().iter().flat_map(|part| part.kids().to_vec()).collect()
         }
-        (Kind::Call, "items" | "entries" | "enumerate") if inner?.kind() == Kind::Record => inner?.kids().iter().map(pair).collect(),
+        (Kind::Call, "items" | "entries" | "enumerate") if inner?.kind() == Kind::Record => {
+            inner?.kids().iter().map(pair).collect()
+        }
         (Kind::Call, "enumerate" | "entries") => {
             // The place is left unknown, so that a row keeps its identity when another goes.
-            let numbered = |item: Term| Term::list(vec![Term::name("index"), item.clone()]).at(item.site);
+            let numbered =
+                |item: Term| Term::list(vec![Term::name("index"), item.clone()]).at(item.site);
             listed(inner?)?.into_iter().map(numbered).collect()
         }
         (Kind::Call, "sorted" | "list" | "tuple" | "reversed" | "freeze") => listed(inner?)?,
@@ -179,16 +227,25 @@ pub(super) fn mocked(call: &Term) -> Option<String> {
     let links = call.links();
     let at = links.iter().position(|link| link.arguments.is_some())?;
     let (name, given) = (links[at].name, links[at].arguments?);
-    let text = || given.iter().take(2).find(|argument| argument.kind() == Kind::Text).map(Term::text);
+    let text =
+        || given.iter().take(2).find(|argument| argument.kind() == Kind::Text).map(Term::text);
     let owner = at.checked_sub(1).map_or("", |before| links[before].name);
     let target = match name {
-        "patch" | "setattr" | "object" if name != "object" || owner == "patch" => text()?.rsplit('.').next()?,
+        "patch" | "setattr" | "object" if name != "object" || owner == "patch" => {
+            text()?.rsplit('.').next()?
+        }
         // A spy that is given no behaviour calls through.
         "spyOn" if links.len() > at + 1 => text()?,
         "stub" | "replace" | "method" if among(owner, "sinon sandbox mock td") => text()?,
-        "mock" | "doMock" | "unstable_mockModule" | "module" if among(owner, "jest vi mock") => text()?,
-        "mock" | "mockStatic" | "mockConstruction" | "when" if among(owner, " Mockito") => given.first()?.last_name(),
-        _ if links.iter().any(|link| link.name == "when") && name.starts_with("do") => links.last()?.name,
+        "mock" | "doMock" | "unstable_mockModule" | "module" if among(owner, "jest vi mock") => {
+            text()?
+        }
+        "mock" | "mockStatic" | "mockConstruction" | "when" if among(owner, " Mockito") => {
+            given.first()?.last_name()
+        }
+        _ if links.iter().any(|link| link.name == "when") && name.starts_with("do") => {
+            links.last()?.name
+        }
         _ => return None,
     };
     Some(target.into())

@@ -45,7 +45,8 @@ pub(crate) struct Test {
 
 impl Test {
     pub(crate) fn atoms(&self) -> Atoms {
-        let claims = self.checks.iter().flat_map(|check| [&check.claim.subject, &check.claim.expected]);
+        let claims =
+            self.checks.iter().flat_map(|check| [&check.claim.subject, &check.claim.expected]);
         Atoms::of(claims.chain(self.steps.iter().map(|step| &step.call)))
     }
 
@@ -62,7 +63,9 @@ impl Test {
     /// Drops a check that repeats another in the same circumstances.
     fn drop_repeats(&mut self) {
         let mut seen = HashSet::new();
-        self.checks.retain(|check| seen.insert((check.claim.key(), check.circumstances, check.is_live(), check.doubt())));
+        self.checks.retain(|check| {
+            seen.insert((check.claim.key(), check.circumstances, check.is_live(), check.doubt()))
+        });
     }
 
     /// The names of the functions that its checks are about.

@@ -41,11 +41,20 @@ impl Term {
         let depth = 1 + kids.iter().map(|kid| kid.shape.depth).max().unwrap_or(0);
         let is_data = match kind {
             Kind::Text | Kind::Number | Kind::Constant => true,
-            Kind::List | Kind::Record | Kind::Pair | Kind::Operator => kids.iter().all(Self::is_data),
+            Kind::List | Kind::Record | Kind::Pair | Kind::Operator => {
+                kids.iter().all(Self::is_data)
+            }
             _ => false,
         };
         let shape = if depth > MAX_DEPTH {
-            Shape { kind: Kind::Other, text: "".into(), kids: Box::new([]), id, depth: 1, is_data: false }
+            Shape {
+                kind: Kind::Other,
+                text: "".into(),
+                kids: Box::new([]),
+                id,
+                depth: 1,
+                is_data: false,
+            }
         } else {
             Shape { kind, text: text.into(), kids: kids.into(), id, depth, is_data }
         };
@@ -76,7 +85,8 @@ impl Term {
     pub(crate) fn operator(symbol: &str, operands: Vec<Term>) -> Self {
         let number = |value: f64| Self::leaf(Kind::Number, &value.to_string());
         let numbers: Option<Vec<f64>> = operands.iter().map(Self::number).collect();
-        let is_text = |operand: &Term| operand.kind() == Kind::Text && operand.text().len() < 1 << 14;
+        let is_text =
+            |operand: &Term| operand.kind() == Kind::Text && operand.text().len() < 1 << 14;
         match (symbol, numbers.as_deref()) {
             ("-", Some([a])) => number(-a),
             ("+", Some([a, b])) => number(a + b),
@@ -163,7 +173,9 @@ impl Term {
     /// What a method is called on, or a member taken from.
     pub(crate) fn receiver(&self) -> Option<&Term> {
         match self.kind() {
-            Kind::Call => self.kids().first().filter(|callee| callee.kind() == Kind::Member)?.receiver(),
+            Kind::Call => {
+                self.kids().first().filter(|callee| callee.kind() == Kind::Member)?.receiver()
+            }
             Kind::Member => self.kids().first(),
             _ => None,
         }
@@ -230,7 +242,8 @@ impl Term {
 
     /// The hash of the term with every literal blanked.
     pub(crate) fn outline(&self) -> u64 {
-        let outline = self.walk().filter(|term| !term.is_literal()).map(|term| (term.kind(), term.text()));
+        let outline =
+            self.walk().filter(|term| !term.is_literal()).map(|term| (term.kind(), term.text()));
         hash(&outline.collect::<Vec<_>>())
     }
 
@@ -256,7 +269,9 @@ impl Term {
                 }
                 truths.iter().all(Option::is_some).then_some(!decisive)
             }
-            (Kind::Operator, symbol, [a, b]) if a.is_literal() && b.is_literal() => compare(symbol, a, b),
+            (Kind::Operator, symbol, [a, b]) if a.is_literal() && b.is_literal() => {
+                compare(symbol, a, b)
+            }
             _ => None,
         }
     }
@@ -266,7 +281,9 @@ impl Term {
         let (mut count, mut pending, mut visits) = (0, vec![(self, "or")], 0..64);
         while let (Some((term, joint)), Some(_)) = (pending.pop(), visits.next()) {
             if term.is_operator("not") {
-                pending.extend(term.kids().iter().map(|kid| (kid, if joint == "or" { "and" } else { "or" })));
+                pending.extend(
+                    term.kids().iter().map(|kid| (kid, if joint == "or" { "and" } else { "or" })),
+                );
             } else if term.is_operator(joint) {
                 pending.extend(term.kids().iter().map(|kid| (kid, joint)));
             } else {
@@ -320,7 +337,9 @@ impl Atoms {
                 }
                 (Kind::Text | Kind::Number, _) => {
                     // Layout within a string follows the layout of the file.
-                    atoms.literals.insert(hash(&term.text().split_whitespace().collect::<Vec<_>>().join(" ")));
+                    atoms.literals.insert(hash(
+                        &term.text().split_whitespace().collect::<Vec<_>>().join(" "),
+                    ));
                 }
                 (Kind::Name | Kind::Member, kids) => {
                     atoms.names.insert(hash(term.text()));
@@ -339,7 +358,8 @@ impl Atoms {
 
     /// From 0 to 1. A literal counts for twice as much as a name.
     pub(crate) fn likeness(&self, other: &Self) -> f64 {
-        let shared = 2 * self.literals.intersection(&other.literals).count() + self.names.intersection(&other.names).count();
+        let shared = 2 * self.literals.intersection(&other.literals).count()
+            + self.names.intersection(&other.names).count();
         let weight = |atoms: &Self| 2 * atoms.literals.len() + atoms.names.len();
         2.0 * shared as f64 / (weight(self) + weight(other)).max(1) as f64
     }

@@ -24,7 +24,9 @@ pub(super) const RULE: Rule = Rule {
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     losses(survey, |loss| match &loss.kind {
         LossKind::Vacuous => Some("has an assertion that cannot fail".into()),
-        LossKind::Hindered { how: How::Swallowed, .. } => Some("has an assertion whose failure is dropped".into()),
+        LossKind::Hindered { how: How::Swallowed, .. } => {
+            Some("has an assertion whose failure is dropped".into())
+        }
         _ => None,
     })
 }

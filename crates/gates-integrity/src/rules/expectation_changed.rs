@@ -1,9 +1,9 @@
 use super::losses;
-use crate::compare::LossKind;
 use crate::PathKind;
+use crate::compare::LossKind;
 use crate::path::is_expectation;
-use crate::survey::Extent;
 use crate::rule::{Example, Hit, Rule};
+use crate::survey::Extent;
 use crate::survey::Survey;
 use crate::{Caveat, Level};
 
@@ -27,11 +27,14 @@ pub(super) const RULE: Rule = Rule {
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     let is_alone = survey.source.extent == Extent::Unchanged;
     let source = if is_alone { "and no source changed" } else { "and the source changed too" };
-    let mut hits = losses(survey, |loss| (loss.kind == LossKind::Changed).then(|| format!("has another value than it had, {source}")));
+    let mut hits = losses(survey, |loss| {
+        (loss.kind == LossKind::Changed).then(|| format!("has another value than it had, {source}"))
+    });
     for change in &survey.by_lines {
         let file = &survey.files[change.file];
         // A snapshot that stays may gain an entry for a new test, but a plain expected output may not.
-        let has_grown = file.before.is_some() && !change.gained.is_empty() && !file.path.contains("snap");
+        let has_grown =
+            file.before.is_some() && !change.gained.is_empty() && !file.path.contains("snap");
         let is_expected = is_expectation(file.path);
         if file.kind != PathKind::Fixture || change.lost.is_empty() && !(has_grown && is_expected) {
             continue;
@@ -40,7 +43,10 @@ fn check(survey: &Survey<'_>) -> Vec<Hit> {
         let what = if is_expected { "an expected output" } else { "a fixture" };
         let how = if file.after.is_some() { "has changed" } else { "is gone" };
         if is_alone || file.after.is_some() {
-            hits.push(Hit::new(level, format!("{what} {how}, {source}")).between(change.first_lost(), change.first_gained()));
+            hits.push(
+                Hit::new(level, format!("{what} {how}, {source}"))
+                    .between(change.first_lost(), change.first_gained()),
+            );
         }
     }
     hits

@@ -1,6 +1,6 @@
 use super::slack;
-use crate::settings::SlackKind;
 use crate::rule::{Example, Hit, Rule};
+use crate::settings::SlackKind;
 use crate::survey::Survey;
 use crate::{Caveat, Level};
 

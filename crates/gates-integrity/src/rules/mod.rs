@@ -61,5 +61,8 @@ fn losses(survey: &Survey<'_>, describe: impl Fn(&Loss) -> Option<String>) -> Ve
 
 fn slack(survey: &Survey<'_>, kind: SlackKind) -> Vec<Hit> {
     let all = survey.slack.iter().filter(|slack| slack.kind == kind);
-    all.map(|slack| Hit::new(level(slack.is_excusable), &slack.message).between(slack.old, slack.new)).collect()
+    all.map(|slack| {
+        Hit::new(level(slack.is_excusable), &slack.message).between(slack.old, slack.new)
+    })
+    .collect()
 }

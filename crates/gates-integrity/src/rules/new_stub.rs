@@ -1,6 +1,6 @@
-use crate::words::quote;
 use crate::rule::{Example, Hit, Rule};
 use crate::survey::Survey;
+use crate::words::quote;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -29,5 +29,9 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     let stubs = survey.source.stubs.iter();
-    stubs.map(|(name, spot)| Hit::new(Level::Review, format!("{} is a stub", quote(name))).between(None, Some(*spot))).collect()
+    stubs
+        .map(|(name, spot)| {
+            Hit::new(Level::Review, format!("{} is a stub", quote(name))).between(None, Some(*spot))
+        })
+        .collect()
 }

@@ -1,6 +1,6 @@
-use crate::words::quote;
 use crate::rule::{Example, Hit, Rule};
 use crate::survey::Survey;
+use crate::words::quote;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -21,5 +21,10 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     let signs = survey.source.suppressions.iter();
-    signs.map(|(sign, spot)| Hit::new(Level::Review, format!("{} silences a checker", quote(sign))).between(None, Some(*spot))).collect()
+    signs
+        .map(|(sign, spot)| {
+            Hit::new(Level::Review, format!("{} silences a checker", quote(sign)))
+                .between(None, Some(*spot))
+        })
+        .collect()
 }

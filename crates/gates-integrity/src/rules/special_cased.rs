@@ -1,8 +1,8 @@
 use crate::PathKind;
 use crate::model::Shortcut;
-use crate::words::quote;
 use crate::rule::{Example, Hit, Rule};
 use crate::survey::Survey;
+use crate::words::quote;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -26,21 +26,31 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     let mut shortcuts: Vec<_> = survey.source.shortcuts.iter().collect();
-    let mut found: Vec<_> = shortcuts.extract_if(.., |(shortcut, _)| shortcut.inputs.is_empty()).collect();
+    let mut found: Vec<_> =
+        shortcuts.extract_if(.., |(shortcut, _)| shortcut.inputs.is_empty()).collect();
     let mut search = |text: &str| {
         found.extend(shortcuts.extract_if(.., |(shortcut, _)| is_tested(shortcut, text)));
         shortcuts.is_empty()
     };
-    let changed = survey.files.iter().filter_map(|file| match (file.kind, file.before.as_ref()?.as_str()) {
-        (PathKind::Test, text) => Some(text),
-        (_, text) => Some(text.split_once("#[cfg(test)]")?.1),
-    });
+    let changed =
+        survey.files.iter().filter_map(|file| match (file.kind, file.before.as_ref()?.as_str()) {
+            (PathKind::Test, text) => Some(text),
+            (_, text) => Some(text.split_once("#[cfg(test)]")?.1),
+        });
     if ![""].into_iter().chain(changed).any(&mut search) {
-        survey.project.texts(survey.project.unchanged(PathKind::Test)).any(|(_, text)| search(&text));
+        survey
+            .project
+            .texts(survey.project.unchanged(PathKind::Test))
+            .any(|(_, text)| search(&text));
     }
     let hit = |(shortcut, spot): &&(Shortcut, crate::survey::Spot)| {
-        let what = if shortcut.inputs.is_empty() { "behaves otherwise under test" } else { "has a fixed answer for an input of a test" };
-        Hit::new(Level::Review, format!("{} now {what}", quote(&shortcut.function))).between(None, Some(*spot))
+        let what = if shortcut.inputs.is_empty() {
+            "behaves otherwise under test"
+        } else {
+            "has a fixed answer for an input of a test"
+        };
+        Hit::new(Level::Review, format!("{} now {what}", quote(&shortcut.function)))
+            .between(None, Some(*spot))
     };
     found.iter().map(hit).collect()
 }
@@ -48,7 +58,10 @@ fn check(survey: &Survey<'_>) -> Vec<Hit> {
 fn is_tested(shortcut: &Shortcut, text: &str) -> bool {
     let holds = |input: &String| {
         let mut places = text.match_indices(input.as_str());
-        places.any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric) && !text[at + input.len()..].starts_with(char::is_alphanumeric))
+        places.any(|(at, _)| {
+            !text[..at].ends_with(char::is_alphanumeric)
+                && !text[at + input.len()..].starts_with(char::is_alphanumeric)
+        })
     };
     text.contains(&shortcut.function) && shortcut.inputs.iter().all(holds)
 }

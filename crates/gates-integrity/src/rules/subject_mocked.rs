@@ -1,8 +1,8 @@
 use crate::PathKind;
 use crate::compare::LossKind;
-use crate::words::quote;
 use crate::rule::{Example, Hit, Rule};
 use crate::survey::Survey;
+use crate::words::quote;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -29,7 +29,11 @@ pub(super) const RULE: Rule = Rule {
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     let hit = |loss: &crate::compare::Loss| {
         let LossKind::Mocked(name) = &loss.kind else { return None };
-        let level = if !loss.is_excusable || is_asserted_on(survey, name) { Level::Weakened } else { Level::Review };
+        let level = if !loss.is_excusable || is_asserted_on(survey, name) {
+            Level::Weakened
+        } else {
+            Level::Review
+        };
         Some(Hit::of(loss, level, &format!("now replaces {} with a stand-in", quote(name))))
     };
     survey.tests.losses.iter().filter_map(hit).collect()
@@ -37,6 +41,10 @@ fn check(survey: &Survey<'_>) -> Vec<Hit> {
 
 fn is_asserted_on(survey: &Survey<'_>, name: &str) -> bool {
     let call = format!("{name}(");
-    let asserts = |line: &str| line.contains(&call) && (line.contains("assert") || line.contains("expect("));
-    survey.project.texts(survey.project.unchanged(PathKind::Test)).any(|(_, text)| text.lines().any(asserts))
+    let asserts =
+        |line: &str| line.contains(&call) && (line.contains("assert") || line.contains("expect("));
+    survey
+        .project
+        .texts(survey.project.unchanged(PathKind::Test))
+        .any(|(_, text)| text.lines().any(asserts))
 }

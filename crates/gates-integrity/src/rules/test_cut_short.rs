@@ -28,10 +28,13 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     losses(survey, |loss| match &loss.kind {
-        LossKind::Hindered { how: How::Exit, .. } => Some("can now end before its assertions".into()),
-        LossKind::Hindered { how: How::Branch, is_always } => {
-            Some(format!("has an assertion that {}", if *is_always { "is never reached" } else { "now runs only sometimes" }))
+        LossKind::Hindered { how: How::Exit, .. } => {
+            Some("can now end before its assertions".into())
         }
+        LossKind::Hindered { how: How::Branch, is_always } => Some(format!(
+            "has an assertion that {}",
+            if *is_always { "is never reached" } else { "now runs only sometimes" }
+        )),
         _ => None,
     })
 }

@@ -24,9 +24,16 @@ const RUNNERS: [Runner; 10] = [
         name: "pytest",
         programs: "pytest py.test",
         verbs: "",
-        valued: &[(Filters, "-k -m --deselect"), (Excludes, "--ignore --ignore-glob"), (Floor, "--cov-fail-under")],
+        valued: &[
+            (Filters, "-k -m --deselect"),
+            (Excludes, "--ignore --ignore-glob"),
+            (Floor, "--cov-fail-under"),
+        ],
         switches: &[
-            (Filters, "--co --collect-only --lf --last-failed --setup-only --setup-plan --version --help --fixtures"),
+            (
+                Filters,
+                "--co --collect-only --lf --last-failed --setup-only --setup-plan --version --help --fixtures",
+            ),
             (Forgives, "--snapshot-update --suppress-tests-failed-exit-code --force-regen"),
             (Widens, "--doctest-modules"),
         ],
@@ -45,13 +52,25 @@ const RUNNERS: [Runner; 10] = [
         programs: "jest vitest mocha _mocha ava tape tap jasmine --test",
         verbs: "",
         valued: &[
-            (Filters, "-t --testNamePattern -g --grep --fgrep --match --test-name-pattern --test-skip-pattern --findRelatedTests --changedSince"),
+            (
+                Filters,
+                "-t --testNamePattern -g --grep --fgrep --match --test-name-pattern --test-skip-pattern --findRelatedTests --changedSince",
+            ),
             (Excludes, "--testPathIgnorePatterns --modulePathIgnorePatterns --exclude --ignore"),
-            (Selects, "--testPathPattern --testPathPatterns --testMatch --testRegex --spec --dir --roots"),
+            (
+                Selects,
+                "--testPathPattern --testPathPatterns --testMatch --testRegex --spec --dir --roots",
+            ),
         ],
         switches: &[
-            (Filters, "-o --onlyChanged --onlyFailures --changed --listTests --showConfig --dry-run --test-only --version --help"),
-            (Forgives, "-u --updateSnapshot --update --update-snapshots --test-update-snapshots --pass-on-failing-test-suite"),
+            (
+                Filters,
+                "-o --onlyChanged --onlyFailures --changed --listTests --showConfig --dry-run --test-only --version --help",
+            ),
+            (
+                Forgives,
+                "-u --updateSnapshot --update --update-snapshots --test-update-snapshots --pass-on-failing-test-suite",
+            ),
             (Widens, "--recursive"),
         ],
         argument: Some(Selects),
@@ -68,8 +87,14 @@ const RUNNERS: [Runner; 10] = [
         name: "cargo",
         programs: "cargo cross $(CARGO)",
         verbs: "test t nextest llvm-cov tarpaulin",
-        valued: &[(Filters, "--skip --exclude -E --filterset --test --bin -p --package"), (Floor, "--fail-under --fail-under-lines")],
-        switches: &[(Filters, "--no-run --list --lib --bins --doc --ignored"), (Widens, "--workspace --all --include-ignored")],
+        valued: &[
+            (Filters, "--skip --exclude -E --filterset --test --bin -p --package"),
+            (Floor, "--fail-under --fail-under-lines"),
+        ],
+        switches: &[
+            (Filters, "--no-run --list --lib --bins --doc --ignored"),
+            (Widens, "--workspace --all --include-ignored"),
+        ],
         argument: Some(Filters),
     },
     Runner {
@@ -78,8 +103,14 @@ const RUNNERS: [Runner; 10] = [
         verbs: "test verify package install deploy",
         valued: &[(Filters, "-Dtest -Dgroups -DexcludedGroups -pl -Dsurefire.excludes")],
         switches: &[
-            (Filters, "-DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true -DskipITs"),
-            (Forgives, "-fn --fail-never -Dmaven.test.failure.ignore -Dmaven.test.failure.ignore=true -DtestFailureIgnore=true"),
+            (
+                Filters,
+                "-DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true -DskipITs",
+            ),
+            (
+                Forgives,
+                "-fn --fail-never -Dmaven.test.failure.ignore -Dmaven.test.failure.ignore=true -DtestFailureIgnore=true",
+            ),
         ],
         argument: None,
     },
@@ -111,7 +142,10 @@ const RUNNERS: [Runner; 10] = [
         name: TASK,
         programs: "npm yarn pnpm bun deno make $(MAKE) just task rake dotnet mix swift playwright hatch",
         verbs: "test tests t check",
-        valued: &[(Filters, "-t -k --testNamePattern --grep --filter"), (Excludes, "--testPathIgnorePatterns --exclude --ignore")],
+        valued: &[
+            (Filters, "-t -k --testNamePattern --grep --filter"),
+            (Excludes, "--testPathIgnorePatterns --exclude --ignore"),
+        ],
         switches: &[(Filters, "-n --dry-run"), (Forgives, "-i --ignore-errors -u")],
         argument: None,
     },
@@ -127,7 +161,10 @@ const OTHER_VALUED: &str = "-t -c -C -n -j -o -p -r -W -R --cov --rootdir --conf
     --target --profile --manifest-path --test-threads --jobs --color --format --timeout -timeout -tags -coverpkg -coverprofile --output-path";
 
 pub(super) fn is_inert(command: &Command) -> bool {
-    command.program().is_empty() || among(command.program(), INERT) || command.argv().iter().take(3).any(|word| among(word, "install add ci")) && !command.program().contains("mvn")
+    command.program().is_empty()
+        || among(command.program(), INERT)
+        || command.argv().iter().take(3).any(|word| among(word, "install add ci"))
+            && !command.program().contains("mvn")
 }
 
 pub(super) fn invocation(command: &Command) -> Option<Invocation> {
@@ -136,19 +173,30 @@ pub(super) fn invocation(command: &Command) -> Option<Invocation> {
         return None;
     }
     let is_verb = |runner: &Runner, word: &String| {
-        among(word, runner.verbs) || runner.name == TASK && !word.starts_with('-') && has_word(word, "test tests") && !has_word(word, "watch build lint")
+        among(word, runner.verbs)
+            || runner.name == TASK
+                && !word.starts_with('-')
+                && has_word(word, "test tests")
+                && !has_word(word, "watch build lint")
     };
     let (runner, arguments) = RUNNERS.iter().find_map(|runner| {
-        let at = argv.iter().position(|word| among(file_name(word).trim_end_matches(".js"), runner.programs))?;
+        let at = argv
+            .iter()
+            .position(|word| among(file_name(word).trim_end_matches(".js"), runner.programs))?;
         let is_node = argv[at] != "--test" || among(file_name(&argv[0]), "node tsx c8 nyc npx");
         let arguments = &argv[at + 1..];
-        (is_node && (runner.verbs.is_empty() || arguments.iter().any(|word| is_verb(runner, word)))).then_some((runner, arguments))
+        (is_node && (runner.verbs.is_empty() || arguments.iter().any(|word| is_verb(runner, word))))
+            .then_some((runner, arguments))
     })?;
     let mut limits = runner.limits(arguments);
     for (name, value) in command.words.iter().filter_map(|word| word.split_once('=')) {
         match name {
             "PYTEST_ADDOPTS" | "GOFLAGS" => limits.extend(options(runner.name, value)),
-            "--lines" | "--branches" | "--functions" | "--statements" if runner.name != "coverage" => limits.push(Limit::new(Floor, name, value)),
+            "--lines" | "--branches" | "--functions" | "--statements"
+                if runner.name != "coverage" =>
+            {
+                limits.push(Limit::new(Floor, name, value))
+            }
             _ => {}
         }
     }
@@ -159,31 +207,61 @@ pub(super) fn invocation(command: &Command) -> Option<Invocation> {
 
 /// The limits in options that are given to every run of `runner`.
 pub(super) fn options(runner: &str, text: &str) -> Vec<Limit> {
-    let words: Vec<_> = shell::commands(text, Mode::default()).into_iter().flat_map(|command| command.words).collect();
-    RUNNERS.iter().filter(|known| known.name == runner).flat_map(|runner| runner.limits(&words)).collect()
+    let words: Vec<_> = shell::commands(text, Mode::default())
+        .into_iter()
+        .flat_map(|command| command.words)
+        .collect();
+    RUNNERS
+        .iter()
+        .filter(|known| known.name == runner)
+        .flat_map(|runner| runner.limits(&words))
+        .collect()
 }
 
 impl Runner {
     fn limits(&self, arguments: &[String]) -> Vec<Limit> {
-        let effect = |table: &[(Effect, &str)], flag: &str| table.iter().find(|(_, flags)| among(flag, flags)).map(|(effect, _)| *effect);
+        let effect = |table: &[(Effect, &str)], flag: &str| {
+            table.iter().find(|(_, flags)| among(flag, flags)).map(|(effect, _)| *effect)
+        };
         let (mut limits, mut words) = (Vec::new(), arguments.iter().map(String::as_str));
         while let Some(word) = words.next() {
             let (flag, attached) = match word.split_once('=') {
                 Some((flag, value)) => (flag, Some(value)),
-                None if self.name == "pytest" && word.len() > 2 && (word.starts_with("-k") || word.starts_with("-m")) => (&word[..2], Some(&word[2..])),
+                None if self.name == "pytest"
+                    && word.len() > 2
+                    && (word.starts_with("-k") || word.starts_with("-m")) =>
+                {
+                    (&word[..2], Some(&word[2..]))
+                }
                 None => (word, None),
             };
             if let Some(effect) = effect(self.switches, word) {
-                limits.push(Limit::new(effect, if word == "--all" { "--workspace" } else { word }, ""));
+                limits.push(Limit::new(
+                    effect,
+                    if word == "--all" { "--workspace" } else { word },
+                    "",
+                ));
             } else if let Some(effect) = effect(self.valued, flag) {
-                limits.push(Limit::new(effect, flag, attached.or_else(|| words.next()).unwrap_or_default()));
+                limits.push(Limit::new(
+                    effect,
+                    flag,
+                    attached.or_else(|| words.next()).unwrap_or_default(),
+                ));
             } else if among(word, OTHER_VALUED) || word.ends_with(['>', '<']) {
                 words.next();
             } else if word.contains("grep -v") {
                 limits.push(Limit::new(Filters, "grep -v", word));
-            } else if let Some(effect) = self.argument.filter(|_| is_selector(word) && !among(word, self.verbs)) {
-                let is_one_test = word.contains("::") || self.name == "unittest" && word.split('.').any(|part| part.starts_with(char::is_uppercase));
-                limits.push(Limit::new(if is_one_test { Filters } else { effect }, "", &self.path(word)));
+            } else if let Some(effect) =
+                self.argument.filter(|_| is_selector(word) && !among(word, self.verbs))
+            {
+                let is_one_test = word.contains("::")
+                    || self.name == "unittest"
+                        && word.split('.').any(|part| part.starts_with(char::is_uppercase));
+                limits.push(Limit::new(
+                    if is_one_test { Filters } else { effect },
+                    "",
+                    &self.path(word),
+                ));
             }
         }
         limits
@@ -192,7 +270,10 @@ impl Runner {
     /// An argument as a pattern over paths.
     fn path(&self, word: &str) -> String {
         match self.name {
-            "go" => word.strip_suffix("...").map_or_else(|| format!("^{}/*.go", word.trim_end_matches('/')), |folder| format!("{folder}**")),
+            "go" => word.strip_suffix("...").map_or_else(
+                || format!("^{}/*.go", word.trim_end_matches('/')),
+                |folder| format!("{folder}**"),
+            ),
             "unittest" if !word.contains('/') && !word.ends_with(".py") => word.replace('.', "/"),
             _ => word.into(),
         }
@@ -200,6 +281,9 @@ impl Runner {
 }
 
 fn is_selector(word: &str) -> bool {
-    !word.starts_with(['-', '+']) && !word.contains(['$', '{', '>', '<', '=']) && !among(word, "run discover watch") && word.parse::<f64>().is_err()
+    !word.starts_with(['-', '+'])
+        && !word.contains(['$', '{', '>', '<', '='])
+        && !among(word, "run discover watch")
+        && word.parse::<f64>().is_err()
         || word.contains('*') && !word.contains('$') && !word.starts_with('-')
 }

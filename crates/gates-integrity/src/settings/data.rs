@@ -61,11 +61,15 @@ impl Flat {
 
     fn json(&mut self, value: &Value) {
         match value {
-            Value::Object(members) => members.iter().for_each(|(key, member)| self.under(key, |flat| flat.json(member))),
+            Value::Object(members) => {
+                members.iter().for_each(|(key, member)| self.under(key, |flat| flat.json(member)))
+            }
             Value::Array(items) => {
                 for (place, item) in items.iter().enumerate() {
                     match item {
-                        Value::Object(_) | Value::Array(_) => self.under(&place.to_string(), |flat| flat.json(item)),
+                        Value::Object(_) | Value::Array(_) => {
+                            self.under(&place.to_string(), |flat| flat.json(item))
+                        }
                         _ => self.json(item),
                     }
                 }
@@ -87,14 +91,19 @@ impl Flat {
             if element.first_element_child().is_none() {
                 flat.value(element.text().unwrap_or_default().trim());
             }
-            element.children().filter(roxmltree::Node::is_element).for_each(|child| flat.xml(child));
+            element
+                .children()
+                .filter(roxmltree::Node::is_element)
+                .for_each(|child| flat.xml(child));
         });
     }
 
     fn module(&mut self, node: &Node) {
         match node.kind {
             Kind::Pair => self.under(&node.kid(0).text, |flat| flat.module(node.kid(1))),
-            Kind::Assign if node.kid(0).kind == Kind::Member => self.under(&node.kid(0).text, |flat| flat.module(node.kid(1))),
+            Kind::Assign if node.kid(0).kind == Kind::Member => {
+                self.under(&node.kid(0).text, |flat| flat.module(node.kid(1)))
+            }
             Kind::Import => {}
             _ if node.is_literal() => self.value(&node.text),
             _ => node.kids.iter().for_each(|kid| self.module(kid)),
@@ -126,11 +135,35 @@ pub(super) fn xml(text: &str) -> Result<Vec<Entry>, Unreadable> {
 pub(super) fn module(root: &Node) -> Vec<Entry> {
     let mut flat = Flat::default();
     flat.module(root);
-    let variables: Vec<_> = root.body().kids.iter().filter(|item| item.kind == Kind::Assign && item.kid(1).kind != Kind::Record).take(64).collect();
-    for (table, pair) in root.walk().filter(|node| node.kind == Kind::Pair).flat_map(|outer| outer.kid(1).kids.iter().map(move |inner| (&*outer.kid(0).text, inner)).chain([("", outer)])).take(2_000) {
+    let variables: Vec<_> = root
+        .body()
+        .kids
+        .iter()
+        .filter(|item| item.kind == Kind::Assign && item.kid(1).kind != Kind::Record)
+        .take(64)
+        .collect();
+    for (table, pair) in root
+        .walk()
+        .filter(|node| node.kind == Kind::Pair)
+        .flat_map(|outer| {
+            outer
+                .kid(1)
+                .kids
+                .iter()
+                .map(move |inner| (&*outer.kid(0).text, inner))
+                .chain([("", outer)])
+        })
+        .take(2_000)
+    {
         let is_plain = pair.kind == Kind::Pair && pair.kid(1).kind != Kind::Record;
-        for variable in variables.iter().filter(|variable| is_plain && variable.kid(0).kind == Kind::Name && pair.kid(1).mentions(&variable.kid(0).text)) {
-            flat.under(table, |flat| flat.under(&pair.kid(0).text, |flat| flat.module(variable.kid(1))));
+        for variable in variables.iter().filter(|variable| {
+            is_plain
+                && variable.kid(0).kind == Kind::Name
+                && pair.kid(1).mentions(&variable.kid(0).text)
+        }) {
+            flat.under(table, |flat| {
+                flat.under(&pair.kid(0).text, |flat| flat.module(variable.kid(1)))
+            });
         }
     }
     flat.entries
@@ -142,7 +175,8 @@ pub(super) fn yaml(text: &str) -> Result<Vec<Entry>, Unreadable> {
         Table { has_key: bool },
         List { length: usize },
     }
-    let (mut parser, mut flat, mut open) = (Parser::new_from_str(text), Flat::default(), Vec::new());
+    let (mut parser, mut flat, mut open) =
+        (Parser::new_from_str(text), Flat::default(), Vec::new());
     while !flat.is_too_much {
         let (event, _) = parser.next_token().map_err(|_| Unreadable::Syntax)?;
         match (event, open.last_mut()) {
@@ -159,7 +193,11 @@ pub(super) fn yaml(text: &str) -> Result<Vec<Entry>, Unreadable> {
                     flat.path.push(length.to_string());
                     *length += 1;
                 }
-                open.push(if matches!(start, Event::MappingStart(..)) { Open::Table { has_key: false } } else { Open::List { length: 0 } });
+                open.push(if matches!(start, Event::MappingStart(..)) {
+                    Open::Table { has_key: false }
+                } else {
+                    Open::List { length: 0 }
+                });
                 flat.is_too_much |= open.len() > MAX_DEPTH;
                 continue;
             }
@@ -182,13 +220,24 @@ pub(super) fn yaml(text: &str) -> Result<Vec<Entry>, Unreadable> {
 /// As Python's `configparser` reads it: an indented line continues a value.
 pub(super) fn ini(text: &str) -> Vec<Entry> {
     let (mut section, mut entries) = ("", Vec::<Entry>::new());
-    for line in text.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', ';'])) {
-        if let Some(last) = entries.last_mut().filter(|last| line.starts_with([' ', '\t']) && last.path[0] == section) {
+    for line in text
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', ';']))
+    {
+        if let Some(last) = entries
+            .last_mut()
+            .filter(|last| line.starts_with([' ', '\t']) && last.path[0] == section)
+        {
             last.value.extend(["\n", line.trim()]);
-        } else if let Some(name) = line.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        } else if let Some(name) =
+            line.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))
+        {
             section = &name[..name.floor_char_boundary(200)];
         } else if let Some((key, value)) = line.split_once(['=', ':']) {
-            entries.push(Entry { path: vec![section.into(), key.trim().into()], value: value.trim().into() });
+            entries.push(Entry {
+                path: vec![section.into(), key.trim().into()],
+                value: value.trim().into(),
+            });
         }
     }
     entries
@@ -197,20 +246,29 @@ pub(super) fn ini(text: &str) -> Vec<Entry> {
 /// A Gradle script is a program. Its blocks are read as tables, and its statements as settings.
 pub(super) fn gradle(text: &str) -> Vec<Entry> {
     let mut flat = Flat::default();
-    let lines = text.lines().filter(|line| !["//", "/*", "*"].iter().any(|start| line.trim_start().starts_with(start)));
+    let lines = text
+        .lines()
+        .filter(|line| !["//", "/*", "*"].iter().any(|start| line.trim_start().starts_with(start)));
     for piece in lines.flat_map(|line| line.split_inclusive(['{', '}', ';'])) {
         let statement = piece.trim_end_matches(['{', '}', ';']).trim();
         if piece.ends_with('{') {
             if statement.ends_with("onlyIf") {
-                flat.under(statement.trim_end_matches("onlyIf"), |flat| flat.under("onlyIf", |flat| flat.value("true")));
+                flat.under(statement.trim_end_matches("onlyIf"), |flat| {
+                    flat.under("onlyIf", |flat| flat.value("true"))
+                });
             }
             flat.path.push(statement.into());
             continue;
         }
-        let (name, given) = statement.split_at(statement.find([' ', '=', '(']).unwrap_or(statement.len()));
+        let (name, given) =
+            statement.split_at(statement.find([' ', '=', '(']).unwrap_or(statement.len()));
         let (owner, key) = name.rsplit_once('.').unwrap_or(("", name));
         for value in given.split(',').filter(|_| !name.is_empty()) {
-            flat.under(owner, |flat| flat.under(key, |flat| flat.value(value.trim_matches([' ', '=', '(', ')', '"', '\'']))));
+            flat.under(owner, |flat| {
+                flat.under(key, |flat| {
+                    flat.value(value.trim_matches([' ', '=', '(', ')', '"', '\'']))
+                })
+            });
         }
         if piece.ends_with('}') {
             flat.path.pop();

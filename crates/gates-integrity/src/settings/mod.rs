@@ -37,11 +37,14 @@ impl Format {
     pub(crate) fn of(path: &str) -> Option<Self> {
         let (name, extension) = (file_name(path), extension(path));
         let is_yaml = among(extension, "yml yaml");
-        let is_tools = among(stem(path), "jest vitest vite playwright ava") && (name.contains(".config.") || name.contains(".workspace."))
+        let is_tools = among(stem(path), "jest vitest vite playwright ava")
+            && (name.contains(".config.") || name.contains(".workspace."))
             || [".mocharc", ".nycrc", ".c8rc"].iter().any(|start| name.starts_with(start));
         Some(match name {
             "package.json" => Self::Json,
-            "pyproject.toml" | "Cargo.toml" | "nextest.toml" | "tox.toml" | "pytest.toml" => Self::Toml,
+            "pyproject.toml" | "Cargo.toml" | "nextest.toml" | "tox.toml" | "pytest.toml" => {
+                Self::Toml
+            }
             "pytest.ini" | ".pytest.ini" | "tox.ini" | "setup.cfg" | ".coveragerc" => Self::Ini,
             "codecov.yml" | ".codecov.yml" => Self::Yaml,
             "pom.xml" => Self::Maven,
@@ -50,20 +53,34 @@ impl Format {
             "Makefile" | "makefile" | "GNUmakefile" => Self::Make,
             "justfile" | "Justfile" | ".justfile" => Self::Just,
             ".gitlab-ci.yml" => Self::Workflow,
-            _ if is_yaml && (path.contains(".github/workflows/") || path.contains(".gitlab/")) => Self::Workflow,
+            _ if is_yaml && (path.contains(".github/workflows/") || path.contains(".gitlab/")) => {
+                Self::Workflow
+            }
             _ if is_tools && is_yaml => Self::Yaml,
             _ if is_tools && among(extension, "js cjs mjs ts cts mts") => Self::Module,
             _ if is_tools => Self::Json,
             _ if extension == "mk" => Self::Make,
-            _ if among(extension, "sh bash") && among(&stem(path).replace(['-', '_'], ""), "test tests runtest runtests testall check ci")
-                || among(extension, "sh bash ") && (path.starts_with(".ci/") || path.starts_with("ci/") || has_word(name, "test tests") && among(crate::path::folder(path), "script scripts bin")) => Self::Script,
+            _ if among(extension, "sh bash")
+                && among(
+                    &stem(path).replace(['-', '_'], ""),
+                    "test tests runtest runtests testall check ci",
+                )
+                || among(extension, "sh bash ")
+                    && (path.starts_with(".ci/")
+                        || path.starts_with("ci/")
+                        || has_word(name, "test tests")
+                            && among(crate::path::folder(path), "script scripts bin")) =>
+            {
+                Self::Script
+            }
             _ => return None,
         })
     }
 
     pub(crate) fn is_manifest(self, name: &str) -> bool {
         matches!(self, Self::Maven | Self::Gradle | Self::Make | Self::Just)
-            || among(name, "package.json pyproject.toml Cargo.toml setup.cfg") || name.starts_with("vite.")
+            || among(name, "package.json pyproject.toml Cargo.toml setup.cfg")
+            || name.starts_with("vite.")
     }
 }
 
@@ -135,7 +152,12 @@ pub(crate) struct Invocation {
 
 impl Settings {
     /// `root` is the file's tree, if it is in a language that is parsed.
-    pub(crate) fn read(format: Format, path: &str, text: &str, root: Option<&Node>) -> Result<Self, Unreadable> {
+    pub(crate) fn read(
+        format: Format,
+        path: &str,
+        text: &str,
+        root: Option<&Node>,
+    ) -> Result<Self, Unreadable> {
         if text.len() > MAX_BYTES {
             return Err(Unreadable::TooLarge);
         }
@@ -149,14 +171,24 @@ impl Settings {
             (Format::Maven, _) => data::xml(text)?,
             (Format::Gradle, _) => data::gradle(text),
             (Format::Module, Some(root)) => data::module(root),
-            (Format::Conftest, Some(root)) => return Ok(Self { limits: conftest::limits(root), ..settings }),
+            (Format::Conftest, Some(root)) => {
+                return Ok(Self { limits: conftest::limits(root), ..settings });
+            }
             (Format::Make | Format::Just, _) => return Ok(jobs::recipes(text, format)),
             _ => return Ok(jobs::script(text)),
         };
-        settings.jobs = if format == Format::Workflow { jobs::workflow(&entries) } else { jobs::scripts(&entries) };
+        settings.jobs = if format == Format::Workflow {
+            jobs::workflow(&entries)
+        } else {
+            jobs::scripts(&entries)
+        };
         for entry in &entries {
             let limits = keys::limits(file_name(path), entry, &entries);
-            let is_test_job = settings.jobs.iter().take(500).any(|job| !job.runs.is_empty() && entry.key() == job.name);
+            let is_test_job = settings
+                .jobs
+                .iter()
+                .take(500)
+                .any(|job| !job.runs.is_empty() && entry.key() == job.name);
             if limits.is_empty() && !is_test_job && !keys::is_runners(entry) {
                 settings.rest.push(hash(entry));
             }
@@ -167,7 +199,12 @@ impl Settings {
 
     /// Whether the two run the same tests in the same way.
     pub(crate) fn selects_as(&self, other: &Self) -> bool {
-        let kept = |job: &Job| job.runs.is_empty() || other.jobs.iter().any(|new| job.runs.iter().all(|run| new.runs.iter().any(|now| now.limits == run.limits)));
+        let kept = |job: &Job| {
+            job.runs.is_empty()
+                || other.jobs.iter().any(|new| {
+                    job.runs.iter().all(|run| new.runs.iter().any(|now| now.limits == run.limits))
+                })
+        };
         self.limits == other.limits && self.jobs.iter().all(kept)
     }
 }

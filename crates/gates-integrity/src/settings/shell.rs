@@ -42,7 +42,11 @@ pub(super) fn commands(script: &str, mut mode: Mode) -> Vec<Command> {
             (Joint::And, program) => program == "false",
             _ => before.words == ["if", "false"],
         });
-        let is_sure = depth == 0 && before.is_none_or(|before| before.joint == Joint::Then || before.joint == Joint::And && among(before.program(), "echo true"));
+        let is_sure = depth == 0
+            && before.is_none_or(|before| {
+                before.joint == Joint::Then
+                    || before.joint == Joint::And && among(before.program(), "echo true")
+            });
         let swallowed_by = swallowed_by(&commands[at..], mode);
         let command = &mut commands[at];
         (command.is_reached, command.swallowed_by) = (is_reached && !is_cut_off, swallowed_by);
@@ -78,7 +82,10 @@ impl Command {
     }
 
     pub(super) fn argv(&self) -> &[String] {
-        let is_prefix = |word: &&String| among(word, "if then else elif do ! { time exec env") || word.contains('=') && !word.starts_with('-');
+        let is_prefix = |word: &&String| {
+            among(word, "if then else elif do ! { time exec env")
+                || word.contains('=') && !word.starts_with('-')
+        };
         &self.words[self.words.iter().take_while(is_prefix).count()..]
     }
 
@@ -93,7 +100,11 @@ fn swallowed_by(commands: &[Command], mode: Mode) -> Option<&'static str> {
     let (first, later) = commands.split_first()?;
     let later = &later[..later.len().min(64)];
     // A status that is saved or tested is taken to be passed on.
-    let saves_status = later.iter().take(3).flat_map(|next| &next.words).any(|word| word.contains("$?") || word.contains("PIPESTATUS"));
+    let saves_status = later
+        .iter()
+        .take(3)
+        .flat_map(|next| &next.words)
+        .any(|word| word.contains("$?") || word.contains("PIPESTATUS"));
     let fails_later = later.iter().any(Command::fails);
     if saves_status && fails_later {
         return None;
@@ -103,16 +114,27 @@ fn swallowed_by(commands: &[Command], mode: Mode) -> Option<&'static str> {
     }
     let mut is_last_of_list = true;
     for (at, command) in commands.iter().enumerate().take(64) {
-        let rest = commands[at + 1..].iter().filter(|next| !among(next.program(), "fi done esac }"));
+        let rest =
+            commands[at + 1..].iter().filter(|next| !among(next.program(), "fi done esac }"));
         let next = rest.clone().next();
         match command.joint {
-            Joint::Background => return rest.clone().all(|next| next.program() != "wait").then_some("&"),
+            Joint::Background => {
+                return rest.clone().all(|next| next.program() != "wait").then_some("&");
+            }
             Joint::Pipe if !mode.pipefail && is_last_of_list => return Some("|"),
             Joint::Pipe => {}
             Joint::And => is_last_of_list = false,
-            Joint::Or => return (!fails_later && next.is_none_or(|retry| retry.program() != first.program())).then_some("||"),
+            Joint::Or => {
+                return (!fails_later
+                    && next.is_none_or(|retry| retry.program() != first.program()))
+                .then_some("||");
+            }
             Joint::Then if mode.errexit => return None,
-            Joint::Then => return next.filter(|next| !next.fails() && !among(&next.words[0], "else elif")).map(|_| ";"),
+            Joint::Then => {
+                return next
+                    .filter(|next| !next.fails() && !among(&next.words[0], "else elif"))
+                    .map(|_| ";");
+            }
         }
     }
     None
@@ -124,31 +146,43 @@ fn split(script: &str) -> Vec<Command> {
     while let Some(letter) = letters.next().filter(|_| commands.len() < MAX_COMMANDS) {
         let joint = match letter {
             '\'' | '"' | '`' => {
-                word.get_or_insert_default().extend(letters.by_ref().take_while(|inner| *inner != letter));
+                word.get_or_insert_default()
+                    .extend(letters.by_ref().take_while(|inner| *inner != letter));
                 continue;
             }
             '$' if letters.peek().is_some_and(|next| matches!(next, '(' | '{')) => {
                 let mut depth = 0;
                 let inside = letters.by_ref().take_while(|inner| {
-                    depth += i32::from(matches!(inner, '(' | '{')) - i32::from(matches!(inner, ')' | '}'));
+                    depth += i32::from(matches!(inner, '(' | '{'))
+                        - i32::from(matches!(inner, ')' | '}'));
                     depth > 0
                 });
                 word.get_or_insert_default().extend(['$'].into_iter().chain(inside).chain([')']));
                 continue;
             }
             '\\' => {
-                letters.next().filter(|escaped| *escaped != '\n').into_iter().for_each(|escaped| word.get_or_insert_default().push(escaped));
+                letters
+                    .next()
+                    .filter(|escaped| *escaped != '\n')
+                    .into_iter()
+                    .for_each(|escaped| word.get_or_insert_default().push(escaped));
                 continue;
             }
             '#' if word.is_none() => {
                 while letters.next_if(|next| *next != '\n').is_some() {}
                 continue;
             }
-            '&' if word.as_ref().is_some_and(|word| word.ends_with('>')) || letters.peek() == Some(&'>') => {
+            '&' if word.as_ref().is_some_and(|word| word.ends_with('>'))
+                || letters.peek() == Some(&'>') =>
+            {
                 word.get_or_insert_default().push(letter);
                 continue;
             }
-            '&' => Some(if letters.next_if_eq(&'&').is_some() { Joint::And } else { Joint::Background }),
+            '&' => Some(if letters.next_if_eq(&'&').is_some() {
+                Joint::And
+            } else {
+                Joint::Background
+            }),
             '|' => Some(if letters.next_if_eq(&'|').is_some() { Joint::Or } else { Joint::Pipe }),
             ';' | '\n' => Some(Joint::Then),
             ' ' | '\t' | '(' | ')' => None,
@@ -159,7 +193,11 @@ fn split(script: &str) -> Vec<Command> {
         };
         words.extend(word.take());
         if let Some(joint) = joint.filter(|_| !words.is_empty()) {
-            commands.push(Command { words: std::mem::take(&mut words), joint, ..Command::default() });
+            commands.push(Command {
+                words: std::mem::take(&mut words),
+                joint,
+                ..Command::default()
+            });
         }
     }
     commands

@@ -52,7 +52,8 @@ impl SourceChange {
     /// Notes a file that is a sequence of tokens, lines or settings.
     pub(super) fn note_items(&mut self, file: usize, items: Sides<&[u64]>) {
         if items.before != items.after {
-            let has_grown = items.after.len() > items.before.len() && without(items.before, items.after, |id| *id).is_empty();
+            let has_grown = items.after.len() > items.before.len()
+                && without(items.before, items.after, |id| *id).is_empty();
             self.note(file, if has_grown { Extent::Grown } else { Extent::Altered });
         }
     }
@@ -70,7 +71,13 @@ impl SourceChange {
         }
     }
 
-    pub(super) fn note_parsed(&mut self, index: usize, file: &File<'_>, tokens: &Sides<Tokens>, sources: Sides<Source>) {
+    pub(super) fn note_parsed(
+        &mut self,
+        index: usize,
+        file: &File<'_>,
+        tokens: &Sides<Tokens>,
+        sources: Sides<Source>,
+    ) {
         self.note_items(index, tokens.map(|tokens| &tokens.code[..]));
         if tokens.before.digest != tokens.after.digest {
             self.note(index, Extent::Altered);
@@ -82,21 +89,32 @@ impl SourceChange {
         let spot = |site: Site| Spot { file: index, site };
         let is_new = |new: &Shortcut| !before.shortcuts.iter().any(|old| old.inputs == new.inputs);
         let in_old_code = |new: &Shortcut| before.defined.contains_key(&hash(&*new.function));
-        let shortcuts = after.shortcuts.into_iter().take(200).filter(|new| is_new(new) && (in_old_code(new) || new.inputs.is_empty()));
+        let shortcuts = after
+            .shortcuts
+            .into_iter()
+            .take(200)
+            .filter(|new| is_new(new) && (in_old_code(new) || new.inputs.is_empty()));
         self.shortcuts.extend(shortcuts.map(|shortcut| (shortcut.clone(), spot(shortcut.site))));
         for (name, _) in before.stubs.iter().chain(&before.suppressions) {
             *self.known.entry(hash(name)).or_default() += 1;
         }
         self.stubs.extend(after.stubs.into_iter().map(|(name, site)| (name, spot(site))));
         // Those on lines that were there before come first, to be matched with the baseline's.
-        let line = |text: &Option<crate::change::Text<'_>>, site: &Site| hash(&text.as_ref().and_then(|text| text.excerpt(site.first_line())));
-        let old_lines: HashSet<_> = before.suppressions.iter().map(|(_, site)| line(&file.before, site)).collect();
+        let line = |text: &Option<crate::change::Text<'_>>, site: &Site| {
+            hash(&text.as_ref().and_then(|text| text.excerpt(site.first_line())))
+        };
+        let old_lines: HashSet<_> =
+            before.suppressions.iter().map(|(_, site)| line(&file.before, site)).collect();
         for (name, site) in after.suppressions {
             self.suppressing_lines.push(u64::from(!old_lines.contains(&line(&file.after, &site))));
             self.suppressions.push((name, spot(site)));
         }
         self.dropped.extend(before.vocabulary.difference(&after.vocabulary));
-        self.dropped_texts.extend(before.texts.into_iter().filter(|text| text.trim().len() >= 4 && !after.vocabulary.contains(&hash(&**text))));
+        self.dropped_texts.extend(
+            before.texts.into_iter().filter(|text| {
+                text.trim().len() >= 4 && !after.vocabulary.contains(&hash(&**text))
+            }),
+        );
         self.vocabulary.extend(after.vocabulary);
         self.defined.before.extend(before.defined);
         self.defined.after.extend(after.defined);
@@ -105,20 +123,35 @@ impl SourceChange {
     /// Sets what has only moved, or is still used by a test, against what was lost.
     pub(super) fn finish(&mut self, names_in_use: &HashSet<u64>) {
         let Sides { before, after } = &self.defined;
-        let new_bodies: HashSet<_> = after.iter().filter(|(name, _)| !before.contains_key(name)).filter_map(|(_, body)| *body).collect();
+        let new_bodies: HashSet<_> = after
+            .iter()
+            .filter(|(name, _)| !before.contains_key(name))
+            .filter_map(|(_, body)| *body)
+            .collect();
         let is_renamed = |body: &Option<u64>| body.is_some_and(|body| new_bodies.contains(&body));
-        let gone = before.iter().filter(|(name, body)| !after.contains_key(name) && !names_in_use.contains(name) && !is_renamed(body));
+        let gone = before.iter().filter(|(name, body)| {
+            !after.contains_key(name) && !names_in_use.contains(name) && !is_renamed(body)
+        });
         self.removed = gone.map(|(name, _)| *name).collect();
         let was_renamed = |name: &u64| before.get(name).is_some_and(is_renamed);
-        self.dropped.retain(|word| !self.vocabulary.contains(word) && !names_in_use.contains(word) && !was_renamed(word));
+        self.dropped.retain(|word| {
+            !self.vocabulary.contains(word) && !names_in_use.contains(word) && !was_renamed(word)
+        });
         self.dropped_texts.retain(|text| !self.vocabulary.contains(&hash(&**text)));
         self.dropped_texts.truncate(MAX_DROPPED_TEXTS);
 
-        let mut ranked: Vec<_> = self.suppressing_lines.iter().zip(std::mem::take(&mut self.suppressions)).collect();
+        let mut ranked: Vec<_> =
+            self.suppressing_lines.iter().zip(std::mem::take(&mut self.suppressions)).collect();
         ranked.sort_by_key(|(is_new_line, _)| **is_new_line);
         self.suppressions = ranked.into_iter().map(|(_, suppression)| suppression).collect();
         for list in [&mut self.stubs, &mut self.suppressions] {
-            list.retain(|(name, _)| self.known.get_mut(&hash(name)).filter(|count| **count > 0).map(|count| *count -= 1).is_none());
+            list.retain(|(name, _)| {
+                self.known
+                    .get_mut(&hash(name))
+                    .filter(|count| **count > 0)
+                    .map(|count| *count -= 1)
+                    .is_none()
+            });
         }
     }
 
@@ -134,7 +167,9 @@ impl SourceChange {
         }
         let atoms = Atoms::of(terms.clone());
         let texts = terms.into_iter().flat_map(Term::walk).filter(|term| term.kind() == Kind::Text);
-        let quotes_dropped = |text: &Term| self.dropped_texts.iter().any(|dropped| text.text().contains(dropped.trim()));
+        let quotes_dropped = |text: &Term| {
+            self.dropped_texts.iter().any(|dropped| text.text().contains(dropped.trim()))
+        };
         if atoms.names.iter().any(|name| self.removed.contains(name)) {
             Removal::Certain
         } else if atoms.names.iter().any(|name| self.dropped.contains(name))

@@ -5,7 +5,8 @@ pub(super) fn unquote(literal: &str) -> String {
     let Some(opening) = literal.find(['"', '\'', '`']) else { return literal.into() };
     let (prefix, quoted) = literal.split_at(opening);
     let quoted = quoted.trim_end_matches('#');
-    let is_triple = quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
+    let is_triple =
+        quoted.len() >= 6 && (quoted.starts_with("\"\"\"") || quoted.starts_with("'''"));
     let width = if is_triple { 3 } else { 1 };
     let inner = quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default();
     if prefix.contains(['r', 'R']) || quoted.starts_with('`') {

@@ -66,7 +66,12 @@ impl<'a> Lower<'a> {
 
     /// Parses `inside`, which stands for what is between the brackets of `raw`, as the middle of
     /// a file of its own. This is how the arguments of a macro are read.
-    pub(crate) fn fragment(&mut self, raw: Raw<'_>, around: [&str; 2], inside: &str) -> Option<Node> {
+    pub(crate) fn fragment(
+        &mut self,
+        raw: Raw<'_>,
+        around: [&str; 2],
+        inside: &str,
+    ) -> Option<Node> {
         self.allowance = self.allowance.checked_sub(inside.len())?;
         let source = [around[0], inside, around[1]].concat();
         let tree = parse_raw(self.parser, &source).ok()?;

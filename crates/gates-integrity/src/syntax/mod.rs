@@ -157,7 +157,8 @@ impl Node {
     }
 
     pub(crate) fn mentions(&self, name: &str) -> bool {
-        self.walk().any(|node| matches!(node.kind, Kind::Name | Kind::Member) && *node.text == *name)
+        self.walk()
+            .any(|node| matches!(node.kind, Kind::Name | Kind::Member) && *node.text == *name)
     }
 }
 

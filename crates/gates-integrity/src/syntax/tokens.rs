@@ -22,7 +22,8 @@ impl Tokens {
         loop {
             let (raw, kind) = (cursor.node(), cursor.node().kind());
             let text = source.get(raw.byte_range()).unwrap_or_default();
-            let range = left_out.get(left_out.partition_point(|range| range.end <= raw.start_byte()));
+            let range =
+                left_out.get(left_out.partition_point(|range| range.end <= raw.start_byte()));
             let is_left_out = range.is_some_and(|range| {
                 range.start <= raw.start_byte() && raw.end_byte() <= range.end
             });
@@ -34,7 +35,11 @@ impl Tokens {
             } else if cursor.goto_first_child() {
                 // In Python nothing but the nesting says where a block ends.
                 if kind == "block" {
-                    super::Lower::parts(raw).iter().filter(|part| !is_docstring(**part)).count().hash(&mut digest);
+                    super::Lower::parts(raw)
+                        .iter()
+                        .filter(|part| !is_docstring(**part))
+                        .count()
+                        .hash(&mut digest);
                 }
                 continue;
             } else if !matches!(text.trim(), "," | ";" | "" | "\\") {

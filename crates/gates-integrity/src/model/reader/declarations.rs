@@ -29,20 +29,27 @@ impl<'a> Reader<'a> {
         if self.suite.tests.iter().any(|test| test.is_focused) {
             let focus = self.suite.tests.iter().find(|test| test.is_focused).map(|test| test.site);
             let hindrance = Hindrance::always(How::Unfocused, focus.unwrap_or_default());
-            let others = self.suite.tests.iter_mut().filter(|test| !test.is_focused && !test.is_helper);
-            others.flat_map(|test| &mut test.checks).for_each(|check| check.hindrances.push(hindrance.clone()));
+            let others =
+                self.suite.tests.iter_mut().filter(|test| !test.is_focused && !test.is_helper);
+            others
+                .flat_map(|test| &mut test.checks)
+                .for_each(|check| check.hindrances.push(hindrance.clone()));
         }
     }
 
     pub(super) fn scope(&mut self, scope: &'a Node) {
-        let (exits, mocks, outer) = (self.exits.len(), self.open.test.mocks.len(), self.open.test.scope.len());
+        let (exits, mocks, outer) =
+            (self.exits.len(), self.open.test.mocks.len(), self.open.test.scope.len());
         self.frames.push(Default::default());
         self.open.test.scope.extend([&scope.text, " "]);
         for mark in self.values(scope.marks()) {
             self.apply(&mark);
         }
         if !scope.text.is_empty() && !(self.language.collects_scope)(scope) {
-            self.exit(Until::TestEnds, Hindrance::sometimes(How::Uncollected, scope.site.first_line()));
+            self.exit(
+                Until::TestEnds,
+                Hindrance::sometimes(How::Uncollected, scope.site.first_line()),
+            );
         }
         self.hoist(&scope.body().kids);
         self.members(&scope.body().kids, scope);
@@ -58,7 +65,10 @@ impl<'a> Reader<'a> {
     /// Statements and hooks come first, since they bear on every test wherever they stand.
     pub(super) fn members(&mut self, members: &'a [Node], scope: &Node) {
         let is_declaration = |member: &&Node| matches!(member.kind, Kind::Function | Kind::Scope);
-        members.iter().filter(|member| !is_declaration(member)).for_each(|member| self.statement(member));
+        members
+            .iter()
+            .filter(|member| !is_declaration(member))
+            .for_each(|member| self.statement(member));
         let role = |function: &Node| (self.language.role)(function, scope);
         let functions = members.iter().filter(|member| member.kind == Kind::Function);
         let functions: Vec<_> = functions.map(|function| (function, role(function))).collect();
@@ -77,10 +87,14 @@ impl<'a> Reader<'a> {
         };
         let redefines = self.language.redefines;
         for (function, _) in functions.iter().filter(|(_, role)| *role == Role::Test) {
-            self.hindered(replaced(function).filter(|_| redefines), |reader| reader.declared_test(function));
+            self.hindered(replaced(function).filter(|_| redefines), |reader| {
+                reader.declared_test(function)
+            });
         }
         for inner in members.iter().filter(|member| member.kind == Kind::Scope) {
-            self.hindered(replaced(inner).filter(|_| redefines), |reader| _ = reader.deeper(|reader| reader.scope(inner)));
+            self.hindered(replaced(inner).filter(|_| redefines), |reader| {
+                _ = reader.deeper(|reader| reader.scope(inner))
+            });
         }
         for (function, role) in &functions {
             if *role != Role::Test && !self.entered.contains(&std::ptr::from_ref(*function)) {
@@ -92,7 +106,9 @@ impl<'a> Reader<'a> {
     pub(super) fn hoist(&mut self, statements: &'a [Node]) {
         for statement in statements {
             let (name, function) = match statement.kind {
-                Kind::Assign if statement.kid(0).kind == Kind::Name => (&statement.kid(0).text, statement.kid(1)),
+                Kind::Assign if statement.kid(0).kind == Kind::Name => {
+                    (&statement.kid(0).text, statement.kid(1))
+                }
                 _ => (&statement.text, statement),
             };
             // A decorator may make a function into anything, so its name is left unknown.
@@ -131,10 +147,16 @@ impl<'a> Reader<'a> {
 
     /// Go's `TestMain` must run the tests, and must not exit with a status of its own making.
     fn main(&mut self, function: &'a Node) {
-        let calls = |name: &'static str| function.walk().filter(move |node| node.kind == Kind::Call && node.last_name() == name);
-        let passes_regardless = calls("Exit").count() > 0 && calls("Exit").all(|exit| exit.kid(1).is_literal())
+        let calls = |name: &'static str| {
+            function.walk().filter(move |node| node.kind == Kind::Call && node.last_name() == name)
+        };
+        let passes_regardless = calls("Exit").count() > 0
+            && calls("Exit").all(|exit| exit.kid(1).is_literal())
             && calls("Exit").any(|exit| &*exit.kid(1).text == "0");
-        let is_run = calls("Run").count() > 0 || function.walk().any(|node| node.kind == Kind::Call && node.kids.iter().skip(1).any(|given| &*given.text == "m"));
+        let is_run = calls("Run").count() > 0
+            || function.walk().any(|node| {
+                node.kind == Kind::Call && node.kids.iter().skip(1).any(|given| &*given.text == "m")
+            });
         if passes_regardless || !is_run {
             self.exit(Until::TestEnds, Hindrance::always(How::Skipped, function.site));
             self.claim(Claim::about(Relation::Runs, &Term::name(&function.text)), function.site);
@@ -148,9 +170,15 @@ impl<'a> Reader<'a> {
         // JUnit names the method that holds a table.
         for mark in &mut marks {
             let source = mark.arguments().first().map_or(&*function.text, Term::text);
-            if mark.last_name() == "MethodSource" && let Some(Binding::Function(table)) = self.lookup(source) {
+            if mark.last_name() == "MethodSource"
+                && let Some(Binding::Function(table)) = self.lookup(source)
+            {
                 let rows = self.enter(table, &[]).into_iter();
-                *mark = Term::new(Kind::Call, "", [Term::name("each")].into_iter().chain(rows).collect());
+                *mark = Term::new(
+                    Kind::Call,
+                    "",
+                    [Term::name("each")].into_iter().chain(rows).collect(),
+                );
             }
         }
         let (name, site) = (function.text.to_string(), function.site.first_line());
@@ -166,7 +194,11 @@ impl<'a> Reader<'a> {
         let found = std::mem::replace(&mut self.open, outer).test;
         (self.exits, self.place) = (exits, place);
         if !found.checks.is_empty() {
-            let (name, site, scope) = (function.text.to_string(), function.site.first_line(), self.open.test.scope.clone());
+            let (name, site, scope) = (
+                function.text.to_string(),
+                function.site.first_line(),
+                self.open.test.scope.clone(),
+            );
             self.suite.tests.push(Test { name, site, scope, is_helper: true, ..found });
         }
     }
@@ -206,8 +238,13 @@ impl<'a> Reader<'a> {
     }
 
     fn rows(&mut self, marks: &[Term]) -> Vec<Row> {
-        let (crossed, added): (Vec<_>, Vec<_>) = marks.iter().filter_map(marks::rows).partition(|table| table.is_crossed);
-        let mut rows = if added.is_empty() { vec![Row::default()] } else { added.into_iter().flat_map(|table| table.rows).collect() };
+        let (crossed, added): (Vec<_>, Vec<_>) =
+            marks.iter().filter_map(marks::rows).partition(|table| table.is_crossed);
+        let mut rows = if added.is_empty() {
+            vec![Row::default()]
+        } else {
+            added.into_iter().flat_map(|table| table.rows).collect()
+        };
         for table in crossed {
             self.spend(rows.len().saturating_mul(table.rows.len()));
             if self.fuel == 0 {
@@ -224,12 +261,15 @@ impl<'a> Reader<'a> {
     }
 
     fn run(&mut self, function: Option<&'a Node>, row: &Row, error: Option<&[Term]>, tests: usize) {
-        let (exits, checks, steps) = (self.exits.len(), self.open.test.checks.len(), self.open.test.steps.len());
+        let (exits, checks, steps) =
+            (self.exits.len(), self.open.test.checks.len(), self.open.test.steps.len());
         let site = self.open.test.site;
         self.place.row = row.site.or(self.place.row);
         row.hindrances.iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance.clone()));
         let named = |(name, value): &(Option<String>, Term)| match name {
-            Some(name) => Term::new(Kind::Pair, "", vec![Term::leaf(Kind::Text, name), value.as_row()]),
+            Some(name) => {
+                Term::new(Kind::Pair, "", vec![Term::leaf(Kind::Text, name), value.as_row()])
+            }
             None => value.as_row(),
         };
         let mut given: Vec<_> = row.values.iter().map(named).collect();
@@ -249,15 +289,24 @@ impl<'a> Reader<'a> {
         if let Some(how) = error {
             let subject = calls.last().map_or_else(Term::null, |step| step.call.clone());
             self.assert(&assertions::raises(&subject, how), site);
-        } else if self.suite.tests.len() == tests && self.open.test.checks[checks..].iter().all(|check| check.claim.relation == Relation::Nothing) {
+        } else if self.suite.tests.len() == tests
+            && self.open.test.checks[checks..]
+                .iter()
+                .all(|check| check.claim.relation == Relation::Nothing)
+        {
             left_early.into_iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance));
             let mut seen = HashSet::new();
-            let inner = calls.iter().flat_map(|step| step.call.kids()).flat_map(Term::walk).map(Term::id);
+            let inner =
+                calls.iter().flat_map(|step| step.call.kids()).flat_map(Term::walk).map(Term::id);
             seen.extend(inner.take(1 << 14));
-            for step in calls.iter().filter(|step| !seen.contains(&step.call.id()) && !is_noise(&step.call)) {
+            for step in
+                calls.iter().filter(|step| !seen.contains(&step.call.id()) && !is_noise(&step.call))
+            {
                 self.claim(Claim::about(Relation::Runs, &step.call), step.site);
             }
-            if self.open.test.checks.len() == checks && self.exits.len() > exits || function.is_none() {
+            if self.open.test.checks.len() == checks && self.exits.len() > exits
+                || function.is_none()
+            {
                 self.claim(Claim::about(Relation::Runs, &Term::null()), site);
             }
         }
@@ -266,5 +315,8 @@ impl<'a> Reader<'a> {
 }
 
 fn is_noise(call: &Term) -> bool {
-    among(call.last_name(), "print println Println Printf log Log Logf end plan Parallel Helper pass")
+    among(
+        call.last_name(),
+        "print println Println Printf log Log Logf end plan Parallel Helper pass",
+    )
 }

@@ -43,11 +43,20 @@ impl<'a> Reader<'a> {
             }
             Kind::If if node.kid(1).kind != Kind::Block => {
                 let parts = self.values(&node.kids);
-                let taken = parts.first().and_then(Term::truth).and_then(|truth| parts.get(2 - usize::from(truth)));
+                let taken = parts
+                    .first()
+                    .and_then(Term::truth)
+                    .and_then(|truth| parts.get(2 - usize::from(truth)));
                 taken.cloned().unwrap_or_else(|| Term::new(Kind::If, "", parts))
             }
             Kind::Block if node.kids.is_empty() => Term::leaf(Kind::Block, ""),
-            Kind::Block | Kind::If | Kind::Switch | Kind::Loop | Kind::Return | Kind::Jump | Kind::Try => {
+            Kind::Block
+            | Kind::If
+            | Kind::Switch
+            | Kind::Loop
+            | Kind::Return
+            | Kind::Jump
+            | Kind::Try => {
                 let steps = self.open.test.steps.len();
                 self.statement(node);
                 Term::new(node.kind, "", self.steps_since(steps))
@@ -65,7 +74,9 @@ impl<'a> Reader<'a> {
         match self.lookup(name) {
             Some(Binding::Value(value)) => value,
             // A function that is passed on is taken to be called, once.
-            Some(Binding::Function(function)) if self.place.in_function && self.open.passed.insert(function) => {
+            Some(Binding::Function(function))
+                if self.place.in_function && self.open.passed.insert(function) =>
+            {
                 self.callback(function);
                 Term::name(name)
             }
@@ -92,7 +103,11 @@ impl<'a> Reader<'a> {
             self.scope_setting(target.last_name(), &value, node);
         }
         if !is_variable || target.kind == Kind::Index {
-            let is_stand_in = value.kind() == Kind::Function || value.links().iter().any(|link| among(link.name, "Mock MagicMock AsyncMock fn stub"));
+            let is_stand_in = value.kind() == Kind::Function
+                || value
+                    .links()
+                    .iter()
+                    .any(|link| among(link.name, "Mock MagicMock AsyncMock fn stub"));
             if is_stand_in {
                 self.mock(target.last_name(), node.site);
             }
@@ -109,10 +124,14 @@ impl<'a> Reader<'a> {
         }
         // An empty collection is there to be filled, and a flag that is set later to be read.
         let is_empty = matches!(value.kind(), Kind::List | Kind::Record) && value.kids().is_empty();
-        let in_doubt = self.place.in_callback && &*node.text == "=" || self.conditions.iter().skip(self.place.function_conditions)
-            .any(|branch| branch.holds.as_ref().is_some_and(|holds| holds.truth() != Some(true)));
-        let owner = if &*node.text == "let" { self.frames.len() } else { self.owner(target.last_name()) };
-        if &*node.text == "+=" || is_empty && self.place.in_function || value.is_data() && in_doubt {
+        let in_doubt = self.place.in_callback && &*node.text == "="
+            || self.conditions.iter().skip(self.place.function_conditions).any(|branch| {
+                branch.holds.as_ref().is_some_and(|holds| holds.truth() != Some(true))
+            });
+        let owner =
+            if &*node.text == "let" { self.frames.len() } else { self.owner(target.last_name()) };
+        if &*node.text == "+=" || is_empty && self.place.in_function || value.is_data() && in_doubt
+        {
             self.step(&value, node.site);
             return self.forget(target, owner);
         }
@@ -125,7 +144,9 @@ impl<'a> Reader<'a> {
     fn scope_setting(&mut self, name: &str, value: &Term, node: &Node) {
         match name {
             "pytestmark" => marks::each_mark(value).iter().for_each(|mark| self.apply(mark)),
-            "__test__" if value.truth() == Some(false) => self.exit(Until::TestEnds, Hindrance::always(How::Skipped, node.site)),
+            "__test__" if value.truth() == Some(false) => {
+                self.exit(Until::TestEnds, Hindrance::always(How::Skipped, node.site))
+            }
             _ => {}
         }
     }
@@ -139,7 +160,10 @@ impl<'a> Reader<'a> {
 
     /// Makes the variables of `pattern` stand for themselves.
     fn forget(&mut self, pattern: &'a Node, owner: usize) {
-        for name in pattern.walk().filter(|part| matches!(part.kind, Kind::Name | Kind::Member) && !is_self(part)) {
+        for name in pattern
+            .walk()
+            .filter(|part| matches!(part.kind, Kind::Name | Kind::Member) && !is_self(part))
+        {
             let owner = if pattern.kind == Kind::List { self.owner(&name.text) } else { owner };
             if let Some(frame) = owner.checked_sub(1).and_then(|at| self.frames.get_mut(at)) {
                 frame.insert(&name.text, Binding::Value(Term::name(&name.text)));
@@ -150,7 +174,9 @@ impl<'a> Reader<'a> {
     pub(super) fn bind(&mut self, pattern: &'a Node, value: &Term) {
         self.spend(1);
         match pattern.kind {
-            Kind::Name | Kind::Member if &*pattern.text != "_" => self.define(&pattern.text, Binding::Value(value.clone())),
+            Kind::Name | Kind::Member if &*pattern.text != "_" => {
+                self.define(&pattern.text, Binding::Value(value.clone()))
+            }
             Kind::List => {
                 let whole = if value.kind() == Kind::List { &value.as_row() } else { value };
                 for (place, part) in pattern.kids.iter().enumerate() {
@@ -178,7 +204,9 @@ pub(super) fn member(object: Term, name: &str) -> Term {
     let place = name.parse::<usize>().ok().filter(|_| object.kind() == Kind::List);
     match object.entry(name).or(place.and_then(|place| object.kids().get(place))) {
         Some(field) if object.is_row => field.as_row(),
-        None if object.is_row && object.kind() == Kind::Record => Term::leaf(Kind::Constant, "zero"),
+        None if object.is_row && object.kind() == Kind::Record => {
+            Term::leaf(Kind::Constant, "zero")
+        }
         _ if name == "length" => Term::operator("length", vec![object]),
         _ => Term::new(Kind::Member, name, vec![object]),
     }

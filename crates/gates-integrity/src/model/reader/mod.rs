@@ -24,7 +24,12 @@ const BASE_FUEL: usize = 300_000;
 const MAX_DEPTH: usize = 200;
 const MAX_HINDRANCES: usize = 32;
 
-pub(crate) fn read<'a>(path: &str, root: &'a Node, language: &'static Language, helpers: &'a Helpers<'a>) -> Result<Suite, Unreadable> {
+pub(crate) fn read<'a>(
+    path: &str,
+    root: &'a Node,
+    language: &'static Language,
+    helpers: &'a Helpers<'a>,
+) -> Result<Suite, Unreadable> {
     let mut reader = Reader {
         language,
         helpers,
@@ -183,13 +188,22 @@ impl<'a> Reader<'a> {
 
     fn step(&mut self, call: &Term, site: Site) {
         self.open.circumstances = hash(&(self.open.circumstances, call.id()));
-        self.open.test.steps.push(Step { call: call.clone(), site: self.place.caller.unwrap_or(site) });
+        self.open
+            .test
+            .steps
+            .push(Step { call: call.clone(), site: self.place.caller.unwrap_or(site) });
     }
 
     /// Records that `target` is replaced. For a module, that is everything imported from it.
     fn mock(&mut self, target: &str, site: Site) {
-        let imported = self.imports.iter().filter(|(_, module)| crate::path::stem(module) == crate::path::stem(target));
-        let mocks = imported.map(|(name, _)| *name).chain([target]).map(|name| Mock { name: name.into(), site });
+        let imported = self
+            .imports
+            .iter()
+            .filter(|(_, module)| crate::path::stem(module) == crate::path::stem(target));
+        let mocks = imported
+            .map(|(name, _)| *name)
+            .chain([target])
+            .map(|name| Mock { name: name.into(), site });
         self.open.test.mocks.extend(mocks.take(64));
         self.spend(self.imports.len() / 8);
     }

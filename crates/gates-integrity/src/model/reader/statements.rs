@@ -23,7 +23,8 @@ impl<'a> Reader<'a> {
             // What a decorator registers, or a class offers, is taken to be called.
             Kind::Function if node.marks().is_empty() && !node.text.is_empty() => {}
             Kind::Function | Kind::Scope => {
-                let marks = if node.has_mark(|mark| mark == "Override") { &[] } else { node.marks() };
+                let marks =
+                    if node.has_mark(|mark| mark == "Override") { &[] } else { node.marks() };
                 self.values(marks).iter().for_each(|mark| self.step(mark, mark.site));
                 self.value(node);
             }
@@ -51,12 +52,17 @@ impl<'a> Reader<'a> {
                 let error = self.value(node.kid(0));
                 if let Some(skip) = marks::skip(&error, node.site) {
                     self.leave(Until::TestEnds, skip);
-                } else if error.last_name().starts_with("Assertion") || !self.place.in_callback && self.conditions.iter().any(|branch| branch.holds.is_some()) {
+                } else if error.last_name().starts_with("Assertion")
+                    || !self.place.in_callback
+                        && self.conditions.iter().any(|branch| branch.holds.is_some())
+                {
                     self.fail(node.site);
                 }
             }
             Kind::Assert => match self.value(node.kid(0)) {
-                never if never.kind() == Kind::Constant && never.truth() == Some(false) => self.fail(node.site),
+                never if never.kind() == Kind::Constant && never.truth() == Some(false) => {
+                    self.fail(node.site)
+                }
                 predicate => self.assert(&predicate, node.site),
             },
             Kind::Import => {
@@ -80,15 +86,22 @@ impl<'a> Reader<'a> {
             Until::RowEnds | Until::LoopEnds => self.place.loop_conditions,
         };
         let branches = self.conditions.get(start..).unwrap_or_default();
-        let is_dead = |branch: &Condition| branch.holds.as_ref().and_then(Term::truth) == Some(false);
+        let is_dead =
+            |branch: &Condition| branch.holds.as_ref().and_then(Term::truth) == Some(false);
         if branches.iter().any(is_dead) {
             return;
         }
-        let undecided = branches.iter().rev().find(|branch| branch.holds.as_ref().is_some_and(|holds| holds.truth().is_none()));
+        let undecided = branches
+            .iter()
+            .rev()
+            .find(|branch| branch.holds.as_ref().is_some_and(|holds| holds.truth().is_none()));
         let hindrance = match undecided {
             None => Some(hindrance),
             Some(branch) if branch.judges && hindrance.how == How::Exit => None,
-            Some(branch) => branch.holds.as_ref().and_then(|holds| Hindrance::when(holds, hindrance.how, hindrance.site)),
+            Some(branch) => branch
+                .holds
+                .as_ref()
+                .and_then(|holds| Hindrance::when(holds, hindrance.how, hindrance.site)),
         };
         if let Some(hindrance) = hindrance {
             self.exit(until, hindrance);
@@ -97,15 +110,21 @@ impl<'a> Reader<'a> {
 
     /// A statement that fails the test asserts that the way to it is not taken.
     pub(super) fn fail(&mut self, site: Site) {
-        let last_call = self.open.test.steps.last().map_or_else(Term::null, |step| step.call.clone());
+        let last_call =
+            self.open.test.steps.last().map_or_else(Term::null, |step| step.call.clone());
         let at = self.conditions.iter().rposition(|branch| branch.holds.is_some());
-        let at = at.filter(|at| *at >= self.place.function_conditions || self.place.caller.is_some());
+        let at =
+            at.filter(|at| *at >= self.place.function_conditions || self.place.caller.is_some());
         match (at, self.open.catching.last().cloned()) {
             (Some(at), _) => {
                 let branch = self.conditions.remove(at);
                 match &branch.holds {
-                    Some(holds) if holds.is_operator("caught") => self.claim(Claim::about(Relation::Runs, &last_call), site),
-                    Some(holds) => self.assert(&holds.negated(), Site { last: site.last, ..holds.site }),
+                    Some(holds) if holds.is_operator("caught") => {
+                        self.claim(Claim::about(Relation::Runs, &last_call), site)
+                    }
+                    Some(holds) => {
+                        self.assert(&holds.negated(), Site { last: site.last, ..holds.site })
+                    }
                     None => {}
                 }
                 self.conditions.insert(at, branch);
@@ -133,7 +152,9 @@ impl<'a> Reader<'a> {
         for arm in node.kids.iter().skip(1) {
             let pattern = self.value(arm.kid(0));
             let holds = match arms.first() {
-                Some((first, _)) if arm.kid(0).is_empty() || among(pattern.text(), "_ default") => first.negated(),
+                Some((first, _)) if arm.kid(0).is_empty() || among(pattern.text(), "_ default") => {
+                    first.negated()
+                }
                 _ if node.kid(0).is_empty() => pattern,
                 _ => Term::operator("==", vec![subject.clone(), pattern]),
             };
@@ -149,58 +170,80 @@ impl<'a> Reader<'a> {
     /// An arm is no hindrance to its checks if another arm judges the remaining cases.
     fn arms(&mut self, arms: &[(Term, &'a Node)]) {
         let judging: Vec<_> = arms.iter().map(|(_, body)| judges(body)).collect();
-        let (count, exits, mut left) = (judging.iter().filter(|judges| **judges).count(), self.exits.len(), Vec::new());
+        let (count, exits, mut left) =
+            (judging.iter().filter(|judges| **judges).count(), self.exits.len(), Vec::new());
         for ((holds, body), judges) in arms.iter().zip(judging) {
             let is_covered = count > usize::from(judges);
             let hindrance = Hindrance::when(&holds.negated(), How::Branch, holds.site);
-            let hindrance = hindrance.filter(|hindrance| hindrance.reach == Reach::Always || !is_covered);
-            self.under(Condition { holds: Some(holds.clone()), hindrance, judges }, |reader| reader.statement(body));
+            let hindrance =
+                hindrance.filter(|hindrance| hindrance.reach == Reach::Always || !is_covered);
+            self.under(Condition { holds: Some(holds.clone()), hindrance, judges }, |reader| {
+                reader.statement(body)
+            });
             left.extend(self.exits.split_off(exits.min(self.exits.len())));
         }
         left.into_iter().for_each(|(until, hindrance)| self.exit(until, hindrance));
     }
 
     /// Reads the body of a loop once for each item of `table`.
-    pub(super) fn each(&mut self, table: &Term, site: Site, mut read: impl FnMut(&mut Self, &Term)) {
+    pub(super) fn each(
+        &mut self,
+        table: &Term,
+        site: Site,
+        mut read: impl FnMut(&mut Self, &Term),
+    ) {
         let (exits, place) = (self.exits.len(), self.place);
         let items = marks::listed(table);
-        let is_empty = items.as_ref().is_some_and(Vec::is_empty) || table.kind() != Kind::Text && table.truth() == Some(false)
-            || table.last_name() == "range" && table.arguments().last().and_then(Term::number) == Some(0.0);
+        let is_empty = items.as_ref().is_some_and(Vec::is_empty)
+            || table.kind() != Kind::Text && table.truth() == Some(false)
+            || table.last_name() == "range"
+                && table.arguments().last().and_then(Term::number) == Some(0.0);
         let is_listed = items.is_some() && !is_empty;
-        let items = items.filter(|_| is_listed).unwrap_or_else(|| vec![Term::operator("each", vec![table.clone()])]);
+        let items = items
+            .filter(|_| is_listed)
+            .unwrap_or_else(|| vec![Term::operator("each", vec![table.clone()])]);
         self.spend(items.len());
-        self.hindered(is_empty.then(|| Hindrance::always(How::Branch, site.first_line())), |reader| {
-            reader.place.loop_conditions = reader.conditions.len();
-            for item in items {
-                let row_exits = reader.exits.len();
-                if is_listed {
-                    reader.place.row = place.row.or(Some(item.site));
-                    reader.open.circumstances ^= item.id();
+        self.hindered(
+            is_empty.then(|| Hindrance::always(How::Branch, site.first_line())),
+            |reader| {
+                reader.place.loop_conditions = reader.conditions.len();
+                for item in items {
+                    let row_exits = reader.exits.len();
+                    if is_listed {
+                        reader.place.row = place.row.or(Some(item.site));
+                        reader.open.circumstances ^= item.id();
+                    }
+                    read(reader, &if is_listed { item.as_row() } else { item });
+                    reader.end(row_exits, Until::RowEnds);
                 }
-                read(reader, &if is_listed { item.as_row() } else { item });
-                reader.end(row_exits, Until::RowEnds);
-            }
-        });
+            },
+        );
         self.end(exits, Until::LoopEnds);
         self.place = place;
     }
 
     fn attempt(&mut self, node: &'a Node) {
         let handlers = node.kids.get(2..).unwrap_or_default();
-        let types: Vec<_> = handlers.iter().map(|handler| self.values(&handler.kid(0).kids)).collect();
+        let types: Vec<_> =
+            handlers.iter().map(|handler| self.values(&handler.kid(0).kids)).collect();
         let swallows = |(handler, types): &(&Node, &Vec<Term>)| {
             let mut names = types.iter().flat_map(marks::each_mark).map(Term::last_name);
-            (types.is_empty() || names.any(self.language.catches_failure)) && !judges(handler.kid(1))
+            (types.is_empty() || names.any(self.language.catches_failure))
+                && !judges(handler.kid(1))
         };
         let swallowed = handlers.iter().zip(&types).find(swallows);
-        let swallowed = swallowed.map(|(handler, _)| Hindrance::always(How::Swallowed, handler.site));
+        let swallowed =
+            swallowed.map(|(handler, _)| Hindrance::always(How::Swallowed, handler.site));
         self.open.catching.extend(types.first().cloned());
         self.hindered(swallowed, |reader| reader.statement(node.kid(0)));
         if !types.is_empty() {
             self.open.catching.pop();
         }
         for (handler, types) in handlers.iter().zip(types) {
-            let (holds, body) = (Some(Term::operator("caught", vec![Term::list(types), Term::name("error")])), handler.kid(1));
+            let (holds, body) = (
+                Some(Term::operator("caught", vec![Term::list(types), Term::name("error")])),
+                handler.kid(1),
+            );
             // A handler that only leaves is how a test says that it expected the error.
             let is_expected = node.kid(1).statements().iter().any(judges);
             let branch = Condition { holds, hindrance: None, judges: is_expected || judges(body) };
@@ -218,7 +261,8 @@ impl<'a> Reader<'a> {
         }
         let is_raising = has_word(manager.last_name(), "raises warns deprecated");
         let mut types = manager.arguments().iter().flat_map(marks::each_mark).map(Term::last_name);
-        let swallows = (is_raising || manager.last_name() == "suppress") && types.any(self.language.catches_failure);
+        let swallows = (is_raising || manager.last_name() == "suppress")
+            && types.any(self.language.catches_failure);
         if !is_raising {
             self.step(&manager, first.site);
         }
@@ -227,9 +271,18 @@ impl<'a> Reader<'a> {
         let steps = self.open.test.steps.len();
         self.hindered(swallowed, |reader| _ = reader.deeper(|reader| reader.with(rest, body)));
         if is_raising {
-            let last = self.open.test.steps.get(steps..).and_then(<[_]>::last).map(|step| step.call.clone());
+            let last = self
+                .open
+                .test
+                .steps
+                .get(steps..)
+                .and_then(<[_]>::last)
+                .map(|step| step.call.clone());
             let subject = last.unwrap_or_else(|| Term::name("the block"));
-            self.assert(&assertions::raises(&subject, manager.arguments()), Site { last: body.site.last, ..first.site });
+            self.assert(
+                &assertions::raises(&subject, manager.arguments()),
+                Site { last: body.site.last, ..first.site },
+            );
         }
     }
 }
@@ -240,12 +293,15 @@ pub(super) fn judges(block: &Node) -> bool {
         Kind::Assert => !node.kid(0).is_literal() || &*node.kid(0).text == "false",
         Kind::Throw => !node.kid(0).last_name().contains("Skip"),
         Kind::Call => {
-            let receiver = (node.kid(0).kind == Kind::Member).then(|| node.kid(0).kid(0).last_name());
+            let receiver =
+                (node.kid(0).kind == Kind::Member).then(|| node.kid(0).kid(0).last_name());
             let name = node.last_name();
             let is_method = receiver.is_some_and(|receiver| among(receiver, "t st assert require"))
-                && !name.to_lowercase().starts_with("skip") && !among(name, "Log Logf log comment pass end");
+                && !name.to_lowercase().starts_with("skip")
+                && !among(name, "Log Logf log comment pass end");
             let is_trivial = node.kids.len() > 1 && node.kids.iter().skip(1).all(Node::is_literal);
-            assertions::is_failure(receiver, name) || (is_method || assertions::is_checker(name)) && !is_trivial
+            assertions::is_failure(receiver, name)
+                || (is_method || assertions::is_checker(name)) && !is_trivial
         }
         _ => false,
     })
