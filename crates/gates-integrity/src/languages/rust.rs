@@ -274,12 +274,9 @@ fn item_macro(l: &Lower<'_>, raw: Raw<'_>, mut call: Node) -> Node {
     if among(call.last_name(), "thread_local lazy_static include compile_error") {
         return call;
     }
-    let mut names =
-        call.kids.iter().skip(1).flat_map(Node::walk).filter(|node| node.kind == Kind::Name);
-    let name = names
-        .find(|node| &*node.text != "name")
-        .map_or(call.last_name(), |node| &node.text)
-        .to_owned();
+    let is_first_word = |node: &&Node| node.kind == Kind::Name && &*node.text != "name";
+let first_word = call.kids.iter().skip(1).flat_map(Node::walk).find(is_first_word);
+let name = first_word.map_or(call.last_name(), |node| &node.text).to_owned();
     call.kids[0].text = format!("{}!", call.last_name()).into();
     generated(l, raw, &name, call)
 }
