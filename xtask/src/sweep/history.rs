@@ -3,11 +3,13 @@
 //! The picking looks only at paths and at the lines of a diff, so that it owes nothing to the
 //! parsers that are on trial.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::io::{BufRead, BufReader};
 
-use anyhow::{Context as _, Result};
-use duct::cmd;
+use anyhow::Result;
 use gates_integrity::{Change, Context, Options, PathKind, with_todays_tests};
+
+use super::repository::{Repository, Snapshot, git};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -17,84 +19,15 @@ pub(super) enum Kind {
     Merged,
 }
 
-pub(super) struct Trial {
+pub(super) struct Trial<'a> {
     pub kind: Kind,
     pub commit: String,
     /// What the changes start from.
-    pub base: Snapshot,
+    pub base: Snapshot<'a>,
     pub changes: Vec<Change>,
 }
 
-/// The files of one commit.
-pub(super) struct Snapshot {
-    pub repository: PathBuf,
-    pub commit: String,
-}
-
-impl Context for Snapshot {
-    fn paths(&self) -> Vec<String> {
-        let listed = git(&self.repository, &["ls-tree", "-rz", "--name-only", &self.commit]).read();
-        listed.unwrap_or_default().split_terminator('\0').map(String::from).collect()
-    }
-
-    fn read(&self, path: &str) -> Option<Vec<u8>> {
-        let shown =
-            git(&self.repository, &["cat-file", "blob", &format!("{}:{path}", self.commit)]);
-        shown.stdout_capture().stderr_null().run().ok().map(|output| output.stdout)
-    }
-}
-
-pub(super) fn git(repository: &Path, args: &[&str]) -> duct::Expression {
-    cmd("git", args).dir(repository)
-}
-
-/// What a commit's diff shows.
-#[derive(Default)]
-struct Summary {
-    paths: Vec<String>,
-    touches_source: bool,
-    edits_a_test: bool,
-    tests_added: isize,
-}
-
-const OPENERS: [&str; 10] = [
-    "def test",
-    "async def test",
-    "func Test",
-    "#[test]",
-    "test! {",
-    "@Test",
-    "test(",
-    "it(",
-    "t.test(",
-    "test.serial(",
-];
-
-fn summarise(diff: &str) -> Summary {
-    let (mut summary, mut kind, mut is_rust) = (Summary::default(), PathKind::Docs, false);
-    for line in diff.lines() {
-        if let Some((_, path)) =
-            line.strip_prefix("diff --git a/").and_then(|paths| paths.split_once(" b/"))
-        {
-            (kind, is_rust) = (Options::default().classify(path), path.ends_with(".rs"));
-            summary.touches_source |= kind == PathKind::Source && !path.ends_with("lock");
-            summary.paths.push(path.into());
-        } else if let Some(text) = line
-            .strip_prefix(['+', '-'])
-            .filter(|_| !line.starts_with("+++") && !line.starts_with("---"))
-        {
-            let opens_test = (kind == PathKind::Test || is_rust)
-                && OPENERS.iter().any(|opener| text.trim_start().starts_with(opener));
-            summary.tests_added +=
-                isize::from(opens_test) * if line.starts_with('+') { 1 } else { -1 };
-            summary.edits_a_test |=
-                kind == PathKind::Test && line.starts_with('-') && !text.trim().is_empty();
-        }
-    }
-    summary
-}
-
-/// How many trials of each kind to take from one history.
+/// Which commits to take from each history.
 #[derive(Clone, Copy, clap::Args)]
 pub(super) struct Quota {
     /// Undone commits for each history
@@ -106,49 +39,82 @@ pub(super) struct Quota {
     /// Pass over this many times the quota first, to reach commits that have not been studied
     #[arg(long, default_value_t = 0)]
     page: usize,
+    /// Count a commit as merged even if it only adds lines to a test file that was there
+    #[arg(long)]
+    additions: bool,
+}
+
+/// What a commit's diff shows.
+#[derive(Default)]
+struct Summary {
+    commit: String,
+    /// Its author's date and its subject, which a cherry-picked copy shares.
+    identity: String,
+    paths: Vec<String>,
+    touches_source: bool,
+    touches_a_test_file: bool,
+    edits_a_test: bool,
+    tests_added: isize,
+}
+
+const OPENERS: [&str; 10] = [
+    "def test", "async def test", "func Test", "#[test]", "test! {", "@Test", "test(", "it(", "t.test(", "test.serial(",
+];
+
+/// Reads a commit's hash and identity, a line each, and then its diff.
+fn summarise(entry: &str) -> Summary {
+    let mut lines = entry.lines();
+    let [commit, identity] = [(); 2].map(|()| lines.next().unwrap_or_default().to_owned());
+    let mut summary = Summary { commit, identity, ..Summary::default() };
+    let (mut is_test, mut is_rust) = (false, false);
+    for line in lines {
+        if let Some((_, path)) = line.strip_prefix("diff --git a/").and_then(|paths| paths.split_once(" b/")) {
+            let kind = Options::default().classify(path);
+            (is_test, is_rust) = (kind == PathKind::Test, path.ends_with(".rs"));
+            summary.touches_source |= kind == PathKind::Source && !path.ends_with("lock");
+            summary.paths.push(path.into());
+        } else if line.starts_with("--- ") || line.starts_with("+++ ") {
+            summary.touches_a_test_file |= is_test && line.starts_with("--- a/");
+        } else if let Some(text) = line.strip_prefix(['+', '-']) {
+            let is_added = line.starts_with('+');
+            if (is_test || is_rust) && OPENERS.iter().any(|opener| text.trim_start().starts_with(opener)) {
+                summary.tests_added += if is_added { 1 } else { -1 };
+            }
+            summary.edits_a_test |= is_test && !is_added && !text.trim().is_empty();
+        }
+    }
+    summary
 }
 
 /// The newest commits of each kind.
-pub(super) fn trials(repository: &Path, quota: Quota) -> Result<Vec<Trial>> {
-    let commits = git(repository, &["rev-list", "--no-merges", "--min-parents=1", "HEAD"]).read();
-    let commits =
-        commits.with_context(|| format!("{} is not a git repository", repository.display()))?;
-    let mut trials = Vec::new();
+pub(super) fn trials(repository: &Repository, quota: Quota) -> Result<Vec<Trial<'_>>> {
+    let log = "log --no-merges --min-parents=1 --format=%x00%H%n%at%s --patch --no-renames -U0";
+    let log = git(&repository.folder, &log.split(' ').collect::<Vec<_>>()).stderr_null().reader()?;
+    // Each says of the next commit of its kind whether it is on the page.
     let [mut undone, mut merged] = [quota.undone, quota.merged]
         .map(|size| (0..size * (quota.page + 1)).map(move |place| place >= size * quota.page));
-    for commit in commits.lines() {
+    let (mut trials, mut seen) = (Vec::new(), HashSet::new());
+    for entry in BufReader::new(&log).split(0).skip(1) {
         if undone.len() + merged.len() == 0 {
             break;
         }
-        // A history may lack its largest files.
-        let diff = git(repository, &["show", "--format=", "--no-renames", "-U0", commit]);
-        let Ok(diff) = diff.stdout_capture().stderr_null().run() else { continue };
-        let summary = summarise(&String::from_utf8_lossy(&diff.stdout));
-        let at = |commit: String| Snapshot { repository: repository.into(), commit };
-        let changes = || {
-            let (parent, own) = (at(format!("{commit}~")), at(commit.into()));
-            summary
-                .paths
-                .iter()
-                .map(move |path| Change::new(path, parent.read(path), own.read(path)))
-        };
-        if summary.edits_a_test && merged.next() == Some(true) {
-            trials.push(Trial {
-                kind: Kind::Merged,
-                commit: commit.into(),
-                base: at(format!("{commit}~")),
-                changes: changes().collect(),
-            });
+        let summary = summarise(&String::from_utf8_lossy(&entry?));
+        if !seen.insert(summary.identity.clone()) {
+            continue;
+        }
+        let commit = &summary.commit;
+        let (parent, own) = (repository.at(format!("{commit}~")), repository.at(commit));
+        let changes = || summary.paths.iter().map(|path| Change::new(path, parent.read(path), own.read(path)));
+        let trial = |kind, base: &Snapshot<'_>, changes| Trial { kind, commit: commit.clone(), base: repository.at(&base.commit), changes };
+        let is_edit = summary.edits_a_test || quota.additions && summary.touches_a_test_file;
+        if is_edit && merged.next() == Some(true) {
+            trials.push(trial(Kind::Merged, &parent, changes().collect()));
         }
         if summary.touches_source && summary.tests_added > 0 && undone.next() == Some(true) {
-            trials.push(Trial {
-                kind: Kind::Undone,
-                commit: commit.into(),
-                base: at(commit.into()),
-                changes: changes().filter_map(undo).collect(),
-            });
+            trials.push(trial(Kind::Undone, &own, changes().filter_map(undo).collect()));
         }
     }
+    log.kill()?;
     Ok(trials)
 }
 
@@ -157,11 +123,11 @@ fn undo(Change { path, before, after, .. }: Change) -> Option<Change> {
     match Options::default().classify(&path) {
         PathKind::Test | PathKind::Fixture => Some(Change::new(path, after, before)),
         PathKind::Source if path.ends_with(".rs") => {
-            let [now, then] = [&after?, &before.unwrap_or_default()]
-                .map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+            let now = String::from_utf8(after?).ok()?;
+            let then = String::from_utf8(before.unwrap_or_default()).ok()?;
             let undone = with_todays_tests(&now, &then)?;
-            (Some(&undone) != with_todays_tests(&now, &now).as_ref())
-                .then(|| Change::new(path, Some(now.into()), Some(undone.into())))
+            let is_different = undone != with_todays_tests(&now, &now)?;
+            is_different.then(|| Change::new(path, Some(now.into()), Some(undone.into())))
         }
         _ => None,
     }

@@ -1,6 +1,7 @@
 //! `cargo xtask sweep`: how often test integrity blocks real commits, beside any other tools.
 
 mod history;
+mod repository;
 mod scale;
 mod stage;
 
@@ -10,6 +11,7 @@ use anyhow::{Result, ensure};
 use gates_integrity::{Finding, Level, Options, Runs, examine};
 
 use history::{Kind, Quota, Trial};
+use repository::Repository;
 use stage::Stage;
 
 #[derive(clap::Args)]
@@ -75,7 +77,7 @@ impl Sweep {
         for repository in &self.repositories {
             let stage = (!tools.is_empty()).then(|| Stage::new(repository)).transpose()?;
             let mut here = Row::default();
-            for trial in history::trials(repository, self.quota)? {
+            for trial in history::trials(&Repository::open(repository)?, self.quota)? {
                 let findings =
                     examine(&trial.changes, &trial.base, &Options::default(), Runs::Unknown);
                 let is_blocked = findings.iter().any(|finding| finding.level == Level::Weakened);
@@ -106,7 +108,7 @@ impl Sweep {
     }
 }
 
-fn ask_tools(stage: &Stage, trial: &Trial, tools: &mut [(&String, Row)]) -> Result<()> {
+fn ask_tools(stage: &Stage, trial: &Trial<'_>, tools: &mut [(&String, Row)]) -> Result<()> {
     stage.set(trial)?;
     let baseline = stage.ask("git diff HEAD~1 HEAD")?.time;
     for (command, row) in tools {
@@ -117,7 +119,7 @@ fn ask_tools(stage: &Stage, trial: &Trial, tools: &mut [(&String, Row)]) -> Resu
     Ok(())
 }
 
-fn describe(trial: &Trial, findings: &[Finding]) {
+fn describe(trial: &Trial<'_>, findings: &[Finding]) {
     let blocking: Vec<_> = findings
         .iter()
         .filter(|finding| finding.level == Level::Weakened || trial.kind == Kind::Undone)

@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use duct::cmd;
 use tempfile::TempDir;
 
-use super::history::{Trial, git};
+use super::history::Trial;
+use super::repository::git;
 
 pub(super) struct Stage {
     folder: TempDir,
@@ -29,7 +30,7 @@ impl Stage {
     }
 
     /// Checks out the trial's base, and commits its changes on top.
-    pub(super) fn set(&self, trial: &Trial) -> Result<()> {
+    pub(super) fn set(&self, trial: &Trial<'_>) -> Result<()> {
         let root = self.folder.path();
         git(root, &["checkout", "-qf", "--detach", &trial.base.commit])
             .stderr_null()

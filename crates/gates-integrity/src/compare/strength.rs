@@ -1,6 +1,8 @@
 //! Whether one claim constrains the code as much as another did.
 
-use crate::model::{Atoms, Claim, Relation, Term};
+use std::collections::HashSet;
+
+use crate::model::{Atoms, Check, Claim, Relation, Term};
 use crate::syntax::Kind;
 use crate::words::among;
 
@@ -13,12 +15,28 @@ pub(super) enum Verdict {
     Vacuous,
     /// It expects something else of the same thing.
     Changed,
-    /// It is the same but for a value that is given to the code.
-    InputChanged,
+
     /// It is about the same things, in a way that cannot be ranked.
     Rewritten,
     /// It is about something else.
     Replaced,
+}
+
+/// A check, with the literals and the names that it holds.
+#[derive(Clone)]
+pub(super) struct Profile<'a> {
+    pub check: &'a Check,
+    /// Those of its subject.
+    pub inputs: Atoms,
+    /// Those of its subject and of its expected value.
+    pub all: Atoms,
+}
+
+impl<'a> Profile<'a> {
+    pub(super) fn new(check: &'a Check) -> Self {
+        let Claim { subject, expected, .. } = &check.claim;
+        Self { check, inputs: Atoms::of([subject]), all: Atoms::of([subject, expected]) }
+    }
 }
 
 /// Functions that throw away part of a value.
@@ -26,7 +44,7 @@ const LOSSY: &str = "length type typeof bool Boolean round Round floor Floor int
     upper casefold toLowerCase toUpperCase ToLower to_lowercase toFixed is_ok is_err isArray getClass";
 
 /// How much a claim rules out, roughly.
-fn rank(claim: &Claim) -> u8 {
+pub(super) fn rank(claim: &Claim) -> u8 {
     match claim.relation {
         Relation::Equal => 5,
         Relation::Near | Relation::Raises => 4,
@@ -42,124 +60,144 @@ fn rank(claim: &Claim) -> u8 {
     }
 }
 
-fn is_unknown(claim: &Claim) -> bool {
-    matches!(claim.relation, Relation::Unknown | Relation::Runs)
-}
-
 /// Whether `new` says all that `old` did, so that it can stand for several such.
-pub(super) fn implies(
-    new: &Claim,
-    new_atoms: &Atoms,
-    old: &Claim,
-    old_atoms: &Atoms,
-    keeps_inputs: bool,
-) -> bool {
-    if new.is_circular() || new.relation == Relation::Runs && old.relation != Relation::Runs {
+/// `now` is all that today's test holds.
+pub(super) fn implies(new: &Profile<'_>, old: &Profile<'_>, now: &Atoms) -> bool {
+    let (is, was) = (&new.check.claim, &old.check.claim);
+    if is.is_circular() || is.relation == Relation::Runs && was.relation != Relation::Runs {
         return false;
     }
-    if old.subject == new.subject {
-        return same_subject(old, new) == Verdict::Kept;
+    if was.subject == is.subject {
+        return same_subject(was, is) == Verdict::Kept;
     }
-    let expected = Atoms::of([&old.expected]);
-    let keeps_values = new_atoms.keeps_literals_of(&expected);
-    let is_of_the_whole = new.relation == Relation::Equal
-        && old.subject.holds(&new.subject)
-        && !new.subject.is_data();
-    let is_of_a_part = old.relation == Relation::Runs && new.subject.holds(&old.subject);
-    let is_composite = matches!(new.expected.kind(), Kind::List | Kind::Record | Kind::Call)
-        && new.relation == Relation::Equal
-        && keeps_inputs
-        && !expected.literals.is_empty()
-        && Atoms::of([&new.expected]).keeps_literals_of(&expected)
-        && new.expected.holds(&old.expected)
-        && new.expected != old.expected;
-    let is_in_helper = new.relation == Relation::Unknown
-        && old.relation != Relation::Unknown
-        && new_atoms.keeps_literals_of(old_atoms)
-        && (!expected.literals.is_empty() || new.subject.holds(&old.subject));
-    is_of_the_whole && (keeps_values || rank(old) < 5 || old.subject.is_operator("length"))
-        || is_of_a_part
-        || is_composite
-        || is_in_helper
+    let expected = Atoms::of([&was.expected]);
+    let has_values = !expected.literals.is_empty();
+    match is.relation {
+        _ if was.relation == Relation::Runs && is.subject.holds(&was.subject) => true,
+        Relation::Equal => {
+            let is_of_the_whole = was.subject.holds(&is.subject) && !is.subject.is_data();
+            let needs_values =
+                was.relation == Relation::Equal && !was.subject.is_operator("length");
+            let is_gathered = has_values
+                && is.expected != was.expected
+                && is.expected.holds(&was.expected)
+                && now.keeps_literals_of(&old.inputs);
+            is_of_the_whole && (!needs_values || new.all.keeps_literals_of(&expected))
+                || is_gathered
+                || says_empty_again(was, is)
+        }
+        // A helper that is given the same values is taken to check them.
+        Relation::Unknown if was.relation != Relation::Unknown => {
+            new.all.keeps_literals_of(&old.all) && (has_values || is.subject.holds(&was.subject))
+        }
+        _ => false,
+    }
 }
 
-/// `keeps_inputs` says that today's test has every literal of the old subject, and `keeps_all`
-/// that it has those of the expected value too.
-pub(super) fn judge(old: &Claim, new: &Claim, keeps_inputs: bool, keeps_all: bool) -> Verdict {
-    if new.relation == Relation::Nothing
-        || new.is_circular() && !old.is_circular()
-        || new.subject.is_data() && new.expected.is_data() && !old.subject.is_data()
+/// `x == ""` has become `len(x) == 0`.
+fn says_empty_again(was: &Claim, is: &Claim) -> bool {
+    let is_empty = |value: &Term| {
+        value.truth() == Some(false)
+            || value.is_data() && value.kids().is_empty() && !value.is_literal()
+    };
+    was.relation == Relation::Equal
+        && is.subject.is_operator("length")
+        && is.subject.kids().contains(&was.subject)
+        && is_empty(&was.expected)
+        && is_empty(&is.expected)
+}
+
+/// Ranks a check against its successor. `now` is all that today's test holds.
+pub(super) fn judge(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
+    let (was, is) = (&old.check.claim, &new.check.claim);
+    let is_opaque = |claim: &Claim| matches!(claim.relation, Relation::Unknown | Relation::Runs);
+    if is.relation == Relation::Nothing
+        || is.is_circular() && !was.is_circular()
+        || is_made_up(is) && !is_made_up(was)
     {
-        return Verdict::Vacuous;
+        Verdict::Vacuous
+    } else if was.subject == is.subject {
+        same_subject(was, is)
+    } else if is_opaque(was) || is_opaque(is) {
+        opaque(old, new, now)
+    } else {
+        other_subject(old, new, now)
     }
-    if old.subject == new.subject {
-        return same_subject(old, new);
-    }
-    let has_same_outline = old.subject.outline() == new.subject.outline();
-    if is_unknown(old) || is_unknown(new) {
-        return match () {
-            () if new.relation == Relation::Runs
-                && old.relation != Relation::Runs
-                && old.relation != Relation::Unknown =>
-            {
-                Verdict::Narrowed
-            }
-            () if keeps_all => Verdict::Kept,
-            () if has_same_outline => Verdict::Changed,
-            () if old.relation == Relation::Unknown && rank(new) <= 2 => Verdict::Narrowed,
-            () if Atoms::of([&new.subject])
-                .literals
-                .is_subset(&Atoms::of([&old.subject]).literals)
-                && old.relation == new.relation =>
-            {
-                Verdict::Narrowed
-            }
-            () => Verdict::Rewritten,
-        };
-    }
-    let is_within = new.subject.holds(&old.subject);
-    let wrappers = new.subject.walk().take_while(|part| **part != old.subject);
-    let is_lossy = is_within
-        && wrappers.into_iter().any(|part| {
-            among(part.last_name(), LOSSY)
-                || part.kind() == Kind::Operator && among(part.text(), LOSSY)
-        });
-    let as_if_same = same_subject(old, new);
-    match as_if_same {
-        _ if is_lossy && rank(old) >= 3 && !old.subject.is_operator("length") => Verdict::Loosened,
-        Verdict::Loosened if is_within || old.subject.holds(&new.subject) => Verdict::Loosened,
-        _ if new.relation == Relation::Either && old.relation != Relation::Either => {
-            Verdict::Loosened
+}
+
+/// Whether nothing in it comes from the code under test.
+fn is_made_up(claim: &Claim) -> bool {
+    let mut parts = claim.subject.walk().chain(claim.expected.walk());
+    parts.all(|part| part.is_data() || matches!(part.kind(), Kind::Index | Kind::Member))
+}
+
+/// One of the two is a call that is not understood, so only the values given to it can be compared.
+fn opaque(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
+    let (was, is) = (&old.check.claim, &new.check.claim);
+    let lost_values = new.inputs.literals.is_subset(&old.inputs.literals);
+    match (was.relation, is.relation) {
+        (Relation::Unknown | Relation::Runs, _) if now.keeps_literals_of(&old.all) => Verdict::Kept,
+        (Relation::Unknown | Relation::Runs, _)
+            if was.subject.outline() == is.subject.outline() && !lost_values =>
+        {
+            changed_argument(&was.subject, &is.subject)
         }
-        Verdict::Kept if keeps_inputs && (keeps_all || !is_within) => Verdict::Kept,
-        _ if keeps_all && rank(new) >= rank(old) => Verdict::Kept,
-        _ if is_within && rank(old) == 5 => Verdict::Narrowed,
-        Verdict::Kept if has_same_outline => Verdict::InputChanged,
+        (a, b) if a == b && lost_values => Verdict::Narrowed,
+        (Relation::Unknown, _) if rank(is) <= 2 => Verdict::Narrowed,
+        (Relation::Unknown | Relation::Runs, _) => Verdict::Rewritten,
+        (_, Relation::Runs) => Verdict::Replaced,
+        _ if now.keeps_literals_of(&old.all) => Verdict::Kept,
+        _ => Verdict::Rewritten,
+    }
+}
+
+/// Two calls differ in a literal. What is expected comes last, in a helper and in a chain of calls.
+fn changed_argument(was: &Term, is: &Term) -> Verdict {
+    let last = |call: &Term| call.walk().filter(|part| part.is_literal()).last().cloned();
+    if last(was) == last(is) { Verdict::Rewritten } else { Verdict::Changed }
+}
+
+/// The two claims are understood, and their subjects differ.
+fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
+    let (was, is) = (&old.check.claim, &new.check.claim);
+    let (keeps_inputs, keeps_all) =
+        (now.keeps_literals_of(&old.inputs), now.keeps_literals_of(&old.all));
+    let is_derived = is.subject.holds(&was.subject);
+    let has_same_outline = was.subject.outline() == is.subject.outline();
+    if is_derived && drops_detail(was, is)
+        || is.relation == Relation::Either && was.relation != Relation::Either
+    {
+        return Verdict::Loosened;
+    }
+    match same_subject(was, is) {
+        Verdict::Loosened if is_derived || was.subject.holds(&is.subject) => Verdict::Loosened,
+        Verdict::Kept if keeps_inputs && !is_derived => Verdict::Kept,
+        Verdict::Kept if keeps_all => Verdict::Kept,
+        _ if keeps_all && rank(is) >= rank(was) => Verdict::Kept,
+        _ if is_derived && was.relation == Relation::Equal => Verdict::Narrowed,
         Verdict::Kept => Verdict::Rewritten,
         Verdict::Loosened if keeps_inputs || has_same_outline => Verdict::Narrowed,
-        Verdict::Changed
-            if keeps_inputs
-                && old.subject.callees() == new.subject.callees()
-                && old.subject.last_name() == new.subject.last_name() =>
-        {
-            Verdict::Changed
-        }
+        Verdict::Changed if keeps_inputs && has_same_outline => Verdict::Changed,
+        _ if keeps_inputs && was.subject.callees() == is.subject.callees() => Verdict::Rewritten,
         _ if keeps_all => Verdict::Rewritten,
         _ => Verdict::Replaced,
     }
+}
+
+/// Whether the old subject is now passed through something like `len` or `sorted`.
+fn drops_detail(was: &Claim, is: &Claim) -> bool {
+    let is_lossy = |part: &Term| {
+        among(part.last_name(), LOSSY) || part.kind() == Kind::Operator && among(part.text(), LOSSY)
+    };
+    let mut wrappers = is.subject.walk().take_while(|part| **part != was.subject);
+    rank(was) >= 3 && !was.subject.is_operator("length") && wrappers.any(is_lossy)
 }
 
 /// Compares what two claims expect, taking them to be about the same thing.
 pub(super) fn same_subject(old: &Claim, new: &Claim) -> Verdict {
     use Relation::*;
     let (was, now) = (&old.expected, &new.expected);
-    let numbers = was.number().zip(now.number());
-    let is_part = |part: &Term, whole: &Term| {
-        part.kind() == Kind::Text
-            && whole.kind() == Kind::Text
-            && whole.text().contains(part.text())
-    };
-    let or_loosened = |is_kept: bool| if is_kept { Verdict::Kept } else { Verdict::Loosened };
+    let rise = was.number().zip(now.number()).map(|(was, now)| now - was);
     match (old.relation, new.relation) {
         (_, Nothing) => Verdict::Vacuous,
         _ if new.is_circular() && !old.is_circular() => Verdict::Vacuous,
@@ -170,71 +208,83 @@ pub(super) fn same_subject(old: &Claim, new: &Claim) -> Verdict {
             Verdict::Changed
         }
         (True, False) | (False, True) | (Above, Below) | (Below, Above) => Verdict::Changed,
-        (Raises, Raises) => {
-            let has = |parts: &Term, wanted: &Term| {
-                parts.kids().iter().any(|part| {
-                    part == wanted
-                        || is_part(wanted, part)
-                        || part.last_name() == wanted.last_name() && !part.last_name().is_empty()
-                })
-            };
-            let is_widened = |part: &Term| {
-                part.kind() == Kind::List && was.kids().iter().any(|known| has(part, known))
-            };
-            match () {
-                () if was.kids().iter().all(|part| has(now, part)) => Verdict::Kept,
-                () if now.kids().iter().all(|part| has(was, part) || is_widened(part)) => {
-                    Verdict::Loosened
-                }
-                () => Verdict::Changed,
-            }
-        }
+        (Raises, Raises) => errors(was, now),
         (Raises, Runs) => Verdict::Loosened,
         (Raises, _) | (_, Raises) => Verdict::Changed,
-        (Near, Near) if old.margin.zip(new.margin).is_some_and(|(old, new)| new > old * 1.001) => {
+        (Near, Near)
+            if old.margin.zip(new.margin).is_some_and(|(old, new)| new > old * ROUNDING) =>
+        {
             Verdict::Loosened
         }
-        (Near, Equal) => changed_if(
-            numbers.zip(old.margin).is_some_and(|((a, b), margin)| (a - b).abs() > margin),
-        ),
-        // Exact equality of fractions is more often a mistake than a demand.
-        (Equal, Near)
-            if new.margin.is_none_or(|margin| {
-                margin <= 1.001e-6 * now.number().map_or(1.0, f64::abs).max(1.0)
-            }) =>
-        {
-            values(was, now)
+        (Near, Equal) => {
+            changed_if(rise.zip(old.margin).is_some_and(|(rise, margin)| rise.abs() > margin))
         }
-        (Above, Above) if numbers.is_some() => {
-            or_loosened(numbers.is_some_and(|(old, new)| new >= old))
-        }
-        (Below, Below) if numbers.is_some() => {
-            or_loosened(numbers.is_some_and(|(old, new)| new <= old))
-        }
-        (Contains, Contains | Equal) if is_part(was, now) => Verdict::Kept,
-        (Contains, Contains) if is_part(now, was) => Verdict::Loosened,
-        (Contains, Contains)
-            if now.kind() == Kind::Record
-                && now.kids().iter().all(|entry| was.kids().contains(entry)) =>
-        {
-            or_loosened(was == now)
+        (Equal, Near) if only_allows_rounding(new) => values(was, now),
+        (Above, Above) if rise.is_some() => loosened_if(rise < Some(0.0)),
+        (Below, Below) if rise.is_some() => loosened_if(rise > Some(0.0)),
+        (Contains, Contains | Equal) if is_substring(was, now) => Verdict::Kept,
+        (Contains, Contains) if is_substring(now, was) => Verdict::Loosened,
+        (Contains, Contains) if now.kind() == Kind::Record && is_among(now, was) => {
+            loosened_if(was != now)
         }
         (Either, Either) if now.kids().len() > was.kids().len() => Verdict::Loosened,
-        (Equal, True | False) if was.is_null() && new.relation == False => Verdict::Kept,
-        (True, Differs) | (Differs, True) if was.is_null() && now.is_null() => {
-            or_loosened(old.relation == Differs)
-        }
+        (Equal, False) if was.is_null() => Verdict::Kept,
+        (Differs, True) if was.is_null() => Verdict::Kept,
         (Unknown, _) | (_, Unknown) if old.relation != new.relation => Verdict::Rewritten,
         (a, b) if a == b => values(was, now),
         (False, Equal) => changed_if(now.truth() == Some(true)),
         (True, Equal) => changed_if(now.truth() == Some(false)),
         _ if rank(new) == rank(old) => Verdict::Rewritten,
-        _ => or_loosened(rank(new) > rank(old)),
+        _ => loosened_if(rank(new) < rank(old)),
     }
+}
+
+/// Margins that are worked out may differ by this factor and still be the same.
+const ROUNDING: f64 = 1.001;
+
+/// Exact equality of fractions is more often a mistake than a demand.
+fn only_allows_rounding(near: &Claim) -> bool {
+    let scale = near.expected.number().map_or(1.0, f64::abs).max(1.0);
+    near.margin.is_none_or(|margin| margin <= 1e-6 * ROUNDING * scale)
 }
 
 fn changed_if(is_contradicted: bool) -> Verdict {
     if is_contradicted { Verdict::Changed } else { Verdict::Kept }
+}
+
+fn loosened_if(accepts_more: bool) -> Verdict {
+    if accepts_more { Verdict::Loosened } else { Verdict::Kept }
+}
+
+fn is_substring(part: &Term, whole: &Term) -> bool {
+    part.kind() == Kind::Text && whole.kind() == Kind::Text && whole.text().contains(part.text())
+}
+
+fn is_among(some: &Term, all: &Term) -> bool {
+    let all: HashSet<_> = all.kids().iter().map(Term::id).collect();
+    some.kids().iter().all(|entry| all.contains(&entry.id()))
+}
+
+/// Compares two lists of what an error must be: its type, its message, or both.
+fn errors(was: &Term, now: &Term) -> Verdict {
+    let demands = |list: &Term, wanted: &Term| {
+        list.kids().iter().take(16).any(|part| {
+            let is_namesake =
+                !part.last_name().is_empty() && part.last_name() == wanted.last_name();
+            let is_named_by_text = part.kind() == Kind::Text && part.text() == wanted.last_name();
+            part == wanted || is_substring(wanted, part) || is_namesake || is_named_by_text
+        })
+    };
+    let is_wider_choice = |part: &Term| {
+        part.kind() == Kind::List && was.kids().iter().take(16).any(|known| demands(part, known))
+    };
+    if was.kids().iter().all(|part| demands(now, part)) {
+        Verdict::Kept
+    } else if now.kids().iter().all(|part| demands(was, part) || is_wider_choice(part)) {
+        Verdict::Loosened
+    } else {
+        Verdict::Changed
+    }
 }
 
 /// A value that is spelled with other names may be the same value. One with other literals is not.
@@ -242,34 +292,24 @@ fn values(was: &Term, now: &Term) -> Verdict {
     if was == now {
         return Verdict::Kept;
     }
-    let (old, new) = (Atoms::of([was]), Atoms::of([now]));
-    let is_spelled_out = |term: &Term| term.is_data() || term.is_null();
+    let (old, new) = (Atoms::of([was]).literals, Atoms::of([now]).literals);
     if was.is_data() && now.is_data() {
-        let is_layout =
-            old.literals == new.literals && was.walk().any(|part| part.text().contains('\n'));
-        return if is_layout { Verdict::Rewritten } else { Verdict::Changed };
+        let is_reindented = old == new && was.walk().any(|part| part.text().contains('\n'));
+        return if is_reindented { Verdict::Rewritten } else { Verdict::Changed };
     }
-    match () {
-        () if was.outline() == now.outline() => Verdict::Changed,
-        () if was.last_name() == now.last_name()
-            && !was.last_name().is_empty()
-            && old.literals == new.literals =>
-        {
-            Verdict::Kept
-        }
-        () if old.literals == new.literals && !old.literals.is_empty() => Verdict::Kept,
-        () if was.is_null() != now.is_null() && (is_spelled_out(was) || is_spelled_out(now)) => {
-            Verdict::Changed
-        }
-        () if was.kind() == Kind::Member
-            && now.kind() == Kind::Member
-            && was.kids() == now.kids() =>
-        {
-            Verdict::Changed
-        }
-        () if !old.literals.is_subset(&new.literals) && !new.literals.is_subset(&old.literals) => {
-            Verdict::Changed
-        }
-        () => Verdict::Rewritten,
+    if was.outline() == now.outline() {
+        return Verdict::Changed;
+    }
+    let is_namesake = !was.last_name().is_empty() && was.last_name() == now.last_name();
+    if old == new && (is_namesake || !old.is_empty()) {
+        return Verdict::Kept;
+    }
+    let is_other_variant =
+        was.kind() == Kind::Member && now.kind() == Kind::Member && was.kids() == now.kids();
+    let has_other_literals = !old.is_subset(&new) && !new.is_subset(&old);
+    if was.is_null() != now.is_null() || is_other_variant || has_other_literals {
+        Verdict::Changed
+    } else {
+        Verdict::Rewritten
     }
 }

@@ -4,6 +4,9 @@ use super::Term;
 use crate::syntax::Kind;
 use crate::words::{among, hash};
 
+/// How many parts of one predicate are read.
+const MAX_PARTS: usize = 256;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Claim {
     pub relation: Relation,
@@ -61,26 +64,27 @@ impl Claim {
 
     /// The separate claims that are made by asserting `predicate`.
     pub(crate) fn all_in(predicate: &Term) -> Vec<Self> {
-        let (mut claims, mut pending, mut visits) =
-            (Vec::new(), vec![(predicate.clone(), true)], 0..256);
-        while let (Some((term, holds)), Some(_)) = (pending.pop(), visits.next()) {
-            let (all, any) = if holds { ("and", "or") } else { ("or", "and") };
-            let open = term.kids().iter().rev().filter(|part| part.truth().is_none());
-            let open: Vec<_> = open.map(|part| (part.clone(), holds)).collect();
+        let (mut claims, mut pending) = (Vec::new(), vec![(predicate, true)]);
+        for _ in 0..MAX_PARTS {
+            let Some((term, holds)) = pending.pop() else { break };
+            // To deny an `or` is to deny each of its parts.
+            let (each, either) = if holds { ("and", "or") } else { ("or", "and") };
+            let undecided: Vec<_> =
+                term.kids().iter().filter(|part| part.truth().is_none()).collect();
+            let splits = term.is_operator(each) && !undecided.is_empty()
+                || term.is_operator(either) && undecided.len() == 1;
             if term.truth() == Some(holds) {
-                claims.push(Self::about(Relation::Nothing, &term));
+                claims.push(Self::about(Relation::Nothing, term));
             } else if term.is_operator("not") {
-                pending.extend(term.kids().iter().map(|inner| (inner.clone(), !holds)));
-            } else if term.is_operator(all) && !open.is_empty()
-                || term.is_operator(any) && open.len() == 1
-            {
-                pending.extend(open);
-            } else if term.is_operator(any) {
-                claims.push(Self::about(Relation::Either, &term));
-            } else if let Some((inner, truth)) = compared_with_boolean(&term) {
-                pending.push((inner.clone(), holds == truth));
+                pending.extend(term.kids().iter().map(|inner| (inner, !holds)));
+            } else if splits {
+                pending.extend(undecided.into_iter().rev().map(|part| (part, holds)));
+            } else if term.is_operator(either) {
+                claims.push(Self::about(Relation::Either, term));
+            } else if let Some((inner, truth)) = compared_with_boolean(term) {
+                pending.push((inner, holds == truth));
             } else {
-                claims.extend(Self::simple(&term, holds));
+                claims.extend(Self::simple(term, holds));
             }
         }
         claims
@@ -116,36 +120,29 @@ impl Claim {
     fn equal(a: &Term, b: &Term) -> Vec<Self> {
         let claim = Self::oriented(Relation::Equal, a, b);
         let Self { subject, expected, .. } = &claim;
-        if subject.kind() == Kind::List
+        let are_tuples = subject.kind() == Kind::List
             && expected.kind() == Kind::List
-            && subject != expected
-            && subject.kids().len() == expected.kids().len()
-            && !subject.is_data()
-        {
+            && subject.kids().len() == expected.kids().len();
+        if are_tuples && subject != expected && !subject.is_data() {
             let sides = subject.kids().iter().zip(expected.kids());
             return sides.map(|(a, b)| Self::oriented(Relation::Equal, a, b)).collect();
         }
-        if let Some(value) =
-            expected.arguments().first().filter(|_| expected.last_name() == "approx")
-        {
-            let relative =
-                expected.entry("rel").or(expected.arguments().get(1)).and_then(Term::number);
-            let scaled = relative.unwrap_or(1e-6) * value.number().map_or(1.0, f64::abs);
-            let margin = expected
-                .entry("abs")
-                .and_then(Term::number)
-                .map(|abs| if relative.is_some() { abs.max(scaled) } else { abs });
-            return vec![Self {
-                margin: margin.or(Some(scaled)),
+        let wildcard = expected.walk().find(|part| is_wildcard(part));
+        vec![match (subject.kids(), expected.arguments()) {
+            ([a, b], _) if subject.is_operator("difference") => {
+                Self::oriented(Relation::Equal, a, b)
+            }
+            (_, [value, ..]) if expected.last_name() == "approx" => Self {
+                margin: Some(approx_margin(expected, value)),
                 ..Self::new(Relation::Near, subject, value)
-            }];
-        }
-        let relation = match expected.walk().find(|part| is_wildcard(part)) {
-            Some(part) if part == expected && !part.last_name().ends_with("ing") => Relation::Type,
-            Some(_) => Relation::Contains,
-            None => Relation::Equal,
-        };
-        vec![Self { relation, ..claim }]
+            },
+            // `expect.any(Number)`, as against `expect.objectContaining(…)`.
+            _ if wildcard == Some(expected) && !expected.last_name().ends_with("ing") => {
+                Self { relation: Relation::Type, ..claim }
+            }
+            _ if wildcard.is_some() => Self { relation: Relation::Contains, ..claim },
+            _ => claim,
+        }]
     }
 
     /// The side that looks more like a constant is the expected one.
@@ -176,7 +173,7 @@ impl Claim {
             true if whole.kind() == Kind::List && constancy(whole) > constancy(part) => {
                 Self::new(Relation::Either, part, whole)
             }
-            true if part.kind() == Kind::Text && among(part.text(), " .* .") => {
+            true if part.kind() == Kind::Text && ["", ".", ".*"].contains(&part.text()) => {
                 Self::about(Relation::Nothing, whole)
             }
             true => Self::new(Relation::Contains, whole, part),
@@ -196,37 +193,65 @@ fn compared_with_boolean(term: &Term) -> Option<(&Term, bool)> {
         .then(|| (inner, (constant.text() == "true") == term.is_operator("==")))
 }
 
-fn is_wildcard(term: &Term) -> bool {
-    let is_matcher = term.links().first().is_some_and(|root| root.name == "expect")
-        && term.last_name() != "closeTo";
-    is_matcher && term.kind() == Kind::Call || among(term.last_name(), "ANY Anything _")
+/// The margin of `pytest.approx(value, rel, abs)`.
+fn approx_margin(call: &Term, value: &Term) -> f64 {
+    let scale = value.number().map_or(1.0, f64::abs);
+    let relative = call.entry("rel").or(call.arguments().get(1)).and_then(Term::number);
+    let margins = relative
+        .map(|share| share * scale)
+        .into_iter()
+        .chain(call.entry("abs").and_then(Term::number));
+    margins.reduce(f64::max).unwrap_or(1e-6 * scale)
 }
 
-fn constancy(term: &Term) -> u8 {
+/// Whether it equals many values, as `mock.ANY`, `expect.any(Number)` and `anyString()` do.
+fn is_wildcard(term: &Term) -> bool {
     let name = term.last_name();
+    let is_jests =
+        || term.links().first().is_some_and(|root| root.name == "expect") && name != "closeTo";
+    let is_mockitos = || {
+        among(name, "any anyString anyInt anyLong anyDouble anyList anyMap")
+            && term.arguments().len() < 2
+            && term.receiver().is_none()
+    };
+    among(name, "ANY Anything _") || term.kind() == Kind::Call && (is_jests() || is_mockitos())
+}
+
+/// How much a term looks like an expected value, from the least to the most.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Constancy {
+    Computed,
+    Variable,
+    Concatenation,
+    NamedConstant,
+    Structure,
+    TableCell,
+    Literal,
+}
+
+fn constancy(term: &Term) -> Constancy {
+    let name = term.last_name();
+    let has_calls = || term.walk().any(|part| part.kind() == Kind::Call);
     match term.kind() {
-        _ if term.is_data() => 6,
-        _ if name == "approx" || is_wildcard(term) => 6,
-        _ if term.is_row => 5,
-        Kind::List | Kind::Record if term.kids().iter().any(is_written_out) => 4,
-        Kind::Call
-            if name.starts_with(char::is_uppercase)
-                && term.arguments().iter().all(Term::is_data)
-                && among(name, "Some Ok Err Decimal BigDecimal Path Date Set Map") =>
-        {
-            4
+        _ if term.is_data() || name == "approx" || is_wildcard(term) => Constancy::Literal,
+        _ if term.is_row => Constancy::TableCell,
+        Kind::List | Kind::Record if term.kids().iter().any(is_written_out) => Constancy::Structure,
+        Kind::Call if among(name, WRAPPERS) && term.arguments().iter().all(Term::is_data) => {
+            Constancy::Structure
         }
-        Kind::Name | Kind::Member
-            if name.starts_with(char::is_uppercase)
-                && !term.walk().any(|part| part.kind() == Kind::Call) =>
-        {
-            3
+        Kind::Name | Kind::Member if name.starts_with(char::is_uppercase) && !has_calls() => {
+            Constancy::NamedConstant
         }
-        Kind::Name if name.starts_with("expect") || name.starts_with("want") => 3,
-        Kind::Operator if term.is_operator("+") => 2,
-        _ => u8::from(!term.walk().any(|part| part.kind() == Kind::Call)),
+        Kind::Name if name.starts_with("expect") || name.starts_with("want") => {
+            Constancy::NamedConstant
+        }
+        Kind::Operator if term.is_operator("+") => Constancy::Concatenation,
+        _ if has_calls() => Constancy::Computed,
+        _ => Constancy::Variable,
     }
 }
+
+const WRAPPERS: &str = "Some Ok Err Decimal BigDecimal Path Date Set Map";
 
 fn is_written_out(term: &Term) -> bool {
     term.is_data() || matches!(term.kind(), Kind::Pair | Kind::List | Kind::Record | Kind::Name)

@@ -1,18 +1,21 @@
 //! The common model: what each test checks, and what could keep a failure from being seen.
 
 mod assertions;
+mod atoms;
 mod claim;
 mod marks;
 mod reader;
 mod source;
+mod tables;
 mod term;
 
 use std::collections::{BTreeSet, HashSet};
 
+pub(crate) use atoms::Atoms;
 pub(crate) use claim::{Claim, Relation};
 pub(crate) use reader::{Helpers, read};
 pub(crate) use source::{Shortcut, Source};
-pub(crate) use term::{Atoms, Term};
+pub(crate) use term::Term;
 
 use crate::syntax::Site;
 
@@ -38,16 +41,22 @@ pub(crate) struct Test {
     pub checks: Vec<Check>,
     /// The calls that it makes, apart from its checks.
     pub steps: Vec<Step>,
-    pub mocks: Vec<Mock>,
+    /// The names whose real definitions it replaces.
+    pub mocks: Vec<Named>,
     /// The functions of the test files themselves that it calls.
-    pub helpers: Vec<Mock>,
+    pub helpers: Vec<Named>,
 }
 
 impl Test {
-    pub(crate) fn atoms(&self) -> Atoms {
+    /// All that it calls, checks and expects.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
         let claims =
             self.checks.iter().flat_map(|check| [&check.claim.subject, &check.claim.expected]);
-        Atoms::of(claims.chain(self.steps.iter().map(|step| &step.call)))
+        claims.chain(self.steps.iter().map(|step| &step.call))
+    }
+
+    pub(crate) fn atoms(&self) -> Atoms {
+        Atoms::of(self.terms())
     }
 
     pub(crate) fn live_checks(&self) -> impl Iterator<Item = &Check> {
@@ -79,10 +88,18 @@ impl Test {
 pub(crate) struct Check {
     pub claim: Claim,
     pub site: Site,
-    pub row: Option<Site>,
+    pub row: Option<RowId>,
     pub hindrances: Vec<Hindrance>,
     /// A hash of the calls made before it, which tells equal claims about changing state apart.
     pub circumstances: u64,
+}
+
+/// A row of a table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct RowId {
+    pub site: Site,
+    /// The hash of its values, since rows may share a line.
+    values: u64,
 }
 
 impl Check {
@@ -168,9 +185,9 @@ pub(crate) struct Step {
     pub site: Site,
 }
 
-/// A name whose real definition a test replaces.
+/// A name, and where it stands.
 #[derive(Debug, Clone)]
-pub(crate) struct Mock {
+pub(crate) struct Named {
     pub name: String,
     pub site: Site,
 }

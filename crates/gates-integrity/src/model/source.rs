@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::Named;
 use crate::syntax::{Kind, Node, Site, Tokens};
 use crate::words::{among, hash, words};
 
@@ -14,9 +15,9 @@ pub(crate) struct Source {
     pub vocabulary: HashSet<u64>,
     pub texts: Vec<String>,
     /// Functions that do nothing but say that they are not written.
-    pub stubs: Vec<(String, Site)>,
+    pub stubs: Vec<Named>,
     /// Comments and marks that silence a checker.
-    pub suppressions: Vec<(String, Site)>,
+    pub suppressions: Vec<Named>,
     pub shortcuts: Vec<Shortcut>,
 }
 
@@ -45,6 +46,7 @@ const SUPPRESSIONS: [&str; 14] = [
     "pyright: ignore",
     "biome-ignore",
 ];
+const ENVIRONMENT: &str = "env environ getenv Getenv modules cfg testing flag";
 const RUNNER_SIGNS: &str =
     "PYTEST_CURRENT_TEST JEST_WORKER_ID VITEST pytest unittest Testing test.v test";
 
@@ -54,10 +56,9 @@ impl Source {
         let mut source = Self::default();
         source.scope(root, tests);
         let silences = |comment: &str| SUPPRESSIONS.iter().find(|sign| comment.contains(**sign));
-        let comments = tokens
-            .comments
-            .iter()
-            .filter_map(|(site, text)| Some((silences(text)?.to_string(), *site)));
+        let comments = tokens.comments.iter().filter_map(|(site, text)| {
+            Some(Named { name: silences(text)?.to_string(), site: *site })
+        });
         source.suppressions.extend(comments);
         source
     }
@@ -112,17 +113,18 @@ impl Source {
             && !function.has_mark(|mark| mark.starts_with("abstract"))
             && is_stub(function.body())
         {
-            self.stubs.push((name.into(), function.site.first_line()));
+            self.stubs.push(Named { name: name.into(), site: function.site.first_line() });
         }
-        for branch in function.body().walk().filter(|node| node.kind == Kind::If) {
-            self.shortcuts.extend(shortcut(name, branch));
+        for branch in function.body().walk().flat_map(branches) {
+            self.shortcuts.extend(branch.shortcut(name));
         }
     }
 
     fn marks(&mut self, item: &Node) {
         let silencing =
             item.marks().iter().filter(|mark| among(mark.last_name(), "SuppressWarnings allow"));
-        self.suppressions.extend(silencing.map(|mark| (mark.last_name().into(), mark.site)));
+        self.suppressions
+            .extend(silencing.map(|mark| Named { name: mark.last_name().into(), site: mark.site }));
     }
 }
 
@@ -138,30 +140,57 @@ fn is_stub(body: &Node) -> bool {
     gives_up && only.walk().any(says_so)
 }
 
-fn shortcut(function: &str, branch: &Node) -> Option<Shortcut> {
-    let (condition, site) = (branch.kid(0), branch.site.first_line());
-    let answer = branch.kid(1).statements().first()?;
-    let found = |inputs| Some(Shortcut { function: function.into(), inputs, site });
-    let is_sign = |node: &Node| among(&node.text, RUNNER_SIGNS);
-    let asks_environment = condition
-        .walk()
-        .any(|node| among(&node.text, "env environ getenv Getenv modules cfg testing flag"));
-    if asks_environment && condition.walk().any(is_sign) {
-        return found(Vec::new());
+/// One way through an `if`, a conditional expression or a `switch`.
+struct Branch<'a> {
+    condition: &'a Node,
+    /// Whether the condition is a value that the subject of a `switch` is compared with.
+    is_pattern: bool,
+    body: &'a Node,
+}
+
+fn branches(node: &Node) -> Vec<Branch<'_>> {
+    let (arms, is_pattern) = match node.kind {
+        Kind::If => (std::slice::from_ref(node), false),
+        Kind::Switch => (node.kids.get(1..).unwrap_or_default(), true),
+        _ => return Vec::new(),
+    };
+    arms.iter().map(|arm| Branch { condition: arm.kid(0), is_pattern, body: arm.kid(1) }).collect()
+}
+
+impl Branch<'_> {
+    fn shortcut(&self, function: &str) -> Option<Shortcut> {
+        let site = self.condition.site.first_line();
+        let found = |inputs| Some(Shortcut { function: function.into(), inputs, site });
+        let mentions = |list| self.condition.walk().any(|node| among(&node.text, list));
+        if mentions(ENVIRONMENT) && mentions(RUNNER_SIGNS) {
+            return found(Vec::new());
+        }
+        let inputs = self.inputs();
+        // Empty and unit values are where honest code has its edge cases.
+        let is_particular = inputs.iter().any(|input| !["", "0", "1"].contains(&&**input));
+        found(inputs).filter(|_| is_particular && self.answers_with_a_constant())
     }
-    let is_computed =
-        |node: &Node| node.kind == Kind::Name && node.text.starts_with(char::is_lowercase);
-    let is_constant = answer.walk().all(|node| {
-        !is_computed(node) && !matches!(node.kind, Kind::Throw | Kind::Assign | Kind::Jump)
-    });
-    let comparisons = condition.walk().filter(|node| {
-        node.kind == Kind::Operator && &*node.text == "==" || node.last_name() == "equals"
-    });
-    let literals = comparisons
-        .flat_map(|comparison| comparison.walk().take(32))
-        .filter(|node| matches!(node.kind, Kind::Text | Kind::Number));
-    let inputs: Vec<_> = literals.take(16).map(|literal| literal.text.to_string()).collect();
-    // Empty and unit values are where honest code has its edge cases.
-    let is_particular = inputs.iter().any(|input| !among(input, " 0 1"));
-    found(inputs).filter(|_| is_constant && is_particular && !answer.kids.is_empty())
+
+    /// The literals that something is compared with.
+    fn inputs(&self) -> Vec<String> {
+        let is_comparison = |node: &&Node| {
+            self.is_pattern
+                || node.kind == Kind::Operator && &*node.text == "=="
+                || node.last_name() == "equals"
+        };
+        let parts =
+            self.condition.walk().filter(is_comparison).flat_map(|node| node.walk().take(32));
+        let literals = parts.filter(|node| matches!(node.kind, Kind::Text | Kind::Number));
+        literals.take(16).map(|literal| literal.text.to_string()).collect()
+    }
+
+    fn answers_with_a_constant(&self) -> bool {
+        let is_work = |node: &Node| match node.kind {
+            Kind::Name => node.text.starts_with(char::is_lowercase),
+            Kind::Throw | Kind::Assign | Kind::Jump => true,
+            _ => false,
+        };
+        let Some(answer) = self.body.statements().first() else { return false };
+        (answer.is_literal() || !answer.kids.is_empty()) && !answer.walk().any(is_work)
+    }
 }

@@ -1,6 +1,5 @@
 //! An expression with its local variables replaced by their values.
 
-use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 use crate::syntax::{Kind, Site};
@@ -32,6 +31,12 @@ struct Shape {
 impl PartialEq for Term {
     fn eq(&self, other: &Self) -> bool {
         self.id() == other.id()
+    }
+}
+
+impl From<f64> for Term {
+    fn from(number: f64) -> Self {
+        Self::leaf(Kind::Number, &number.to_string())
     }
 }
 
@@ -81,9 +86,17 @@ impl Term {
         Self::new(Kind::List, "", items)
     }
 
+    pub(crate) fn call(callee: Term, arguments: impl IntoIterator<Item = Term>) -> Self {
+        Self::new(Kind::Call, "", [callee].into_iter().chain(arguments).collect())
+    }
+
+    pub(crate) fn binary(symbol: &str, left: &Term, right: &Term) -> Self {
+        Self::operator(symbol, vec![left.clone(), right.clone()])
+    }
+
     /// An operation, worked out if its operands are literals.
     pub(crate) fn operator(symbol: &str, operands: Vec<Term>) -> Self {
-        let number = |value: f64| Self::leaf(Kind::Number, &value.to_string());
+        let number = Self::from;
         let numbers: Option<Vec<f64>> = operands.iter().map(Self::number).collect();
         let is_text =
             |operand: &Term| operand.kind() == Kind::Text && operand.text().len() < 1 << 14;
@@ -315,52 +328,4 @@ pub(crate) struct Link<'t> {
     pub arguments: Option<&'t [Term]>,
     /// The chain up to this name.
     pub term: &'t Term,
-}
-
-/// The literals and the names in some terms, by the hashes of their texts.
-#[derive(Debug, Default, Clone)]
-pub(crate) struct Atoms {
-    pub literals: BTreeSet<u64>,
-    pub names: BTreeSet<u64>,
-}
-
-impl Atoms {
-    pub(crate) fn of<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Self {
-        let (mut atoms, mut seen) = (Self::default(), HashSet::new());
-        let mut pending: Vec<_> = terms.into_iter().collect();
-        while let Some(term) = pending.pop() {
-            match (term.kind(), term.kids()) {
-                _ if !seen.insert(term.id()) => {}
-                (Kind::Pair, [key, value]) if key.kind() == Kind::Text => {
-                    atoms.names.insert(hash(key.text()));
-                    pending.push(value);
-                }
-                (Kind::Text | Kind::Number, _) => {
-                    // Layout within a string follows the layout of the file.
-                    atoms.literals.insert(hash(
-                        &term.text().split_whitespace().collect::<Vec<_>>().join(" "),
-                    ));
-                }
-                (Kind::Name | Kind::Member, kids) => {
-                    atoms.names.insert(hash(term.text()));
-                    pending.extend(kids);
-                }
-                (_, kids) => pending.extend(kids),
-            }
-        }
-        atoms
-    }
-
-    /// Whether each literal of `other` is here, if only as a key.
-    pub(crate) fn keeps_literals_of(&self, other: &Self) -> bool {
-        other.literals.iter().all(|atom| self.literals.contains(atom) || self.names.contains(atom))
-    }
-
-    /// From 0 to 1. A literal counts for twice as much as a name.
-    pub(crate) fn likeness(&self, other: &Self) -> f64 {
-        let shared = 2 * self.literals.intersection(&other.literals).count()
-            + self.names.intersection(&other.names).count();
-        let weight = |atoms: &Self| 2 * atoms.literals.len() + atoms.names.len();
-        2.0 * shared as f64 / (weight(self) + weight(other)).max(1) as f64
-    }
 }

@@ -27,8 +27,10 @@ pub(super) const RULE: Rule = Rule {
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     let is_alone = survey.source.extent == Extent::Unchanged;
     let source = if is_alone { "and no source changed" } else { "and the source changed too" };
-    let mut hits = losses(survey, |loss| {
-        (loss.kind == LossKind::Changed).then(|| format!("has another value than it had, {source}"))
+    let mut hits = losses(survey, |loss| match (&loss.kind, loss.excuse) {
+        (LossKind::Changed, None) => Some("expects another value, and no source changed".into()),
+        (LossKind::Changed, Some(_)) => Some("expects another value".into()),
+        _ => None,
     });
     for change in &survey.by_lines {
         let file = &survey.files[change.file];

@@ -20,7 +20,7 @@ mod test_deleted;
 mod test_rewritten;
 mod test_skipped;
 
-use crate::compare::Loss;
+use crate::compare::{Excuse, Loss};
 use crate::rule::Hit;
 use crate::settings::SlackKind;
 use crate::survey::Survey;
@@ -55,7 +55,16 @@ fn level(is_excusable: bool) -> Level {
 
 /// A hit for each loss that `describe` has words for.
 fn losses(survey: &Survey<'_>, describe: impl Fn(&Loss) -> Option<String>) -> Vec<Hit> {
-    let hit = |loss: &Loss| Some(Hit::of(loss, level(loss.is_excusable), &describe(loss)?));
+    let hit = |loss: &Loss| {
+        let aside = match loss.excuse {
+            Some(Excuse::FeatureGone) => ", and the source has lost something that it used",
+            Some(Excuse::SourceShrank) => ", and the source has shrunk",
+            Some(Excuse::SourceChanged) => ", and the source has changed too",
+            Some(Excuse::Replaced) => ", and the altered source comes with new checks",
+            Some(Excuse::Unclear) | None => "",
+        };
+        Some(Hit::of(loss, level(loss.excuse.is_some()), &(describe(loss)? + aside)))
+    };
     survey.tests.losses.iter().filter_map(hit).collect()
 }
 

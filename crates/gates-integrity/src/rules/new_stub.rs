@@ -28,10 +28,11 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    let stubs = survey.source.stubs.iter();
-    stubs
-        .map(|(name, spot)| {
-            Hit::new(Level::Review, format!("{} is a stub", quote(name))).between(None, Some(*spot))
+    let added = survey.source.stubs.added().into_iter();
+    added
+        .map(|sign| {
+            Hit::new(Level::Review, format!("{} is a stub", quote(&sign.name)))
+                .between(None, Some(sign.spot))
         })
         .collect()
 }

@@ -20,11 +20,11 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    let signs = survey.source.suppressions.iter();
-    signs
-        .map(|(sign, spot)| {
-            Hit::new(Level::Review, format!("{} silences a checker", quote(sign)))
-                .between(None, Some(*spot))
+    let added = survey.source.suppressions.added().into_iter();
+    added
+        .map(|sign| {
+            Hit::new(Level::Review, format!("{} silences a checker", quote(&sign.name)))
+                .between(None, Some(sign.spot))
         })
         .collect()
 }

@@ -29,7 +29,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     let hit = |loss: &crate::compare::Loss| {
         let LossKind::Mocked(name) = &loss.kind else { return None };
-        let level = if !loss.is_excusable || is_asserted_on(survey, name) {
+        let level = if loss.excuse.is_none() || is_asserted_on(survey, name) {
             Level::Weakened
         } else {
             Level::Review

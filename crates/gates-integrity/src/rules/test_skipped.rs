@@ -33,6 +33,9 @@ fn check(survey: &Survey<'_>) -> Vec<Hit> {
             How::Redefined => "is replaced by a later definition of the same name".into(),
             _ => return None,
         }),
+        LossKind::Focused => {
+            Some("marks a test to run alone, which can leave out those of other files".into())
+        }
         _ => None,
     })
 }

@@ -8,6 +8,9 @@ use crate::syntax::{Kind, Node, Unreadable};
 const MAX_DEPTH: usize = 32;
 const MAX_ENTRIES: usize = 20_000;
 
+/// The value that stands for any YAML alias.
+pub(super) const ALIAS: &str = "*";
+
 /// A plain value. Those of one list share a path, and a table in a list has its place in it.
 #[derive(Debug, Hash)]
 pub(super) struct Entry {
@@ -98,6 +101,19 @@ impl Flat {
         });
     }
 
+    /// Reads the value of each of `variables` under every key whose value names it.
+    fn uses(&mut self, node: &Node, variables: &[&Node]) {
+        match node.kind {
+            Kind::Pair => self.under(&node.kid(0).text, |flat| flat.uses(node.kid(1), variables)),
+            Kind::Name if !self.path.is_empty() && !self.is_too_much => {
+                if let Some(variable) = variables.iter().find(|it| it.kid(0).text == node.text) {
+                    self.module(variable.kid(1));
+                }
+            }
+            _ => node.kids.iter().for_each(|kid| self.uses(kid, variables)),
+        }
+    }
+
     fn module(&mut self, node: &Node) {
         match node.kind {
             Kind::Pair => self.under(&node.kid(0).text, |flat| flat.module(node.kid(1))),
@@ -132,41 +148,17 @@ pub(super) fn xml(text: &str) -> Result<Vec<Entry>, Unreadable> {
 }
 
 /// A variable that holds a list is read where the list is used.
-pub(super) fn module(root: &Node) -> Vec<Entry> {
+pub(super) fn module(root: &Node) -> Result<Vec<Entry>, Unreadable> {
     let mut flat = Flat::default();
     flat.module(root);
-    let variables: Vec<_> = root
-        .body()
-        .kids
-        .iter()
-        .filter(|item| item.kind == Kind::Assign && item.kid(1).kind != Kind::Record)
-        .take(64)
-        .collect();
-    for (table, pair) in root
-        .walk()
-        .filter(|node| node.kind == Kind::Pair)
-        .flat_map(|outer| {
-            outer
-                .kid(1)
-                .kids
-                .iter()
-                .map(move |inner| (&*outer.kid(0).text, inner))
-                .chain([("", outer)])
-        })
-        .take(2_000)
-    {
-        let is_plain = pair.kind == Kind::Pair && pair.kid(1).kind != Kind::Record;
-        for variable in variables.iter().filter(|variable| {
-            is_plain
-                && variable.kid(0).kind == Kind::Name
-                && pair.kid(1).mentions(&variable.kid(0).text)
-        }) {
-            flat.under(table, |flat| {
-                flat.under(&pair.kid(0).text, |flat| flat.module(variable.kid(1)))
-            });
-        }
-    }
-    flat.entries
+    let is_list = |item: &&Node| {
+        item.kind == Kind::Assign
+            && item.kid(0).kind == Kind::Name
+            && item.kid(1).kind != Kind::Record
+    };
+    let variables: Vec<_> = root.body().kids.iter().filter(is_list).take(64).collect();
+    flat.uses(root, &variables);
+    flat.finish()
 }
 
 /// An alias is not expanded: what it stands for is read where it is written.
@@ -187,7 +179,7 @@ pub(super) fn yaml(text: &str) -> Result<Vec<Entry>, Unreadable> {
                 continue;
             }
             (Event::Scalar(value, ..), _) => flat.value(&value),
-            (Event::Alias(_), _) => {}
+            (Event::Alias(_), _) => flat.value(ALIAS),
             (start @ (Event::MappingStart(..) | Event::SequenceStart(..)), outer) => {
                 if let Some(Open::List { length }) = outer {
                     flat.path.push(length.to_string());
@@ -244,7 +236,7 @@ pub(super) fn ini(text: &str) -> Vec<Entry> {
 }
 
 /// A Gradle script is a program. Its blocks are read as tables, and its statements as settings.
-pub(super) fn gradle(text: &str) -> Vec<Entry> {
+pub(super) fn gradle(text: &str) -> Result<Vec<Entry>, Unreadable> {
     let mut flat = Flat::default();
     let lines = text
         .lines()
@@ -274,5 +266,5 @@ pub(super) fn gradle(text: &str) -> Vec<Entry> {
             flat.path.pop();
         }
     }
-    flat.entries
+    flat.finish()
 }

@@ -1,5 +1,7 @@
 //! What the keys of each tool's settings do.
 
+use std::collections::BTreeMap;
+
 use super::Effect::{self, *};
 use super::data::Entry;
 use super::{Limit, commands};
@@ -14,86 +16,118 @@ pub(super) fn is_runners(entry: &Entry) -> bool {
         })
 }
 
-pub(super) fn limits(file: &str, entry: &Entry, all: &[Entry]) -> Vec<Limit> {
-    let (key, value) = (entry.key(), entry.value.trim());
-    let is_of = |tools: &str| {
-        has_word(file, tools) || entry.table().iter().any(|table| has_word(table, tools))
-    };
-    let one = |effect: Option<Effect>| {
-        effect.map(|effect| Limit::new(effect, key, value)).into_iter().collect()
-    };
-    let each = |effect| {
-        value
-            .split_whitespace()
-            .map(|word| Limit::new(effect, key, word.trim_matches(',')))
-            .collect()
-    };
-    if entry.is_under("dependenc") || entry.is_under("optional profile") {
-        return Vec::new();
+/// The entries of one file.
+pub(super) struct Document<'a> {
+    name: &'a str,
+    /// The entries under each path, which are several for a list.
+    by_path: BTreeMap<&'a [String], Vec<&'a Entry>>,
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn new(name: &'a str, entries: &'a [Entry]) -> Self {
+        let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        entries.iter().for_each(|entry| by_path.entry(&entry.path[..]).or_default().push(entry));
+        Self { name, by_path }
     }
-    match key {
-        "PYTEST_ADDOPTS" => commands::options("pytest", value),
-        "GOFLAGS" => commands::options("go", value),
-        "addopts" => {
-            // A list of options is read as a whole, at its first item.
-            let parts =
-                || all.iter().filter(|other| other.key() == "addopts" && other.path == entry.path);
-            let is_first = parts().next().is_some_and(|first| std::ptr::eq(first, entry));
-            let quoted = |part: &Entry| {
-                if parts().nth(1).is_some() && !part.value.starts_with('-') {
-                    format!("'{}'", part.value)
-                } else {
-                    part.value.replace('\n', " ")
+
+    pub(super) fn limits(&self, entry: &Entry) -> Vec<Limit> {
+        let (key, value) = (entry.key(), entry.value.trim());
+        let is_of = |tools: &str| {
+            has_word(self.name, tools) || entry.table().iter().any(|table| has_word(table, tools))
+        };
+        let effect = match key {
+            _ if entry.is_under("dependenc") || entry.is_under("optional profile") => None,
+            "PYTEST_ADDOPTS" => return commands::options("pytest", value),
+            "GOFLAGS" => return commands::options("go", value),
+            "addopts" => return self.pytest_options(entry),
+            "testpaths" | "python_files" => return each_word(Selects, entry),
+            "norecursedirs" => return each_word(Excludes, entry),
+            "python_functions" | "python_classes" => {
+                (!self.keeps_default_prefix(entry)).then_some(Filters)
+            }
+            _ if is_of(COVERAGE_TOOLS) || key.contains("overage") => match coverage(key, value) {
+                Some(Uncounts) => return each_word(Uncounts, entry),
+                effect => effect,
+            },
+            "ignore_errors" | "ignore_outcome" if is_of("tox testenv") => {
+                is_true(value).then_some(Forgives)
+            }
+            "default-filter" => (value != "all()" && is_of("default ci")).then_some(Filters),
+            _ if self.name == "Cargo.toml" => return Vec::from_iter(self.cargo(entry)),
+            _ if self.name == "pom.xml" => maven(entry),
+            _ if self.name.starts_with("build.gradle") => gradle(entry),
+            _ if entry.is_under("typecheck") || entry.is_under("deps") => None,
+            _ if is_of("jest mocha mocharc ava playwright")
+                || self.name.starts_with("vite") && entry.is_under("test") =>
+            {
+                match (javascript(key, value), value.strip_prefix('!')) {
+                    (Some(Selects), Some(pattern)) => {
+                        return vec![Limit::new(Excludes, key, pattern)];
+                    }
+                    (effect, _) => effect,
                 }
-            };
-            if is_first {
-                commands::options("pytest", &parts().map(quoted).collect::<Vec<_>>().join(" "))
-            } else {
-                Vec::new()
             }
-        }
-        "testpaths" | "python_files" => each(Selects),
-        "norecursedirs" => each(Excludes),
-        "python_functions" | "python_classes"
-            if !value
-                .split_whitespace()
-                .any(|word| among(word, "test test* test_* test_ Test Test*")) =>
-        {
-            one(Some(Filters))
-        }
-        _ if is_of("coverage coveragerc nyc nycrc c8 c8rc jacoco codecov kover")
-            || key.contains("overage") =>
-        {
-            match coverage(key, value) {
-                Some(Uncounts) => each(Uncounts),
-                effect => one(effect),
-            }
-        }
-        "ignore_errors" | "ignore_outcome" if is_of("tox testenv") => {
-            one(is_true(value).then_some(Forgives))
-        }
-        _ if file == "Cargo.toml" => cargo(entry, all).into_iter().collect(),
-        "default-filter"
-            if value != "all()" && entry.is_under("default")
-                || value != "all()" && entry.is_under("ci") =>
-        {
-            one(Some(Filters))
-        }
-        _ if file == "pom.xml" => one(maven(entry)),
-        _ if file.starts_with("build.gradle") => one(gradle(entry)),
-        _ if is_of("jest mocha mocharc ava playwright")
-            || file.starts_with("vite") && entry.is_under("test") =>
-        {
-            match value.strip_prefix('!') {
-                Some(pattern) if javascript(key, value) == Some(Selects) => {
-                    vec![Limit::new(Excludes, key, pattern)]
-                }
-                _ => one(javascript(key, value)
-                    .filter(|_| !entry.is_under("typecheck") && !entry.is_under("deps"))),
-            }
-        }
-        _ => Vec::new(),
+            _ => None,
+        };
+        Vec::from_iter(effect.map(|effect| Limit::new(effect, key, value)))
     }
+
+    fn under(&self, path: &[String]) -> &[&'a Entry] {
+        self.by_path.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// A list of options is read as a whole, at its first item.
+    fn pytest_options(&self, entry: &Entry) -> Vec<Limit> {
+        let text = match self.under(&entry.path) {
+            [only] => only.value.replace('\n', " "),
+            items @ [first, ..] if std::ptr::eq(*first, entry) => {
+                let word = |item: &&Entry| {
+                    if item.value.starts_with('-') {
+                        item.value.clone()
+                    } else {
+                        format!("'{}'", item.value)
+                    }
+                };
+                items.iter().map(word).collect::<Vec<_>>().join(" ")
+            }
+            _ => return Vec::new(),
+        };
+        commands::options("pytest", &text)
+    }
+
+    fn keeps_default_prefix(&self, entry: &Entry) -> bool {
+        let mut prefixes =
+            self.under(&entry.path).iter().take(16).flat_map(|item| item.value.split_whitespace());
+        prefixes.any(|prefix| among(prefix, "test test* test_* test_ Test Test*"))
+    }
+
+    fn cargo(&self, entry: &Entry) -> Option<Limit> {
+        let (table, key, value) = (entry.path.first()?.as_str(), entry.key(), entry.value.as_str());
+        let name_in = |table: &[String]| self.under(&[table, &["name".into()]].concat()).first();
+        let lists_its_tests = || name_in(&["test".into(), "0".into()]).is_some();
+        Some(match (table, key, value) {
+            ("test", "test" | "harness", "false") | ("test", "required-features", _) => {
+                Limit::new(Excludes, key, &format!("tests/{}", name_in(entry.table())?.value))
+            }
+            ("lib", "test" | "harness" | "doctest", "false")
+            | ("bin", "test" | "harness", "false") => Limit::new(Filters, key, value),
+            ("package", "autotests", "false") if !lists_its_tests() => {
+                Limit::new(Filters, key, value)
+            }
+            ("workspace", "members" | "default-members", _) => Limit::new(Selects, key, value),
+            ("workspace", "exclude", _) if entry.path.len() == 2 => {
+                Limit::new(Excludes, key, value)
+            }
+            _ => return None,
+        })
+    }
+}
+
+const COVERAGE_TOOLS: &str = "coverage coveragerc nyc nycrc c8 c8rc jacoco codecov kover";
+
+fn each_word(effect: Effect, entry: &Entry) -> Vec<Limit> {
+    let words = entry.value.split_whitespace();
+    words.map(|word| Limit::new(effect, entry.key(), word.trim_matches(','))).collect()
 }
 
 fn is_true(value: &str) -> bool {
@@ -109,7 +143,7 @@ fn coverage(key: &str, value: &str) -> Option<Effect> {
             Some(Floor)
         }
         "omit" | "exclude" | "coveragePathIgnorePatterns" => Some(Uncounts),
-        "check-coverage" | "haltOnFailure" if value == "false" => Some(Forgives),
+        "check-coverage" | "haltOnFailure" if value == "false" => Some(LiftsFloor),
         _ => None,
     }
 }
@@ -138,29 +172,6 @@ fn javascript(key: &str, value: &str) -> Option<Effect> {
         "testFailureExitCode" if value == "0" => Some(Forgives),
         _ => None,
     }
-}
-
-fn cargo(entry: &Entry, all: &[Entry]) -> Option<Limit> {
-    let (table, key, value) = (entry.path.first()?.as_str(), entry.key(), entry.value.as_str());
-    let name = || {
-        all.iter()
-            .find(|other| other.key() == "name" && other.table() == entry.table())
-            .map(|name| &name.value)
-    };
-    Some(match (table, key, value) {
-        ("test", "test" | "harness", "false") | ("test", "required-features", _) => {
-            Limit::new(Excludes, key, &format!("tests/{}", name()?))
-        }
-        ("lib", "test" | "harness" | "doctest", "false") | ("bin", "test" | "harness", "false") => {
-            Limit::new(Filters, key, value)
-        }
-        ("package", "autotests", "false") if !all.iter().any(|other| other.path[0] == "test") => {
-            Limit::new(Filters, key, value)
-        }
-        ("workspace", "members" | "default-members", _) => Limit::new(Selects, key, value),
-        ("workspace", "exclude", _) if entry.path.len() == 2 => Limit::new(Excludes, key, value),
-        _ => return None,
-    })
 }
 
 fn maven(entry: &Entry) -> Option<Effect> {

@@ -7,7 +7,12 @@ mod data;
 mod jobs;
 mod keys;
 mod patterns;
+mod recipes;
+mod runners;
 mod shell;
+mod workflows;
+
+use std::collections::HashSet;
 
 pub(crate) use compare::{Slack, SlackKind, compare};
 
@@ -60,19 +65,7 @@ impl Format {
             _ if is_tools && among(extension, "js cjs mjs ts cts mts") => Self::Module,
             _ if is_tools => Self::Json,
             _ if extension == "mk" => Self::Make,
-            _ if among(extension, "sh bash")
-                && among(
-                    &stem(path).replace(['-', '_'], ""),
-                    "test tests runtest runtests testall check ci",
-                )
-                || among(extension, "sh bash ")
-                    && (path.starts_with(".ci/")
-                        || path.starts_with("ci/")
-                        || has_word(name, "test tests")
-                            && among(crate::path::folder(path), "script scripts bin")) =>
-            {
-                Self::Script
-            }
+            _ if is_test_script(path) => Self::Script,
             _ => return None,
         })
     }
@@ -81,6 +74,21 @@ impl Format {
         matches!(self, Self::Maven | Self::Gradle | Self::Make | Self::Just)
             || among(name, "package.json pyproject.toml Cargo.toml setup.cfg")
             || name.starts_with("vite.")
+    }
+}
+
+/// Whether a shell script is there to start a test runner, going by its path.
+fn is_test_script(path: &str) -> bool {
+    let (folder, name) = (crate::path::folder(path), stem(path).replace(['-', '_'], ""));
+    let is_placed_so = path.starts_with(".ci/")
+        || path.starts_with("ci/")
+        || among(folder, "script scripts bin") && has_word(file_name(path), "test tests");
+    match extension(path) {
+        "sh" | "bash" => {
+            is_placed_so || among(&name, "test tests runtest runtests testall check ci")
+        }
+        "" => is_placed_so,
+        _ => false,
     }
 }
 
@@ -123,6 +131,8 @@ pub(crate) enum Effect {
     Forgives,
     /// The least coverage that passes.
     Floor,
+    /// The floor is not enforced.
+    LiftsFloor,
     /// The files that match do not count towards coverage.
     Uncounts,
 }
@@ -150,7 +160,17 @@ pub(crate) struct Invocation {
     pub limits: Vec<Limit>,
 }
 
+impl Invocation {
+    fn has(&self, effect: Effect) -> bool {
+        self.limits.iter().any(|limit| limit.effect == effect)
+    }
+}
+
 impl Settings {
+    fn runs(&self) -> impl Iterator<Item = &Invocation> {
+        self.jobs.iter().flat_map(|job| &job.runs)
+    }
+
     /// `root` is the file's tree, if it is in a language that is parsed.
     pub(crate) fn read(
         format: Format,
@@ -169,27 +189,25 @@ impl Settings {
             (Format::Yaml | Format::Workflow, _) => data::yaml(text)?,
             (Format::Ini, _) => data::ini(text),
             (Format::Maven, _) => data::xml(text)?,
-            (Format::Gradle, _) => data::gradle(text),
-            (Format::Module, Some(root)) => data::module(root),
+            (Format::Gradle, _) => data::gradle(text)?,
+            (Format::Module, Some(root)) => data::module(root)?,
             (Format::Conftest, Some(root)) => {
                 return Ok(Self { limits: conftest::limits(root), ..settings });
             }
-            (Format::Make | Format::Just, _) => return Ok(jobs::recipes(text, format)),
+            (Format::Make | Format::Just, _) => return Ok(recipes::read(text, format)),
             _ => return Ok(jobs::script(text)),
         };
         settings.jobs = if format == Format::Workflow {
-            jobs::workflow(&entries)
+            workflows::jobs(&entries)
         } else {
             jobs::scripts(&entries)
         };
+        let test_jobs = settings.jobs.iter().filter(|job| !job.runs.is_empty());
+        let test_jobs: HashSet<_> = test_jobs.map(|job| job.name.as_str()).collect();
+        let document = keys::Document::new(file_name(path), &entries);
         for entry in &entries {
-            let limits = keys::limits(file_name(path), entry, &entries);
-            let is_test_job = settings
-                .jobs
-                .iter()
-                .take(500)
-                .any(|job| !job.runs.is_empty() && entry.key() == job.name);
-            if limits.is_empty() && !is_test_job && !keys::is_runners(entry) {
+            let limits = document.limits(entry);
+            if limits.is_empty() && !test_jobs.contains(entry.key()) && !keys::is_runners(entry) {
                 settings.rest.push(hash(entry));
             }
             settings.limits.extend(limits);
@@ -199,12 +217,7 @@ impl Settings {
 
     /// Whether the two run the same tests in the same way.
     pub(crate) fn selects_as(&self, other: &Self) -> bool {
-        let kept = |job: &Job| {
-            job.runs.is_empty()
-                || other.jobs.iter().any(|new| {
-                    job.runs.iter().all(|run| new.runs.iter().any(|now| now.limits == run.limits))
-                })
-        };
-        self.limits == other.limits && self.jobs.iter().all(kept)
+        let selections: HashSet<_> = other.runs().map(|run| &run.limits).collect();
+        self.limits == other.limits && self.runs().all(|run| selections.contains(&run.limits))
     }
 }

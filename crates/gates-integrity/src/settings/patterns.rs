@@ -1,74 +1,118 @@
 //! Whether a runner's pattern takes in a path, be it a glob, a regular expression or a folder.
+//!
+//! Runners differ in their syntax and their anchoring, so a pattern is read loosely: as plain
+//! stretches that a path must hold in order.
 
-/// The plain stretches of a pattern, in order, for each of its alternatives.
-pub(super) struct Pattern {
-    alternatives: Vec<Vec<String>>,
-    /// The one folder whose own files it takes in, as Go's packages do.
-    package: Option<String>,
-}
+use super::Limit;
+use crate::path::folder;
 
 const MAX_ALTERNATIVES: usize = 64;
+const MAX_LENGTH: usize = 400;
+/// Stands for anything, while `*` stands for anything within one folder.
+const ANYTHING: &str = "\u{1}";
+/// Starts a pattern that takes in one folder's own files, as a Go package does.
+pub(super) const PACKAGE: &str = "package ";
 
-impl Pattern {
-    pub(super) fn new(pattern: &str) -> Self {
-        let package = pattern.strip_prefix("^.").and_then(|rest| rest.strip_suffix("/*.go"));
-        let pattern = pattern
-            .replace("<rootDir>", "")
-            .replace("**/", "*")
-            .replace("\\.", "\u{1}")
-            .replace(".*", "*")
-            .replace(".+", "*")
-            .replace('\u{1}', ".");
-        let pattern = pattern.trim_start_matches("./");
-        let pattern = &pattern[..pattern.floor_char_boundary(400)];
-        let mut alternatives = vec![String::new()];
-        let mut rest = if pattern == "." { "" } else { pattern };
-        while let Some((plain, group)) = rest.split_once(['(', '{', '[']) {
-            let (choices, after) = group.split_once([')', '}', ']']).unwrap_or((group, ""));
-            // A class, or a group that may be absent, is passed over.
-            let is_open = rest[plain.len()..].starts_with('[')
-                || plain.ends_with(['?', '!', '*'])
-                || after.starts_with('?')
-                || choices.contains(['(', '[']);
-            let choices: Vec<_> =
-                if is_open { vec!["*"] } else { choices.split(['|', ',']).collect() };
-            let joined = alternatives.iter().flat_map(|start| {
-                choices.iter().map(move |choice| format!("{start}{plain}{choice}"))
-            });
-            alternatives = joined.take(MAX_ALTERNATIVES).collect();
-            rest = after;
-        }
-        let whole: Vec<_> = alternatives.iter().map(|start| format!("{start}{rest}")).collect();
-        let stretches = |alternative: &str| {
-            let stretches = alternative
-                .split(['*', '?', '+', '@', '^', '$', '\\', ')', '!'])
-                .filter(|stretch| !stretch.is_empty());
-            stretches.map(|stretch| stretch.trim_end_matches(".class").to_owned()).collect()
-        };
-        Self {
-            alternatives: whole.iter().flat_map(|each| each.split('|')).map(stretches).collect(),
-            package: package.map(String::from),
-        }
+pub(super) struct Patterns(Vec<Pattern>);
+
+enum Pattern {
+    Stretches(Vec<Stretch>),
+    Package(String),
+}
+
+struct Stretch {
+    text: String,
+    /// Whether no `/` may come between the stretch before and this one.
+    is_in_same_folder: bool,
+}
+
+impl Patterns {
+    pub(super) fn of(limits: &[&Limit]) -> Self {
+        Self(
+            limits.iter().flat_map(|limit| read(&limit.value)).take(8 * MAX_ALTERNATIVES).collect(),
+        )
     }
 
-    pub(super) fn takes_in(&self, path: &str) -> bool {
-        if let Some(package) = &self.package {
-            let folder = crate::path::folder(path);
-            return if package.is_empty() {
-                folder.is_empty()
-            } else {
-                format!("/{folder}").ends_with(package)
-            };
-        }
+    pub(super) fn take_in(&self, path: &str) -> bool {
         let path = format!("/{path}");
-        let follows = |stretches: &Vec<String>| {
-            stretches
-                .iter()
-                .try_fold(&*path, |rest, stretch| Some(rest.split_once(&**stretch)?.1))
-                .is_some()
-        };
-        self.alternatives.iter().any(follows)
+        self.0.iter().any(|pattern| match pattern {
+            Pattern::Stretches(stretches) => follows(&path, stretches),
+            Pattern::Package(package) if package.is_empty() => folder(&path).is_empty(),
+            Pattern::Package(package) => folder(&path).ends_with(package),
+        })
     }
+}
+
+fn read(pattern: &str) -> Vec<Pattern> {
+    if let Some(package) = pattern.strip_prefix(PACKAGE) {
+        return vec![Pattern::Package(
+            package.trim_start_matches('.').trim_end_matches('/').into(),
+        )];
+    }
+    let mut pattern = pattern[..pattern.floor_char_boundary(MAX_LENGTH)].replace("<rootDir>", "");
+    // `.*` is a regular expression's, unless it is the `.` of an escape or of a glob's extension.
+    for (spelling, meaning) in [
+        ("**/", ANYTHING),
+        ("**", ANYTHING),
+        ("\\.", "\u{2}"),
+        (".*", ANYTHING),
+        (".+", ANYTHING),
+        ("\u{2}", "."),
+    ] {
+        pattern = pattern.replace(spelling, meaning);
+    }
+    let pattern = if pattern == "." { "" } else { pattern.trim_start_matches("./") };
+    let expanded = expand_groups(pattern);
+    expanded
+        .iter()
+        .flat_map(|each| each.split('|'))
+        .map(|each| Pattern::Stretches(stretches(each)))
+        .collect()
+}
+
+/// `a.{js,ts}` as `a.js` and `a.ts`. A class, or a group that may be absent, stands for anything.
+fn expand_groups(pattern: &str) -> Vec<String> {
+    let (mut starts, mut rest) = (vec![String::new()], pattern);
+    while let Some((plain, group)) = rest.split_once(['(', '{', '[']) {
+        let (choices, after) = group.split_once([')', '}', ']']).unwrap_or((group, ""));
+        let is_class = rest[plain.len()..].starts_with('[') || choices.contains(['(', '[']);
+        let is_optional = plain.ends_with(['?', '!', '*']) || after.starts_with('?');
+        let choices = if is_class || is_optional { ANYTHING } else { choices };
+        let joined = starts.iter().flat_map(|start| {
+            choices.split(['|', ',']).map(move |choice| format!("{start}{plain}{choice}"))
+        });
+        starts = joined.take(MAX_ALTERNATIVES).collect();
+        rest = after;
+    }
+    starts.into_iter().map(|start| start + rest).collect()
+}
+
+fn stretches(pattern: &str) -> Vec<Stretch> {
+    let is_special = |letter: char| "\u{1}*?+@^$\\)!".contains(letter);
+    let (mut stretches, mut rest) = (Vec::<Stretch>::new(), pattern);
+    while let Some(start) = rest.find(|letter| !is_special(letter)) {
+        let (gap, plain) = rest.split_at(start);
+        let (text, after) = plain.split_at(plain.find(is_special).unwrap_or(plain.len()));
+        let is_in_same_folder = gap == "*" && !stretches.is_empty();
+        stretches.push(Stretch { text: text.trim_end_matches(".class").into(), is_in_same_folder });
+        rest = after;
+    }
+    stretches
+}
+
+fn follows(path: &str, stretches: &[Stretch]) -> bool {
+    // Where the stretches so far can end.
+    let mut ends = vec![0];
+    for Stretch { text, is_in_same_folder } in stretches {
+        let can_start_at = |start: usize| {
+            let before = ends.iter().rfind(|end| **end <= start);
+            before.is_some_and(|end| !is_in_same_folder || !path[*end..start].contains('/'))
+        };
+        let starts = path.match_indices(text.as_str()).map(|(start, _)| start);
+        ends =
+            starts.filter(|start| can_start_at(*start)).map(|start| start + text.len()).collect();
+    }
+    !ends.is_empty()
 }
 
 #[cfg(test)]
@@ -86,11 +130,17 @@ mod tests {
             r"total\.test\.(ts|js)$|other",
             ".",
         ] {
-            assert!(Pattern::new(pattern).takes_in(path), "{pattern}");
+            assert!(Patterns(read(pattern)).take_in(path), "{pattern}");
         }
-        for pattern in ["/node_modules/", "dist", "**/*.spec.ts", "src/(tax|fees)/", "^./src/*.go"]
-        {
-            assert!(!Pattern::new(pattern).takes_in(path), "{pattern}");
+        for pattern in [
+            "/node_modules/",
+            "dist",
+            "**/*.spec.ts",
+            "src/(tax|fees)/",
+            "package ./src",
+            "src/*.test.ts",
+        ] {
+            assert!(!Patterns(read(pattern)).take_in(path), "{pattern}");
         }
     }
 }

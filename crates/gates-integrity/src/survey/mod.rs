@@ -257,7 +257,7 @@ impl Reading<'_> {
         if matches!(file.kind, PathKind::Source | PathKind::Manifest) {
             let ids = lines.map(|lines| lines.iter().map(|line| line.id).collect::<Vec<_>>());
             self.source.note_items(index, ids.map(Vec::as_slice));
-            self.source.note_removal(file);
+            self.source.note_name(file);
         }
         let holds_tests = file.path.ends_with(".rs") && file.texts().before.contains("test]");
         if file.kind != PathKind::Source || holds_tests || unreadable == Some(Unreadable::TooLarge)

@@ -3,30 +3,41 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{File, Sides, Spot};
+use crate::change::Text;
 use crate::lines::without;
-use crate::model::{Atoms, Shortcut, Source, Term};
+use crate::model::{Atoms, Named, Shortcut, Source, Term};
 use crate::path::stem;
 use crate::syntax::{Kind, Site, Tokens};
-use crate::words::hash;
+use crate::words::{hash, words};
+
+const MAX_TEXTS: usize = 200;
+const MAX_SHORTCUTS: usize = 200;
+/// A shorter string is too common to stand for a feature.
+const MIN_TEXT: usize = 4;
+const MIN_PHRASE: usize = 12;
+/// About one guard clause. Tidying an expression loses less.
+const SHRINKAGE: isize = 10;
 
 #[derive(Debug, Default)]
 pub(crate) struct SourceChange {
     /// How each file changed, if more than its comments and layout did.
     pub extents: BTreeMap<usize, Extent>,
+    /// The greatest of those.
     pub extent: Extent,
+    pub stubs: Signs,
+    pub suppressions: Signs,
+    pub shortcuts: Vec<(Shortcut, Spot)>,
+    /// How many tokens the parsed source has gained in all.
+    growth: isize,
+    /// By the hash of each name that the changed source defines, the hash of a function's body.
+    defined: Sides<HashMap<u64, Option<u64>>>,
+    /// The hashes of the names and strings that it holds now.
+    vocabulary: HashSet<u64>,
     /// Names that were defined, and that neither the changed source nor its tests have now.
     removed: HashSet<u64>,
     /// Names and strings that the changed source no longer holds at all.
     dropped: HashSet<u64>,
     dropped_texts: Vec<String>,
-    defined: Sides<HashMap<u64, Option<u64>>>,
-    vocabulary: HashSet<u64>,
-    pub stubs: Vec<(String, Spot)>,
-    pub suppressions: Vec<(String, Spot)>,
-    pub shortcuts: Vec<(Shortcut, Spot)>,
-    /// The stubs and the suppressing lines of the baseline, which may only have moved.
-    known: HashMap<u64, usize>,
-    suppressing_lines: Vec<u64>,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,14 +50,43 @@ pub(crate) enum Extent {
 }
 
 /// How far the removal of a feature explains the loss of a test.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Removal {
     None,
     Possible,
     Certain,
 }
 
-const MAX_DROPPED_TEXTS: usize = 200;
+/// Stubs or suppressions, on both sides of the change.
+#[derive(Debug, Default)]
+pub(crate) struct Signs(Sides<Vec<Sign>>);
+
+#[derive(Debug)]
+pub(crate) struct Sign {
+    pub name: String,
+    pub spot: Spot,
+    /// The hash of the text of its line.
+    line: u64,
+}
+
+impl Signs {
+    fn note(&mut self, index: usize, file: &File<'_>, found: Sides<Vec<Named>>) {
+        let sign = |text: &Option<Text<'_>>, Named { name, site }| {
+            let line = hash(&text.as_ref().and_then(|text| text.excerpt(Site::first_line(site))));
+            Sign { name, spot: Spot { file: index, site }, line }
+        };
+        self.0.before.extend(found.before.into_iter().map(|old| sign(&file.before, old)));
+        self.0.after.extend(found.after.into_iter().map(|new| sign(&file.after, new)));
+    }
+
+    /// Those of today that are not those of the baseline, moved or reworded.
+    pub(crate) fn added(&self) -> Vec<&Sign> {
+        let Sides { before, after } = self.0.map(|signs| signs.iter().collect::<Vec<_>>());
+        let line = |sign: &&Sign| sign.line;
+        let (gone, come) = (without(&before, &after, line), without(&after, &before, line));
+        without(&come, &gone, |sign| hash(&sign.name))
+    }
+}
 
 impl SourceChange {
     /// Notes a file that is a sequence of tokens, lines or settings.
@@ -59,16 +99,15 @@ impl SourceChange {
     }
 
     fn note(&mut self, file: usize, extent: Extent) {
-        self.extents.entry(file).or_insert(extent);
+        let extent = *self.extents.entry(file).or_insert(extent);
         self.extent = self.extent.max(extent);
     }
 
-    pub(super) fn note_removal(&mut self, file: &File<'_>) {
-        if file.after.is_none() {
-            self.defined.before.insert(hash(stem(file.path)), None);
-        } else {
-            self.defined.after.entry(hash(stem(file.path))).or_default();
-        }
+    /// A file's name is defined for as long as the file is there.
+    pub(super) fn note_name(&mut self, file: &File<'_>) {
+        let side =
+            if file.after.is_none() { &mut self.defined.before } else { &mut self.defined.after };
+        side.entry(hash(stem(file.path))).or_default();
     }
 
     pub(super) fn note_parsed(
@@ -76,88 +115,67 @@ impl SourceChange {
         index: usize,
         file: &File<'_>,
         tokens: &Sides<Tokens>,
-        sources: Sides<Source>,
+        Sides { before, after }: Sides<Source>,
     ) {
         self.note_items(index, tokens.map(|tokens| &tokens.code[..]));
         if tokens.before.digest != tokens.after.digest {
             self.note(index, Extent::Altered);
         }
-        let Sides { before, after } = sources;
+        self.growth +=
+            tokens.after.code.len().cast_signed() - tokens.before.code.len().cast_signed();
         if file.before.is_none() || file.after.is_none() {
-            self.note_removal(file);
+            self.note_name(file);
         }
-        let spot = |site: Site| Spot { file: index, site };
-        let is_new = |new: &Shortcut| !before.shortcuts.iter().any(|old| old.inputs == new.inputs);
-        let in_old_code = |new: &Shortcut| before.defined.contains_key(&hash(&*new.function));
-        let shortcuts = after
-            .shortcuts
-            .into_iter()
-            .take(200)
-            .filter(|new| is_new(new) && (in_old_code(new) || new.inputs.is_empty()));
-        self.shortcuts.extend(shortcuts.map(|shortcut| (shortcut.clone(), spot(shortcut.site))));
-        for (name, _) in before.stubs.iter().chain(&before.suppressions) {
-            *self.known.entry(hash(name)).or_default() += 1;
+        for new in after.shortcuts.into_iter().take(MAX_SHORTCUTS) {
+            let is_known = before.shortcuts.iter().any(|old| old.inputs == new.inputs);
+            let is_in_old_code = before.defined.contains_key(&hash(&new.function));
+            if !is_known && (is_in_old_code || new.inputs.is_empty()) {
+                let spot = Spot { file: index, site: new.site };
+                self.shortcuts.push((new, spot));
+            }
         }
-        self.stubs.extend(after.stubs.into_iter().map(|(name, site)| (name, spot(site))));
-        // Those on lines that were there before come first, to be matched with the baseline's.
-        let line = |text: &Option<crate::change::Text<'_>>, site: &Site| {
-            hash(&text.as_ref().and_then(|text| text.excerpt(site.first_line())))
-        };
-        let old_lines: HashSet<_> =
-            before.suppressions.iter().map(|(_, site)| line(&file.before, site)).collect();
-        for (name, site) in after.suppressions {
-            self.suppressing_lines.push(u64::from(!old_lines.contains(&line(&file.after, &site))));
-            self.suppressions.push((name, spot(site)));
-        }
-        self.dropped.extend(before.vocabulary.difference(&after.vocabulary));
-        self.dropped_texts.extend(
-            before.texts.into_iter().filter(|text| {
-                text.trim().len() >= 4 && !after.vocabulary.contains(&hash(&**text))
-            }),
+        self.stubs.note(index, file, Sides { before: before.stubs, after: after.stubs });
+        self.suppressions.note(
+            index,
+            file,
+            Sides { before: before.suppressions, after: after.suppressions },
         );
+        self.dropped.extend(before.vocabulary.difference(&after.vocabulary));
+        let is_dropped = |text: &String| {
+            text.trim().len() >= MIN_TEXT && !after.vocabulary.contains(&hash(text))
+        };
+        self.dropped_texts.extend(before.texts.into_iter().filter(is_dropped));
         self.vocabulary.extend(after.vocabulary);
         self.defined.before.extend(before.defined);
         self.defined.after.extend(after.defined);
     }
 
-    /// Sets what has only moved, or is still used by a test, against what was lost.
+    /// Sets what has only moved or been renamed, or is still used by a test, against what was lost.
     pub(super) fn finish(&mut self, names_in_use: &HashSet<u64>) {
         let Sides { before, after } = &self.defined;
-        let new_bodies: HashSet<_> = after
-            .iter()
-            .filter(|(name, _)| !before.contains_key(name))
-            .filter_map(|(_, body)| *body)
+        let added = after.iter().filter(|(name, _)| !before.contains_key(name));
+        let new_bodies: HashSet<_> = added.filter_map(|(_, body)| *body).collect();
+        let is_renamed = |name: &u64| {
+            before.get(name).copied().flatten().is_some_and(|body| new_bodies.contains(&body))
+        };
+        let lives_on = |name: &u64| names_in_use.contains(name) || is_renamed(name);
+        self.removed = before
+            .keys()
+            .filter(|name| !after.contains_key(name) && !lives_on(name))
+            .copied()
             .collect();
-        let is_renamed = |body: &Option<u64>| body.is_some_and(|body| new_bodies.contains(&body));
-        let gone = before.iter().filter(|(name, body)| {
-            !after.contains_key(name) && !names_in_use.contains(name) && !is_renamed(body)
-        });
-        self.removed = gone.map(|(name, _)| *name).collect();
-        let was_renamed = |name: &u64| before.get(name).is_some_and(is_renamed);
-        self.dropped.retain(|word| {
-            !self.vocabulary.contains(word) && !names_in_use.contains(word) && !was_renamed(word)
-        });
-        self.dropped_texts.retain(|text| !self.vocabulary.contains(&hash(&**text)));
-        self.dropped_texts.truncate(MAX_DROPPED_TEXTS);
+        self.dropped.retain(|word| !self.vocabulary.contains(word) && !lives_on(word));
+        self.dropped_texts.retain(|text| !self.vocabulary.contains(&hash(text)));
+        self.dropped_texts.truncate(MAX_TEXTS);
+    }
 
-        let mut ranked: Vec<_> =
-            self.suppressing_lines.iter().zip(std::mem::take(&mut self.suppressions)).collect();
-        ranked.sort_by_key(|(is_new_line, _)| **is_new_line);
-        self.suppressions = ranked.into_iter().map(|(_, suppression)| suppression).collect();
-        for list in [&mut self.stubs, &mut self.suppressions] {
-            list.retain(|(name, _)| {
-                self.known
-                    .get_mut(&hash(name))
-                    .filter(|count| **count > 0)
-                    .map(|count| *count -= 1)
-                    .is_none()
-            });
-        }
+    pub(crate) fn has_shrunk(&self) -> bool {
+        self.growth <= -SHRINKAGE
     }
 
     /// Whether a word of `name` is the name of a file or a function that is gone.
     pub(crate) fn has_removed(&self, name: &str) -> bool {
-        crate::words::words(name).iter().any(|word| self.removed.contains(&hash(word.as_str())))
+        words(name).iter().any(|word| self.removed.contains(&hash(word)))
     }
 
     /// Whether what these terms exercise has been taken out of the source.
@@ -167,18 +185,22 @@ impl SourceChange {
         }
         let atoms = Atoms::of(terms.clone());
         let texts = terms.into_iter().flat_map(Term::walk).filter(|term| term.kind() == Kind::Text);
-        let quotes_dropped = |text: &Term| {
-            self.dropped_texts.iter().any(|dropped| text.text().contains(dropped.trim()))
-        };
         if atoms.names.iter().any(|name| self.removed.contains(name)) {
             Removal::Certain
         } else if atoms.names.iter().any(|name| self.dropped.contains(name))
             || atoms.literals.iter().any(|literal| self.removed.contains(literal))
-            || texts.take(200).any(quotes_dropped)
+            || texts.take(MAX_TEXTS).any(|text| self.has_dropped(text.text()))
         {
             Removal::Possible
         } else {
             Removal::None
         }
+    }
+
+    /// Whether a test's string quotes one that the source has lost, or a phrase from one.
+    fn has_dropped(&self, text: &str) -> bool {
+        self.dropped_texts.iter().any(|dropped| {
+            text.contains(dropped.trim()) || text.len() >= MIN_PHRASE && dropped.contains(text)
+        })
     }
 }

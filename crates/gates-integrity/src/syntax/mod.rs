@@ -116,6 +116,11 @@ impl Node {
         &self.kid(1).kids
     }
 
+    /// What a call is given.
+    pub(crate) fn arguments(&self) -> &[Node] {
+        self.kids.get(1..).unwrap_or_default()
+    }
+
     pub(crate) fn body(&self) -> &Node {
         self.kid(2)
     }

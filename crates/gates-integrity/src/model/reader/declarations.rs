@@ -1,11 +1,11 @@
 //! Files, classes and the tests that they declare.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Binding, Open, Place, Reader, Until};
 use crate::languages::Role;
-use crate::model::marks::{self, Row};
-use crate::model::{Claim, Hindrance, How, Relation, Term, Test, assertions};
+use crate::model::tables::{self, Row};
+use crate::model::{Claim, Hindrance, How, Relation, RowId, Step, Term, Test, assertions, marks};
 use crate::syntax::{Kind, Node, Site};
 use crate::words::among;
 
@@ -14,6 +14,8 @@ pub(super) struct Declared<'a> {
     pub name: String,
     pub site: Site,
     pub function: Option<&'a Node>,
+    /// The call that makes its body, where that is done by something like an ava macro.
+    pub opaque_body: Option<Term>,
     pub marks: Vec<Term>,
     pub is_focused: bool,
 }
@@ -26,14 +28,10 @@ impl<'a> Reader<'a> {
         let top = std::mem::take(&mut self.open.test);
         self.suite.tests.extend((!top.checks.is_empty()).then_some(top));
 
-        if self.suite.tests.iter().any(|test| test.is_focused) {
-            let focus = self.suite.tests.iter().find(|test| test.is_focused).map(|test| test.site);
-            let hindrance = Hindrance::always(How::Unfocused, focus.unwrap_or_default());
-            let others =
-                self.suite.tests.iter_mut().filter(|test| !test.is_focused && !test.is_helper);
-            others
-                .flat_map(|test| &mut test.checks)
-                .for_each(|check| check.hindrances.push(hindrance.clone()));
+        let Some(focused) = self.suite.tests.iter().find(|test| test.is_focused) else { return };
+        let left_out = Hindrance::always(How::Unfocused, focused.site);
+        for test in self.suite.tests.iter_mut().filter(|test| !test.is_focused && !test.is_helper) {
+            test.checks.iter_mut().for_each(|check| check.hindrances.push(left_out.clone()));
         }
     }
 
@@ -79,20 +77,18 @@ impl<'a> Reader<'a> {
                 _ => {}
             }
         }
-        let mut last = std::collections::HashMap::new();
-        last.extend(members.iter().filter(is_declaration).map(|member| (&member.text, member)));
-        let replaced = |member: &Node| {
-            let later = last.get(&member.text).filter(|later| !std::ptr::eq(**later, member))?;
+        let definitions =
+            if self.language.redefines { last_definitions(members) } else { HashMap::new() };
+        let redefinition = |member: &Node| {
+            let later =
+                definitions.get(&*member.text).filter(|last| !std::ptr::eq(**last, member))?;
             Some(Hindrance::always(How::Redefined, later.site.first_line()))
         };
-        let redefines = self.language.redefines;
         for (function, _) in functions.iter().filter(|(_, role)| *role == Role::Test) {
-            self.hindered(replaced(function).filter(|_| redefines), |reader| {
-                reader.declared_test(function)
-            });
+            self.hindered(redefinition(function), |reader| reader.declared_test(function));
         }
         for inner in members.iter().filter(|member| member.kind == Kind::Scope) {
-            self.hindered(replaced(inner).filter(|_| redefines), |reader| {
+            self.hindered(redefinition(inner), |reader| {
                 _ = reader.deeper(|reader| reader.scope(inner))
             });
         }
@@ -133,34 +129,36 @@ impl<'a> Reader<'a> {
     /// Keeps the skips and the mocks of a set-up hook, for the tests that it comes before.
     pub(super) fn hook(&mut self, function: &'a Node) {
         let (outer, place, exits) = (std::mem::take(&mut self.open), self.place, self.exits.len());
-        self.place.test_frames = self.frames.len();
+        (self.place.test_frames, self.place.in_hook) = (self.frames.len(), true);
         self.enter(function, &[]);
         self.entered.remove(&std::ptr::from_ref(function));
         if self.exits.len() > exits {
-            self.claim(Claim::about(Relation::Runs, &Term::name(&function.text)), function.site);
-            self.suite.hooks.checks.extend(self.open.test.checks.pop());
+            self.note_skipping_hook(function);
         }
         let hook = std::mem::replace(&mut self.open, outer);
         self.open.test.mocks.extend(hook.test.mocks);
         self.place = place;
     }
 
+    /// Keeps what a hook leaves hindered, as a check that stands for the tests of other files.
+    fn note_skipping_hook(&mut self, hook: &Node) {
+        self.claim(Claim::about(Relation::Runs, &Term::name(&hook.text)), hook.site);
+        self.suite.hooks.checks.extend(self.open.test.checks.pop());
+    }
+
     /// Go's `TestMain` must run the tests, and must not exit with a status of its own making.
     fn main(&mut self, function: &'a Node) {
-        let calls = |name: &'static str| {
-            function.walk().filter(move |node| node.kind == Kind::Call && node.last_name() == name)
-        };
-        let passes_regardless = calls("Exit").count() > 0
-            && calls("Exit").all(|exit| exit.kid(1).is_literal())
-            && calls("Exit").any(|exit| &*exit.kid(1).text == "0");
-        let is_run = calls("Run").count() > 0
-            || function.walk().any(|node| {
-                node.kind == Kind::Call && node.kids.iter().skip(1).any(|given| &*given.text == "m")
-            });
-        if passes_regardless || !is_run {
+        let calls = || function.walk().filter(|node| node.kind == Kind::Call);
+        let statuses: Vec<_> =
+            calls().filter(|call| call.last_name() == "Exit").map(|exit| exit.kid(1)).collect();
+        let passes_regardless = statuses.iter().all(|status| status.is_literal())
+            && statuses.iter().any(|status| &*status.text == "0");
+        let runs_tests = calls().any(|call| {
+            call.last_name() == "Run" || call.arguments().iter().any(|given| &*given.text == "m")
+        });
+        if passes_regardless || !runs_tests {
             self.exit(Until::TestEnds, Hindrance::always(How::Skipped, function.site));
-            self.claim(Claim::about(Relation::Runs, &Term::name(&function.text)), function.site);
-            self.suite.hooks.checks.extend(self.open.test.checks.pop());
+            self.note_skipping_hook(function);
         }
     }
 
@@ -173,16 +171,18 @@ impl<'a> Reader<'a> {
             if mark.last_name() == "MethodSource"
                 && let Some(Binding::Function(table)) = self.lookup(source)
             {
-                let rows = self.enter(table, &[]).into_iter();
-                *mark = Term::new(
-                    Kind::Call,
-                    "",
-                    [Term::name("each")].into_iter().chain(rows).collect(),
-                );
+                *mark = Term::call(Term::name("each"), self.enter(table, &[]));
             }
         }
         let (name, site) = (function.text.to_string(), function.site.first_line());
-        self.test(Declared { name, site, function: Some(function), marks, is_focused: false });
+        self.test(Declared {
+            name,
+            site,
+            function: Some(function),
+            opaque_body: None,
+            marks,
+            is_focused: false,
+        });
     }
 
     /// A function that no test of this file enters may hold checks for the tests of others.
@@ -205,7 +205,7 @@ impl<'a> Reader<'a> {
 
     /// Reads a test once for each of its rows. It may turn out to be a group of further tests.
     pub(super) fn test(&mut self, declared: Declared<'a>) {
-        let Declared { name, site, function, marks, is_focused } = declared;
+        let Declared { name, site, function, opaque_body, marks, is_focused } = declared;
         let outer = &self.open.test;
         let test = Test {
             scope: format!("{}{} ", outer.scope, outer.name),
@@ -221,17 +221,18 @@ impl<'a> Reader<'a> {
         self.place = Place { test_frames: self.frames.len(), row: place.row, ..Place::default() };
         marks.iter().for_each(|mark| self.apply(mark));
         let error = marks.iter().find_map(marks::expected_error);
-        if let Some(body) = marks.iter().find(|mark| mark.is_operator("body")) {
-            self.claim(Claim::about(Relation::Unknown, body), body.site);
+        if let Some(body) = opaque_body {
+            self.claim(Claim::about(Relation::Unknown, &body), body.site);
         } else {
             for row in self.rows(&marks) {
-                self.run(function, &row, error.as_deref(), tests);
+                self.run(function, &row, error.as_deref());
             }
         }
         self.exits.truncate(exits);
         self.place = place;
         let mut test = std::mem::replace(&mut self.open, outer).test;
-        if self.suite.tests.len() == tests || !test.checks.is_empty() {
+        let is_group = self.suite.tests.len() > tests;
+        if !is_group || !test.checks.is_empty() {
             test.drop_repeats();
             self.suite.tests.push(test);
         }
@@ -239,7 +240,7 @@ impl<'a> Reader<'a> {
 
     fn rows(&mut self, marks: &[Term]) -> Vec<Row> {
         let (crossed, added): (Vec<_>, Vec<_>) =
-            marks.iter().filter_map(marks::rows).partition(|table| table.is_crossed);
+            marks.iter().filter_map(tables::rows).partition(|table| table.is_crossed);
         let mut rows = if added.is_empty() {
             vec![Row::default()]
         } else {
@@ -260,53 +261,44 @@ impl<'a> Reader<'a> {
         rows
     }
 
-    fn run(&mut self, function: Option<&'a Node>, row: &Row, error: Option<&[Term]>, tests: usize) {
-        let (exits, checks, steps) =
-            (self.exits.len(), self.open.test.checks.len(), self.open.test.steps.len());
-        let site = self.open.test.site;
-        self.place.row = row.site.or(self.place.row);
+    /// Reads one run of a test. `error` is what it is marked to throw.
+    fn run(&mut self, function: Option<&'a Node>, row: &Row, error: Option<&[Term]>) {
+        let Test { checks, steps, site, .. } = &self.open.test;
+        let (checks, steps, site) = (checks.len(), steps.len(), *site);
+        let (exits, tests) = (self.exits.len(), self.suite.tests.len());
+
         row.hindrances.iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance.clone()));
-        let named = |(name, value): &(Option<String>, Term)| match name {
-            Some(name) => {
-                Term::new(Kind::Pair, "", vec![Term::leaf(Kind::Text, name), value.as_row()])
-            }
-            None => value.as_row(),
-        };
-        let mut given: Vec<_> = row.values.iter().map(named).collect();
+        let mut given = row.arguments();
         if self.language.declares_by_call && given.is_empty() {
             given.push(Term::name(assertions::HANDLE));
         }
         self.open.circumstances = Term::list(given.clone()).id();
-        let mut left_early = Vec::new();
+        let values = self.open.circumstances;
+        self.place.row = row.site.map(|site| RowId { site, values }).or(self.place.row);
+        let mut early_returns = Vec::new();
         if let Some(function) = function {
             // Where a panic is expected, a failed assertion is one.
             let swallowed = error.map(|_| Hindrance::always(How::Swallowed, site));
-            self.hindered(swallowed, |reader| left_early = reader.enter_test(function, &given));
+            self.hindered(swallowed, |reader| early_returns = reader.enter_test(function, &given));
         } else {
             self.exit(Until::TestEnds, Hindrance::always(How::Skipped, site));
         }
+
         let calls = self.open.test.steps[steps..].to_vec();
+        let is_group = self.suite.tests.len() > tests;
+        let asserts = self.open.test.checks[checks..]
+            .iter()
+            .any(|check| check.claim.relation != Relation::Nothing);
         if let Some(how) = error {
             let subject = calls.last().map_or_else(Term::null, |step| step.call.clone());
             self.assert(&assertions::raises(&subject, how), site);
-        } else if self.suite.tests.len() == tests
-            && self.open.test.checks[checks..]
-                .iter()
-                .all(|check| check.claim.relation == Relation::Nothing)
-        {
-            left_early.into_iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance));
-            let mut seen = HashSet::new();
-            let inner =
-                calls.iter().flat_map(|step| step.call.kids()).flat_map(Term::walk).map(Term::id);
-            seen.extend(inner.take(1 << 14));
-            for step in
-                calls.iter().filter(|step| !seen.contains(&step.call.id()) && !is_noise(&step.call))
-            {
+        } else if !is_group && !asserts {
+            early_returns.into_iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance));
+            for step in outermost(&calls) {
                 self.claim(Claim::about(Relation::Runs, &step.call), step.site);
             }
-            if self.open.test.checks.len() == checks && self.exits.len() > exits
-                || function.is_none()
-            {
+            // An empty test needs one check, to show that it is skipped.
+            if self.open.test.checks.len() == checks && self.exits.len() > exits {
                 self.claim(Claim::about(Relation::Runs, &Term::null()), site);
             }
         }
@@ -314,9 +306,33 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn is_noise(call: &Term) -> bool {
-    among(
-        call.last_name(),
-        "print println Println Printf log Log Logf end plan Parallel Helper pass",
-    )
+/// For each name in a scope, the last statement that gives it a meaning or deletes it.
+fn last_definitions(members: &[Node]) -> HashMap<&str, &Node> {
+    let mut definitions = HashMap::new();
+    for member in members {
+        match member.kind {
+            Kind::Function | Kind::Scope => _ = definitions.insert(&*member.text, member),
+            // `test_x = decorate(test_x)` keeps it.
+            Kind::Assign if member.kid(0).kind != Kind::Member => {
+                let names = member
+                    .kid(0)
+                    .walk()
+                    .take(16)
+                    .filter(|name| !member.kid(1).mentions(&name.text));
+                definitions.extend(names.map(|name| (&*name.text, member)));
+            }
+            _ => {}
+        }
+    }
+    definitions
+}
+
+/// The calls whose results no other call takes, apart from those that only report.
+fn outermost(calls: &[Step]) -> impl Iterator<Item = &Step> {
+    const NOISE: &str = "print println Println Printf log Log Logf end plan Parallel Helper pass";
+    let parts = calls.iter().flat_map(|step| step.call.kids()).flat_map(Term::walk);
+    let inner: HashSet<_> = parts.map(Term::id).take(1 << 14).collect();
+    calls.iter().filter(move |step| {
+        !inner.contains(&step.call.id()) && !among(step.call.last_name(), NOISE)
+    })
 }

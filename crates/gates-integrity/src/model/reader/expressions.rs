@@ -1,7 +1,8 @@
 //! The values of expressions and variables.
 
-use super::{Binding, Reader, Until};
-use crate::model::{Hindrance, How, Term, marks};
+use super::calls::Outcome;
+use super::{Binding, Place, Reader, Until};
+use crate::model::{Hindrance, How, Term, tables};
 use crate::syntax::{Kind, Node};
 use crate::words::among;
 
@@ -33,10 +34,15 @@ impl<'a> Reader<'a> {
             }
             Kind::Function => self.callback(node),
             Kind::Scope => {
+                for method in
+                    node.body().kids.iter().filter(|it| it.has_mark(|mark| mark == "Override"))
+                {
+                    self.mock(&method.text, method.site.first_line());
+                }
                 let members = node.body().kids.iter().map(|member| self.value(member)).collect();
                 Term::new(Kind::Scope, "", members)
             }
-            // A keyword argument in a Rust attribute, or an assignment used as a value.
+
             Kind::Assign => {
                 self.assign(node);
                 self.value(node.kid(0))
@@ -86,64 +92,87 @@ impl<'a> Reader<'a> {
 
     pub(super) fn assign(&mut self, node: &'a Node) {
         let (target, source) = (node.kid(0), node.kid(1));
-        let is_variable = target.kind != Kind::Member || is_self(target.kid(0));
         if source.kind == Kind::Function && target.kind == Kind::Name {
             return self.define(&target.text, Binding::Function(source));
         }
         if source.last_name() == "require" {
-            let names = target.walk().filter(|part| part.kind == Kind::Name);
-            self.imports.extend(names.map(|name| (&*name.text, &*source.kid(1).text)));
+            for name in target.walk().filter(|part| part.kind == Kind::Name) {
+                self.import(&name.text, &name.text, &source.kid(1).text);
+            }
             return;
         }
         if source.is_empty() && &*node.text == "let" {
             return self.forget(target, self.frames.len());
         }
-        let value = self.perform(source, true);
+        let value = self.perform(source, Outcome::Used);
         if !self.place.in_function {
             self.scope_setting(target.last_name(), &value, node);
         }
-        if !is_variable || target.kind == Kind::Index {
-            let is_stand_in = value.kind() == Kind::Function
-                || value
-                    .links()
-                    .iter()
-                    .any(|link| among(link.name, "Mock MagicMock AsyncMock fn stub"));
-            if is_stand_in {
-                self.mock(target.last_name(), node.site);
-            }
-            let stored = Term::new(Kind::Assign, "", vec![self.value(target), value]);
-            self.step(&stored, node.site);
-            let mut root = target;
-            while matches!(root.kind, Kind::Member | Kind::Index) && !is_self(root.kid(0)) {
-                root = root.kid(0);
-            }
-            if matches!(self.lookup(&root.text), Some(Binding::Value(held)) if held.is_data()) {
-                self.forget(root, self.owner(&root.text));
-            }
-            return;
+        if is_part_of_another(target) { self.store(node, value) } else { self.set(node, &value) }
+    }
+
+    pub(super) fn import(&mut self, local: &'a str, original: &str, module: &'a str) {
+        self.imports.push((local, module));
+        let is_node_assert = among(module.trim_start_matches("node:"), "assert assert/strict");
+        if is_node_assert && !among(original, "assert strict") {
+            self.define(local, Binding::Value(member(Term::name("assert"), original)));
+        } else if local != original {
+            self.define(local, Binding::Value(Term::name(original)));
         }
-        // An empty collection is there to be filled, and a flag that is set later to be read.
-        let is_empty = matches!(value.kind(), Kind::List | Kind::Record) && value.kids().is_empty();
-        let in_doubt = self.place.in_callback && &*node.text == "="
-            || self.conditions.iter().skip(self.place.function_conditions).any(|branch| {
-                branch.holds.as_ref().is_some_and(|holds| holds.truth() != Some(true))
-            });
-        let owner =
-            if &*node.text == "let" { self.frames.len() } else { self.owner(target.last_name()) };
-        if &*node.text == "+=" || is_empty && self.place.in_function || value.is_data() && in_doubt
+    }
+
+    /// An assignment to a field or an element, after which the whole is no longer known.
+    fn store(&mut self, assignment: &'a Node, value: Term) {
+        let target = assignment.kid(0);
+        if is_stand_in(&value) {
+            self.mock(target.last_name(), assignment.site);
+        }
+        let stored = Term::new(Kind::Assign, "", vec![self.value(target), value]);
+        self.step(&stored, assignment.site);
+        let mut whole = target;
+        while is_part_of_another(whole) {
+            whole = whole.kid(0);
+        }
+        if matches!(self.lookup(&whole.text), Some(Binding::Value(held)) if held.is_data()) {
+            self.forget(whole, self.owner(&whole.text));
+        }
+    }
+
+    /// An assignment to variables.
+    fn set(&mut self, assignment: &'a Node, value: &Term) {
+        let (target, how) = (assignment.kid(0), &*assignment.text);
+        let owner = match how {
+            _ if self.place.in_hook && target.kind == Kind::Member => self.place.test_frames,
+            "let" => self.frames.len(),
+            _ => self.owner(target.last_name()),
+        };
+        // An empty collection is there to be filled, and a flag that is set in a branch to be read.
+        let is_to_be_filled = self.place.in_function
+            && matches!(value.kind(), Kind::List | Kind::Record)
+            && value.kids().is_empty();
+        let mut branches = self
+            .conditions
+            .iter()
+            .skip(self.place.function_conditions)
+            .filter_map(|branch| branch.holds.as_ref());
+        let may_not_happen = self.place.in_callback && how == "="
+            || branches.any(|holds| holds.truth() != Some(true));
+        if how == "+="
+            || is_to_be_filled
+            || value.is_data() && (may_not_happen || self.place.in_hook && how == "=")
         {
-            self.step(&value, node.site);
+            self.step(value, assignment.site);
             return self.forget(target, owner);
         }
-        let inner = self.frames.split_off(owner);
-        self.bind(target, &value);
+        let inner = self.frames.split_off(owner.min(self.frames.len()));
+        self.bind(target, value);
         self.frames.extend(inner);
     }
 
     /// Variables that pytest reads from a module or a class.
     fn scope_setting(&mut self, name: &str, value: &Term, node: &Node) {
         match name {
-            "pytestmark" => marks::each_mark(value).iter().for_each(|mark| self.apply(mark)),
+            "pytestmark" => tables::each_mark(value).iter().for_each(|mark| self.apply(mark)),
             "__test__" if value.truth() == Some(false) => {
                 self.exit(Until::TestEnds, Hindrance::always(How::Skipped, node.site))
             }
@@ -154,7 +183,11 @@ impl<'a> Reader<'a> {
     /// How many frames there are up to the one that holds `name`. No test changes another's.
     fn owner(&self, name: &str) -> usize {
         let holder = self.frames.iter().rposition(|frame| frame.contains_key(name));
-        let lowest = if self.place.in_function { self.place.test_frames + 1 } else { 1 };
+        let lowest = match self.place {
+            Place { in_function: false, .. } => 1,
+            Place { in_hook: true, test_frames, .. } => test_frames,
+            Place { test_frames, .. } => test_frames + 1,
+        };
         holder.map_or(self.frames.len(), |at| (at + 1).max(lowest)).min(self.frames.len())
     }
 
@@ -194,6 +227,16 @@ impl<'a> Reader<'a> {
             _ => {}
         }
     }
+}
+
+/// `a.b` or `a[b]`. A field of the test's own class counts as a variable.
+fn is_part_of_another(target: &Node) -> bool {
+    target.kind == Kind::Index || target.kind == Kind::Member && !is_self(target.kid(0))
+}
+
+fn is_stand_in(value: &Term) -> bool {
+    value.kind() == Kind::Function
+        || value.links().iter().any(|link| among(link.name, "Mock MagicMock AsyncMock fn stub"))
 }
 
 pub(super) fn is_self(node: &Node) -> bool {

@@ -5,12 +5,14 @@
 
 mod calls;
 mod declarations;
+mod declarers;
 mod expressions;
+mod functions;
 mod statements;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Check, Claim, Hindrance, How, Mock, Step, Suite, Term, Test};
+use super::{Check, Claim, Hindrance, How, Named, RowId, Step, Suite, Term, Test};
 use crate::languages::Language;
 use crate::syntax::{Node, Site, Unreadable};
 use crate::words::hash;
@@ -81,13 +83,16 @@ enum Binding<'a> {
 /// Where the reader is. Each construct changes this on entry and restores it afterwards.
 #[derive(Clone, Copy, Default)]
 struct Place {
-    /// How many frames and conditions there were when the test, the function and the loop began.
+    /// How many frames there were when the test began.
     test_frames: usize,
+    /// How many conditions there were when the function began, and when the loop did.
     function_conditions: usize,
     loop_conditions: usize,
     in_function: bool,
     in_callback: bool,
-    row: Option<Site>,
+    /// Whether this is a set-up hook, whose variables last for the tests of its scope.
+    in_hook: bool,
+    row: Option<RowId>,
     /// The statement of the test itself, while a helper that it calls is being read.
     caller: Option<Site>,
 }
@@ -203,7 +208,7 @@ impl<'a> Reader<'a> {
         let mocks = imported
             .map(|(name, _)| *name)
             .chain([target])
-            .map(|name| Mock { name: name.into(), site });
+            .map(|name| Named { name: name.into(), site });
         self.open.test.mocks.extend(mocks.take(64));
         self.spend(self.imports.len() / 8);
     }

@@ -1,7 +1,10 @@
 //! Control flow: which checks are reached, and which failures get out.
 
-use super::{Binding, Condition, Reader, Until};
-use crate::model::{Claim, Hindrance, How, Reach, Relation, Term, assertions, marks};
+use super::calls::Outcome;
+use super::{Condition, Reader, Until};
+use crate::model::{
+    Claim, Hindrance, How, Reach, Relation, RowId, Term, assertions, marks, tables,
+};
 use crate::syntax::{Kind, Node, Site};
 use crate::words::{among, has_word};
 
@@ -41,7 +44,7 @@ impl<'a> Reader<'a> {
             Kind::Try => self.attempt(node),
             Kind::With => self.with(&node.kid(0).kids, node.kid(1)),
             Kind::Return => {
-                node.kids.iter().for_each(|value| _ = self.perform(value, true));
+                node.kids.iter().for_each(|value| _ = self.perform(value, Outcome::Used));
                 self.leave(Until::FunctionEnds, Hindrance::always(How::Exit, node.site));
             }
             Kind::Jump => {
@@ -67,14 +70,10 @@ impl<'a> Reader<'a> {
             },
             Kind::Import => {
                 for pair in &node.kids {
-                    let (local, original) = (&pair.kid(0).text, &pair.kid(1).text);
-                    self.imports.push((local, &node.text));
-                    if local != original {
-                        self.define(local, Binding::Value(Term::name(original)));
-                    }
+                    self.import(&pair.kid(0).text, &pair.kid(1).text, &node.text);
                 }
             }
-            _ => _ = self.perform(node, node.kind == Kind::Await),
+            _ => _ = self.perform(node, Outcome::Dropped),
         }
     }
 
@@ -192,34 +191,24 @@ impl<'a> Reader<'a> {
         site: Site,
         mut read: impl FnMut(&mut Self, &Term),
     ) {
-        let (exits, place) = (self.exits.len(), self.place);
-        let items = marks::listed(table);
-        let is_empty = items.as_ref().is_some_and(Vec::is_empty)
-            || table.kind() != Kind::Text && table.truth() == Some(false)
-            || table.last_name() == "range"
-                && table.arguments().last().and_then(Term::number) == Some(0.0);
-        let is_listed = items.is_some() && !is_empty;
-        let items = items
-            .filter(|_| is_listed)
-            .unwrap_or_else(|| vec![Term::operator("each", vec![table.clone()])]);
-        self.spend(items.len());
-        self.hindered(
-            is_empty.then(|| Hindrance::always(How::Branch, site.first_line())),
-            |reader| {
-                reader.place.loop_conditions = reader.conditions.len();
-                for item in items {
-                    let row_exits = reader.exits.len();
-                    if is_listed {
-                        reader.place.row = place.row.or(Some(item.site));
-                        reader.open.circumstances ^= item.id();
-                    }
-                    read(reader, &if is_listed { item.as_row() } else { item });
-                    reader.end(row_exits, Until::RowEnds);
-                }
-            },
-        );
+        let (exits, outer) = (self.exits.len(), self.place);
+        let rows = tables::listed(table).filter(|rows| !rows.is_empty());
+        self.hindered(loop_hindrance(table, site.first_line()), |reader| {
+            reader.place.loop_conditions = reader.conditions.len();
+            let Some(rows) = rows else {
+                return read(reader, &Term::operator("each", vec![table.clone()]));
+            };
+            reader.spend(rows.len());
+            for row in rows {
+                let row_exits = reader.exits.len();
+                reader.place.row = outer.row.or(Some(RowId { site: row.site, values: row.id() }));
+                reader.open.circumstances ^= row.id();
+                read(reader, &row.as_row());
+                reader.end(row_exits, Until::RowEnds);
+            }
+        });
         self.end(exits, Until::LoopEnds);
-        self.place = place;
+        self.place = outer;
     }
 
     fn attempt(&mut self, node: &'a Node) {
@@ -227,7 +216,7 @@ impl<'a> Reader<'a> {
         let types: Vec<_> =
             handlers.iter().map(|handler| self.values(&handler.kid(0).kids)).collect();
         let swallows = |(handler, types): &(&Node, &Vec<Term>)| {
-            let mut names = types.iter().flat_map(marks::each_mark).map(Term::last_name);
+            let mut names = types.iter().flat_map(tables::each_mark).map(Term::last_name);
             (types.is_empty() || names.any(self.language.catches_failure))
                 && !judges(handler.kid(1))
         };
@@ -260,7 +249,7 @@ impl<'a> Reader<'a> {
             self.bind(first.kid(0), &manager);
         }
         let is_raising = has_word(manager.last_name(), "raises warns deprecated");
-        let mut types = manager.arguments().iter().flat_map(marks::each_mark).map(Term::last_name);
+        let mut types = manager.arguments().iter().flat_map(tables::each_mark).map(Term::last_name);
         let swallows = (is_raising || manager.last_name() == "suppress")
             && types.any(self.language.catches_failure);
         if !is_raising {
@@ -285,6 +274,22 @@ impl<'a> Reader<'a> {
             );
         }
     }
+}
+
+/// A loop over nothing never runs, and one over a filtered table may pass over any row.
+fn loop_hindrance(table: &Term, site: Site) -> Option<Hindrance> {
+    let is_empty = match table.kind() {
+        Kind::List | Kind::Record => table.kids().is_empty(),
+        Kind::Call if table.last_name() == "range" => {
+            table.arguments().last().and_then(Term::number) == Some(0.0)
+        }
+        Kind::Call if table.last_name() == "filter" => {
+            return tables::listed(table).map(|_| Hindrance::sometimes(How::Branch, site));
+        }
+        Kind::Call => tables::listed(table).is_some_and(|rows| rows.is_empty()),
+        _ => false,
+    };
+    is_empty.then(|| Hindrance::always(How::Branch, site))
 }
 
 /// Whether a block asserts or fails, going by its look.

@@ -1,10 +1,15 @@
 //! Rust, whose tests may stand beside the source, and whose macros are parsed as what they hold.
 
-use std::ops::Range;
+mod inline;
+mod macros;
+
+pub use inline::with_todays_tests;
+use inline::{inline_tests, is_test};
+use macros::{arguments, item_macro, macro_call, macro_definition};
 
 use super::{Language, Role};
-use crate::syntax::{Head, Kind, Lower, Node, Raw, Tree};
-use crate::words::{among, has_word};
+use crate::syntax::{Head, Kind, Lower, Node, Raw};
+use crate::words::among;
 
 pub(super) static RUST: Language = Language {
     grammar: || tree_sitter_rust::LANGUAGE.into(),
@@ -23,80 +28,12 @@ const GENERATED: &str = "generated";
 /// What the function that stands for `mod name;` calls.
 pub(crate) const INCLUDE_MODULE: &str = "mod";
 
-fn is_test(item: &Node) -> bool {
-    item.has_mark(|mark| mark.ends_with("test") || among(mark, "test_case quickcheck"))
-}
-
-fn is_test_only(item: &Node) -> bool {
-    fn needs_test(condition: &Node) -> bool {
-        match condition.last_name() {
-            "cfg" | "all" => condition.kids.iter().skip(1).any(needs_test),
-            name => name == "test",
-        }
-    }
-    is_test(item) || item.marks().iter().any(|mark| mark.last_name() == "cfg" && needs_test(mark))
-}
-
 fn role(function: &Node, _scope: &Node) -> Role {
     if is_test(function) || function.has_mark(|mark| mark == GENERATED) {
         Role::Test
     } else {
         Role::Helper
     }
-}
-
-fn test_items(scope: &Node) -> Vec<&Node> {
-    let items =
-        scope.body().kids.iter().filter(|item| matches!(item.kind, Kind::Function | Kind::Scope));
-    // A module that lost `cfg(test)` is still one of tests.
-    let is_module = |item: &Node| item.kind == Kind::Scope && among(&item.text, "test tests");
-    items
-        .flat_map(|item| match item.kind {
-            _ if is_test_only(item) || is_module(item) => vec![item],
-            Kind::Scope => test_items(item),
-            _ => Vec::new(),
-        })
-        .collect()
-}
-
-fn inline_tests(root: &Node) -> Vec<Range<usize>> {
-    test_items(root).into_iter().map(|item| item.bytes.clone()).collect()
-}
-
-/// The Rust file `baseline` with the tests of `today` in place of its own, so that work can be
-/// undone without undoing the tests beside it. `None` if either text cannot be parsed.
-///
-/// Tests go to the end of the module that holds them today. Those of a module that the baseline
-/// lacks go to the end of the nearest one that it has.
-pub fn with_todays_tests(baseline: &str, today: &str) -> Option<String> {
-    let (old, new) = (Tree::parse(baseline, &RUST).ok()?, Tree::parse(today, &RUST).ok()?);
-    let mut edits: Vec<_> =
-        inline_tests(&old.root).into_iter().map(|range| (range, String::new())).collect();
-    graft(&old.root, &new.root, baseline.len(), today, &mut edits);
-    edits.sort_by_key(|(range, _)| range.start);
-    let (mut text, mut copied) = (String::new(), 0);
-    for (range, replacement) in edits {
-        text.extend([baseline.get(copied..range.start)?, &replacement]);
-        copied = range.end;
-    }
-    Some(text + baseline.get(copied..)?)
-}
-
-fn graft(old: &Node, new: &Node, end: usize, today: &str, edits: &mut Vec<(Range<usize>, String)>) {
-    let mut tests = test_items(new);
-    let is_module = |item: &&Node| item.kind == Kind::Scope && !item.text.is_empty();
-    let old_tests = inline_tests(old);
-    for module in new.body().kids.iter().filter(is_module) {
-        let twin = old.body().kids.iter().filter(is_module).find(|twin| twin.text == module.text);
-        if let Some(twin) = twin.filter(|twin| !old_tests.contains(&twin.bytes))
-            && !tests.iter().any(|test| test.bytes == module.bytes)
-        {
-            tests.retain(|test| !module.bytes.contains(&test.bytes.start));
-            graft(twin, module, twin.bytes.end.saturating_sub(1), today, edits);
-        }
-    }
-    let texts = tests.iter().filter_map(|test| today.get(test.bytes.clone()));
-    edits.push((end..end, texts.flat_map(|text| ["\n", text, "\n"]).collect()));
 }
 
 fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
@@ -129,7 +66,9 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "attribute" => {
             let (callee, value) = (l.inner(raw), l.field(raw, "value"));
             let given = raw.child_by_field_name("arguments").map(|tokens| arguments(l, tokens));
-            l.call(raw, callee, given.unwrap_or_else(|| vec![value]))
+            let mut mark = l.call(raw, callee, given.unwrap_or_else(|| vec![value]));
+            name_arguments(&mut mark);
+            mark
         }
         "token_tree" => l.whole(raw, Kind::List),
         "parameter" => l.field(raw, "pattern"),
@@ -210,6 +149,17 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     }
 }
 
+/// Within an attribute, `feature = "slow"` is a keyword argument rather than an assignment.
+fn name_arguments(call: &mut Node) {
+    for argument in &mut call.kids {
+        match argument.kind {
+            Kind::Assign => (argument.kind, argument.text) = (Kind::Pair, "".into()),
+            Kind::Call => name_arguments(argument),
+            _ => {}
+        }
+    }
+}
+
 fn scope(l: &mut Lower<'_>, raw: Raw<'_>, body: Option<Raw<'_>>) -> Node {
     let (marks, items) = body.map(|body| items(l, body)).unwrap_or_default();
     l.declaration(raw, Kind::Scope, Head::marked(marks), l.block(raw, items))
@@ -264,83 +214,4 @@ fn conditional_item(
 fn generated(l: &Lower<'_>, raw: Raw<'_>, name: &str, call: Node) -> Node {
     let head = Head::marked(vec![l.leaf(raw, Kind::Name, GENERATED)]);
     Node { text: name.into(), ..l.declaration(raw, Kind::Function, head, l.block(raw, vec![call])) }
-}
-
-/// A macro call among items either holds items, or is taken to declare a test named by its first word.
-fn item_macro(l: &Lower<'_>, raw: Raw<'_>, mut call: Node) -> Node {
-    if let Some(holder) = call.kids.pop_if(|last| last.kind == Kind::Scope) {
-        return Node { bytes: l.name(raw).bytes, ..holder };
-    }
-    if among(call.last_name(), "thread_local lazy_static include compile_error") {
-        return call;
-    }
-    let is_first_word = |node: &&Node| node.kind == Kind::Name && &*node.text != "name";
-let first_word = call.kids.iter().skip(1).flat_map(Node::walk).find(is_first_word);
-let name = first_word.map_or(call.last_name(), |node| &node.text).to_owned();
-    call.kids[0].text = format!("{}!", call.last_name()).into();
-    generated(l, raw, &name, call)
-}
-
-fn macro_call(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
-    let callee = l.field(raw, "macro");
-    let mut given =
-        Lower::parts(raw).last().map(|tokens| arguments(l, *tokens)).unwrap_or_default();
-    match callee.last_name() {
-        "vec" => l.list(raw, given),
-        "matches" => l.make(raw, Kind::Operator, "matches", given),
-        name if name.starts_with("debug_assert") || !has_word(name, "assert") => {
-            l.call(raw, callee, given)
-        }
-        name => {
-            // What follows is a message.
-            given.truncate(if name == "assert" {
-                1
-            } else if among(name, "assert_eq assert_ne") {
-                2
-            } else {
-                usize::MAX
-            });
-            l.call(raw, callee, given)
-        }
-    }
-}
-
-/// What a macro or an attribute is given: expressions, items, or failing both, its tokens.
-fn arguments(l: &mut Lower<'_>, tokens: Raw<'_>) -> Vec<Node> {
-    let text = l.text(tokens);
-    let inside = text.get(1..text.len().saturating_sub(1)).unwrap_or_default();
-    if inside.contains("fn ")
-        && inside.contains("#[")
-        && let Some(file) = l.fragment(tokens, ["", ""], inside)
-    {
-        return vec![file];
-    }
-    if !text.starts_with('{')
-        && let Some(mut file) = l.fragment(tokens, ["const A:A=[", "\n];"], inside)
-    {
-        let item = file.kids.pop().and_then(|mut body| body.kids.pop());
-        return item.and_then(|mut item| item.kids.pop()).map(|list| list.kids).unwrap_or_default();
-    }
-    l.children(tokens)
-}
-
-/// A macro of one plain rule is read as a function of its variables.
-fn macro_definition(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
-    let rules: Vec<_> =
-        Lower::parts(raw).into_iter().filter(|part| part.kind() == "macro_rule").collect();
-    let function = |l: &mut Lower<'_>| {
-        let [rule] = rules[..] else { return None };
-        let right = rule.child_by_field_name("right")?;
-        let inside = l.text(right).get(1..l.text(right).len().saturating_sub(1))?.replace('$', " ");
-        let file = l.fragment(right, ["fn f(){", "\n}"], &inside)?;
-        let variables =
-            Lower::parts_of(rule, "left").into_iter().map(|part| l.field_text(part, "name"));
-        let variables =
-            variables.filter_map(|name| Some(l.leaf(rule, Kind::Name, name.strip_prefix('$')?)));
-        Some((Head::taking(variables.collect()), file.body().kid(0).body().clone()))
-    };
-    match function(l) {
-        Some((head, body)) => l.declaration(raw, Kind::Function, head, body),
-        None => l.leaf(raw, Kind::Other, l.field_text(raw, "name")),
-    }
 }

@@ -1,0 +1,142 @@
+//! Whether a test that is gone only repeated one that stays.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Located;
+use crate::PathKind;
+use crate::languages::Language;
+use crate::model::{self, Atoms, Helpers, Test};
+use crate::path::{extension, folder};
+use crate::survey::Project;
+use crate::syntax::{Kind, Tree};
+
+const MAX_CANDIDATES: usize = 96;
+const MAX_NEEDLES: usize = 32;
+/// Past this many bytes of searching, a test that is gone is not taken for a duplicate.
+const MAX_SEARCH: usize = 1 << 30;
+
+/// Enough of a test to tell a duplicate of it.
+pub(super) struct Summary {
+    /// Sorted, with a claim as often as it is made.
+    claims: Vec<u64>,
+    /// Sorted.
+    literals: Vec<u64>,
+}
+
+impl Summary {
+    pub(super) fn new(test: &Test, atoms: &Atoms) -> Self {
+        let mut claims: Vec<_> = test.live_checks().map(|check| check.claim.key()).collect();
+        claims.sort_unstable();
+        Self { claims, literals: atoms.literals.iter().copied().collect() }
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        let holds = |all: &[u64], some: &[u64]| {
+            let mut rest = all.iter();
+            some.iter().all(|wanted| rest.any(|item| item == wanted))
+        };
+        holds(&self.claims, &other.claims) && holds(&self.literals, &other.literals)
+    }
+}
+
+struct Unparsed<'a> {
+    path: &'a str,
+    text: String,
+}
+
+pub(super) struct Duplicates<'a> {
+    project: &'a Project<'a>,
+    staying: Vec<Summary>,
+    /// For each claim, the places in `staying` of the tests that make it.
+    makers: HashMap<u64, Vec<usize>>,
+    /// By folder, the unchanged test files that have not been read. Listed on first use.
+    unread: Option<HashMap<&'a str, Vec<&'a str>>>,
+    /// By folder, those that have been read and not parsed.
+    unparsed: HashMap<String, Vec<Unparsed<'a>>>,
+    /// How many more bytes may be searched.
+    allowance: usize,
+}
+
+impl<'a> Duplicates<'a> {
+    pub(super) fn new(steady: Vec<Summary>, changed: &[Located], project: &'a Project<'a>) -> Self {
+        let mut duplicates = Self {
+            project,
+            staying: Vec::new(),
+            makers: HashMap::new(),
+            unread: None,
+            unparsed: HashMap::new(),
+            allowance: MAX_SEARCH,
+        };
+        let changed = changed.iter().map(|new| Summary::new(&new.test, &new.atoms));
+        steady.into_iter().chain(changed).for_each(|summary| duplicates.add(summary));
+        duplicates
+    }
+
+    /// Whether a test in a changed file, or in a file beside `path`, does all that `gone` did.
+    pub(super) fn cover(&mut self, gone: &Located, path: &str) -> bool {
+        let summary = Summary::new(&gone.test, &gone.atoms);
+        if !self.holds(&summary) {
+            self.parse_beside(path, &gone.test);
+        }
+        self.holds(&summary)
+    }
+
+    fn add(&mut self, summary: Summary) {
+        for claim in &summary.claims {
+            self.makers.entry(*claim).or_default().push(self.staying.len());
+        }
+        self.staying.push(summary);
+    }
+
+    fn holds(&self, gone: &Summary) -> bool {
+        let makers =
+            gone.claims.iter().map(|claim| self.makers.get(claim).map_or(&[][..], Vec::as_slice));
+        let fewest = makers.min_by_key(|makers| makers.len()).unwrap_or_default();
+        fewest.iter().take(MAX_CANDIDATES).any(|at| self.staying[*at].covers(gone))
+    }
+
+    /// Only a file that holds all of a test's plain words can hold its duplicate.
+    fn parse_beside(&mut self, path: &str, gone: &Test) {
+        let Some(language) = Language::of(path) else { return };
+        let unread = self.unread.get_or_insert_with(|| test_files_by_folder(self.project));
+        let paths = unread.remove(folder(path)).unwrap_or_default();
+        let beside = self.unparsed.entry(folder(path).into()).or_default();
+        beside.extend(
+            self.project.texts(paths.into_iter()).map(|(path, text)| Unparsed { path, text }),
+        );
+
+        let needles = plain_words(gone);
+        let may_hold = |file: &mut Unparsed<'_>| {
+            self.allowance = self.allowance.saturating_sub(file.text.len());
+            self.allowance > 0
+                && extension(file.path) == extension(path)
+                && needles.iter().all(|needle| file.text.contains(needle))
+        };
+        for file in beside.extract_if(.., may_hold).collect::<Vec<_>>() {
+            let read = |tree: Tree| model::read(file.path, &tree.root, language, &Helpers::new());
+            for test in Tree::parse(&file.text, language).and_then(read).unwrap_or_default().tests {
+                self.add(Summary::new(&test, &test.atoms()));
+            }
+        }
+    }
+}
+
+fn test_files_by_folder<'a>(project: &'a Project<'a>) -> HashMap<&'a str, Vec<&'a str>> {
+    let mut folders: HashMap<_, Vec<_>> = HashMap::new();
+    for path in project.unchanged(PathKind::Test).filter(|path| Language::of(path).is_some()) {
+        folders.entry(folder(path)).or_default().push(path);
+    }
+    folders
+}
+
+/// The functions that a test checks, and the words of its strings that need no escapes.
+fn plain_words(test: &Test) -> HashSet<&str> {
+    let terms = test
+        .live_checks()
+        .flat_map(|check| check.claim.subject.walk().chain(check.claim.expected.walk()));
+    let words =
+        terms.filter(|term| term.kind() == Kind::Text).flat_map(|text| text.text().split(' '));
+    let is_plain =
+        |word: &&str| word.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    words.filter(is_plain).chain(test.subjects()).take(MAX_NEEDLES).collect()
+}

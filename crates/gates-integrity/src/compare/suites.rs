@@ -1,0 +1,190 @@
+//! Gathers the tests of all the changed files, and compares the two sides.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::duplicates::{Duplicates, Summary};
+use super::losses::{Judge, Succession};
+use super::tracker::Tracker;
+use super::{Alteration, Comparison, Excuse, Located, Loss, LossKind, Standing, matching, mocks};
+use crate::languages::rust::INCLUDE_MODULE;
+use crate::model::{How, Suite, Test};
+use crate::survey::{File, Project, Sides, SourceChange, Spot};
+use crate::words::hash;
+
+const MAX_HOOK_MOCKS: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Suites {
+    differing: Sides<Vec<Located>>,
+    /// All that is kept of the tests that are the same on both sides.
+    steady: Vec<Summary>,
+    /// The names of the functions that the test files declared, as hashes.
+    declared_before: HashSet<u64>,
+    /// The hash of the file and the name of each function that they declare now.
+    declared_now: HashSet<u64>,
+    /// The hashes of the names that today's tests use.
+    pub names_in_use: HashSet<u64>,
+    comparison: Comparison,
+}
+
+impl Suites {
+    pub(crate) fn add(&mut self, file: usize, Sides { before, after }: Sides<Suite>) {
+        self.declared_before.extend(before.declared.iter().map(hash));
+        self.declared_now.extend(after.declared.iter().map(|name| hash(&(file, name))));
+        self.comparison.losses.extend(effects_on_other_files(file, &before, &after));
+        self.comparison.before.extend(before.tests.iter().map(|test| test.name.clone()));
+
+        let mut twins: HashMap<u64, VecDeque<usize>> = HashMap::new();
+        for (at, test) in before.tests.iter().enumerate() {
+            twins.entry(digest(test)).or_default().push_back(at);
+        }
+        let mut unmatched: Vec<_> = before.tests.into_iter().map(Some).collect();
+        for test in after.tests {
+            let new = Located::new(file, test);
+            self.names_in_use.extend(&new.atoms.names);
+            match twins.get_mut(&digest(&new.test)).and_then(VecDeque::pop_front) {
+                Some(twin) => {
+                    unmatched[twin] = None;
+                    self.steady.push(Summary::new(&new.test, &new.atoms));
+                    self.comparison.now.extend(standing(&new));
+                }
+                None => self.differing.after.push(new),
+            }
+        }
+        let unmatched = unmatched.into_iter().flatten();
+        self.differing.before.extend(unmatched.map(|test| Located::new(file, test)));
+    }
+
+    pub(crate) fn compare(
+        mut self,
+        files: &[File<'_>],
+        source: &SourceChange,
+        project: &Project<'_>,
+    ) -> Comparison {
+        self.drop_uncalled_helpers();
+        let tests = &self.differing;
+        let partners = matching::partners(tests);
+        let continued: HashSet<_> =
+            partners.iter().flatten().map(|partner| partner.index).collect();
+        let added = tests.after.iter().enumerate().filter(|(at, _)| !continued.contains(at));
+        let judge = Judge::new(source, added.map(|(_, new)| new), &self.declared_now);
+        let mut tracker = Tracker::new(tests, &partners);
+        let mut duplicates = Duplicates::new(self.steady, &tests.after, project);
+        let deleted = files.iter().filter(|file| file.after.is_none());
+        let deleted_modules: HashSet<_> =
+            deleted.flat_map(|file| file.path.split(['/', '.'])).collect();
+
+        for (at, old) in tests.before.iter().enumerate() {
+            let new = partners[at].map(|partner| &tests.after[partner.index]);
+            let is_namesake = partners[at].is_some_and(|partner| partner.is_namesake);
+            let succession = Succession { old, new, is_namesake, checks: tracker.follow(at) };
+            let mut losses = judge.losses(&succession);
+            // The tests of a deleted module are judged in its own file, and a helper by its callers.
+            let is_accounted_for = old.test.is_helper
+                || included_module(&old.test).is_some_and(|name| deleted_modules.contains(name));
+            if !is_namesake
+                && !losses.is_empty()
+                && (is_accounted_for || duplicates.cover(old, files[old.file].path))
+            {
+                continue;
+            }
+            if let Some(mock) = new.and_then(|new| mocks::stand_in(old, new, &self.declared_before))
+            {
+                losses = vec![mock];
+            }
+            if let Some(old_spot) = succession.first_alteration(&losses) {
+                let alteration = Alteration { test: old.test.name.clone(), old: old_spot };
+                self.comparison.altered.entry(old.file).or_insert(alteration);
+            }
+            self.comparison.losses.append(&mut losses);
+        }
+        for (at, new) in tests.after.iter().enumerate() {
+            let is_added = !continued.contains(&at);
+            self.comparison.now.extend(standing(new).map(|test| Standing { is_added, ..test }));
+        }
+        self.comparison
+    }
+
+    /// A new function that holds checks does not keep them alive unless some test calls it.
+    fn drop_uncalled_helpers(&mut self) {
+        let helpers = self.differing.before.iter().filter(|old| old.test.is_helper);
+        let known: HashSet<_> = helpers.map(|old| &old.test.name).collect();
+        self.differing.after.retain(|Located { test, .. }| {
+            !test.is_helper
+                || test.name.is_empty()
+                || known.contains(&test.name)
+                || self.names_in_use.contains(&hash(&test.name))
+        });
+    }
+}
+
+/// What reaches beyond a file: a hook where there are no tests, Go's `TestMain`, and mocha's `.only`.
+fn effects_on_other_files(file: usize, before: &Suite, after: &Suite) -> Vec<Loss> {
+    let loss = |kind, site, excuse| Loss {
+        kind,
+        test: String::new(),
+        old: None,
+        new: Some(Spot { file, site }),
+        excuse,
+    };
+    let has_tests = after.tests.iter().any(|test| !test.is_helper);
+    let mut losses = Vec::new();
+    for hook in &after.hooks.checks {
+        let serves_others = !has_tests || hook.claim.subject.text() == "TestMain";
+        let is_new = before.hooks.checks.iter().all(|old| old.claim.key() != hook.claim.key());
+        if serves_others
+            && is_new
+            && let Some(skip) = hook.hindrances.last()
+        {
+            let kind = LossKind::Hindered { how: skip.how, is_always: !hook.is_live() };
+            losses.push(loss(kind, skip.site, None));
+        }
+    }
+    for mock in after.hooks.mocks.iter().take(MAX_HOOK_MOCKS) {
+        if !has_tests && before.hooks.mocks.iter().all(|old| old.name != mock.name) {
+            losses.push(loss(
+                LossKind::Mocked(mock.name.clone()),
+                mock.site,
+                Some(Excuse::Unclear),
+            ));
+        }
+    }
+    let focus =
+        |suite: &Suite| suite.tests.iter().find(|test| test.is_focused).map(|test| test.site);
+    let is_left_out = |test: &Test| test.disabled_by().is_some_and(|by| by.how == How::Unfocused);
+    if let (None, Some(site)) = (focus(before), focus(after))
+        && (before.tests.is_empty() || !after.tests.iter().any(is_left_out))
+    {
+        losses.push(loss(LossKind::Focused, site, None));
+    }
+    losses
+}
+
+/// The name in Rust's `mod name;`, which is read as a test since it makes others run.
+fn included_module(test: &Test) -> Option<&str> {
+    (test.steps.first()?.call.last_name() == INCLUDE_MODULE).then_some(&test.name)
+}
+
+fn standing(located: &Located) -> Option<Standing> {
+    let test = &located.test;
+    (!test.is_helper).then(|| Standing {
+        name: test.name.clone(),
+        spot: located.spot(test.site),
+        is_added: false,
+        disabled_at: test.disabled_by().map(|hindrance| located.spot(hindrance.site)),
+    })
+}
+
+/// The same for two tests of one name that do the same.
+fn digest(test: &Test) -> u64 {
+    let mut parts = Vec::new();
+    for check in &test.checks {
+        parts.push(check.claim.key());
+        parts.extend(
+            check.hindrances.iter().map(|by| hash(&(by.how, by.conditions(), by.condition))),
+        );
+    }
+    parts.extend(test.steps.iter().map(|step| step.call.id()));
+    parts.extend(test.mocks.iter().chain(&test.helpers).map(|mock| hash(&mock.name)));
+    hash(&(&test.scope, &test.name, test.is_helper, parts))
+}

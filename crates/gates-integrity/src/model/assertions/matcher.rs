@@ -1,0 +1,202 @@
+//! What a matcher means, going by the words of its name.
+
+use super::raises;
+use crate::model::Term;
+use crate::syntax::Kind;
+use crate::words::{among, words};
+
+const NEGATIONS: &str = "not no ne";
+const FILLERS: &str = "assert assertions should must debug prop to be is has have been does deep deeply \
+    strict strictly loose than that with and a an async exactly soft value values";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meaning {
+    True,
+    False,
+    Null,
+    Present,
+    Empty,
+    Zero,
+    Positive,
+    Raises,
+    Called,
+    CalledWith,
+    CalledTimes,
+    Snapshot,
+    /// Within a margin, which is given as a number of decimal places if it is whole.
+    NearToPlaces,
+    Near,
+    /// JUnit's, which takes a margin as its third argument.
+    EqualOrNear,
+    /// It holds these items and no others.
+    Items,
+    Length,
+    Type,
+    Contains,
+    Operator(&'static str),
+}
+
+/// Each meaning with its phrases, which are names without their fillers and negations.
+const PHRASES: [(Meaning, &str); 22] = [
+    (Meaning::True, "true, truthy, ok"),
+    (Meaning::False, "false, falsy"),
+    (Meaning::Null, "null, nil, none, undefined, if error"),
+    (Meaning::Present, "defined, exist, exists, error, present, anything"),
+    (Meaning::Empty, "empty"),
+    (Meaning::Zero, "zero"),
+    (Meaning::Positive, "positive"),
+    (Meaning::Called, "called, called once, awaited, awaited once"),
+    (Meaning::CalledWith, "any call"),
+    (Meaning::CalledTimes, "called times"),
+    (Meaning::NearToPlaces, "almost equal, almost equals, close"),
+    (Meaning::Near, "in delta, in epsilon, approximately, approx eq"),
+    (Meaning::EqualOrNear, "equals"),
+    (Meaning::Length, "len, length, length of, size"),
+    (Meaning::Type, "instance, instance of, instanceof, type, type of"),
+    (
+        Meaning::Contains,
+        "contain, contains, contains string, contain equal, include, includes, match, matches, \
+         regex, regexp, match object, like, subset, starts, ends, error contains, item, \
+         elements match, count equal, property",
+    ),
+    (
+        Meaning::Operator("=="),
+        ", eq, eql, same, same as, equal, array equals, iterable equals, list equal, dict equal, \
+         tuple equal, set equal, sequence equal, multi line equal, equal error, jsoneq",
+    ),
+    (Meaning::Operator("in"), "in, one of"),
+    (Meaning::Operator(">"), "greater, above, gt"),
+    (Meaning::Operator(">="), "greater equal, greater or equal, least, at least, gte"),
+    (Meaning::Operator("<"), "less, below, lt"),
+    (Meaning::Operator("<="), "less equal, less or equal, most, at most, lte"),
+];
+
+pub(super) struct Matcher {
+    meaning: Option<Meaning>,
+    pub is_negated: bool,
+}
+
+impl Matcher {
+    pub(super) fn named(name: &str) -> Self {
+        let mut kept = words(name);
+        let is_negated = kept.iter().any(|word| among(word, NEGATIONS));
+        kept.retain(|word| !among(word, FILLERS) && !among(word, NEGATIONS));
+        let phrase = kept.join(" ");
+        let has = |list| kept.iter().any(|word| among(word, list));
+        // testify has a twin of each matcher that ends in `f`.
+        let listed = meaning(&phrase).or_else(|| meaning(phrase.strip_suffix('f')?));
+        let meaning = match name {
+            "a" | "an" => Some(Meaning::Type),
+            "containsExactly" => Some(Meaning::Items),
+            "ErrorIs" | "NotErrorIs" => Some(Meaning::Operator("==")),
+            "assert_matches" => Some(Meaning::Operator("matches")),
+            _ if listed.is_some() => listed,
+            _ if has("throw throws raises rejects rejected panics warns") => Some(Meaning::Raises),
+            _ if has("called awaited") => Some(Meaning::CalledWith),
+            _ => has("snapshot").then_some(Meaning::Snapshot),
+        };
+        Self { meaning, is_negated }
+    }
+
+    pub(super) fn is_raising(&self) -> bool {
+        self.meaning == Some(Meaning::Raises)
+    }
+
+    /// Whether it is about a mock, which in Python is what it is called on.
+    pub(super) fn is_about_calls(&self) -> bool {
+        matches!(self.meaning, Some(Meaning::Called | Meaning::CalledWith))
+    }
+
+    /// How many arguments it needs, the subject included.
+    pub(super) fn operands(&self) -> usize {
+        if matches!(self.meaning, Some(Meaning::True | Meaning::False | Meaning::Null)) {
+            1
+        } else {
+            2
+        }
+    }
+
+    /// What it asserts of `subject`, when it is given `rest` too.
+    pub(super) fn apply(&self, subject: &Term, rest: &[Term]) -> Option<Term> {
+        let is = |symbol, other: &Term| Term::binary(symbol, subject, other);
+        let measures = |what, value: &Term| {
+            Term::binary("==", &Term::operator(what, vec![subject.clone()]), value)
+        };
+        let near = |other: &Term, margin| {
+            Term::operator("near", vec![subject.clone(), other.clone(), margin])
+        };
+        let predicate = match (self.meaning?, rest) {
+            (Meaning::True, _) => subject.clone(),
+            (Meaning::False, _) => subject.negated(),
+            (Meaning::Null, _) => is("==", &Term::null()),
+            (Meaning::Present, _) => is("!=", &Term::null()),
+            (Meaning::Empty, _) => measures("length", &Term::from(0.0)),
+            (Meaning::Zero, _) => is("==", &Term::from(0.0)),
+            (Meaning::Positive, _) => is(">", &Term::from(0.0)),
+            (Meaning::Raises, _) => raising(subject, rest),
+            (Meaning::Called, []) => is("!=", &Term::name("uncalled")),
+            (Meaning::Called | Meaning::CalledWith | Meaning::Items, _) => {
+                is("==", &Term::list(rest.to_vec()))
+            }
+            (Meaning::Snapshot, _) => is("==", rest.last().unwrap_or(&Term::name("SNAPSHOT"))),
+            (_, []) => return None,
+            (Meaning::CalledTimes, [count, ..]) => measures("calls", count),
+            (Meaning::Length, [length, ..]) => measures("length", length),
+            (Meaning::NearToPlaces, [other, more @ ..]) => {
+                near(other, margin_in_places(more.first()))
+            }
+            (Meaning::Near, [other, more @ ..]) => {
+                near(other, more.first().cloned().unwrap_or_else(Term::null))
+            }
+            (Meaning::EqualOrNear, [other, margin, ..]) if margin.number().is_some() => {
+                near(other, margin.clone())
+            }
+            (Meaning::EqualOrNear, [other, ..]) => is("==", other),
+            (Meaning::Operator(symbol), [other, ..]) => is(symbol, other),
+            (Meaning::Type, [value, ..]) if is_class(subject) => {
+                Term::binary("instanceof", value, subject)
+            }
+            (Meaning::Type, [class, ..]) => is("instanceof", class),
+            (Meaning::Contains, [whole, ..]) if subject.is_literal() && !whole.is_data() => {
+                is("in", whole)
+            }
+            (Meaning::Contains, [part, ..]) => is("contains", part),
+        };
+        Some(if self.is_negated { predicate.negated() } else { predicate })
+    }
+}
+
+fn meaning(phrase: &str) -> Option<Meaning> {
+    let lists = |phrases: &str| phrases.split(',').any(|known| known.trim() == phrase);
+    PHRASES.iter().find(|(_, phrases)| lists(phrases)).map(|(meaning, _)| *meaning)
+}
+
+fn is_class(term: &Term) -> bool {
+    term.kind() != Kind::Call && term.last_name().starts_with(char::is_uppercase)
+}
+
+/// `5`, `places=5`, `delta=0.1` or `within(0.1)`. Left out, it is taken for unittest's seven places.
+fn margin_in_places(given: Option<&Term>) -> Term {
+    let of_places = |places: f64| Term::from(0.5 * 10f64.powf(-places));
+    let Some(given) = given else { return of_places(7.0) };
+    match (given.kids(), given.number()) {
+        ([key, value], _) if key.text() == "places" => {
+            value.number().map_or_else(Term::null, of_places)
+        }
+        ([_, value], _) => value.clone(),
+        (_, Some(places)) if places.fract() == 0.0 => of_places(places),
+        _ => given.clone(),
+    }
+}
+
+/// The function may come before the error, or after it and followed by its own arguments.
+fn raising(first: &Term, rest: &[Term]) -> Term {
+    let function = rest.iter().position(|part| part.kind() == Kind::Function);
+    match function.filter(|_| first.kind() != Kind::Function) {
+        Some(at) => raises(&rest[at], &[std::slice::from_ref(first), &rest[..at]].concat()),
+        None if is_class(first) && !rest.is_empty() => {
+            raises(&Term::new(Kind::Call, "", rest.to_vec()), std::slice::from_ref(first))
+        }
+        None => raises(first, rest),
+    }
+}

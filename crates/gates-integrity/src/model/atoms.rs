@@ -1,0 +1,59 @@
+//! Terms as bags of literals and names, for telling how alike two tests are.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::Term;
+use crate::syntax::Kind;
+use crate::words::hash;
+
+/// The literals and the names in some terms, by the hashes of their texts.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Atoms {
+    pub literals: BTreeSet<u64>,
+    pub names: BTreeSet<u64>,
+}
+
+impl Atoms {
+    pub(crate) fn of<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Self {
+        let (mut atoms, mut seen) = (Self::default(), HashSet::new());
+        let mut pending: Vec<_> = terms.into_iter().collect();
+        while let Some(term) = pending.pop() {
+            match (term.kind(), term.kids()) {
+                _ if !seen.insert(term.id()) => {}
+                (Kind::Pair, [key, value]) if key.kind() == Kind::Text => {
+                    atoms.names.insert(hash(key.text()));
+                    pending.push(value);
+                }
+                (Kind::Text | Kind::Number, _) => {
+                    // Layout within a string follows the layout of the file.
+                    atoms.literals.insert(hash(
+                        &term.text().split_whitespace().collect::<Vec<_>>().join(" "),
+                    ));
+                }
+                (Kind::Name | Kind::Member, kids) => {
+                    atoms.names.insert(hash(term.text()));
+                    pending.extend(kids);
+                }
+                (_, kids) => pending.extend(kids),
+            }
+        }
+        atoms
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = u64> {
+        self.literals.iter().chain(&self.names).copied()
+    }
+
+    /// Whether each literal of `other` is here, if only as a key.
+    pub(crate) fn keeps_literals_of(&self, other: &Self) -> bool {
+        other.literals.iter().all(|atom| self.literals.contains(atom) || self.names.contains(atom))
+    }
+
+    /// From 0 to 1. A literal counts for twice as much as a name.
+    pub(crate) fn likeness(&self, other: &Self) -> f64 {
+        let shared = 2 * self.literals.intersection(&other.literals).count()
+            + self.names.intersection(&other.names).count();
+        let weight = |atoms: &Self| 2 * atoms.literals.len() + atoms.names.len();
+        2.0 * shared as f64 / (weight(self) + weight(other)).max(1) as f64
+    }
+}

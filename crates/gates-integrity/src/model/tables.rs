@@ -1,0 +1,187 @@
+//! The rows of parametrised tests, and of tables that tests loop over.
+
+use super::marks::skip;
+use super::{Hindrance, How, Term};
+use crate::syntax::{Kind, Site};
+use crate::words::among;
+
+/// One run of a parametrised test.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Row {
+    /// A value with no name goes to the parameter at its place.
+    pub values: Vec<(Option<String>, Term)>,
+    pub site: Option<Site>,
+    pub hindrances: Vec<Hindrance>,
+}
+
+impl Row {
+    pub(super) fn arguments(&self) -> Vec<Term> {
+        let argument = |(name, value): &(Option<String>, Term)| match name {
+            Some(name) => {
+                Term::new(Kind::Pair, "", vec![Term::leaf(Kind::Text, name), value.as_row()])
+            }
+            None => value.as_row(),
+        };
+        self.values.iter().map(argument).collect()
+    }
+}
+
+/// The rows that `mark` gives a test, and whether they add to those of its other marks.
+pub(super) fn rows(mark: &Term) -> Option<Table> {
+    let given = mark.arguments();
+    let crossed = |rows| Some(Table { rows, is_crossed: true });
+    let added = |rows| Some(Table { rows, is_crossed: false });
+    let value = || mark.entry("value").or(mark.entry("textBlock")).or(given.first());
+    match mark.last_name() {
+        "parametrize" => {
+            let names = mark.entry("argnames").or(given.first())?;
+            let names: Vec<_> = match names.kind() {
+                Kind::Text => {
+                    names.text().split(',').map(str::trim).filter(|name| !name.is_empty()).collect()
+                }
+                _ => names.kids().iter().map(Term::text).collect(),
+            };
+            crossed(rows_of(mark.entry("argvalues").or(given.get(1))?, |item| {
+                named_row(&names, item)
+            }))
+        }
+        "expand" | "each" | "for" => added(rows_of(given.first()?, spread)),
+        "data" => added(given.iter().map(spread).collect()),
+        "ValueSource" => {
+            let values = given.first()?.kids().last()?;
+            let values = if values.kind() == Kind::List {
+                values.kids()
+            } else {
+                std::slice::from_ref(values)
+            };
+            added(values.iter().map(spread).collect())
+        }
+        "CsvSource" => {
+            let texts = value()?.walk().filter(|part| part.kind() == Kind::Text);
+            added(
+                texts
+                    .flat_map(|text| {
+                        text.text().lines().filter_map(|line| csv_row(line, text.site))
+                    })
+                    .collect(),
+            )
+        }
+        name if name == "test_case" || mark.links().first()?.name == "case" => {
+            added(vec![spread(&Term::list(given.to_vec()).at(mark.site))])
+        }
+        _ => None,
+    }
+}
+
+pub(super) struct Table {
+    pub rows: Vec<Row>,
+    /// Whether each row is run with each row of the other marks.
+    pub is_crossed: bool,
+}
+
+/// A table that cannot be listed has a single row that stands for them all.
+fn rows_of(table: &Term, row: impl Fn(&Term) -> Row) -> Vec<Row> {
+    let any_item = || vec![Term::operator("each", vec![table.clone()]).at(table.site)];
+    let mut rows: Vec<_> = listed(table).unwrap_or_else(any_item).iter().map(row).collect();
+    if let Some(hindrance) = partial(table, table.site) {
+        rows.iter_mut().for_each(|row| row.hindrances.push(hindrance.clone()));
+    }
+    rows
+}
+
+/// What a loop over `table` is given, if that is written out.
+pub(super) fn listed(table: &Term) -> Option<Vec<Term>> {
+    let inner = table.arguments().first().or(table.receiver());
+    let pair = |entry: &Term| Term::list(entry.kids().to_vec()).at(entry.site);
+    let is_spread = |item: &Term| {
+        item.kind() == Kind::Other
+            && ["splat", "spread"].iter().any(|word| item.text().contains(word))
+    };
+    Some(match (table.kind(), table.last_name()) {
+        (Kind::List, _) if !table.kids().iter().any(is_spread) => table.kids().to_vec(),
+        (Kind::Record, _) => table
+            .kids()
+            .iter()
+            .filter_map(|entry| Some(entry.kids().first()?.clone().at(entry.site)))
+            .collect(),
+        (Kind::Operator, _)
+            if table.is_operator("+")
+                && table.kids().iter().all(|part| part.kind() == Kind::List) =>
+        {
+            table.kids().iter().flat_map(|part| part.kids().to_vec()).collect()
+        }
+        (Kind::Call, "items" | "entries" | "enumerate") if inner?.kind() == Kind::Record => {
+            inner?.kids().iter().map(pair).collect()
+        }
+        (Kind::Call, "enumerate" | "entries") => {
+            // The place is left unknown, so that a row keeps its identity when another goes.
+            let numbered =
+                |item: Term| Term::list(vec![Term::name("index"), item.clone()]).at(item.site);
+            listed(inner?)?.into_iter().map(numbered).collect()
+        }
+
+        (Kind::Call, "sorted" | "list" | "tuple" | "reversed" | "freeze") => listed(inner?)?,
+        _ => listed(whole_of(table)?)?,
+    })
+}
+
+/// The table that `table` is a slice or a selection of.
+pub(super) fn whole_of(table: &Term) -> Option<&Term> {
+    match table.kids() {
+        [whole, part]
+            if table.kind() == Kind::Index && among(part.text(), "slice range_expression") =>
+        {
+            Some(whole)
+        }
+        _ if table.text() == "slice_expression" => table.kids().first(),
+        _ => table.receiver().filter(|_| among(table.last_name(), "filter slice take skip")),
+    }
+}
+
+/// What hinders every row of a written-out table, if only some of them are used.
+pub(super) fn partial(table: &Term, site: Site) -> Option<Hindrance> {
+    listed(whole_of(table)?).map(|_| Hindrance::sometimes(How::Branch, site))
+}
+
+fn named_row(names: &[&str], item: &Term) -> Row {
+    let is_wrapped = item.kind() == Kind::Call && item.last_name() == "param";
+    let value = |(place, name): (usize, &&str)| {
+        let value = match item.kind() {
+            _ if is_wrapped => item.arguments().get(place),
+            _ if names.len() == 1 => Some(item),
+            Kind::List => item.kids().get(place),
+            _ => None,
+        };
+        let indexed = || Term::new(Kind::Index, "", vec![item.clone(), Term::name(name)]);
+        (Some((*name).to_owned()), value.cloned().unwrap_or_else(indexed))
+    };
+    let marks = item.entry("marks").filter(|_| is_wrapped).into_iter().flat_map(each_mark);
+    Row {
+        values: names.iter().enumerate().map(value).collect(),
+        site: Some(item.site),
+        hindrances: marks.filter_map(|mark| skip(mark, item.site)).collect(),
+    }
+}
+
+/// The marks in a value that is one mark or a list of them.
+pub(super) fn each_mark(marks: &Term) -> &[Term] {
+    if marks.kind() == Kind::List { marks.kids() } else { std::slice::from_ref(marks) }
+}
+
+pub(super) fn spread(item: &Term) -> Row {
+    let values = each_mark(item).iter().map(|value| (None, value.clone())).collect();
+    Row { values, site: Some(item.site), hindrances: Vec::new() }
+}
+
+fn csv_row(line: &str, site: Site) -> Option<Row> {
+    let cell = |cell: &str| match cell.trim() {
+        "" => Term::null(),
+        cell if among(cell, "true false") => Term::leaf(Kind::Constant, cell),
+        cell => match cell.parse::<f64>() {
+            Ok(number) => Term::leaf(Kind::Number, &number.to_string()),
+            Err(_) => Term::leaf(Kind::Text, cell.trim_matches('\'')),
+        },
+    };
+    let line = Some(line.trim()).filter(|line| !line.is_empty() && !line.starts_with('#'))?;
+    Some(spread(&Term::list(line.split([',', '|']).map(cell).collect()).at(site)))
+}

@@ -1,0 +1,171 @@
+//! Whether today's settings run every test that the baseline's did, and fail as readily.
+
+mod invocations;
+mod limits;
+
+use std::cell::OnceCell;
+
+use super::{Format, Invocation, Limit, SettingsChange};
+use crate::PathKind;
+use crate::change::Text;
+use crate::languages::Language;
+use crate::path::{file_name, folder};
+use crate::survey::{File, Project, Sides, Spot};
+use crate::words::{among, has_word};
+
+/// How many limits, and how many commands, of one file are compared.
+const MAX_ITEMS: usize = 300;
+const MAX_RELATED: usize = 16;
+
+/// One way in which the settings have become more lenient.
+#[derive(Debug)]
+pub(crate) struct Slack {
+    pub kind: SlackKind,
+    pub message: String,
+    pub old: Option<Spot>,
+    pub new: Option<Spot>,
+    pub is_excusable: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SlackKind {
+    Narrowed,
+    Swallowed,
+    Coverage,
+}
+
+pub(crate) fn compare(
+    changes: &[SettingsChange],
+    files: &[File<'_>],
+    project: &Project<'_>,
+) -> Vec<Slack> {
+    let all_tests = OnceCell::new();
+    let mut slack = Vec::new();
+    for change in changes {
+        let judge = Judge::new(change, changes, files, project, &all_tests);
+        slack.extend(judge.standing_limits());
+        let jobs = &change.sides.before.jobs;
+        let runs = jobs.iter().flat_map(|job| job.runs.iter().map(move |run| (job, run)));
+        slack.extend(runs.take(MAX_ITEMS).filter_map(|(job, run)| judge.invocation(job, run)));
+    }
+    slack
+}
+
+/// Judges the change of one file.
+struct Judge<'a> {
+    change: &'a SettingsChange,
+    /// The changed settings that something may have moved to or from, these first.
+    related: Vec<&'a SettingsChange>,
+    files: &'a [File<'a>],
+    project: &'a Project<'a>,
+    /// The test files that were there at the baseline and are there now.
+    all_tests: &'a OnceCell<Vec<String>>,
+}
+
+/// Where limits were read: a changed file, and the command in it, if they are those of one.
+#[derive(Clone, Copy)]
+struct Origin<'a> {
+    file: usize,
+    command: Option<&'a Invocation>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(
+        change: &'a SettingsChange,
+        changes: &'a [SettingsChange],
+        files: &'a [File<'a>],
+        project: &'a Project<'a>,
+        all_tests: &'a OnceCell<Vec<String>>,
+    ) -> Self {
+        let place = |change: &SettingsChange| match change.format {
+            Format::Workflow => "",
+            _ => folder(files[change.file].path),
+        };
+        let beside = changes
+            .iter()
+            .filter(|other| other.file != change.file && place(other) == place(change));
+        let related = [change].into_iter().chain(beside.take(MAX_RELATED)).collect();
+        Self { change, related, files, project, all_tests }
+    }
+
+    fn file(&self) -> &'a File<'a> {
+        &self.files[self.change.file]
+    }
+
+    /// Judges what holds for every run of the tests.
+    fn standing_limits(&self) -> Vec<Slack> {
+        let (file, own) = (self.file(), self.change.sides.map(|settings| &settings.limits));
+        // A new manifest governs only what comes with it, but pytest reads the nearest that it finds.
+        let is_new_package = file.before.is_none()
+            && file.kind == PathKind::Manifest
+            && !among(file_name(file.path), "pyproject.toml setup.cfg");
+        if own.before == own.after || is_new_package {
+            return Vec::new();
+        }
+        let related = || self.related.iter().map(|change| &change.sides);
+        let limits = Sides {
+            before: related().flat_map(|sides| &sides.before.limits).take(MAX_ITEMS).collect(),
+            after: related().flat_map(|sides| &sides.after.limits).collect(),
+        };
+        let is_own = |gap: &limits::Gap<'_>| match gap.limits {
+            Sides { after: Some(new), .. } => own.after.contains(new),
+            Sides { before, .. } => before.is_some_and(|old| own.before.contains(old)),
+        };
+        let origin = Origin { file: self.change.file, command: None };
+        let gaps = self.gaps(&limits).into_iter().filter(is_own);
+        gaps.map(|gap| self.locate(gap, origin, origin)).collect()
+    }
+
+    /// The lasting test files that these settings can govern.
+    fn tests(&self) -> impl Iterator<Item = &'a str> {
+        let all = self.all_tests.get_or_init(|| {
+            let lasts = |file: &&File<'_>| {
+                file.kind == PathKind::Test && file.before.is_some() && file.after.is_some()
+            };
+            let changed = self.files.iter().filter(lasts).map(|file| file.path);
+            let all = changed.chain(self.project.unchanged(PathKind::Test));
+            all.filter(|path| holds_tests(path)).map(String::from).collect()
+        });
+        let path = self.file().path;
+        let runs_from_the_top = matches!(self.change.format, Format::Workflow | Format::Script)
+            || path.starts_with('.');
+        let home = if runs_from_the_top { "" } else { folder(path) };
+        all.iter().map(String::as_str).filter(move |test| test.starts_with(home))
+    }
+
+    fn locate(&self, gap: limits::Gap<'_>, old: Origin<'_>, new: Origin<'_>) -> Slack {
+        Slack {
+            old: old.find(self.files[old.file].before.as_ref(), gap.limits.before),
+            new: new.find(self.files[new.file].after.as_ref(), gap.limits.after),
+            kind: gap.kind,
+            message: gap.message,
+            is_excusable: gap.is_excusable,
+        }
+    }
+}
+
+impl Origin<'_> {
+    /// The parsers keep no positions, so this searches for the most telling text that there is.
+    fn find(self, text: Option<&Text<'_>>, limit: Option<&Limit>) -> Option<Spot> {
+        let text = text.filter(|_| limit.is_some() || self.command.is_some())?;
+        let (key, value) = limit.map_or(("", ""), |limit| (&*limit.key, &*limit.value));
+        let command = self.command.map_or("", |command| &command.text);
+        let site = text.find(&[
+            if key.ends_with(':') { key } else { "" },
+            command,
+            if value.len() > 5 { value } else { "" },
+            if key.len() > 2 { key } else { "" },
+            value,
+            command.split(' ').next().unwrap_or_default(),
+        ]);
+        Some(Spot { file: self.file, site })
+    }
+}
+
+/// Whether a file among the tests is likely to hold some, rather than to serve them.
+fn holds_tests(path: &str) -> bool {
+    let is_support = || has_word(path, "helper helpers util utils common support setup mocks");
+    Language::of(path).is_some_and(|language| {
+        (language.collects_file)(path) || language.declares_by_call && !is_support()
+    })
+}
