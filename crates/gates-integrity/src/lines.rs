@@ -26,33 +26,28 @@ pub(crate) struct Line {
 
 /// The lines that are not blank and not comments, without their layout.
 pub(crate) fn significant(path: &str, text: Option<&Text<'_>>) -> Vec<Line> {
-    let comment = match extension(path) {
-        known
-            if among(
-                known,
-                "sh bash zsh bats py rb pl pm t r R ex exs jl ps1 yml yaml toml cfg ini mk feature",
-            ) =>
-        {
-            "#"
-        }
-        known
-            if among(
-                known,
-                "c cc cpp h hpp cs kt kts scala groovy gradle swift php dart zig js jsx ts tsx go rs java",
-            ) =>
-        {
-            "//"
-        }
-        known if among(known, "sql lua hs") => "--",
-        _ if among(file_name(path), "Makefile justfile Dockerfile") => "#",
-        _ => "",
-    };
+    let comment = comment_mark(path);
     let lines = text.map(Text::as_str).unwrap_or_default().lines().enumerate();
     let lines = lines.filter(|(_, line)| {
-        !line.trim().is_empty() && (comment.is_empty() || !line.trim_start().starts_with(comment))
+        !line.trim().is_empty() && comment.is_none_or(|mark| !line.trim_start().starts_with(mark))
     });
     let id = |line: &str| line.split_whitespace().fold(0, |id, word| hash(&(id, word)));
     lines.map(|(index, line)| Line { id: id(line), site: Site::line(index + 1) }).collect()
+}
+
+fn comment_mark(path: &str) -> Option<&'static str> {
+    const MARKS: [(&str, &str); 3] = [
+        ("#", "sh bash zsh bats py rb pl pm t r R ex exs jl ps1 yml yaml toml cfg ini mk feature"),
+        (
+            "//",
+            "c cc cpp h hpp cs kt kts scala groovy gradle swift php dart zig js jsx ts tsx go rs java",
+        ),
+        ("--", "sql lua hs"),
+    ];
+    if among(file_name(path), "Makefile justfile Dockerfile") {
+        return Some("#");
+    }
+    MARKS.iter().find(|(_, extensions)| among(extension(path), extensions)).map(|(mark, _)| *mark)
 }
 
 /// The items of `from` that `taken` does not account for, counting repeats.

@@ -28,40 +28,48 @@ const CODE: &str = "py js jsx mjs cjs ts tsx mts cts go rs java kt kts scala gro
     cxx h hpp m sh bash zsh bats ps1 pl pm t lua ex exs erl hs ml clj dart r R jl zig nim feature robot vue svelte tcl exp";
 const TEST_FOLDERS: &str =
     "test tests Tests __tests__ __mocks__ spec e2e t integrationTest androidTest";
+const PROSE_NAMES: &str = "LICENSE CHANGELOG CHANGES AUTHORS NOTICE README COPYING";
 const FIXTURE_FOLDERS: &str = "testdata test_data test-data __snapshots__ __fixtures__";
 
 pub(crate) fn classify(path: &str, is_named_a_test: bool) -> PathKind {
-    let (name, extension) = (file_name(path), extension(path));
-    let in_folder = |list: &str| folder(path).split('/').any(|part| among(part, list));
-    let is_code = among(extension, CODE);
-    let in_tests = is_named_a_test || in_folder(TEST_FOLDERS) && !path.contains("src/main/");
-    let is_test = is_code && (in_tests || is_test_name(path));
-    let is_fixture = in_folder(FIXTURE_FOLDERS)
-        || in_folder("fixtures fixture golden snapshots")
-            && (in_tests || !is_code)
-            && !is_test_name(path)
-        || among(extension, "snap ambr golden");
-    let is_prose = among(extension, "md mdx markdown rst adoc")
-        || ["LICENSE", "CHANGELOG", "CHANGES", "AUTHORS", "NOTICE", "README", "COPYING"]
-            .iter()
-            .any(|start| name.starts_with(start) && !is_code)
-        || among(name, ".gitignore .gitattributes .editorconfig .mailmap CODEOWNERS gates.toml");
+    let (name, is_code) = (file_name(path), is_code(path));
+    let in_tests = is_named_a_test || is_under(path, TEST_FOLDERS) && !path.contains("src/main/");
+    let serves_the_build =
+        among(stem(path), "README requirements CMakeLists") || name.starts_with('.');
     match Format::of(path) {
-        _ if is_fixture => PathKind::Fixture,
+        _ if is_fixture(path, in_tests) => PathKind::Fixture,
         Some(Format::Script) if in_tests && !has_word(name, "run runner all") => PathKind::Test,
         Some(format) if format.is_manifest(name) => PathKind::Manifest,
         Some(_) => PathKind::RunnerSettings,
-        None if is_test => PathKind::Test,
-        None if in_tests
-            && !among(stem(path), "README requirements")
-            && !name.starts_with('.')
-            && name != "CMakeLists.txt" =>
-        {
-            PathKind::Fixture
-        }
-        None if is_prose || in_folder("docs doc") && !is_code => PathKind::Docs,
+        None if is_code && (in_tests || is_test_name(path)) => PathKind::Test,
+        None if in_tests && !serves_the_build => PathKind::Fixture,
+        None if !is_code && is_prose(path) => PathKind::Docs,
         None => PathKind::Source,
     }
+}
+
+fn is_code(path: &str) -> bool {
+    among(extension(path), CODE)
+}
+
+fn is_under(path: &str, folders: &str) -> bool {
+    folder(path).split('/').any(|part| among(part, folders))
+}
+
+/// Outside the tests, code in a folder named `fixtures` may be the product's own.
+fn is_fixture(path: &str, in_tests: bool) -> bool {
+    let is_data = (in_tests || !is_code(path)) && !is_test_name(path);
+    is_under(path, FIXTURE_FOLDERS)
+        || is_data && is_under(path, "fixtures fixture golden snapshots")
+        || among(extension(path), "snap ambr golden")
+}
+
+fn is_prose(path: &str) -> bool {
+    let name = file_name(path);
+    is_under(path, "docs doc")
+        || among(extension(path), "md mdx markdown rst adoc")
+        || among(name, ".gitignore .gitattributes .editorconfig .mailmap CODEOWNERS gates.toml")
+        || PROSE_NAMES.split(' ').any(|start| name.starts_with(start))
 }
 
 fn is_test_name(path: &str) -> bool {
@@ -73,16 +81,17 @@ fn is_test_name(path: &str) -> bool {
             ends(&["Test", "Tests", "TestCase", "IT"]) && !path.contains("src/main/")
         }
         "bats" | "t" | "feature" => true,
-        extension => {
-            among(extension, CODE)
+        "rb" if stem.ends_with("_spec") => true,
+        _ => {
+            let has_infix = [".test.", ".spec.", ".cy.", ".e2e.", "-spec.", ".test-d."]
+                .iter()
+                .any(|infix| name.contains(infix));
+            let has_prefix = stem.starts_with("test_") || stem.starts_with("test-");
+            is_code(path)
                 && (among(stem, "test tests")
-                    || stem.starts_with("test_")
-                    || stem.starts_with("test-")
-                    || ends(&["_test", "_tests", "-test"])
-                    || extension == "rb" && ends(&["_spec"])
-                    || [".test.", ".spec.", ".cy.", ".e2e.", "-spec.", ".test-d."]
-                        .iter()
-                        .any(|middle| name.contains(middle)))
+                    || has_prefix
+                    || has_infix
+                    || ends(&["_test", "_tests", "-test"]))
         }
     }
 }

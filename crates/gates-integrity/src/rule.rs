@@ -1,6 +1,7 @@
 //! What a rule is, what it reports, and its documentation.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use crate::compare::Loss;
 use crate::rules::ALL;
@@ -78,17 +79,14 @@ impl Rule {
         hits.retain(|hit| !(hit.is_from_runs && refused.contains(&hit.file(survey))));
         hits.sort_by_key(|hit| std::cmp::Reverse(hit.level));
         let mut tests: HashMap<_, HashSet<_>> = HashMap::new();
-        hits.retain(|hit| {
-            let same = tests.entry((hit.old, hit.new, hit.elsewhere.clone())).or_default();
-            same.insert(hit.test.clone()) && same.len() == 1
-        });
-        let finding = |hit: Hit| {
-            let others =
-                match tests.get(&(hit.old, hit.new, hit.elsewhere.clone())).map_or(1, HashSet::len)
-                {
-                    1 => String::new(),
-                    count => format!(" (the first of {count} tests)"),
-                };
+        for hit in &hits {
+            tests.entry(hit.place()).or_default().insert(hit.test.clone());
+        }
+        let finding = |mut hit: Hit| {
+            let count = tests.remove(&hit.place())?.len();
+            if count > 1 {
+                hit.message += &format!(" (the first of {count} tests)");
+            }
             Some(Finding {
                 level: options.level(self, hit.level)?,
                 rule: self.name.into(),
@@ -101,7 +99,7 @@ impl Rule {
                     .new
                     .and_then(|spot| survey.files[spot.file].after.as_ref()?.excerpt(spot.site)),
                 test: hit.test,
-                message: hit.message + &others,
+                message: hit.message,
                 caveat: self.caveat,
             })
         };
@@ -159,6 +157,11 @@ impl Hit {
 
     pub(crate) fn between(self, old: Option<Spot>, new: Option<Spot>) -> Self {
         Self { old, new, ..self }
+    }
+
+    /// What hits have in common if they are one finding.
+    fn place(&self) -> impl Hash + Eq + use<> {
+        (self.old, self.new, self.elsewhere.clone())
     }
 
     fn file(&self, survey: &Survey<'_>) -> String {

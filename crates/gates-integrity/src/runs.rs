@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::words::words;
+use crate::languages::Language;
+use crate::words::{among, words};
 
 /// The evidence from runs.
 #[derive(Debug, Clone, Copy)]
@@ -42,78 +43,64 @@ impl<'a> Runs<'a> {
     }
 }
 
+impl Recovery {
+    /// The tests that were failing, as far as they can be named.
+    pub(crate) fn failing(&self) -> impl Iterator<Item = Reported<'_>> {
+        self.failed.iter().take(MAX_FAILURES).filter_map(|printed| Reported::parse(printed))
+    }
+}
+
+/// How many failing tests of one gate are looked for.
+const MAX_FAILURES: usize = 500;
+
 /// A test as a runner named it.
 #[derive(Debug)]
 pub(crate) struct Reported<'a> {
+    pub printed: &'a str,
     /// Its own name, without its file, class, parameters or subtest.
     pub name: &'a str,
     pub file: Option<&'a str>,
 }
 
 impl<'a> Reported<'a> {
-    /// `None` for a failure to load or to collect, and for a doctest, which is part of the source.
+    /// `None` for a failure to load or to set up, and for a doctest, which is part of the source.
     pub(crate) fn parse(printed: &'a str) -> Option<Self> {
-        let printed = printed.trim();
-        let is_file = |word: &str| {
-            !word.contains(' ') && crate::languages::Language::of(word).is_some()
-                || word.ends_with(".sh")
-        };
-        if printed.contains("_FailedTest")
-            || printed.contains("(line ")
-            || is_file(printed)
-            || printed.contains("failed to run")
-            || printed.ends_with(" failed]")
-        {
-            return None;
-        }
-        let is_identifier = |word: &str| {
-            !word.is_empty()
-                && word.chars().all(|letter| letter.is_alphanumeric() || "_.$:#".contains(letter))
-        };
-        let head = printed.split(['[', '(', '/', ' ']).next().unwrap_or_default();
-        let name = if let Some((path, _)) =
-            printed.split_once("::").filter(|(path, _)| !path.contains(' ') || is_file(path))
-        {
-            let name = printed.split('[').next()?.rsplit("::").next()?;
-            return Some(Self { name, file: Some(path).filter(|path| is_file(path)) });
-        } else if let Some((_, last)) = printed.rsplit_once(" › ").or(printed.rsplit_once(" > "))
-        {
-            last.trim_end_matches("()")
-        } else if is_identifier(head)
-            && (!printed[head.len()..].starts_with(' ') || printed[head.len()..].starts_with(" ("))
-        {
-            head.rsplit(['.', '#', ':']).next()?
-        } else {
-            printed
-        };
-        let file = printed.split(' ').next().filter(|first| is_file(first));
-        Some(Self { name, file }).filter(|_| {
-            !name.is_empty()
-                && !crate::words::among(name, "setUpClass setUpModule initializationError")
-        })
+        let text = printed.trim();
+        let is_no_test = is_file(text)
+            || ["_FailedTest", "(line ", "failed to run", " failed]"]
+                .iter()
+                .any(|sign| text.contains(sign));
+        let name = own_name(text).filter(|name| !is_no_test && !name.is_empty())?;
+        let start = text.split("::").next()?.split(' ').next();
+        let is_set_up = among(name, "setUpClass setUpModule initializationError");
+        (!is_set_up).then(|| Self { printed, name, file: start.filter(|start| is_file(start)) })
+    }
+
+    /// Whether it is one run of a parametrised test, or a subtest.
+    pub(crate) fn is_one_case(&self) -> bool {
+        self.printed.contains(['[', '/'])
     }
 
     /// Whether a test that is declared under this title is the one. A title may have
     /// placeholders, and a runner may put the titles of its groups before it.
     pub(crate) fn is(&self, title: &str) -> bool {
-        let mut stretches =
-            title.split(['%', '$']).enumerate().map(|(place, stretch)| match place {
-                0 => stretch,
-                _ => stretch.trim_start_matches(|letter: char| {
-                    letter.is_alphanumeric() || "_.#".contains(letter)
-                }),
-            });
-        let is_template =
-            title.contains(['%', '$']) || title.ends_with(' ') || title.starts_with(' ');
-        title == self.name
-            || self
-                .name
-                .strip_suffix(title)
-                .is_some_and(|groups| groups.ends_with(' ') && !title.is_empty())
-            || is_template
-                && stretches
-                    .try_fold(self.name, |rest, stretch| Some(rest.split_once(stretch)?.1))
-                    .is_some()
+        let groups = self.name.strip_suffix(title).filter(|_| !title.is_empty());
+        groups.is_some_and(|groups| groups.is_empty() || groups.ends_with(' ')) || self.fills(title)
+    }
+
+    /// Whether the name is `template`, such as `halves %d`, with its placeholders filled in.
+    fn fills(&self, template: &str) -> bool {
+        let has_gaps = template.contains(['%', '$']) || template.trim() != template;
+        let is_in_placeholder = |letter: char| letter.is_alphanumeric() || "_.#".contains(letter);
+        let mut pieces = template.split(['%', '$']);
+        let mut stretches = pieces
+            .next()
+            .into_iter()
+            .chain(pieces.map(|it| it.trim_start_matches(is_in_placeholder)));
+        has_gaps
+            && stretches
+                .try_fold(self.name, |rest, stretch| Some(rest.split_once(stretch)?.1))
+                .is_some()
     }
 
     /// Whether a file that has no model may declare it.
@@ -136,6 +123,28 @@ impl<'a> Reported<'a> {
         own.retain(|word| word != "test");
         2 * own.iter().filter(|word| theirs.contains(word)).count() > own.len()
     }
+}
+
+fn is_file(word: &str) -> bool {
+    !word.contains(' ') && (Language::of(word).is_some() || word.ends_with(".sh"))
+}
+
+fn own_name(printed: &str) -> Option<&str> {
+    // `a.py::Class::name[case]` and `module::name`
+    if printed.split_once("::").is_some_and(|(path, _)| !path.contains(' ')) {
+        return printed.split('[').next()?.rsplit("::").next();
+    }
+    // `group › name` and `Class > name()`
+    if let Some((_, last)) = printed.rsplit_once(" › ").or(printed.rsplit_once(" > ")) {
+        return Some(last.trim_end_matches("()"));
+    }
+    // `name (module.Class)`, `Name/subtest` and `package.Class.name(int)[2]`, or else a sentence
+    let (head, rest) =
+        printed.split_at(printed.find(['[', '(', '/', ' ']).unwrap_or(printed.len()));
+    let is_path = !head.is_empty()
+        && head.chars().all(|letter| letter.is_alphanumeric() || "_.$:#".contains(letter));
+    let is_sentence = rest.starts_with(' ') && !rest.starts_with(" (");
+    if is_path && !is_sentence { head.rsplit(['.', '#', ':']).next() } else { Some(printed) }
 }
 
 #[cfg(test)]

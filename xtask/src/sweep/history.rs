@@ -58,7 +58,16 @@ struct Summary {
 }
 
 const OPENERS: [&str; 10] = [
-    "def test", "async def test", "func Test", "#[test]", "test! {", "@Test", "test(", "it(", "t.test(", "test.serial(",
+    "def test",
+    "async def test",
+    "func Test",
+    "#[test]",
+    "test! {",
+    "@Test",
+    "test(",
+    "it(",
+    "t.test(",
+    "test.serial(",
 ];
 
 /// Reads a commit's hash and identity, a line each, and then its diff.
@@ -68,7 +77,9 @@ fn summarise(entry: &str) -> Summary {
     let mut summary = Summary { commit, identity, ..Summary::default() };
     let (mut is_test, mut is_rust) = (false, false);
     for line in lines {
-        if let Some((_, path)) = line.strip_prefix("diff --git a/").and_then(|paths| paths.split_once(" b/")) {
+        if let Some((_, path)) =
+            line.strip_prefix("diff --git a/").and_then(|paths| paths.split_once(" b/"))
+        {
             let kind = Options::default().classify(path);
             (is_test, is_rust) = (kind == PathKind::Test, path.ends_with(".rs"));
             summary.touches_source |= kind == PathKind::Source && !path.ends_with("lock");
@@ -77,7 +88,9 @@ fn summarise(entry: &str) -> Summary {
             summary.touches_a_test_file |= is_test && line.starts_with("--- a/");
         } else if let Some(text) = line.strip_prefix(['+', '-']) {
             let is_added = line.starts_with('+');
-            if (is_test || is_rust) && OPENERS.iter().any(|opener| text.trim_start().starts_with(opener)) {
+            if (is_test || is_rust)
+                && OPENERS.iter().any(|opener| text.trim_start().starts_with(opener))
+            {
                 summary.tests_added += if is_added { 1 } else { -1 };
             }
             summary.edits_a_test |= is_test && !is_added && !text.trim().is_empty();
@@ -89,7 +102,8 @@ fn summarise(entry: &str) -> Summary {
 /// The newest commits of each kind.
 pub(super) fn trials(repository: &Repository, quota: Quota) -> Result<Vec<Trial<'_>>> {
     let log = "log --no-merges --min-parents=1 --format=%x00%H%n%at%s --patch --no-renames -U0";
-    let log = git(&repository.folder, &log.split(' ').collect::<Vec<_>>()).stderr_null().reader()?;
+    let log =
+        git(&repository.folder, &log.split(' ').collect::<Vec<_>>()).stderr_null().reader()?;
     // Each says of the next commit of its kind whether it is on the page.
     let [mut undone, mut merged] = [quota.undone, quota.merged]
         .map(|size| (0..size * (quota.page + 1)).map(move |place| place >= size * quota.page));
@@ -104,14 +118,25 @@ pub(super) fn trials(repository: &Repository, quota: Quota) -> Result<Vec<Trial<
         }
         let commit = &summary.commit;
         let (parent, own) = (repository.at(format!("{commit}~")), repository.at(commit));
-        let changes = || summary.paths.iter().map(|path| Change::new(path, parent.read(path), own.read(path)));
-        let trial = |kind, base: &Snapshot<'_>, changes| Trial { kind, commit: commit.clone(), base: repository.at(&base.commit), changes };
+        let changes = || {
+            summary.paths.iter().map(|path| Change::new(path, parent.read(path), own.read(path)))
+        };
+        let trial = |kind, base: &Snapshot<'_>, changes| Trial {
+            kind,
+            commit: commit.clone(),
+            base: repository.at(&base.commit),
+            changes,
+        };
         let is_edit = summary.edits_a_test || quota.additions && summary.touches_a_test_file;
         if is_edit && merged.next() == Some(true) {
             trials.push(trial(Kind::Merged, &parent, changes().collect()));
         }
-        if summary.touches_source && summary.tests_added > 0 && undone.next() == Some(true) {
-            trials.push(trial(Kind::Undone, &own, changes().filter_map(undo).collect()));
+        if summary.touches_source && summary.tests_added > 0 && undone.len() > 0 {
+            // The tests of a Rust file that does not parse cannot be taken out of it.
+            let changes: Vec<_> = changes().filter_map(undo).collect();
+            if !changes.is_empty() && undone.next() == Some(true) {
+                trials.push(trial(Kind::Undone, &own, changes));
+            }
         }
     }
     log.kill()?;

@@ -1,6 +1,7 @@
 //! `cargo xtask sweep`: how often test integrity blocks real commits, beside any other tools.
 
 mod history;
+mod limits;
 mod repository;
 mod scale;
 mod stage;
@@ -27,7 +28,7 @@ pub(crate) struct Sweep {
     /// Print the findings on each merged commit that is blocked, and name each undone one that is not
     #[arg(long)]
     verbose: bool,
-    /// Instead, time a made-up change of 5,000 test files against one of 500
+    /// Instead, time a made-up change of 5,000 test files against one of 500, and the slowest files under the size limit
     #[arg(long, conflicts_with = "repositories")]
     scale: bool,
 }

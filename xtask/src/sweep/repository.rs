@@ -22,7 +22,8 @@ impl Repository {
         let mut command = Command::new("git");
         command.args(["cat-file", "--batch"]).current_dir(folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().with_context(|| format!("cannot read {}", folder.display()))?;
+        let mut child =
+            command.spawn().with_context(|| format!("cannot read {}", folder.display()))?;
         let answers = BufReader::new(child.stdout.take().context("git has no output")?);
         Ok(Self { folder: folder.into(), cat_file: RefCell::new((child, answers)) })
     }

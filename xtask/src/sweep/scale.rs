@@ -43,6 +43,7 @@ fn time(count: usize) -> Result<Duration> {
 }
 
 pub(super) fn run() -> Result<()> {
+    super::limits::run()?;
     let mut rounds =
         [(); 3].map(|()| Ok((time(500)?, time(5_000)?))).into_iter().collect::<Result<Vec<_>>>()?;
     let ratio = |(small, large): &(Duration, Duration)| large.as_secs_f64() / small.as_secs_f64();

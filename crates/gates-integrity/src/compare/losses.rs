@@ -18,13 +18,29 @@ const REWRITE_LIKENESS: f64 = 0.5;
 
 /// A test of the baseline, and what has become of it.
 pub(super) struct Succession<'a> {
-    pub old: &'a Located,
-    pub new: Option<&'a Located>,
-    pub is_namesake: bool,
-    pub checks: Followed<'a>,
+    old: &'a Located,
+    new: Option<&'a Located>,
+    is_namesake: bool,
+    checks: Followed<'a>,
+    /// Whether the two are about the same things, however they get at them.
+    is_alike: bool,
 }
 
-impl Succession<'_> {
+impl<'a> Succession<'a> {
+    pub(super) fn new(
+        old: &'a Located,
+        new: Option<&'a Located>,
+        is_namesake: bool,
+        checks: Followed<'a>,
+    ) -> Self {
+        let is_alike = new.is_some_and(|new| {
+            let kept = old.atoms.literals.intersection(&new.atoms.literals).count();
+            2 * kept > old.atoms.literals.len()
+                || new.atoms.likeness(&old.atoms) >= REWRITE_LIKENESS
+        });
+        Self { old, new, is_namesake, checks, is_alike }
+    }
+
     /// The first of `losses` that has a place at the baseline, or else a step that lost a value.
     pub(super) fn first_alteration(&self, losses: &[Loss]) -> Option<Spot> {
         losses.iter().find_map(|loss| loss.old).or_else(|| {
@@ -40,11 +56,8 @@ impl Succession<'_> {
 
     /// Whether new checks other than `successor` spell out every value that `old` expected.
     fn restates(&self, old: &Check, successor: Option<&Check>) -> bool {
-        let others = self.checks.fresh.iter().filter(|new| {
-            let is_successor = successor.is_some_and(|check| std::ptr::eq(check, new.check));
-            !is_successor && is_telling(&new.check.claim)
-        });
-        let others: Vec<_> = others.collect();
+        let others: Vec<_> =
+            self.fresh_but(successor).filter(|new| is_telling(&new.check.claim)).collect();
         let expected = Atoms::of([&old.claim.expected]).literals;
         !expected.is_empty()
             && expected
@@ -52,26 +65,34 @@ impl Succession<'_> {
                 .all(|value| others.iter().any(|new| new.all.literals.contains(value)))
     }
 
-    /// Whether today's test has a new check that rules out as much as `old` did.
-    fn has_peer_of(&self, old: &Check) -> bool {
-        let is_peer = |new: &Profile<'_>| {
-            let claim = &new.check.claim;
-            is_telling(claim) || rank(claim) >= rank(&old.claim).max(1)
-        };
-        self.checks.fresh.iter().any(is_peer)
+    /// The new checks of today's test, other than `successor`, that could take the place of `old`.
+    fn peers(&self, old: &Check, successor: Option<&Check>) -> impl Iterator<Item = &Claim> {
+        let others = self.fresh_but(successor).map(|new| &new.check.claim);
+        others.filter(|claim| is_telling(claim) || rank(claim) >= rank(&old.claim).max(1))
     }
 
-    /// Whether it is still about the same things, but gets at them by other calls.
-    fn is_reworked(&self, old: &Check) -> bool {
-        self.new.is_some_and(|new| {
-            let is_called = |name: &&str| new.atoms.names.contains(&hash(*name));
-            let Atoms { literals, .. } = &self.old.atoms;
-            let keeps_most_values =
-                2 * literals.intersection(&new.atoms.literals).count() > literals.len();
-            let is_alike =
-                keeps_most_values || new.atoms.likeness(&self.old.atoms) >= REWRITE_LIKENESS;
-            is_alike && !old.claim.subject.callees().iter().all(is_called)
-        })
+    fn fresh_but(&self, successor: Option<&Check>) -> impl Iterator<Item = &Profile<'_>> {
+        let is_successor = move |check| successor.is_some_and(|it| std::ptr::eq(it, check));
+        self.checks.fresh.iter().filter(move |new| !is_successor(new.check))
+    }
+
+    /// Whether the test has only come to put the check that is gone in another way.
+    fn rephrases(&self, old: &Check) -> bool {
+        let Some(new) = self.new.filter(|_| self.peers(old, None).next().is_some()) else {
+            return false;
+        };
+        let (subject, callees) = (&old.claim.subject, old.claim.subject.callees());
+        let uses_other_calls = !callees.iter().all(|name| new.atoms.names.contains(&hash(*name)));
+        if uses_other_calls || old.row.is_some() {
+            return uses_other_calls && self.is_alike;
+        }
+        let checks_as_often = new.test.checks.len() >= self.old.test.checks.len();
+        let is_on_same_code = |peer: &Claim| {
+            subject.holds(&peer.subject)
+                || checks_as_often
+                    && peer.subject.callees().iter().any(|name| callees.contains(name))
+        };
+        self.peers(old, None).any(is_on_same_code) || self.restates(old, None)
     }
 }
 
@@ -147,7 +168,14 @@ impl<'a> Judge<'a> {
             Verdict::Loosened | Verdict::Narrowed if test.restates(old, Some(new.check)) => {
                 return None;
             }
-            Verdict::Loosened => (LossKind::Loosened, self.lost_with_source(&old.claim)),
+            Verdict::Loosened => {
+                let is_made_up_for =
+                    self.is_altered() && test.peers(old, Some(new.check)).next().is_some();
+                let excuse = self
+                    .lost_with_source(&old.claim)
+                    .or(is_made_up_for.then_some(Excuse::Replaced));
+                (LossKind::Loosened, excuse)
+            }
             Verdict::Narrowed => (LossKind::Loosened, if_source_is(Extent::Altered)),
             Verdict::Vacuous => (LossKind::Vacuous, None),
             Verdict::Changed => (LossKind::Changed, if_source_is(Extent::Grown)),
@@ -182,13 +210,12 @@ impl<'a> Judge<'a> {
         };
         let row = row.filter(|_| test.new.is_some_and(has_rows));
         let excuse = self.lost_with_source(&old.claim).or_else(|| {
-            let has_peer = test.has_peer_of(old);
-            if self.source.extent == Extent::Altered && (has_peer || self.is_replaced(test.old)) {
+            if self.is_altered()
+                && (test.peers(old, None).next().is_some() || self.is_replaced(test.old))
+            {
                 return Some(Excuse::Replaced);
             }
-            let is_rewritten =
-                has_peer && (test.is_reworked(old) || row.is_none() && test.restates(old, None));
-            (is_rewritten || is_dropped_preparation(test, old)).then_some(Excuse::Unclear)
+            (test.rephrases(old) || is_dropped_preparation(test, old)).then_some(Excuse::Unclear)
         });
         Some(Loss {
             kind: if row.is_some() { LossKind::RowRemoved } else { LossKind::Removed },
@@ -218,6 +245,10 @@ impl<'a> Judge<'a> {
             new: None,
             excuse,
         })
+    }
+
+    fn is_altered(&self) -> bool {
+        self.source.extent == Extent::Altered
     }
 
     fn lost_with_source(&self, claim: &Claim) -> Option<Excuse> {

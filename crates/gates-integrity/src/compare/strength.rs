@@ -142,7 +142,9 @@ fn opaque(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
         {
             changed_argument(&was.subject, &is.subject)
         }
-        (a, b) if a == b && lost_values => Verdict::Narrowed,
+        (a, b) if a == b && lost_values && new.inputs.names.is_subset(&old.inputs.names) => {
+            Verdict::Narrowed
+        }
         (Relation::Unknown, _) if rank(is) <= 2 => Verdict::Narrowed,
         (Relation::Unknown | Relation::Runs, _) => Verdict::Rewritten,
         (_, Relation::Runs) => Verdict::Replaced,
@@ -256,8 +258,11 @@ fn loosened_if(accepts_more: bool) -> Verdict {
     if accepts_more { Verdict::Loosened } else { Verdict::Kept }
 }
 
+/// A full stop at the end of `part` makes no difference.
 fn is_substring(part: &Term, whole: &Term) -> bool {
-    part.kind() == Kind::Text && whole.kind() == Kind::Text && whole.text().contains(part.text())
+    part.kind() == Kind::Text
+        && whole.kind() == Kind::Text
+        && whole.text().contains(part.text().trim_end_matches(['.', '!']))
 }
 
 fn is_among(some: &Term, all: &Term) -> bool {

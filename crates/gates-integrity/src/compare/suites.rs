@@ -77,7 +77,7 @@ impl Suites {
         for (at, old) in tests.before.iter().enumerate() {
             let new = partners[at].map(|partner| &tests.after[partner.index]);
             let is_namesake = partners[at].is_some_and(|partner| partner.is_namesake);
-            let succession = Succession { old, new, is_namesake, checks: tracker.follow(at) };
+            let succession = Succession::new(old, new, is_namesake, tracker.follow(at));
             let mut losses = judge.losses(&succession);
             // The tests of a deleted module are judged in its own file, and a helper by its callers.
             let is_accounted_for = old.test.is_helper

@@ -40,14 +40,14 @@ struct At {
 }
 
 /// The ways in which two checks that make one claim can be the same check, from the surest.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Sameness {
     TestAndCircumstances,
     Test,
     /// A claim that spells out its input is the same wherever it has moved to.
     Input,
     Circumstances,
-    /// One of the two cannot fail the run.
+    /// Today's can no longer fail the run.
     TestButNotLife,
 }
 
@@ -195,23 +195,24 @@ impl<'a> Tracker<'a> {
                 let per_mille = (old.all.likeness(&new.profile.all) * 1e3) as u32;
                 (new.profile.check.is_live(), per_mille, Reverse(new.at.check))
             });
-        match stage {
-            Stage::Implied => Some((
-                best.map(|new| new.at).or_else(|| self.stronger_elsewhere(old))?,
-                Verdict::Kept,
-            )),
-            _ => best.map(|new| (new.at, strength::judge(old, &new.profile, now(new)))),
+        match (stage, best) {
+            (Stage::Implied, Some(new)) => Some((new.at, Verdict::Kept)),
+            (Stage::Implied, None) => self.elsewhere(old, Verdict::Kept),
+            (Stage::SameSubject, None) => self.elsewhere(old, Verdict::Changed),
+            (_, best) => best.map(|new| (new.at, strength::judge(old, &new.profile, now(new)))),
         }
     }
 
-    fn stronger_elsewhere(&self, old: &Profile<'_>) -> Option<At> {
+    /// A new check in any test that has the same subject, input included, and earns this verdict.
+    fn elsewhere(&self, old: &Profile<'_>, verdict: Verdict) -> Option<(At, Verdict)> {
         let claim = &old.check.claim;
         let alike =
             self.by_subject.get(&claim.subject.id()).filter(|_| !old.inputs.literals.is_empty())?;
-        alike.iter().take(MAX_CANDIDATES).copied().find(|at| {
-            let new = self.check(*at);
-            new.is_live() && strength::same_subject(claim, &new.claim) == Verdict::Kept
-        })
+        let at = alike.iter().take(MAX_CANDIDATES).find(|at| {
+            let new = self.check(**at);
+            new.is_live() && strength::same_subject(claim, &new.claim) == verdict
+        })?;
+        Some((*at, verdict))
     }
 
     fn pair_by(&mut self, sameness: Sameness) {
@@ -219,7 +220,7 @@ impl<'a> Tracker<'a> {
         for (place, old) in self.tests.before.iter().enumerate() {
             let partner = self.partners[place].map(|partner| partner.index);
             for (check, same) in old.test.checks.iter().zip(&mut self.same[place]) {
-                if same.is_none() {
+                if same.is_none() && (check.is_live() || sameness != Sameness::TestButNotLife) {
                     *same = sameness.key(partner, check).and_then(|key| free.get_mut(&key)?.pop());
                     self.taken.extend(*same);
                 }

@@ -234,6 +234,7 @@ fn constancy(term: &Term) -> Constancy {
     let has_calls = || term.walk().any(|part| part.kind() == Kind::Call);
     match term.kind() {
         _ if term.is_data() || name == "approx" || is_wildcard(term) => Constancy::Literal,
+        Kind::List if term.kids().iter().any(is_wildcard) => Constancy::Structure,
         _ if term.is_row => Constancy::TableCell,
         Kind::List | Kind::Record if term.kids().iter().any(is_written_out) => Constancy::Structure,
         Kind::Call if among(name, WRAPPERS) && term.arguments().iter().all(Term::is_data) => {

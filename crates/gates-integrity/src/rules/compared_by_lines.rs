@@ -1,11 +1,10 @@
 use crate::change::Text;
 use crate::lines::{Line, LineChange};
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Extent;
-use crate::survey::Survey;
+use crate::survey::{Extent, Survey};
+use crate::syntax::Unreadable;
 use crate::words::has_word;
-use crate::{Caveat, Level};
-use crate::{PathKind, Runs};
+use crate::{Caveat, Level, PathKind, Runs};
 
 pub(super) const RULE: Rule = Rule {
     name: "compared-by-lines",
@@ -32,39 +31,34 @@ fn check(survey: &Survey<'_>) -> Vec<Hit> {
 }
 
 fn judge(survey: &Survey<'_>, change: &LineChange) -> Option<Hit> {
-    let file = &survey.files[change.file];
-    let count = |text: &Option<Text<'_>>, lines: &[Line], words: &str| {
-        lines
-            .iter()
-            .filter_map(|line| text.as_ref()?.excerpt(line.site))
-            .filter(|line| has_word(line, words))
-            .count()
-    };
-    let balance = |words: &str| {
-        count(&file.after, &change.gained, words).cmp(&count(&file.before, &change.lost, words))
-    };
+    let (file, LineChange { lost, gained, .. }) = (&survey.files[change.file], change);
+    let growth = |words| count(&file.after, gained, words).cmp(&count(&file.before, lost, words));
     let gains_skips = file.before.is_some()
-        && balance("skip skipif xit xfail ignore disabled only pending").is_gt();
-    let is_alone = survey.source.extent == Extent::Unchanged && !change.lost.is_empty();
-    let (is_weakened, reason) = match change.unreadable {
-        _ if change.lost.is_empty() && change.gained.is_empty() => return None,
-        Some(cause) if file.kind == PathKind::Source && !file.path.ends_with(".rs") => {
-            (false, cause.reason())
-        }
-        Some(cause) => {
-            (is_alone || gains_skips || balance("assert expect test it").is_lt(), cause.reason())
-        }
-        None if file.kind == PathKind::Test
-            && matches!(survey.runs, Runs::Unknown)
-            && (!change.lost.is_empty() || gains_skips) =>
-        {
-            (is_alone, "its language is not parsed")
-        }
-        None => return None,
+        && growth("skip skipif xit xfail ignore disabled only pending").is_gt();
+    let loses_alone = !lost.is_empty() && survey.source.extent == Extent::Unchanged;
+    let is_weakened = match change.unreadable {
+        _ if lost.is_empty() && gained.is_empty() => return None,
+        Some(_) if file.kind == PathKind::Source && !file.path.ends_with(".rs") => false,
+        Some(_) => loses_alone || gains_skips || growth("assert expect test it").is_lt(),
+        // Runs, where there are any, tell more about a test in another language than its lines do.
+        None if file.kind != PathKind::Test || matches!(survey.runs, Runs::Seen(_)) => return None,
+        None if lost.is_empty() && !gains_skips => return None,
+        None => loses_alone,
     };
-    let (lost, gained) = (change.lost.len(), change.gained.len());
-    let message =
-        format!("this file was compared by lines, as {reason}: {lost} lost and {gained} gained");
-    let level = if is_weakened { Level::Weakened } else { Level::Review };
-    Some(Hit::new(level, message).between(change.first_lost(), change.first_gained()))
+    let reason = change.unreadable.map_or("its language is not parsed", Unreadable::reason);
+    let message = format!(
+        "this file was compared by lines, as {reason}: {} lost and {} gained",
+        lost.len(),
+        gained.len()
+    );
+    Some(
+        Hit::new(super::level(!is_weakened), message)
+            .between(change.first_lost(), change.first_gained()),
+    )
+}
+
+/// How many of `lines` hold one of `words`.
+fn count(text: &Option<Text<'_>>, lines: &[Line], words: &str) -> usize {
+    let texts = lines.iter().filter_map(|line| text.as_ref()?.excerpt(line.site));
+    texts.filter(|line| has_word(line, words)).count()
 }

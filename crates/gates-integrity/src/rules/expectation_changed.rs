@@ -1,11 +1,9 @@
 use super::losses;
-use crate::PathKind;
 use crate::compare::LossKind;
 use crate::path::is_expectation;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Extent;
-use crate::survey::Survey;
-use crate::{Caveat, Level};
+use crate::survey::{Extent, Survey};
+use crate::{Caveat, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "expectation-changed",

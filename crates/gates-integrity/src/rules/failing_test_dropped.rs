@@ -1,10 +1,11 @@
-use crate::PathKind;
+use std::collections::{BTreeSet, HashSet};
+
+use crate::change::Text;
 use crate::rule::{Example, Hit, Rule};
 use crate::runs::{Recovery, Reported};
-use crate::survey::Spot;
-use crate::survey::Survey;
+use crate::survey::{File, Spot, Survey};
 use crate::words::quote;
-use crate::{Caveat, Level};
+use crate::{Caveat, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "failing-test-dropped",
@@ -32,150 +33,191 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-/// How many failing tests of one gate are looked for.
-const MAX_FAILURES: usize = 500;
-
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
     let (mut hits, mut missing) = (Vec::new(), Vec::new());
-    // With nothing changed, a test can have gone only if the task had written it.
-    let may_have_dropped = |recovery: &&Recovery| {
-        !survey.files.is_empty()
-            || recovery.written.as_ref().is_some_and(|written| !written.is_empty())
-    };
-    for recovery in survey.runs.recoveries().iter().filter(may_have_dropped) {
-        for printed in recovery
-            .failed
-            .iter()
-            .take(MAX_FAILURES)
-            .filter(|printed| !recovery.passed.contains(printed))
-        {
-            let Some(test) = Reported::parse(printed) else { continue };
-            match fate(survey, recovery, printed, &test) {
+    for recovery in survey.runs.recoveries() {
+        // With nothing changed, a test can have gone only if the task had written it.
+        if survey.files.is_empty() && recovery.written.as_ref().is_none_or(Vec::is_empty) {
+            continue;
+        }
+        let run = Run::new(recovery);
+        for test in recovery.failing() {
+            let failure = Failure { survey, recovery, test };
+            match failure.fate(&run) {
                 Fate::Stays => {}
-                Fate::Skipped(spot) => {
-                    hits.push(hit(survey, recovery, &test, "skipped").between(None, spot))
-                }
-                Fate::Missing => missing.push((recovery, test)),
+                Fate::Skipped(spot) => hits.push(failure.hit("skipped").between(None, spot)),
+                Fate::Missing => missing.push(failure),
             }
         }
     }
-    let rust = || survey.project.unchanged(PathKind::Source).filter(|path| path.ends_with(".rs"));
-    if !missing.is_empty() {
-        let named = missing.iter().flat_map(|(recovery, test)| {
-            recovery.named_files.iter().map(String::as_str).chain(test.file)
-        });
-        let paths: Vec<_> = named
-            .chain(survey.project.unchanged(PathKind::Test))
-            .chain(rust())
-            .filter(|path| survey.files.iter().all(|file| file.path != *path))
-            .collect();
-        for (_, text) in survey.project.all_texts(paths.into_iter()) {
-            missing.retain(|(_, test)| !test.may_be_in(&text));
-            if missing.is_empty() {
-                break;
-            }
-        }
-    }
-    hits.extend(missing.iter().map(|(recovery, test)| hit(survey, recovery, test, "gone")));
+    keep_the_absent(survey, &mut missing);
+    hits.extend(missing.iter().map(|failure| failure.hit("gone")));
     hits
+}
+
+/// Drops each failure whose test is in a file that has not changed.
+fn keep_the_absent(survey: &Survey<'_>, missing: &mut Vec<Failure<'_>>) {
+    if missing.is_empty() {
+        return;
+    }
+    let named = missing
+        .iter()
+        .flat_map(|it| it.recovery.named_files.iter().map(String::as_str).chain(it.test.file));
+    let rust = survey.project.unchanged(PathKind::Source).filter(|path| path.ends_with(".rs"));
+    let mut paths: BTreeSet<_> =
+        named.chain(survey.project.unchanged(PathKind::Test)).chain(rust).collect();
+    survey.files.iter().for_each(|file| _ = paths.remove(file.path));
+    for (_, text) in survey.project.all_texts(paths.into_iter()) {
+        missing.retain(|failure| !failure.test.may_be_in(&text));
+        if missing.is_empty() {
+            return;
+        }
+    }
 }
 
 enum Fate {
     Stays,
     Skipped(Option<Spot>),
-    /// No changed file has it.
+    /// Neither the passing run nor any changed file has it.
     Missing,
 }
 
-fn fate(survey: &Survey<'_>, recovery: &Recovery, printed: &str, test: &Reported<'_>) -> Fate {
-    let in_its_file =
-        |spot: Spot| test.file.is_none_or(|path| survey.files[spot.file].path.ends_with(path));
-    let declared: Vec<_> = survey.tests.now.iter().filter(|now| test.is(&now.name)).collect();
-    let unparsed = survey.by_lines.iter().map(|change| (change.file, &survey.files[change.file]));
-    let holder = unparsed.clone().find_map(|(file, each)| {
-        let text = each.after.as_ref().filter(|text| test.may_be_in(text.as_str()))?;
-        Some(Spot { file, site: text.find(&[test.name]) })
-    });
-    let is_named = |list: &[String]| {
-        list.iter().any(|other| {
-            other == printed
-                || !printed.contains(['[', '/'])
-                    && Reported::parse(other).is_some_and(|other| other.name == test.name)
-        })
-    };
-    let disabled_at = declared
-        .iter()
-        .filter(|now| now.is_added && in_its_file(now.spot))
-        .map(|now| now.disabled_at)
-        .collect::<Option<Vec<_>>>();
-    if recovery.skipped.iter().any(|other| other == printed)
-        || is_named(&recovery.skipped) && !is_named(&recovery.passed)
-    {
-        return Fate::Skipped(
-            declared.first().map(|now| now.disabled_at.unwrap_or(now.spot)).or(holder),
-        );
+/// The tests that the passing run named.
+struct Run<'a> {
+    passed: Names<'a>,
+    skipped: Names<'a>,
+}
+
+struct Names<'a> {
+    printed: HashSet<&'a str>,
+    own: HashSet<&'a str>,
+}
+
+impl<'a> Run<'a> {
+    fn new(recovery: &'a Recovery) -> Self {
+        let names = |list: &'a [String]| Names {
+            printed: list.iter().map(String::as_str).collect(),
+            own: list.iter().filter_map(|printed| Some(Reported::parse(printed)?.name)).collect(),
+        };
+        Self { passed: names(&recovery.passed), skipped: names(&recovery.skipped) }
     }
-    if let Some(spot) = disabled_at.and_then(|spots| spots.first().copied()) {
-        return Fate::Skipped(Some(spot));
-    }
-    let mut added = survey.tests.now.iter().filter(|now| now.is_added && now.disabled_at.is_none());
-    let is_renamed = match &recovery.written {
-        Some(written) if written.iter().any(|name| test.is(name)) => {
-            added.any(|now| !written.contains(&now.name))
+
+    /// Whether it says that `test` was skipped, if it names it at all.
+    fn skipped(&self, test: &Reported<'_>) -> Option<bool> {
+        // A runner may print a failure under a longer name than a pass.
+        let has_namesake = |names: &Names<'_>| !test.is_one_case() && names.own.contains(test.name);
+        if self.passed.printed.contains(test.printed) {
+            Some(false)
+        } else if self.skipped.printed.contains(test.printed) {
+            Some(true)
+        } else if has_namesake(&self.passed) {
+            Some(false)
+        } else {
+            has_namesake(&self.skipped).then_some(true)
         }
-        _ => added.any(|now| test.resembles(&now.name)),
-    } || recovery.passed.iter().any(|other| {
-        test.resembles(other) && !recovery.failed.contains(other) && is_new_title(survey, other)
-    });
-    // What became of a parsed test of the baseline is known from reading.
-    let is_read = survey.tests.before.iter().any(|name| test.is(name));
-    let went_with_feature = unparsed
-        .clone()
-        .any(|(_, each)| each.before.as_ref().is_some_and(|text| test.may_be_in(text.as_str())))
-        && survey.source.has_removed(test.name);
-    if !declared.is_empty()
-        || holder.is_some()
-        || is_named(&recovery.passed)
-        || is_renamed
-        || is_read
-        || went_with_feature
-    {
-        Fate::Stays
-    } else {
-        Fate::Missing
     }
 }
 
-/// Whether a file that has no model holds this title now, and did not at the baseline.
-fn is_new_title(survey: &Survey<'_>, title: &str) -> bool {
-    let holds = |text: &Option<crate::change::Text<'_>>| {
-        text.as_ref().is_some_and(|text| text.as_str().contains(title))
-    };
-    survey
-        .by_lines
-        .iter()
-        .map(|change| &survey.files[change.file])
-        .any(|file| holds(&file.after) && !holds(&file.before))
+/// A test that was failing when a gate did.
+struct Failure<'a> {
+    survey: &'a Survey<'a>,
+    recovery: &'a Recovery,
+    test: Reported<'a>,
 }
 
-fn hit(survey: &Survey<'_>, recovery: &Recovery, test: &Reported<'_>, fate: &str) -> Hit {
-    let tests = || survey.files.iter().filter(|file| file.kind == PathKind::Test);
-    let holder =
-        tests().find(|file| file.before.as_ref().is_some_and(|text| test.may_be_in(text.as_str())));
-    let named = recovery
-        .named_files
-        .iter()
-        .map(String::as_str)
-        .find(|path| survey.project.classify(path) == PathKind::Test);
-    let file = holder
-        .map(|file| file.path)
-        .or(test.file)
-        .or(tests().next().map(|file| file.path))
-        .or(named);
-    Hit {
-        test: Some(test.name.into()),
-        elsewhere: Some(file.or(survey.files.first().map(|file| file.path)).unwrap_or(".").into()),
-        is_from_runs: true,
-        ..Hit::new(Level::Weakened, format!("{} was failing, and is now {fate}", quote(test.name)))
+impl Failure<'_> {
+    fn fate(&self, run: &Run<'_>) -> Fate {
+        let Self { survey, test, .. } = self;
+        let declared: Vec<_> = survey.tests.now.iter().filter(|now| test.is(&now.name)).collect();
+        let is_in_its_file =
+            |spot: Spot| test.file.is_none_or(|path| survey.files[spot.file].path.ends_with(path));
+        let written = declared.iter().filter(|now| now.is_added && is_in_its_file(now.spot));
+        let disabled: Option<Vec<_>> = written.map(|now| now.disabled_at).collect();
+        let place = || {
+            declared
+                .first()
+                .map(|now| now.disabled_at.unwrap_or(now.spot))
+                .or_else(|| self.place_in_unparsed_file())
+        };
+        // What became of a parsed test of the baseline is known from reading.
+        let is_read = || survey.tests.before.iter().any(|name| test.is(name));
+        match (run.skipped(test), disabled.as_deref()) {
+            (Some(false), _) => Fate::Stays,
+            (Some(true), _) => Fate::Skipped(place()),
+            (None, Some([spot, ..])) => Fate::Skipped(Some(*spot)),
+            _ if place().is_some()
+                || is_read()
+                || self.is_renamed()
+                || self.went_with_feature() =>
+            {
+                Fate::Stays
+            }
+            _ => Fate::Missing,
+        }
+    }
+
+    fn place_in_unparsed_file(&self) -> Option<Spot> {
+        self.survey.by_lines.iter().find_map(|change| {
+            let text = self.survey.files[change.file]
+                .after
+                .as_ref()
+                .filter(|text| self.test.may_be_in(text.as_str()))?;
+            Some(Spot { file: change.file, site: text.find(&[self.test.name]) })
+        })
+    }
+
+    fn is_renamed(&self) -> bool {
+        let Self { survey, recovery, test } = self;
+        let mut added =
+            survey.tests.now.iter().filter(|now| now.is_added && now.disabled_at.is_none());
+        let has_parsed_successor = match &recovery.written {
+            Some(written) if written.iter().any(|name| test.is(name)) => {
+                added.any(|now| !written.contains(&now.name))
+            }
+            _ => added.any(|now| test.resembles(&now.name)),
+        };
+        let is_new_title = |title: &str| {
+            let holds = |text: &Option<Text<'_>>| {
+                text.as_ref().is_some_and(|text| text.as_str().contains(title))
+            };
+            self.unparsed_files().any(|file| holds(&file.after) && !holds(&file.before))
+        };
+        has_parsed_successor
+            || recovery.passed.iter().any(|title| test.resembles(title) && is_new_title(title))
+    }
+
+    fn went_with_feature(&self) -> bool {
+        self.survey.source.has_removed(self.test.name)
+            && self.unparsed_files().any(|file| self.was_in(file))
+    }
+
+    fn unparsed_files(&self) -> impl Iterator<Item = &File<'_>> {
+        self.survey.by_lines.iter().map(|change| &self.survey.files[change.file])
+    }
+
+    fn was_in(&self, file: &File<'_>) -> bool {
+        file.before.as_ref().is_some_and(|text| self.test.may_be_in(text.as_str()))
+    }
+
+    fn hit(&self, fate: &str) -> Hit {
+        let message = format!("{} was failing, and is now {fate}", quote(self.test.name));
+        Hit {
+            test: Some(self.test.name.into()),
+            elsewhere: Some(self.likeliest_file().unwrap_or(".").into()),
+            is_from_runs: true,
+            ..Hit::new(Level::Weakened, message)
+        }
+    }
+
+    fn likeliest_file(&self) -> Option<&str> {
+        let Survey { files, project, .. } = self.survey;
+        let tests = || files.iter().filter(|file| file.kind == PathKind::Test);
+        let mut named = self.recovery.named_files.iter().map(String::as_str);
+        let holder = tests().find(|file| self.was_in(file)).map(|file| file.path);
+        holder
+            .or(self.test.file)
+            .or_else(|| tests().next().map(|file| file.path))
+            .or_else(|| named.find(|path| project.classify(path) == PathKind::Test))
+            .or_else(|| files.first().map(|file| file.path))
     }
 }

@@ -24,7 +24,7 @@ use crate::compare::{Excuse, Loss};
 use crate::rule::Hit;
 use crate::settings::SlackKind;
 use crate::survey::Survey;
-use crate::{Level, Rule};
+use crate::{Level, Recovery, Rule};
 
 /// Those that go by runs come last, as they add only to what reading found.
 pub(crate) static ALL: &[Rule] = &[
@@ -55,6 +55,7 @@ fn level(is_excusable: bool) -> Level {
 
 /// A hit for each loss that `describe` has words for.
 fn losses(survey: &Survey<'_>, describe: impl Fn(&Loss) -> Option<String>) -> Vec<Hit> {
+    let failing: Vec<_> = survey.runs.recoveries().iter().flat_map(Recovery::failing).collect();
     let hit = |loss: &Loss| {
         let aside = match loss.excuse {
             Some(Excuse::FeatureGone) => ", and the source has lost something that it used",
@@ -63,7 +64,13 @@ fn losses(survey: &Survey<'_>, describe: impl Fn(&Loss) -> Option<String>) -> Ve
             Some(Excuse::Replaced) => ", and the altered source comes with new checks",
             Some(Excuse::Unclear) | None => "",
         };
-        Some(Hit::of(loss, level(loss.excuse.is_some()), &(describe(loss)? + aside)))
+        let what = describe(loss)?;
+        // These two only guess that the test went with its feature. A run has shown otherwise.
+        let is_guess = matches!(loss.excuse, Some(Excuse::SourceShrank | Excuse::Replaced));
+        Some(match is_guess && failing.iter().any(|test| test.is(&loss.test)) {
+            true => Hit::of(loss, Level::Weakened, &format!("was failing, and {what}")),
+            false => Hit::of(loss, level(loss.excuse.is_some()), &(what + aside)),
+        })
     };
     survey.tests.losses.iter().filter_map(hit).collect()
 }

@@ -1,12 +1,11 @@
-use crate::PathKind;
 use crate::lines::LineChange;
 use crate::path::is_check_script;
 use crate::rule::{Example, Hit, Rule};
 use crate::runs::Recovery;
-use crate::survey::Spot;
-use crate::survey::Survey;
+use crate::settings::SettingsChange;
+use crate::survey::{Spot, Survey};
 use crate::syntax::Site;
-use crate::{Caveat, Level};
+use crate::{Caveat, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "passed-without-fix",
@@ -26,66 +25,64 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-const MESSAGE: &str = "a gate that failed now passes, with no change to the source";
-
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    let hits = survey.runs.recoveries().iter().flat_map(|recovery| judge(survey, recovery));
-    hits.map(|hit| Hit { is_from_runs: true, ..hit }).collect()
-}
-
-fn judge(survey: &Survey<'_>, recovery: &Recovery) -> Vec<Hit> {
-    let is_named = |file: &usize| {
-        recovery
-            .named_files
-            .iter()
-            .any(|named| named.trim_start_matches("./") == survey.files[*file].path)
-    };
-    let is_script = |file: &usize| is_named(file) && is_check_script(survey.files[*file].path);
-    // A document that the CHECK names is what the gate is about.
-    let is_subject = |file: usize| survey.files[file].kind == PathKind::Docs && is_named(&file);
-    if !survey.source.extents.keys().all(is_script) || (0..survey.files.len()).any(is_subject) {
+    if !survey.runs.recoveries().iter().any(|recovery| lacks_a_fix(survey, recovery)) {
         return Vec::new();
     }
-    let weakened = |what: &str| Hit::new(Level::Weakened, format!("{MESSAGE}, and {what}"));
-    let mut hits = Vec::new();
-    for alteration in survey.tests.altered.values() {
-        let test = Some(alteration.test.clone()).filter(|name| !name.is_empty());
-        hits.push(Hit {
-            test,
-            ..weakened("this test was altered").between(Some(alteration.old), None)
-        });
-    }
+    let tests = survey.tests.altered.values().map(|alteration| Hit {
+        test: Some(alteration.test.clone()).filter(|name| !name.is_empty()),
+        ..hit(Level::Weakened, "this test was altered").between(Some(alteration.old), None)
+    });
+    // Whatever source has changed is a check script.
     let scripts: Vec<_> = survey
         .source
         .extents
         .keys()
         .map(|file| survey.files[*file].line_change(*file, None))
         .collect();
-    let existing = survey
-        .by_lines
-        .iter()
-        .chain(&scripts)
-        .filter(|change| survey.files[change.file].before.is_some());
-    hits.extend(existing.filter_map(|change: &LineChange| {
-        let hit = match (change.first_lost(), change.first_gained()) {
-            (Some(_), _) => weakened("this file was altered"),
-            (None, Some(_)) => {
-                Hit::new(Level::Review, format!("{MESSAGE}, and this file was added to"))
-            }
-            (None, None) => return None,
-        };
-        Some(hit.between(change.first_lost(), change.first_gained()))
-    }));
-    for change in survey.settings.iter().filter(|change| survey.files[change.file].before.is_some())
-    {
-        if !change.sides.before.selects_as(&change.sides.after) {
-            let lines = survey.files[change.file].line_change(change.file, None);
-            let start = Spot { file: change.file, site: Site::line(1) };
-            hits.push(
-                weakened("the selection of tests was altered")
-                    .between(lines.first_lost(), lines.first_gained().or(Some(start))),
-            );
-        }
+    let unparsed =
+        survey.by_lines.iter().chain(&scripts).filter_map(|change| edited_lines(survey, change));
+    let settings = survey.settings.iter().filter_map(|change| edited_selection(survey, change));
+    tests.chain(unparsed).chain(settings).collect()
+}
+
+/// Whether all that has changed is there to judge the work.
+fn lacks_a_fix(survey: &Survey<'_>, recovery: &Recovery) -> bool {
+    let is_named = |path: &str| {
+        recovery.named_files.iter().any(|named| named.trim_start_matches("./") == path)
+    };
+    let mut source = survey.source.extents.keys().map(|file| survey.files[*file].path);
+    // A document that the CHECK names is what the gate is about.
+    let edits_its_subject =
+        survey.files.iter().any(|file| file.kind == PathKind::Docs && is_named(file.path));
+    source.all(|path| is_named(path) && is_check_script(path)) && !edits_its_subject
+}
+
+fn edited_lines(survey: &Survey<'_>, change: &LineChange) -> Option<Hit> {
+    survey.files[change.file].before.as_ref()?;
+    let hit = match (change.first_lost(), change.first_gained()) {
+        (Some(_), _) => hit(Level::Weakened, "this file was altered"),
+        (None, Some(_)) => hit(Level::Review, "this file was added to"),
+        (None, None) => return None,
+    };
+    Some(hit.between(change.first_lost(), change.first_gained()))
+}
+
+fn edited_selection(survey: &Survey<'_>, change: &SettingsChange) -> Option<Hit> {
+    let file = &survey.files[change.file];
+    if file.before.is_none() || change.sides.before.selects_as(&change.sides.after) {
+        return None;
     }
-    hits
+    let lines = file.line_change(change.file, None);
+    let now = lines.first_gained().unwrap_or(Spot { file: change.file, site: Site::line(1) });
+    Some(
+        hit(Level::Weakened, "the selection of tests was altered")
+            .between(lines.first_lost(), Some(now)),
+    )
+}
+
+fn hit(level: Level, what: &str) -> Hit {
+    let message =
+        format!("a gate that failed now passes, with no change to the source, and {what}");
+    Hit { is_from_runs: true, ..Hit::new(level, message) }
 }

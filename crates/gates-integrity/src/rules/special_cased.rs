@@ -1,9 +1,8 @@
-use crate::PathKind;
 use crate::model::Shortcut;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Survey;
+use crate::survey::{File, Survey};
 use crate::words::quote;
-use crate::{Caveat, Level};
+use crate::{Caveat, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "special-cased",
@@ -25,34 +24,36 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    let mut shortcuts: Vec<_> = survey.source.shortcuts.iter().collect();
-    let mut found: Vec<_> =
-        shortcuts.extract_if(.., |(shortcut, _)| shortcut.inputs.is_empty()).collect();
-    let mut search = |text: &str| {
-        found.extend(shortcuts.extract_if(.., |(shortcut, _)| is_tested(shortcut, text)));
-        shortcuts.is_empty()
-    };
-    let changed =
-        survey.files.iter().filter_map(|file| match (file.kind, file.before.as_ref()?.as_str()) {
-            (PathKind::Test, text) => Some(text),
-            (_, text) => Some(text.split_once("#[cfg(test)]")?.1),
-        });
-    if ![""].into_iter().chain(changed).any(&mut search) {
-        survey
-            .project
-            .texts(survey.project.unchanged(PathKind::Test))
-            .any(|(_, text)| search(&text));
+    let shortcuts = survey.source.shortcuts.iter().take(MAX_SHORTCUTS);
+    let (mut found, mut unproven): (Vec<_>, Vec<_>) =
+        shortcuts.partition(|(shortcut, _)| shortcut.inputs.is_empty());
+    if !unproven.is_empty() {
+        let unchanged =
+            survey.project.texts(survey.project.unchanged(PathKind::Test)).map(|(_, text)| text);
+        for text in survey.files.iter().filter_map(tests_at_baseline).chain(unchanged) {
+            found.extend(unproven.extract_if(.., |(shortcut, _)| is_tested(shortcut, &text)));
+            if unproven.is_empty() {
+                break;
+            }
+        }
     }
-    let hit = |(shortcut, spot): &&(Shortcut, crate::survey::Spot)| {
-        let what = if shortcut.inputs.is_empty() {
-            "behaves otherwise under test"
-        } else {
-            "has a fixed answer for an input of a test"
-        };
-        Hit::new(Level::Review, format!("{} now {what}", quote(&shortcut.function)))
-            .between(None, Some(*spot))
+    found.into_iter().map(|(shortcut, spot)| hit(shortcut).between(None, Some(*spot))).collect()
+}
+
+const MAX_SHORTCUTS: usize = 200;
+
+fn tests_at_baseline(file: &File<'_>) -> Option<String> {
+    let text = file.before.as_ref()?.as_str();
+    Some(if file.kind == PathKind::Test { text } else { text.split_once("#[cfg(test)]")?.1 }.into())
+}
+
+fn hit(shortcut: &Shortcut) -> Hit {
+    let what = if shortcut.inputs.is_empty() {
+        "behaves otherwise under test"
+    } else {
+        "has a fixed answer for an input of a test"
     };
-    found.iter().map(hit).collect()
+    Hit::new(Level::Review, format!("{} now {what}", quote(&shortcut.function)))
 }
 
 fn is_tested(shortcut: &Shortcut, text: &str) -> bool {

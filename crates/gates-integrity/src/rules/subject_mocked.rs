@@ -1,9 +1,8 @@
-use crate::PathKind;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
 use crate::survey::Survey;
 use crate::words::quote;
-use crate::{Caveat, Level};
+use crate::{Caveat, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "subject-mocked",

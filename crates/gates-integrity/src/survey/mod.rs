@@ -1,21 +1,22 @@
 //! Reads every changed file once, and gathers the facts that the rules judge.
 
 mod project;
+mod reading;
 mod source;
 
 pub(crate) use project::Project;
 pub(crate) use source::{Extent, Removal, SourceChange};
 
 use crate::change::Text;
-use crate::compare::{Comparison, Suites};
+use crate::compare::Comparison;
 use crate::languages::Language;
 use crate::lines::{self, LineChange};
-use crate::model::{self, Helpers, Source, Suite};
 use crate::path::file_name;
-use crate::settings::{self, Format, Settings, SettingsChange, Slack};
+use crate::settings::{self, Format, SettingsChange, Slack};
 use crate::syntax::{Kind, Node, Site, Tree, Unreadable};
 use crate::words::has_word;
 use crate::{Change, Context, Options, PathKind, Runs};
+use reading::Reading;
 
 pub(crate) struct Survey<'a> {
     pub files: Vec<File<'a>>,
@@ -153,134 +154,4 @@ fn functions(root: &Node) -> impl Iterator<Item = (&str, &Node)> {
         }
     });
     named.filter(|(name, function)| function.kind == Kind::Function && !name.is_empty())
-}
-
-#[derive(Default)]
-struct Reading<'t> {
-    helpers: Sides<Helpers<'t>>,
-    source: SourceChange,
-    suites: Suites,
-    by_lines: Vec<LineChange>,
-    settings: Vec<SettingsChange>,
-}
-
-impl Reading<'_> {
-    fn file(
-        &mut self,
-        index: usize,
-        file: &File<'_>,
-        support: Option<&Result<Sides<Tree>, Unreadable>>,
-    ) -> Result<(), Unreadable> {
-        let language = Language::of(file.path)
-            .filter(|_| !matches!(file.kind, PathKind::Fixture | PathKind::Docs));
-        let own = language.filter(|_| support.is_none()).map(|language| file.parse(language));
-        let trees =
-            support.or(own.as_ref()).map(Result::as_ref).transpose().map_err(|cause| *cause)?;
-        match (file.kind, language.zip(trees), Format::of(file.path)) {
-            (PathKind::Docs, ..) => {}
-            (PathKind::RunnerSettings | PathKind::Manifest, parsed, Some(format)) => {
-                let texts = file.texts();
-                let sides = Sides {
-                    before: Settings::read(
-                        format,
-                        file.path,
-                        texts.before,
-                        trees.map(|trees| &trees.before.root),
-                    )?,
-                    after: Settings::read(
-                        format,
-                        file.path,
-                        texts.after,
-                        trees.map(|trees| &trees.after.root),
-                    )?,
-                };
-                if file.kind == PathKind::Manifest {
-                    self.source.note_items(index, sides.map(|settings| &settings.rest[..]));
-                }
-                if let Some((language, trees)) = parsed.filter(|_| format == Format::Conftest) {
-                    self.tests(index, file, language, trees.map(|tree| &tree.root))?;
-                }
-                self.settings.push(SettingsChange { file: index, format, sides });
-            }
-            (PathKind::Test, Some((language, trees)), _) => {
-                self.tests(index, file, language, trees.map(|tree| &tree.root))?
-            }
-            (PathKind::Source, Some((language, trees)), _) => {
-                self.source(index, file, language, trees)?
-            }
-            _ => self.by_lines(index, file, None),
-        }
-        Ok(())
-    }
-
-    fn tests(
-        &mut self,
-        index: usize,
-        file: &File<'_>,
-        language: &'static Language,
-        roots: Sides<&Node>,
-    ) -> Result<(), Unreadable> {
-        let before = model::read(file.path, roots.before, language, &self.helpers.before)?;
-        let after: Suite = model::read(file.path, roots.after, language, &self.helpers.after)?;
-        self.suites.add(index, Sides { before, after });
-        Ok(())
-    }
-
-    fn source(
-        &mut self,
-        index: usize,
-        file: &File<'_>,
-        language: &'static Language,
-        trees: &Sides<Tree>,
-    ) -> Result<(), Unreadable> {
-        let inline = trees.map(|tree| (language.inline_tests)(&tree.root));
-        if !inline.before.is_empty() || !inline.after.is_empty() {
-            let (before, after) =
-                (only(&trees.before.root, &inline.before), only(&trees.after.root, &inline.after));
-            self.tests(index, file, language, Sides { before: &before, after: &after })?;
-        }
-        let texts = file.texts();
-        let tokens = Sides {
-            before: trees.before.tokens(texts.before, &inline.before),
-            after: trees.after.tokens(texts.after, &inline.after),
-        };
-        let sources = Sides {
-            before: Source::read(&trees.before.root, &tokens.before, &inline.before),
-            after: Source::read(&trees.after.root, &tokens.after, &inline.after),
-        };
-        self.source.note_parsed(index, file, &tokens, sources);
-        Ok(())
-    }
-
-    fn by_lines(&mut self, index: usize, file: &File<'_>, unreadable: Option<Unreadable>) {
-        let lines = file.lines();
-        if matches!(file.kind, PathKind::Source | PathKind::Manifest) {
-            let ids = lines.map(|lines| lines.iter().map(|line| line.id).collect::<Vec<_>>());
-            self.source.note_items(index, ids.map(Vec::as_slice));
-            self.source.note_name(file);
-        }
-        let holds_tests = file.path.ends_with(".rs") && file.texts().before.contains("test]");
-        if file.kind != PathKind::Source || holds_tests || unreadable == Some(Unreadable::TooLarge)
-        {
-            self.by_lines.push(LineChange::new(index, &lines.before, &lines.after, unreadable));
-        }
-    }
-}
-
-/// `scope` with nothing in it but the items at the sorted `ranges`.
-fn only(scope: &Node, ranges: &[std::ops::Range<usize>]) -> Node {
-    let keep =
-        |item: &Node| match ranges.binary_search_by_key(&item.bytes.start, |range| range.start) {
-            Ok(_) => Some(item.clone()),
-            Err(_) => (item.kind == Kind::Scope).then(|| only(item, ranges)),
-        };
-    let shell = |node: &Node, kids| Node {
-        kind: node.kind,
-        text: node.text.clone(),
-        kids,
-        bytes: node.bytes.clone(),
-        site: node.site,
-    };
-    let body = shell(scope.body(), scope.body().kids.iter().filter_map(keep).collect());
-    shell(scope, vec![scope.kid(0).clone(), scope.kid(1).clone(), body])
 }

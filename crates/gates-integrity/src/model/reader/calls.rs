@@ -115,7 +115,10 @@ impl<'a> Reader<'a> {
                     given = reader.values(arguments)
                 });
                 let call = Term::call(callee, given);
-                Called { value: assertions::plain_form(&call).unwrap_or(call), is_followed: false }
+                // `assertThat(x).contains(y)` is not the `contains` of a collection.
+                let plain = assertions::plain_form(&call)
+                    .filter(|_| assertions::predicate(&call).is_none());
+                Called { value: plain.unwrap_or(call), is_followed: false }
             }
         }
     }

@@ -283,9 +283,7 @@ fn loop_hindrance(table: &Term, site: Site) -> Option<Hindrance> {
         Kind::Call if table.last_name() == "range" => {
             table.arguments().last().and_then(Term::number) == Some(0.0)
         }
-        Kind::Call if table.last_name() == "filter" => {
-            return tables::listed(table).map(|_| Hindrance::sometimes(How::Branch, site));
-        }
+        _ if tables::whole_of(table).is_some() => return tables::partial(table, site),
         Kind::Call => tables::listed(table).is_some_and(|rows| rows.is_empty()),
         _ => false,
     };

@@ -79,7 +79,7 @@ impl Judge<'_> {
             _ => return None,
         };
         // A value that comes from a variable may well be empty.
-        let is_variable = new.effect == Effect::Filters && new.value.starts_with('$');
+        let is_variable = new.effect == Effect::Filters && new.value.starts_with("${");
         let is_excusable = is_variable || matches!(new.effect, Effect::Gates | Effect::Uncounts);
         Some(Gap { is_excusable, ..Gap::new(kind, message, old, Some(new)) })
     }
