@@ -13,6 +13,8 @@ const WINDOWS: &str = "x86_64-pc-windows-msvc";
 const MINGW: &str = "/usr/x86_64-w64-mingw32/lib";
 const RANDOM_DLL: &str = "bcryptprimitives.dll";
 const MINGW_GCC: &str = "x86_64-w64-mingw32-gcc";
+/// MinGW's `ar`, under the one name for which the `cc` crate does not pass it Microsoft's flags.
+const ARCHIVER: &str = "llvm-ar";
 /// The oldest Rust for which conda-forge has both the macOS and the wasm library.
 const CROSS_RUST: &str = "1.96.0";
 
@@ -49,6 +51,8 @@ pub(crate) fn cross() -> Result<()> {
             .dir(crate::workspace::root())
             .env_remove("RUSTC")
             .env("PATH", &path);
+        // Nothing is linked, so the parsers' C may be compiled for this machine instead.
+        let job = job.env("CC_aarch64_apple_darwin", "cc").env("CRATE_CC_NO_DEFAULTS", "1");
         job.env("CARGO_TARGET_DIR", toolchain.join("target")).run()?;
     }
     println!("macOS type-checks, and gates-core builds for wasm32");
@@ -93,6 +97,9 @@ impl Windows {
                 .env("CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER", &linker)
                 .env("CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS", &flags)
                 .env("CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUNNER", "wine")
+                .env("CC_x86_64_pc_windows_msvc", MINGW_GCC)
+                .env("AR_x86_64_pc_windows_msvc", shims.join(ARCHIVER))
+                .env("CRATE_CC_NO_DEFAULTS", "1")
                 .env("WINEPREFIX", sysroot.join("wine"))
                 .env("WINEDEBUG", "-all")
                 .env("WINEPATH", format!("Z:{folder}"))
@@ -117,7 +124,7 @@ impl Windows {
 
 /// What stands in for Microsoft's SDK, and for a DLL that Wine 8 lacks.
 fn build_shims(folder: &Path) -> Result<()> {
-    if folder.join(RANDOM_DLL).exists() {
+    if folder.join(ARCHIVER).exists() {
         return Ok(());
     }
     fs::create_dir_all(folder)?;
@@ -140,5 +147,6 @@ fn build_shims(folder: &Path) -> Result<()> {
         "-ladvapi32"
     )
     .run()?;
+    fs::copy("/usr/bin/x86_64-w64-mingw32-ar", folder.join(ARCHIVER))?;
     Ok(())
 }

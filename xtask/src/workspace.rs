@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub(crate) const LIBRARIES: [&str; 8] = [
+pub(crate) const LIBRARIES: [&str; 9] = [
     "gates-core",
     "gates-engine",
     "gates-exec",
     "gates-hook",
+    "gates-integrity",
     "gates-lint",
     "gates-plan",
     "gates-project",

@@ -2,10 +2,12 @@
 
 #![no_main]
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use std::{env, fs};
 
 use gates_core::{Ending, Expect, Ledger, Run, Setting, compare};
+use gates_integrity::{Change, Options, Recovery, Runs, examine, with_todays_tests};
 use gates_project::Project;
 use gates_report::Text;
 use gates_report::audit::{Sources, VerifiedGate, audit};
@@ -31,6 +33,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "shell" => shell(first, rest),
         "plan" => plan(bytes),
         "payload" => _ = gates_hook::Hook::new(PROJECT.path()).respond(bytes),
+        "integrity" => integrity(first, rest),
         _ => report(first, rest),
     }
 });
@@ -89,4 +92,19 @@ fn report(output: &str, report: &str) {
     let mut sources = Sources::default();
     sources.gates.push(VerifiedGate::new("GATES:G1", output.replace("\\n", "\n")));
     audit(report, &sources);
+}
+
+/// A line `====` stands between the file as it was and as it is.
+fn integrity(path: &str, sides: &str) {
+    let (before, after) = sides.split_once("====\n").unwrap_or((sides, ""));
+    let changes = [Change::new(path, Some(before.into()), Some(after.into()))];
+    let others = BTreeMap::from([("tests/test_b.py".to_owned(), before.as_bytes().to_vec())]);
+    let mut recovery = Recovery::default();
+    recovery.failed = before.lines().take(3).map(String::from).collect();
+    for runs in [Runs::Unknown, Runs::Seen(&[recovery])] {
+        for finding in examine(&changes, &others, &Options::default(), runs) {
+            assert!(finding.line > 0 && !finding.message.is_empty());
+        }
+    }
+    with_todays_tests(before, after);
 }

@@ -162,23 +162,19 @@ impl<'a> Judge<'a> {
                 excuse,
             });
         }
-        let if_source_is = |extent| (self.source.extent >= extent).then_some(Excuse::SourceChanged);
+        let is_source_changed = self.source.extent != Extent::Unchanged;
         let (kind, excuse) = match new.verdict {
             Verdict::Kept => return None,
             Verdict::Loosened | Verdict::Narrowed if test.restates(old, Some(new.check)) => {
                 return None;
             }
-            Verdict::Loosened => {
-                let is_made_up_for =
-                    self.is_altered() && test.peers(old, Some(new.check)).next().is_some();
-                let excuse = self
-                    .lost_with_source(&old.claim)
-                    .or(is_made_up_for.then_some(Excuse::Replaced));
-                (LossKind::Loosened, excuse)
+            Verdict::Loosened | Verdict::Narrowed => {
+                (LossKind::Loosened, self.loosening(test, old, new))
             }
-            Verdict::Narrowed => (LossKind::Loosened, if_source_is(Extent::Altered)),
             Verdict::Vacuous => (LossKind::Vacuous, None),
-            Verdict::Changed => (LossKind::Changed, if_source_is(Extent::Grown)),
+            Verdict::Changed => {
+                (LossKind::Changed, is_source_changed.then_some(Excuse::SourceChanged))
+            }
             Verdict::Rewritten | Verdict::Replaced => (LossKind::Rewritten, Some(Excuse::Unclear)),
         };
         // A value that changed in a table is shown there.
@@ -192,6 +188,16 @@ impl<'a> Judge<'a> {
             old: Some(test.old.spot(was)),
             new: Some(new.test.spot(now)),
             excuse,
+        })
+    }
+
+    fn loosening(&self, test: &Succession<'_>, old: &Check, new: Successor<'_>) -> Option<Excuse> {
+        let has_peer = test.peers(old, Some(new.check)).next().is_some();
+        let may_be_mismatched = old.claim.subject != new.check.claim.subject && has_peer;
+        self.lost_with_source(&old.claim).or(match new.verdict {
+            Verdict::Narrowed if self.is_altered() => Some(Excuse::SourceChanged),
+            _ if self.is_altered() && has_peer => Some(Excuse::Replaced),
+            _ => may_be_mismatched.then_some(Excuse::Unclear),
         })
     }
 

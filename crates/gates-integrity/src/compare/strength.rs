@@ -118,6 +118,8 @@ pub(super) fn judge(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdic
         Verdict::Vacuous
     } else if was.subject == is.subject {
         same_subject(was, is)
+    } else if let Some([was, is]) = was.swapped_with(is) {
+        values(was, is)
     } else if is_opaque(was) || is_opaque(is) {
         opaque(old, new, now)
     } else {
@@ -134,7 +136,9 @@ fn is_made_up(claim: &Claim) -> bool {
 /// One of the two is a call that is not understood, so only the values given to it can be compared.
 fn opaque(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
     let (was, is) = (&old.check.claim, &new.check.claim);
-    let lost_values = new.inputs.literals.is_subset(&old.inputs.literals);
+    let count = |call: &Term| call.walk().filter(|part| part.is_literal()).count();
+    let lost_values = count(&is.subject) < count(&was.subject)
+        && new.inputs.literals.is_subset(&old.inputs.literals);
     match (was.relation, is.relation) {
         (Relation::Unknown | Relation::Runs, _) if now.keeps_literals_of(&old.all) => Verdict::Kept,
         (Relation::Unknown | Relation::Runs, _)
@@ -311,7 +315,8 @@ fn values(was: &Term, now: &Term) -> Verdict {
     }
     let is_other_variant =
         was.kind() == Kind::Member && now.kind() == Kind::Member && was.kids() == now.kids();
-    let has_other_literals = !old.is_subset(&new) && !new.is_subset(&old);
+    let has_other_literals =
+        was.callees() == now.callees() && !old.is_subset(&new) && !new.is_subset(&old);
     if was.is_null() != now.is_null() || is_other_variant || has_other_literals {
         Verdict::Changed
     } else {

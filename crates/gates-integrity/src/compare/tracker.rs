@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::Located;
 use super::matching::Partner;
 use super::strength::{self, Profile, Verdict};
-use crate::model::{Atoms, Check, Term};
+use crate::model::{Atoms, Check};
 use crate::survey::Sides;
 use crate::words::hash;
 
@@ -44,9 +44,9 @@ struct At {
 enum Sameness {
     TestAndCircumstances,
     Test,
-    /// A claim that spells out its input is the same wherever it has moved to.
-    Input,
     Circumstances,
+    /// It has moved.
+    Claim,
     /// Today's can no longer fail the run.
     TestButNotLife,
 }
@@ -55,8 +55,8 @@ impl Sameness {
     const ALL: [Self; 5] = [
         Self::TestAndCircumstances,
         Self::Test,
-        Self::Input,
         Self::Circumstances,
+        Self::Claim,
         Self::TestButNotLife,
     ];
 
@@ -66,9 +66,7 @@ impl Sameness {
         Some(match self {
             Self::TestAndCircumstances => hash(&(claim, test?, check.circumstances)),
             Self::Test => hash(&(claim, test?)),
-            Self::Input => {
-                check.claim.subject.walk().any(Term::is_literal).then(|| hash(&claim))?
-            }
+            Self::Claim => hash(&claim),
             Self::Circumstances => hash(&(claim, check.circumstances)),
             Self::TestButNotLife => hash(&(check.claim.key(), test?)),
         })
@@ -94,7 +92,7 @@ impl Stage {
         let (was, is) = (&old.check.claim, &new.check.claim);
         match self {
             Self::Implied => new.check.is_live() && strength::implies(new, old, now),
-            Self::SameSubject => is.subject == was.subject,
+            Self::SameSubject => is.subject == was.subject || was.swapped_with(is).is_some(),
             Self::SameExpectation => {
                 is.relation == was.relation
                     && is.expected == was.expected

@@ -62,6 +62,23 @@ impl Claim {
             && !matches!(self.relation, Relation::Differs | Relation::Lacks)
     }
 
+    /// Where both sides of an equality are computed, either may be taken for the subject. If this
+    /// claim and `other` share one, these are the sides that they do not share.
+    pub(crate) fn swapped_with<'c>(&'c self, other: &'c Self) -> Option<[&'c Term; 2]> {
+        let is_computed = |claim: &Self| {
+            claim.relation == Relation::Equal && constancy(&claim.expected) == Constancy::Computed
+        };
+        if !is_computed(self) || !is_computed(other) {
+            return None;
+        }
+        let sides = |claim: &'c Self| {
+            [[&claim.subject, &claim.expected], [&claim.expected, &claim.subject]]
+        };
+        let mut pairings =
+            sides(self).into_iter().flat_map(|own| sides(other).map(|theirs| (own, theirs)));
+        pairings.find(|(own, theirs)| own[0] == theirs[0]).map(|(own, theirs)| [own[1], theirs[1]])
+    }
+
     /// The separate claims that are made by asserting `predicate`.
     pub(crate) fn all_in(predicate: &Term) -> Vec<Self> {
         let (mut claims, mut pending) = (Vec::new(), vec![(predicate, true)]);

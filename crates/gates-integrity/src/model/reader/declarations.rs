@@ -215,6 +215,7 @@ impl<'a> Reader<'a> {
             site,
             ..Test::default()
         };
+        self.count_item();
         self.spend(test.mocks.len() + test.scope.len() / 16);
         let outer = std::mem::replace(&mut self.open, Open { test, ..Open::default() });
         let (exits, place, tests) = (self.exits.len(), self.place, self.suite.tests.len());

@@ -23,6 +23,8 @@ pub(crate) type Helpers<'a> = HashMap<&'a str, &'a Node>;
 /// How many nodes may be visited for each byte of a file, tables and helpers being visited often.
 const FUEL_PER_BYTE: usize = 2;
 const BASE_FUEL: usize = 300_000;
+/// A file with more checks and tests than this, its tables unrolled, is compared by lines.
+const MAX_ITEMS: usize = 10_000;
 const MAX_DEPTH: usize = 200;
 const MAX_HINDRANCES: usize = 32;
 
@@ -46,6 +48,7 @@ pub(crate) fn read<'a>(
         suite: Suite::default(),
         fuel: BASE_FUEL + FUEL_PER_BYTE * root.bytes.len(),
         depth: 0,
+        items: 0,
     };
     if !(language.collects_file)(path) {
         reader.exit(Until::TestEnds, Hindrance::sometimes(How::Uncollected, Site::line(1)));
@@ -72,6 +75,7 @@ struct Reader<'a> {
     suite: Suite,
     fuel: usize,
     depth: usize,
+    items: usize,
 }
 
 #[derive(Clone)]
@@ -141,6 +145,13 @@ impl<'a> Reader<'a> {
         self.fuel = self.fuel.saturating_sub(fuel);
     }
 
+    fn count_item(&mut self) {
+        self.items += 1;
+        if self.items > MAX_ITEMS {
+            self.fuel = 0;
+        }
+    }
+
     fn lookup(&self, name: &str) -> Option<Binding<'a>> {
         let local = self.frames.iter().rev().find_map(|frame| frame.get(name)).cloned();
         local.or_else(|| self.helpers.get(name).map(|function| Binding::Function(function)))
@@ -179,6 +190,7 @@ impl<'a> Reader<'a> {
         let branches = self.conditions.iter().filter_map(|condition| condition.hindrance.as_ref());
         let hindrances: Vec<_> = exits.chain(branches).cloned().collect();
         self.spend(hindrances.len());
+        self.count_item();
         let (row, circumstances) = (self.place.row, self.open.circumstances);
         let site = self.place.caller.unwrap_or(site);
         self.open.test.checks.push(Check { claim, site, row, hindrances, circumstances });
@@ -210,6 +222,6 @@ impl<'a> Reader<'a> {
             .chain([target])
             .map(|name| Named { name: name.into(), site });
         self.open.test.mocks.extend(mocks.take(64));
-        self.spend(self.imports.len() / 8);
+        self.spend(self.imports.len());
     }
 }

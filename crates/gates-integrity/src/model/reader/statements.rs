@@ -2,9 +2,7 @@
 
 use super::calls::Outcome;
 use super::{Condition, Reader, Until};
-use crate::model::{
-    Claim, Hindrance, How, Reach, Relation, RowId, Term, assertions, marks, tables,
-};
+use crate::model::{Claim, Hindrance, How, Relation, RowId, Term, assertions, marks, tables};
 use crate::syntax::{Kind, Node, Site};
 use crate::words::{among, has_word};
 
@@ -166,16 +164,18 @@ impl<'a> Reader<'a> {
         self.end(exits, Until::LoopEnds);
     }
 
-    /// An arm is no hindrance to its checks if another arm judges the remaining cases.
+    /// If another arm judges the remaining cases, an arm hinders nothing, and one not taken is left out.
     fn arms(&mut self, arms: &[(Term, &'a Node)]) {
         let judging: Vec<_> = arms.iter().map(|(_, body)| judges(body)).collect();
         let (count, exits, mut left) =
             (judging.iter().filter(|judges| **judges).count(), self.exits.len(), Vec::new());
         for ((holds, body), judges) in arms.iter().zip(judging) {
             let is_covered = count > usize::from(judges);
-            let hindrance = Hindrance::when(&holds.negated(), How::Branch, holds.site);
+            if is_covered && holds.truth() == Some(false) {
+                continue;
+            }
             let hindrance =
-                hindrance.filter(|hindrance| hindrance.reach == Reach::Always || !is_covered);
+                Hindrance::when(&holds.negated(), How::Branch, holds.site).filter(|_| !is_covered);
             self.under(Condition { holds: Some(holds.clone()), hindrance, judges }, |reader| {
                 reader.statement(body)
             });
