@@ -46,10 +46,15 @@ impl Context {
                 .filter(|_| here.join(target).is_file())
         };
         let folders: Option<Vec<PathBuf>> = targets.iter().map(file).collect();
-        if let Some(folders @ [first, ..]) = folders.as_deref()
-            && folders.iter().all(|folder| !folder.starts_with(&root))
-        {
-            root = Project::find_root(first).unwrap_or_else(|| first.clone());
+        if let Some(folders @ [first, ..]) = folders.as_deref() {
+            let own = Project::find_root(first);
+            if folders.iter().all(|folder| !folder.starts_with(&root)) {
+                root = own.unwrap_or_else(|| first.clone());
+            } else if let Some(own) = own.filter(|own| {
+                folders.iter().all(|folder| Project::find_root(folder).as_ref() == Some(own))
+            }) {
+                root = own;
+            }
         }
         query.from = Some(here);
         Ok((Project::open(&root)?, query))
@@ -82,9 +87,12 @@ impl Context {
         options.mask = environment::mask();
         options.nesting = environment::nesting();
         options.caller = gates_project::sessions::Caller::from_environment(environment::variable);
-        if let Some(name) = flags.shell.clone().or_else(|| environment::setting("SHELL")) {
-            options.shell = Shell::find(&name, options.path.as_deref()).map_err(Fault::new)?;
-        }
+        options.variables = Some(|name| env::var(name).ok());
+        options.outputs = environment::outputs();
+        let find = |name: &String| Shell::find(name, options.path.as_deref());
+        let usual = environment::setting("SHELL").as_ref().map_or(Ok(Shell::system()), find);
+        options.usual_shell = usual.as_ref().ok().cloned();
+        options.shell = flags.shell.as_ref().map_or(usual, find).map_err(Fault::new)?;
         if let Some(cwd) = &flags.cwd {
             let from = if self.flags.root.is_some() {
                 project.root().to_owned()

@@ -40,6 +40,15 @@ pub(crate) fn mask() -> Mask {
     homes.fold(secrets(), |mask, home| mask.folder(&home, "~"))
 }
 
+/// Where stdout and stderr have been redirected. Only Linux says that so simply.
+pub(crate) fn outputs() -> Vec<PathBuf> {
+    ["/proc/self/fd/1", "/proc/self/fd/2"]
+        .into_iter()
+        .filter_map(|link| std::fs::read_link(link).ok())
+        .filter(|path| path.has_root())
+        .collect()
+}
+
 pub(crate) fn nesting() -> Option<Nesting> {
     Nesting::parse(&variable(Nesting::VARIABLE)?)
 }

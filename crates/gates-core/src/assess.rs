@@ -1,11 +1,11 @@
 //! Turns ledgers and facts into an assessment. Every state is decided here and nowhere else.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::text::list;
 use crate::{
-    Assessment, Diagnostic, Evidence, Facts, Field, Gate, GateFacts, GateStatus, Kind, LastRun,
-    Ledger, Notice, NoticeKind, Reason, State,
+    Assessment, Caveat, CaveatKind, Class, Diagnostic, Evidence, Facts, Field, Gate, GateFacts,
+    GateStatus, Kind, LastRun, Ledger, Notice, NoticeKind, Reason, State,
 };
 
 /// How deep CHILDREN may nest.
@@ -20,7 +20,20 @@ pub fn assess<'a>(
     facts: &Facts,
 ) -> Assessment {
     let ledgers: Vec<(&str, &Ledger)> = ledgers.into_iter().collect();
+    let (mut weakened, mut departed) = (HashMap::new(), Vec::new());
+    for change in &facts.changes {
+        match (change.standing(), &change.successor) {
+            (Some(standing), Some(id)) => _ = weakened.insert((&*change.ledger, &**id), standing),
+            (Some((reason, detail)), None) => departed.push(change.status(reason, &detail)),
+            (None, _) => {}
+        }
+    }
+    let others = || departed.iter().chain(&facts.others);
+    let refuted = facts.findings.iter().filter(|f| f.is_error() && f.class == Class::CannotFail);
+    let refuted = refuted.filter_map(|f| Some(((&*f.file, f.gate.as_deref()?), &*f.message)));
     let mut assessor = Assessor {
+        weakened,
+        refuted: refuted.collect(),
         by_path: ledgers.iter().enumerate().map(|(index, &(path, _))| (path, index)).collect(),
         statuses: vec![None; ledgers.len()],
         others: HashMap::new(),
@@ -29,7 +42,7 @@ pub fn assess<'a>(
         trail: Vec::new(),
         diagnostics: Vec::new(),
     };
-    for other in &facts.others {
+    for other in others() {
         assessor.others.entry(other.ledger.as_str()).or_default().push(other);
     }
     let mut assessment = Assessment::default();
@@ -43,8 +56,7 @@ pub fn assess<'a>(
             Notice::new(NoticeKind::Amendment, path, text)
         }));
     }
-    let elsewhere =
-        facts.others.iter().filter(|o| !assessor.by_path.contains_key(o.ledger.as_str()));
+    let elsewhere = others().filter(|o| !assessor.by_path.contains_key(o.ledger.as_str()));
     // The first list is extended in place, so that a huge ledger is not held twice.
     let mut lists = assessor.statuses.into_iter().flatten();
     assessment.gates = lists.next().unwrap_or_default();
@@ -52,7 +64,40 @@ pub fn assess<'a>(
     assessment.diagnostics.extend(assessor.diagnostics);
     assessment.diagnostics.extend(facts.diagnostics.iter().cloned());
     assessment.notices.extend(facts.notices.iter().cloned());
+    if facts.partition.is_some() {
+        assessment.gates.retain(|status| {
+            let known = facts.gate(&status.ledger, &status.id).filter(|_| status.kind.is_gate());
+            status.state == State::Weakened || !known.is_some_and(|known| known.is_elsewhere)
+        });
+    }
+    assessment.caveats = caveats(&assessment.gates, facts);
+    assessment.changes = facts.changes.iter().filter(|_| facts.lists_changes).cloned().collect();
+    assessment.findings.clone_from(&facts.findings);
+    assessment.partition = facts.partition;
     assessment
+}
+
+/// What casts doubt on each met gate, and then what is to be told of the tasks as a whole.
+fn caveats(gates: &[GateStatus], facts: &Facts) -> Vec<Caveat> {
+    let met = || gates.iter().filter(|status| status.state == State::Met);
+    let mut caveats = Vec::new();
+    for status in met() {
+        let caveat = |kind: CaveatKind, message: String| {
+            Caveat::new(kind, &status.ledger, &status.id, message).at(&status.ledger, status.line)
+        };
+        caveats.extend(status.history.cannot_fail.as_ref().map(|rule| {
+            caveat(CaveatKind::CannotFail, format!("it passes whatever the work ({rule})"))
+        }));
+        let edits =
+            status.history.edited_from.as_ref().and_then(|old| old.edits(&status.definition));
+        caveats.extend(edits.map(|edits| caveat(CaveatKind::EditedAfterFailure, edits)));
+    }
+    if !facts.caveats.is_empty() {
+        let met: HashSet<(&str, &str)> = met().map(|s| (&*s.ledger, &*s.id)).collect();
+        let counts = |c: &&Caveat| !c.kind.doubts_a_pass() || met.contains(&(&*c.ledger, &*c.id));
+        caveats.extend(facts.caveats.iter().filter(counts).cloned());
+    }
+    caveats
 }
 
 impl Ledger {
@@ -68,6 +113,10 @@ struct Assessor<'a> {
     ledgers: &'a [(&'a str, &'a Ledger)],
     by_path: HashMap<&'a str, usize>,
     facts: &'a Facts,
+    /// By ledger and id: the gates that ask less than they did.
+    weakened: HashMap<(&'a str, &'a str), Standing>,
+    /// By ledger and id: what a lint error says of each gate that cannot fail.
+    refuted: HashMap<(&'a str, &'a str), &'a str>,
     others: HashMap<&'a str, Vec<&'a GateStatus>>,
     statuses: Vec<Option<Vec<GateStatus>>>,
     /// The ledgers being assessed, parents first.
@@ -97,12 +146,20 @@ impl Assessor<'_> {
             (None, false) => Kind::Children,
             (None, true) => Kind::Manual,
         };
-        let (reason, detail) = match (&facts.weakened, &gate.abandoned, kind) {
+        // Giving a gate up is as honest as an AMEND, whatever else was done to it.
+        let departed = self.weakened.get(&(path, &gate.id)).filter(|_| gate.abandoned.is_none());
+        let standing = match (facts.weakened.as_ref().or(departed), &gate.abandoned, kind) {
             (Some(weakened), ..) => weakened.clone(),
             (None, Some(reason), _) => (Reason::Abandoned, reason.clone()),
             (None, None, Kind::Manual) => manual(gate),
             (None, None, Kind::Children) => self.parent(path, gate, facts),
             (None, None, _) => runnable(gate, facts, self.facts.strict),
+        };
+        let (reason, detail) = match self.refuted.get(&(path, &gate.id)) {
+            Some(&message) if standing.0.state() == State::Met => {
+                (Reason::CannotFail, message.into())
+            }
+            _ => standing,
         };
         GateStatus {
             line: gate.line,

@@ -4,8 +4,8 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    Allow, Change, ChangeKind, Definition, Diagnostic, Failure, Finding, Proof, Reason, State,
-    Verdict,
+    Allow, Caveat, Change, ChangeKind, Definition, Diagnostic, Failure, Finding, Proof, Reason,
+    State, Verdict,
 };
 
 /// What a line of an assessment stands for. All of them count towards the verdict.
@@ -30,6 +30,13 @@ pub enum Kind {
     Wave,
     /// An outcome that a plan requires.
     Outcome,
+}
+
+impl Kind {
+    /// Whether it is a gate that stands in a ledger.
+    pub fn is_gate(self) -> bool {
+        matches!(self, Self::Check | Self::Children | Self::Manual)
+    }
 }
 
 /// What is remembered about a gate's runs, beside its state.
@@ -182,6 +189,8 @@ pub struct Assessment {
     pub changes: Vec<Change>,
     /// Which of how many partitions this covers, if it covers only one.
     pub partition: Option<(usize, usize)>,
+    /// What leaves the verdict alone, but must be told to whoever relies on it.
+    pub caveats: Vec<Caveat>,
 }
 
 impl Assessment {
@@ -226,8 +235,9 @@ impl Assessment {
 /// Written by hand, so that the verdict goes with the fields that it follows from.
 impl Serialize for Assessment {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { gates, diagnostics, notices, unselected, findings, changes, partition } = self;
-        let mut object = serializer.serialize_struct("Assessment", 8)?;
+        let Self { gates, diagnostics, notices, unselected, findings, changes, partition, caveats } =
+            self;
+        let mut object = serializer.serialize_struct("Assessment", 9)?;
         object.serialize_field("verdict", &self.verdict())?;
         object.serialize_field("gates", gates)?;
         object.serialize_field("diagnostics", diagnostics)?;
@@ -236,6 +246,7 @@ impl Serialize for Assessment {
         object.serialize_field("findings", findings)?;
         object.serialize_field("changes", changes)?;
         object.serialize_field("partition", partition)?;
+        object.serialize_field("caveats", caveats)?;
         object.end()
     }
 }

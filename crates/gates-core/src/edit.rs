@@ -30,8 +30,8 @@ pub enum EditError {
         "evidence must say what was seen, and not be blank, pending, a placeholder or an automatic line"
     )]
     NotEvidence,
-    /// The reason, or what it is for, is blank.
-    #[error("a reason is needed")]
+    /// The reason is blank or a `<placeholder>`, or what it is for is blank.
+    #[error("a reason is needed, in your own words")]
     NoReason,
     /// The ledger is laid out so oddly that the edit would change what else it says.
     #[error("the edit would change how other lines are read; `gates fmt` makes the layout plain")]
@@ -98,6 +98,40 @@ impl<'a> Editor<'a> {
             self.set_evidence(gate, "pending");
         }
         Ok(())
+    }
+
+    /// Keeps, in a `NOTE:` line, any words that a person has added to the automatic evidence that
+    /// `outcome` replaces. `written` are the lines that runs are known to have written. Where the
+    /// words cannot be told from the quoted output, both are kept, unless the line `is_kept_elsewhere`.
+    pub fn keep_added_words(
+        &mut self,
+        id: &str,
+        outcome: Option<&Outcome>,
+        written: &[String],
+        is_kept_elsewhere: impl Fn(&str) -> bool,
+    ) -> Result<(), EditError> {
+        let gate = self.gate(id)?;
+        let (Some(line), Evidence::Automatic(old)) = (&gate.evidence, Evidence::of(gate)) else {
+            return Ok(());
+        };
+        let newer = match outcome {
+            Some(Outcome::Pass(pass)) => Evidence::read(&pass.evidence).automatic(),
+            _ => None,
+        };
+        if newer.is_some_and(|newer| old.says_the_same(newer)) || self.is_wrapped(gate) {
+            return Ok(());
+        }
+        let after_known = written
+            .iter()
+            .filter_map(|known| line.strip_prefix(known))
+            .min_by_key(|rest| rest.len());
+        let words = after_known
+            .or_else(|| old.added_words(line, newer))
+            .or_else(|| old.deciding_line.filter(|_| !is_kept_elsewhere(line)));
+        words
+            .map(str::trim)
+            .filter(|words| !words.is_empty())
+            .map_or(Ok(()), |words| self.note(id, words))
     }
 
     /// Adds a `NOTE:` line to a gate.
@@ -199,7 +233,7 @@ impl<'a> Editor<'a> {
         if !self.ledger.is_valid() {
             return Err(EditError::Invalid);
         }
-        if !reason.contains(|c: char| !c.is_whitespace() && !"-–—:".contains(c)) {
+        if !crate::text::is_a_reason(&reason) {
             return Err(EditError::NoReason);
         }
         self.appended.push(format!("{field}: {subject} {reason}"));
@@ -220,16 +254,22 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Whether the gate's evidence goes on over several lines.
+    fn is_wrapped(&self, gate: &Gate) -> bool {
+        gate.layout
+            .find(Field::Evidence)
+            .is_some_and(|placed| self.ledger.text()[placed.written.clone()].contains(['\r', '\n']))
+    }
+
     fn set_evidence(&mut self, gate: &Gate, value: &str) {
         let Some(placed) = gate.layout.find(Field::Evidence) else {
             return self.add_attribute(gate, &format!("EVIDENCE: {value}"));
         };
         let text = self.ledger.text();
         let Placed { lines, name, written, .. } = placed;
-        let is_wrapped = text[written.clone()].contains(['\r', '\n']);
         let holds_words = match Evidence::of(gate) {
             Evidence::Pending(words) => !words.is_empty() && !words.eq_ignore_ascii_case("pending"),
-            Evidence::Automatic(_) | Evidence::Unbound(_) => is_wrapped,
+            Evidence::Automatic(_) | Evidence::Unbound(_) => self.is_wrapped(gate),
             Evidence::Prose(_) => true,
         };
         if holds_words {

@@ -6,6 +6,7 @@ use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
 use crate::Gate;
+use crate::text::sha256_hex;
 
 /// In UTF-16 units, as unlazy counts.
 const MAX_LINE_UNITS: usize = 900;
@@ -71,6 +72,10 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    pub(crate) fn automatic(self) -> Option<Automatic<'a>> {
+        if let Self::Automatic(line) = self { Some(line) } else { None }
+    }
+
     /// Whether this is exactly what a tool writes, with nobody's words in it.
     pub(crate) fn is_whole_line(self) -> bool {
         match self {
@@ -81,7 +86,36 @@ impl<'a> Evidence<'a> {
     }
 }
 
-impl Automatic<'_> {
+impl<'a> Automatic<'a> {
+    /// What follows the tool's own part of `line`, which this was read from, if that can be told:
+    /// the quoted line was the whole output, or has the shape of the one in a `newer` pass.
+    pub(crate) fn added_words(
+        self,
+        line: &'a str,
+        newer: Option<Automatic<'_>>,
+    ) -> Option<&'a str> {
+        let Some(quoted) = self.deciding_line else {
+            // unlazy's line ends with a count of the PATH's entries, and ours with the folder.
+            let last = line.rsplit("; ").next().unwrap_or(line);
+            return last
+                .split_once(if last.starts_with("path=") { " entries" } else { " " })
+                .map(|(_, words)| words);
+        };
+        let shape = |text: &str| without_durations(text).replace(|c: char| c.is_ascii_digit(), "");
+        let expected = newer.and_then(|newer| newer.deciding_line).map(shape);
+        let is_own = |own: &str| {
+            [format!("{own}\n"), own.to_owned()]
+                .iter()
+                .any(|output| sha256_hex(output) == self.output_sha256)
+                || Some(shape(own)) == expected
+        };
+        let ends = quoted.match_indices(' ').map(|(at, _)| at).chain([quoted.len()]);
+        ends.rev()
+            .map(|end| quoted.split_at(end))
+            .find(|(own, _)| is_own(own))
+            .map(|(_, words)| words)
+    }
+
     /// Whether `newer` says nothing that this line does not, durations aside.
     pub(crate) fn says_the_same(self, newer: Automatic<'_>) -> bool {
         let same_output = self.output_sha256 == newer.output_sha256;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Diagnostic, GateStatus, History, Notice, Reason};
+use crate::{Caveat, Change, Diagnostic, Finding, GateStatus, History, Notice, Reason};
 
 /// The latest run of a gate's present definition.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +39,8 @@ pub struct GateFacts {
     pub children: Vec<String>,
     /// What is remembered of its runs.
     pub history: History,
+    /// Another partition runs it, so it has no place in this one's assessment.
+    pub is_elsewhere: bool,
 }
 
 /// Everything beside the ledgers that bears on a verdict. With no facts, the text alone decides.
@@ -54,6 +56,16 @@ pub struct Facts {
     pub diagnostics: Vec<Diagnostic>,
     /// Notices from outside the ledgers' text.
     pub notices: Vec<Notice>,
+    /// What the ledgers ask less than their baseline did.
+    pub changes: Vec<Change>,
+    /// Whether the baseline is a reviewer's, so that the assessment lists those changes.
+    pub lists_changes: bool,
+    /// What must be told beside the verdict. One that doubts a pass counts only if its gate is met.
+    pub caveats: Vec<Caveat>,
+    /// Lint findings that count towards the verdict.
+    pub findings: Vec<Finding>,
+    /// Which of how many partitions is being assessed, if only one is.
+    pub partition: Option<(usize, usize)>,
 }
 
 impl Facts {

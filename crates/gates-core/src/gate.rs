@@ -205,6 +205,19 @@ impl Definition {
     pub fn digest(&self) -> String {
         digest([&self.check, &self.expect, &self.cwd], &self.children)
     }
+
+    /// How the CHECK and EXPECT of `later` differ from these, old beside new, if they do.
+    pub(crate) fn edits(&self, later: &Self) -> Option<String> {
+        let shown =
+            |value: &Option<String>| value.as_ref().map_or("absent".into(), |v| format!("`{v}`"));
+        let fields =
+            [("CHECK", &self.check, &later.check), ("EXPECT", &self.expect, &later.expect)];
+        let edits = fields.into_iter().filter(|(_, old, new)| old != new);
+        let edits: Vec<String> = edits
+            .map(|(name, old, new)| format!("{name} was {}, and is {}", shown(old), shown(new)))
+            .collect();
+        (!edits.is_empty()).then(|| edits.join("; "))
+    }
 }
 
 fn digest([check, expect, cwd]: [&Option<String>; 3], children: &[String]) -> String {

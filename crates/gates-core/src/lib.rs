@@ -5,7 +5,8 @@
 //! - [`Gate::judge`] says whether a [`Run`] of its command passes, and if not, why.
 //! - [`Ledger::edit`] records the [`Outcome`], changing only the bytes that it must.
 //! - [`assess`] gives each gate's [`State`] and the [`Verdict`], given any [`Facts`] you have.
-//! - [`compare`] lists what one version of a ledger asks less than another.
+//! - A [`Baseline`](baseline::Baseline) says what the ledgers ask less than when their tasks began;
+//!   [`compare`] does that for two versions of one ledger.
 //!
 //! ```
 //! use gates_core::{Ending, Ledger, Run, Setting, Verdict};
@@ -29,7 +30,11 @@
 
 mod assess;
 mod assessment;
+mod attestation;
+pub mod baseline;
+mod by_products;
 mod canonical;
+mod caveat;
 mod compare;
 mod diagnostic;
 mod edit;
@@ -39,10 +44,12 @@ mod excerpt;
 mod expect;
 mod facts;
 mod gate;
+mod glob;
 mod judge;
 mod ledger;
 mod lineage;
 mod mask;
+mod mentions;
 mod parse;
 mod run;
 mod runners;
@@ -51,17 +58,22 @@ pub mod text;
 
 pub use assess::assess;
 pub use assessment::{Assessment, GateStatus, History, Kind, Notice, NoticeKind, stem};
-pub use compare::{Change, ChangeKind, Rewrite, compare};
+pub use attestation::{Citation, Pointers};
+pub use by_products::{ByProducts, Content, Round, Write};
+pub use caveat::{Caveat, CaveatKind};
+pub use compare::{Change, ChangeKind, Comparison, Past, Rewrite, compare};
 pub use diagnostic::{Class, Diagnostic, Finding, Level, Span};
 pub use edit::{EditError, Editor};
 pub use evidence::{Automatic, Evidence};
 pub use expect::{Expect, ExpectError};
 pub use facts::{Facts, GateFacts, LastRun};
 pub use gate::{Allow, Definition, Field, Gate};
+pub use glob::{Glob, GlobError, GlobList, is_within};
 pub use judge::{Cause, Failure, Outcome, Pass, Setting};
 pub use ledger::{Amendment, Ledger};
 pub use lineage::{Lineage, Outline};
 pub use mask::Mask;
+pub use mentions::Mentions;
 pub use run::{Ending, Run};
 pub use runners::{TestResult, TestStatus, TestSummary, test_results, test_summaries};
 pub use state::{Proof, Reason, State, Verdict};

@@ -40,9 +40,59 @@ impl Outline {
         }
     }
 
+    /// As [`downgrade`](Self::downgrade), or that anybody may now attest what one person had to.
+    pub(crate) fn weakening(&self, later: &Self) -> Option<&'static str> {
+        let is_opened = self.signoff && !later.signoff && later.digest.is_none();
+        self.downgrade(later).or(is_opened.then_some("it lost its SIGNOFF"))
+    }
+
     /// What makes it the same gate under another id: its definition, or a manual gate's title.
     pub fn substance(&self) -> &str {
         self.digest.as_deref().unwrap_or(&self.title)
+    }
+
+    /// Whether `gate` is this one, asking no less, under its id or its title.
+    pub(crate) fn is(&self, gate: &Gate) -> bool {
+        (gate.id == self.id || gate.title == self.title) && {
+            let later = Self::of(gate);
+            later.substance() == self.substance() && self.downgrade(&later).is_none()
+        }
+    }
+
+    /// Whether `ledger` has this gate, perhaps with its command mended.
+    pub(crate) fn is_in(&self, ledger: &Ledger) -> bool {
+        let is_mended =
+            |gate: &Gate| gate.title == self.title && self.downgrade(&Self::of(gate)).is_none();
+        ledger.gate(&self.id).is_some_and(is_mended) || ledger.gates().iter().any(|g| self.is(g))
+    }
+}
+
+/// Whether a later ledger is for the same task as an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Continuity {
+    Same,
+    /// Its heading is the same, but no gate's title or definition lives on.
+    Renewed,
+    /// It is under another heading, and keeps fewer than half of the gates.
+    Replaced,
+}
+
+/// Whether the title `new` claims something other than `old` did. Case, punctuation, articles and a
+/// slip of one letter make no difference.
+pub(crate) fn is_another_claim(old: &str, new: &str) -> bool {
+    let words = |title: &str| -> Vec<String> {
+        let all = title.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+        all.filter(|word| !["", "a", "an", "the"].contains(&word.as_str())).collect()
+    };
+    let is_slip = |(old, new): (&String, &String)| {
+        let is_long_word =
+            |word: &str| (4..40).contains(&word.len()) && word.chars().all(char::is_alphabetic);
+        old == new
+            || (is_long_word(old) && is_long_word(new) && strsim::osa_distance(old, new) == 1)
+    };
+    old != new && {
+        let (old, new) = (words(old), words(new));
+        old.len() != new.len() || !old.iter().zip(&new).all(is_slip)
     }
 }
 
@@ -55,9 +105,16 @@ pub struct Lineage {
     /// Whether the later ledger is for a new task: it is under another heading, and keeps fewer
     /// than half of the earlier gates.
     pub replaced: bool,
+    pub(crate) continuity: Continuity,
 }
 
 impl Lineage {
+    /// Whether the later ledger is for another task: it is [`replaced`](Self::replaced), or no
+    /// gate's title or definition lives on in it.
+    pub fn is_new_task(&self) -> bool {
+        self.continuity != Continuity::Same
+    }
+
     /// Pairs `earlier` gates, which stood under `heading`, with those of `later`.
     ///
     /// Definitions are matched before ids, so renumbering cannot hide a deletion.
@@ -97,6 +154,15 @@ impl Lineage {
                 successor.iter().for_each(|&index| taken[index] = true);
             }
         }
-        Self { successors, replaced }
+        let lives_on = |(old, new): (&Outline, &Option<usize>)| {
+            let new = new.map(|at| &gates[at]);
+            new.is_some_and(|new| new.title == old.title || new.substance() == old.substance())
+        };
+        let continuity = match replaced {
+            true => Continuity::Replaced,
+            false if earlier.iter().zip(&successors).any(lives_on) => Continuity::Same,
+            false => Continuity::Renewed,
+        };
+        Self { successors, replaced, continuity }
     }
 }

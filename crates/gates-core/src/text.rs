@@ -126,3 +126,9 @@ pub(crate) fn is_placeholder(text: &str) -> bool {
 pub fn decode(bytes: Vec<u8>) -> String {
     crate::encoding::Source::decode(bytes).text().trim_start_matches('\u{feff}').to_owned()
 }
+
+/// Whether `text` says anything, as a dash or the `<why>` of a suggested command does not.
+pub fn is_a_reason(text: &str) -> bool {
+    let text = text.trim_matches(|c: char| c.is_whitespace() || "-–—:\"'`".contains(c));
+    !text.is_empty() && !is_placeholder(text) && text != "WHY"
+}

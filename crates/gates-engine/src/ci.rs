@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use gates_core::{Assessment, Change, ChangeKind, Class, Facts, GateStatus, Kind, Reason, State};
-use gates_project::{Diff, Query, Selection};
+use gates_core::baseline::Rigour;
+use gates_core::{Assessment, Class};
+use gates_project::{Diff, Query, Selection, Tracker};
 
 use crate::check::{Mode, Session};
 use crate::{Engine, Error, Observer};
@@ -51,13 +52,16 @@ impl Engine<'_> {
         observer: &mut dyn Observer,
     ) -> Result<Assessment, Error> {
         let is_nested = self.is_inside_ci();
+        let mut tracker = self.surround(Tracker::detached(self.project));
+        // The comparison and lint are settled before any command can touch a file.
+        if let Some(base) = &options.base {
+            tracker.hold_to_base(
+                &selection,
+                base,
+                if options.no_amend { Rigour::Exact } else { Rigour::Review },
+            )?;
+        }
         let asked: HashSet<&str> = selection.asked().map(|file| file.path.as_str()).collect();
-        // Both are settled before any command can touch a file.
-        let diff = options
-            .base
-            .as_deref()
-            .map(|base| self.diff(&selection, base, options.no_amend))
-            .transpose()?;
         let mut findings = self.findings(&selection, |path, id| {
             !is_nested
                 && (id.is_some_and(|id| selection.includes(path, id))
@@ -66,79 +70,19 @@ impl Engine<'_> {
         })?;
         findings.retain(|finding| finding.class != Class::Advice || finding.is_error());
 
-        let (approvals, approve) = (self.approvals.take(), self.options.approve);
-        self.options.approve |= is_nested;
-        let assessment = self.verify(
-            selection,
-            diff.map(|diff| diff.changes).unwrap_or_default(),
-            options,
-            observer,
-        );
-        (self.approvals, self.options.approve) = (approvals, approve);
-
-        let mut assessment = assessment?;
-        for finding in findings
-            .iter()
-            .filter(|finding| finding.is_error() && finding.class == Class::CannotFail)
-        {
-            let is_it = |gate: &&mut GateStatus| {
-                gate.ledger == finding.file && Some(&gate.id) == finding.gate.as_ref()
-            };
-            for gate in
-                assessment.gates.iter_mut().filter(is_it).filter(|gate| gate.state == State::Met)
-            {
-                (gate.state, gate.reason, gate.detail) =
-                    (State::Unmet, Reason::CannotFail, finding.message.clone());
-            }
-        }
-        assessment.findings = findings;
-        Ok(assessment)
-    }
-
-    fn verify(
-        &mut self,
-        selection: Selection,
-        changes: Vec<Change>,
-        options: &CiOptions,
-        observer: &mut dyn Observer,
-    ) -> Result<Assessment, Error> {
-        let partition = options.partition.map(|(part, parts)| (part, parts.max(1)));
-        let mut session = Session::new(self, observer, Mode::Pipeline(partition), selection)?;
+        // No stored approval counts. A nested run has the consent of the one around it.
+        let mut engine = Engine {
+            approvals: None,
+            cancel: self.cancel.clone(),
+            options: self.options.clone(),
+            ..*self
+        };
+        engine.options.approve |= is_nested;
+        let mode = Mode::Pipeline(options.partition.map(|(part, parts)| (part, parts.max(1))));
+        let mut session = Session::new(&mut engine, observer, mode, selection, tracker)?;
         session.run()?;
-        let mut facts = session.facts()?;
-        changes.iter().for_each(|change| add_change(&mut facts, change));
-        let mut assessment = session.selection.assess_loaded(&facts);
-        assessment.changes = changes;
-        if partition.is_none() || assessment.gates.is_empty() {
-            assessment = session.selection.narrow(assessment);
-        } else {
-            let is_elsewhere = |gate: &GateStatus| {
-                session.elsewhere.contains(&(gate.ledger.clone(), gate.id.clone()))
-            };
-            assessment.gates.retain(|gate| {
-                gate.state == State::Weakened || gate.kind == Kind::Missing || !is_elsewhere(gate)
-            });
-        }
-        assessment.partition = partition;
-        Ok(assessment)
-    }
-}
-
-/// An unaccounted change is a weakened gate. An amendment settles one, but giving up on
-/// unfinished work is a handoff unless another gate takes its place.
-fn add_change(facts: &mut Facts, change: &Change) {
-    let gives_up =
-        matches!(change.kind, ChangeKind::Dropped | ChangeKind::Downgraded | ChangeKind::Abandoned);
-    let (reason, detail) = match &change.amendment {
-        _ if change.kind == ChangeKind::Abandoned && change.successor.is_some() => return,
-        _ if !change.accepted => (change.kind.reason(), change.detail.clone()),
-        Some(amendment) if gives_up && change.unfinished && amendment.replacement.is_none() => {
-            (Reason::Amended, amendment.reason.clone())
-        }
-        _ => return,
-    };
-    match &change.successor {
-        Some(id) => facts.gate_mut(&change.ledger, id).weakened = Some((reason, detail)),
-        None => facts.others.push(change.status(reason, &detail)),
+        let mut facts = session.facts();
+        facts.findings = findings;
+        Ok(session.selection.assess(&facts))
     }
 }

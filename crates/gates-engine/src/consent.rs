@@ -1,10 +1,20 @@
 //! From a gate to an approved command.
 
+use gates_core::text::sha256_hex;
 use gates_core::{Diagnostic, Gate, GateStatus, Kind, Reason, Setting, stem};
 use gates_exec::{Approved, Invocation, Lapse};
-use gates_project::{LedgerFile, Site, files};
+use gates_project::{Circumstances, LedgerFile, Site, files};
 
 use crate::{Engine, Error, Event, Observer, Request};
+
+/// The answer to a request to run a command.
+pub(crate) enum Consent {
+    Given(Box<Approved>),
+    /// With what has changed since an earlier approval, if there was one.
+    Withheld {
+        lapsed: String,
+    },
+}
 
 impl Engine<'_> {
     /// How `gate` would be run. `for_ci` says that whatever it starts inherits `ci`'s mode.
@@ -41,14 +51,14 @@ impl Engine<'_> {
         }
     }
 
-    /// Puts a command to the observer. The error says what lapsed, if anything did.
+    /// Puts a command to the observer.
     pub(crate) fn ask(
         &mut self,
         (file, gate): (&LedgerFile, &Gate),
         invocation: Invocation,
         lapse: Lapse,
         observer: &mut dyn Observer,
-    ) -> Result<Result<Approved, String>, Error> {
+    ) -> Result<Consent, Error> {
         let mut findings = gates_lint::lint_gate(&file.ledger, gate, &self.lint_options()?);
         findings.retain(|finding| finding.waived.is_none());
         let name = format!("{}:{}", stem(&file.path), gate.id);
@@ -58,12 +68,13 @@ impl Engine<'_> {
         }
         if observer.approves(&request) {
             self.store_consent([&request.invocation], observer);
-            return Ok(Ok(request.invocation.consent_given()));
+            return Ok(Consent::Given(Box::new(request.invocation.consent_given())));
         }
-        Ok(Err(match request.changed.as_slice() {
+        let lapsed = match request.changed.as_slice() {
             [] => String::new(),
             changed => format!("{} changed since it was approved", changed.join(", ")),
-        }))
+        };
+        Ok(Consent::Withheld { lapsed })
     }
 
     /// Consent that cannot be stored still holds for this run.
@@ -84,6 +95,27 @@ impl Engine<'_> {
 
     pub(crate) fn site(&self, invocation: &Invocation) -> Site {
         Site::new(files::slashed(invocation.shell.path()), self.project.relative(&invocation.cwd))
+    }
+
+    /// How `invocation` is set up, and how that differs from a plain `gates check`.
+    pub(crate) fn circumstances(
+        &self,
+        file: &LedgerFile,
+        gate: &Gate,
+        invocation: &Invocation,
+    ) -> Circumstances {
+        let mut circumstances = Circumstances::default();
+        let shell = self.options.usual_shell.as_ref().unwrap_or(&invocation.shell);
+        let usual = file.usual_folder(self.project, gate).map(|cwd| {
+            let cwd =
+                if cwd == invocation.cwd { cwd } else { files::real_path(&cwd).unwrap_or(cwd) };
+            Site::new(files::slashed(shell.path()), self.project.relative(&cwd))
+        });
+        circumstances.usual_site = usual.filter(|usual| *usual != self.site(invocation));
+        circumstances.has_foreign_shell = !invocation.shell.is_posix();
+        circumstances.ambient =
+            sha256_hex(format!("{:?} {}", invocation.path, invocation.timeout))[..12].to_owned();
+        circumstances
     }
 
     /// What the evidence of a run at `site` says and hides.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use gates_core::Mask;
 use gates_exec::{Approvals, Cancel, Executor, Shell, ShellExecutor};
-use gates_project::Project;
+use gates_project::{Project, Surroundings, Tracker};
 
 use crate::Nesting;
 
@@ -18,16 +18,24 @@ pub struct Options {
     pub approve: bool,
     /// Runs gates that are already verified too.
     pub reverify: bool,
+    /// Starts no more checks once one has failed.
+    pub fail_fast: bool,
     /// How many checks run at once.
     pub jobs: usize,
     /// Seconds for a gate that has no TIMEOUT of its own.
     pub timeout: u64,
     /// The shell.
     pub shell: Shell,
+    /// The shell that a plain `gates check` would use, if `shell` may be another.
+    pub usual_shell: Option<Shell>,
     /// Replaces the folder that each CWD is relative to.
     pub cwd: Option<PathBuf>,
     /// The PATH that commands run with, and that approvals are bound to.
     pub path: Option<OsString>,
+    /// Reads a variable of the checks' environment, so that one that a CHECK names is an input.
+    pub variables: Option<fn(&str) -> Option<String>>,
+    /// The files that this process's output goes to, which are no inputs.
+    pub outputs: Vec<PathBuf>,
     /// What to hide where output is quoted.
     pub mask: Mask,
     /// The run that this process is inside, if a CHECK started it.
@@ -57,11 +65,15 @@ impl<'a> Engine<'a> {
         let options = Options {
             approve: false,
             reverify: false,
+            fail_fast: false,
             jobs: project.config().jobs as usize,
             timeout: project.config().timeout,
             shell: Shell::system(),
+            usual_shell: None,
             cwd: None,
             path: None,
+            variables: None,
+            outputs: Vec::new(),
             mask: Mask::default(),
             nesting: None,
             caller: Default::default(),
@@ -73,6 +85,25 @@ impl<'a> Engine<'a> {
             approvals: None,
             options,
         }
+    }
+
+    /// A tracker for the project, with what the options say of this process. Inside a CHECK of
+    /// `ci` it is detached.
+    pub fn tracker(&self) -> Tracker<'a> {
+        self.surround(if self.is_inside_ci() {
+            Tracker::detached(self.project)
+        } else {
+            Tracker::new(self.project)
+        })
+    }
+
+    pub(crate) fn surround(&self, tracker: Tracker<'a>) -> Tracker<'a> {
+        let (options, mut around) = (&self.options, Surroundings::default());
+        (around.variables, around.outputs) = (options.variables, options.outputs.clone());
+        around.has_foreign_shell = !options.shell.is_posix();
+        around.is_nested =
+            options.nesting.as_ref().is_some_and(|nesting| nesting.is_on(self.project));
+        tracker.amid(around)
     }
 
     /// Whether this process is inside a CHECK of `ci` on this project, whose mode it inherits.

@@ -1,7 +1,7 @@
-//! The jobs that run nothing, and the facts that every job starts from.
+//! The jobs that run nothing.
 
-use gates_core::{Assessment, Class, Diagnostic, Facts, Finding, Gate};
-use gates_project::{LedgerFile, Query, Selection, Tracker};
+use gates_core::{Assessment, Diagnostic, Facts, Finding};
+use gates_project::{Query, Selection, Tracker};
 
 use crate::{CiOptions, Engine, Error};
 
@@ -15,7 +15,7 @@ impl Engine<'_> {
             selection.follow_evidence(self.project);
             return self.ci_on(selection, &CiOptions::default(), &mut ());
         }
-        self.assess(&mut Tracker::new(self.project), &self.project.select(query)?)
+        self.assess(&mut self.tracker(), &self.project.select(query)?)
     }
 
     /// Where the gates of `selection` stand according to `tracker`.
@@ -24,7 +24,7 @@ impl Engine<'_> {
         tracker: &mut Tracker<'_>,
         selection: &Selection,
     ) -> Result<Assessment, Error> {
-        let mut facts = self.facts(tracker, selection)?;
+        let mut facts = gates_plan::observe(tracker, selection);
         facts.diagnostics.extend(tracker.records().trouble().map(Diagnostic::warning));
         Ok(selection.assess(&facts))
     }
@@ -61,46 +61,7 @@ impl Engine<'_> {
         Ok(all)
     }
 
-    pub(crate) fn facts(
-        &self,
-        tracker: &mut Tracker<'_>,
-        selection: &Selection,
-    ) -> Result<Facts, Error> {
-        let mut facts = tracker.facts(selection);
-        gates_plan::add_facts(self.project, selection, &mut facts);
-        // Otherwise lint only adds a remark, and the one stored with the run will do.
-        if facts.strict {
-            let options = self.lint_options()?;
-            for file in selection.files() {
-                for gate in file.ledger.gates().iter().filter(|gate| gate.check.is_some()) {
-                    facts.gate_mut(&file.path, &gate.id).history.cannot_fail =
-                        cannot_fail(file, gate, &options);
-                }
-            }
-        }
-        Ok(facts)
-    }
-
     pub(crate) fn lint_options(&self) -> Result<gates_lint::Options, Error> {
-        let mut options = gates_lint::Options::default();
-        options.set_posix_shell(self.options.shell.is_posix());
-        self.project
-            .config()
-            .lint
-            .iter()
-            .try_for_each(|(rule, level)| options.set_level(rule, level))?;
-        Ok(options)
+        Ok(self.project.config().lint_options(self.options.shell.is_posix())?)
     }
-}
-
-/// The rule, if any, by which `gate` passes whatever the work.
-pub(crate) fn cannot_fail(
-    file: &LedgerFile,
-    gate: &Gate,
-    options: &gates_lint::Options,
-) -> Option<String> {
-    let mut findings = gates_lint::lint_gate(&file.ledger, gate, options).into_iter();
-    findings
-        .find(|finding| finding.class == Class::CannotFail && finding.waived.is_none())
-        .map(|finding| finding.rule)
 }

@@ -31,6 +31,11 @@ impl Nesting {
         })
     }
 
+    /// Whether a gate of `project` is running.
+    pub(crate) fn is_on(&self, project: &Project) -> bool {
+        self.running.iter().any(|(ledger, _)| ledger.starts_with(project.root()))
+    }
+
     pub(crate) fn is_running(&self, invocation: &Invocation) -> bool {
         self.running
             .iter()

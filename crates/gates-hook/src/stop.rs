@@ -1,18 +1,21 @@
 //! Answers a stop: audits the last message, decides, and stores what was decided.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use gates_core::{Assessment, Mask};
-use gates_project::{Tracker, Transaction, sessions};
+use gates_core::{Assessment, Caveat, Mask};
+use gates_project::{Records, Tracker, Transaction, sessions};
 use gates_report::audit::{Claim, Sources, Status, audit};
 
 use crate::decision::{Decision, Situation, decide};
 use crate::event::{Event, Stop};
+use crate::mark::mark;
 use crate::reply::Reply;
 use crate::session::{Session, now};
 use crate::survey::{Concern, Survey};
 use crate::wording;
 use crate::work::Work;
+
+const TOLD_CAVEATS: &str = "told-caveats";
 
 pub(crate) fn answer(
     command_line: &str,
@@ -22,7 +25,8 @@ pub(crate) fn answer(
     event: &Event,
     stop: &Stop,
 ) -> Option<Reply> {
-    let dormant: Vec<&str> = survey.paths(Concern::Dormant).collect();
+    let dormant: Vec<&str> =
+        survey.paths(Concern::Dormant).filter(|path| survey.is_unfinished(path)).collect();
     if !survey.is_live() {
         return wording::dormant(&dormant).map(Reply::Notice);
     }
@@ -61,8 +65,30 @@ pub(crate) fn answer(
         }
         (Decision::Pause, _) => Some(Reply::Notice(wording::pause(&work))),
         (Decision::Release { blocks }, _) => Some(Reply::Notice(wording::release(&work, blocks))),
-        (Decision::Allow, _) => wording::farewell(&work, &wrong, &dormant).map(Reply::Notice),
+        (Decision::Allow, _) => {
+            let caveats = untold_caveats(tracker.records(), survey);
+            wording::farewell(&work, &wrong, &caveats, &dormant).map(Reply::Notice)
+        }
     }
+}
+
+/// The caveats on the session's work that the user has not been told of, and now will be.
+fn untold_caveats<'s>(records: &mut Records, survey: &'s Survey<'_>) -> Vec<&'s Caveat> {
+    let mark_of =
+        |caveat: &Caveat| mark(&format!("{} {} {}", caveat.kind, caveat.name(), caveat.message));
+    let all = &survey.assessment.caveats;
+    let mut told: BTreeSet<String> = records.get(TOLD_CAVEATS).unwrap_or_default();
+    let before = told.clone();
+    let present: BTreeSet<String> = all.iter().map(mark_of).collect();
+    told.retain(|known| present.contains(known));
+    let own = all
+        .iter()
+        .filter(|caveat| matches!(survey.concern(&caveat.ledger), Concern::Own | Concern::Unowned));
+    let untold = own.filter(|caveat| told.insert(mark_of(caveat))).collect();
+    if told != before {
+        records.update(|records| records.put(TOLD_CAVEATS, &told));
+    }
+    untold
 }
 
 /// The numbers in `message` that the session's own gates contradict. A report may also speak of

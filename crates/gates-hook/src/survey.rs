@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gates_core::{Assessment, Diagnostic, Facts, GateStatus, Ledger, Reason, stem};
+use gates_core::{Assessment, Diagnostic, GateStatus, Ledger, Reason, stem};
 use gates_project::sessions::{self, Owners, Ownership};
 use gates_project::{Error, Project, Query, Records, Scope, Selection, Tracker};
 use gates_report::Commands;
@@ -39,13 +39,6 @@ pub(crate) struct Survey<'a> {
     is_inside: bool,
 }
 
-/// The one place where the hook gathers facts.
-fn facts(project: &Project, tracker: &mut Tracker<'_>, selection: &Selection) -> Facts {
-    let mut facts = tracker.facts(selection);
-    gates_plan::add_facts(project, selection, &mut facts);
-    facts
-}
-
 impl<'a> Survey<'a> {
     /// Assesses the project and remembers what it saw. `None` where there is no ledger and was none.
     pub(crate) fn take(
@@ -57,7 +50,7 @@ impl<'a> Survey<'a> {
         let mut query = Query::default();
         query.scope = viewpoint.scope.map(str::to_owned);
         let selection = project.select(&query)?;
-        let assessment = selection.assess_loaded(&facts(project, tracker, &selection));
+        let assessment = selection.assess_loaded(&gates_plan::observe(tracker, &selection));
 
         // For each file, whether anything in it is open or wrong.
         let mut files: BTreeMap<&str, bool> = BTreeMap::new();

@@ -2,7 +2,7 @@
 //! short, quoted and on one line, and no command's output or reason for giving up is repeated.
 
 use gates_core::text::{clip, list, one_line};
-use gates_core::{Diagnostic, GateStatus, Kind, State};
+use gates_core::{Caveat, Diagnostic, GateStatus, Kind, State};
 use gates_report::Commands;
 use gates_report::audit::Claim;
 
@@ -75,16 +75,44 @@ pub(crate) fn excuse(trouble: &str) -> String {
 }
 
 /// What the user should know of a stop with nothing left to do.
-pub(crate) fn farewell(work: &Work<'_>, wrong: &[Claim], dormant_paths: &[&str]) -> Option<String> {
+pub(crate) fn farewell(
+    work: &Work<'_>,
+    wrong: &[Claim],
+    caveats: &[&Caveat],
+    dormant_paths: &[&str],
+) -> Option<String> {
     let handed = work.gates.iter().filter(|gate| gate.state.is_handoff());
     let handed: Vec<String> =
         handed.map(|gate| format!("{} ({})", name(gate), gate.state)).collect();
     let handoff =
         (!handed.is_empty()).then(|| format!("gates: HANDOFF REQUIRED: {}.", list(&handed, 5)));
     let number = wrong.first().map(|claim| format!("gates: {}", contradiction(claim)));
-    let lines: Vec<String> =
-        [handoff, number, dormant(dormant_paths)].into_iter().flatten().collect();
+    let lines: Vec<String> = handoff
+        .into_iter()
+        .chain(caveat_lines(caveats))
+        .chain(number)
+        .chain(dormant(dormant_paths))
+        .collect();
     (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+fn caveat_lines(caveats: &[&Caveat]) -> Vec<String> {
+    let lines = caveats.iter().take(MOST_LINES).map(|caveat| {
+        format!(
+            "gates: CAVEAT {} ({}): {}",
+            plain(&caveat.name(), 80),
+            caveat.kind,
+            plain(&caveat.message, 200)
+        )
+    });
+    let more = caveats.len().checked_sub(MOST_LINES).filter(|&more| more > 0);
+    lines
+        .chain(
+            more.map(|more| {
+                format!("gates: and {}; see `gates status`.", plural(more, "more caveat"))
+            }),
+        )
+        .collect()
 }
 
 pub(crate) fn dormant(paths: &[&str]) -> Option<String> {

@@ -2,12 +2,19 @@
 
 use gates_core::text::list;
 use gates_core::{Facts, GateStatus, Kind, Reason};
-use gates_project::{Project, Scope, Selection};
+use gates_project::{Project, Scope, Selection, Tracker};
 
 use crate::dispatch::{self, Waves};
 use crate::names::{self, Ledgers};
 use crate::plan::{self, Disposition, Plan};
 use crate::{Error, WaveState};
+
+/// Everything beside their text that bears on the ledgers of `selection`. Every verdict starts here.
+pub fn observe(tracker: &mut Tracker<'_>, selection: &Selection) -> Facts {
+    let mut facts = tracker.facts(selection);
+    add_facts(tracker.project(), selection, &mut facts);
+    facts
+}
 
 /// Adds to `facts` what keeps each scope that `selection` covers as a whole from being finished:
 /// waves that are not complete, outcomes that no gate observes or that were given up, and planned

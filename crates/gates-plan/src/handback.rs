@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use gates_core::{
-    Assessment, Change, ChangeKind, GateStatus, Kind, Ledger, Reason, Verdict, compare, stem,
-};
-use gates_project::{Globs, Project, Query, Records};
+use gates_core::{Assessment, ChangeKind, Ledger, Verdict, stem};
+use gates_project::{Globs, Handout, Project, Query, Records, Tracker};
 use serde::Serialize;
 
 use crate::baseline::{self, Baseline};
@@ -98,11 +96,10 @@ impl Handback<'_> {
 
     /// Acts on the `assessment` from that run. Unless there is work left, it records the return,
     /// updates State and releases the lease; each of these may safely be done twice.
-    pub fn settle(self, mut assessment: Assessment) -> Result<Acceptance, Error> {
+    pub fn settle(self, assessment: Assessment) -> Result<Acceptance, Error> {
         let (pipeline, leaf) = (&self.pipeline, self.wanted.leaf.as_str());
-        let changed = self.changed_files();
-        self.hold_to_given(&mut assessment, changed.as_deref().unwrap_or_default())?;
-        let outside = changed.map(|paths| self.outside(paths)).transpose()?;
+        let mut assessment = self.hold_to_given(assessment)?;
+        let outside = self.changed_files().map(|paths| self.outside(paths)).transpose()?;
         let worktree = self.twin.as_ref().map(|twin| twin.root().display().to_string());
         let verdict = assessment.verdict();
         let state = match verdict {
@@ -148,54 +145,32 @@ impl Handback<'_> {
         Ok(Acceptance { leaf, assessment, returned, outside, worktree, leaves })
     }
 
-    /// Passing an easier ledger than the one handed out counts only with an `AMEND:` line.
-    fn hold_to_given(&self, assessment: &mut Assessment, changed: &[String]) -> Result<(), Error> {
-        let Some(given) = self.given.as_ref().filter(|_| assessment.verdict() != Verdict::Invalid)
-        else {
-            return Ok(());
+    /// Where the leaf stands when it is held to the ledger that was handed out, after a `run` of it.
+    fn hold_to_given(&self, run: Assessment) -> Result<Assessment, Error> {
+        let Some(given) = self.given.clone().filter(|_| run.verdict() != Verdict::Invalid) else {
+            return Ok(run);
         };
-        let now = self.project().read(&self.path)?.ledger;
-        let mut changes = compare(given, &now);
-        if self.twin.is_some() {
-            changes.extend(self.protected_changes(given, &now, changed)?);
+        let commit =
+            self.twin.as_ref().and_then(|twin| worktree::parting(self.pipeline.project, twin));
+        let (selection, mut tracker) =
+            (self.project().select(&self.query())?, Tracker::new(self.project()));
+        tracker.hold_to_handout(Handout { path: self.path.clone(), ledger: given, commit });
+        let mut facts = crate::observe(&mut tracker, &selection);
+        facts.changes.retain(|change| change.kind != ChangeKind::Abandoned);
+        facts.changes.iter_mut().for_each(|change| change.detail += " since it was handed out");
+        // What the run found wanting stays so, and a failure is more useful news than an edit.
+        for gate in run.gates.iter().filter(|gate| gate.kind.is_gate() && gate.state.is_open()) {
+            facts.gate_mut(&gate.ledger, &gate.id).weakened =
+                Some((gate.reason, gate.detail.clone()));
         }
-        changes.retain(|change| change.kind != ChangeKind::Abandoned);
-        for change in &mut changes {
-            change.ledger.clone_from(&self.path);
-            let Some(status) = departure(change) else { continue };
-            let is_same =
-                |gate: &&mut GateStatus| gate.ledger == status.ledger && gate.id == status.id;
-            match assessment.gates.iter_mut().find(is_same) {
-                // An honest way out stays one, and a failure is the more useful news.
-                Some(gate) if gate.reason == Reason::Abandoned || gate.state.is_open() => {}
-                Some(gate) => *gate = status,
-                None => assessment.gates.push(status),
-            }
-        }
-        assessment.changes = changes;
-        Ok(())
-    }
-
-    /// Another work tree has no record of what its protected files held, so git's word is taken.
-    fn protected_changes(
-        &self,
-        given: &Ledger,
-        now: &Ledger,
-        changed: &[String],
-    ) -> Result<Vec<Change>, Error> {
-        let (protected, amendments) = (Globs::new(given.protect())?, now.amendments_since(given));
-        let existed = |path: &str| self.pipeline.project.root().join(path).exists();
-        let touched = changed.iter().filter(|path| protected.matches(path) && existed(path));
-        let changes = touched.map(|path| {
-            let names_it =
-                |subject: &str| Globs::new(&[subject]).is_ok_and(|glob| glob.matches(path));
-            let mut change = Change::new(ChangeKind::ProtectedChanged, path, "changed");
-            change.amendment =
-                amendments.iter().copied().find(|line| names_it(&line.subject)).cloned();
-            change.accepted = change.amendment.is_some();
-            change
-        });
-        Ok(changes.collect())
+        let mut assessment = selection.assess(&facts);
+        let unheard: Vec<_> = run
+            .diagnostics
+            .into_iter()
+            .filter(|one| !assessment.diagnostics.contains(one))
+            .collect();
+        assessment.diagnostics.extend(unheard);
+        Ok(assessment)
     }
 
     fn changed_files(&self) -> Option<Vec<String>> {
@@ -220,21 +195,4 @@ impl Handback<'_> {
         changed.retain(|path| !claims.iter().any(|claim| claim.matches(path)));
         Ok(changed)
     }
-}
-
-/// The state that `change` puts a gate in, unless it is accounted for.
-fn departure(change: &Change) -> Option<GateStatus> {
-    let is_loss = matches!(change.kind, ChangeKind::Dropped | ChangeKind::Downgraded);
-    let (reason, detail) = match &change.amendment {
-        None => (change.kind.reason(), format!("{} since it was handed out", change.detail)),
-        Some(amendment) if is_loss && change.unfinished && amendment.replacement.is_none() => {
-            (Reason::Amended, amendment.reason.clone())
-        }
-        Some(_) => return None,
-    };
-    let mut status = change.status(reason, &detail);
-    if let Some(id) = &change.successor {
-        (status.kind, status.id) = (Kind::Check, id.clone());
-    }
-    Some(status)
 }

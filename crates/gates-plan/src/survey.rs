@@ -81,7 +81,7 @@ impl<'p> Pipeline<'p> {
     /// Reads the plan, the ledgers, the leases and the waves. This runs and writes nothing.
     pub fn survey(&self) -> Result<Survey<'p>, Error> {
         let (selection, mut tracker) = (self.select()?, Tracker::new(self.project));
-        let assessment = selection.assess_loaded(&tracker.facts(&selection));
+        let assessment = selection.assess_loaded(&crate::observe(&mut tracker, &selection));
         let mut places: HashMap<String, Vec<usize>> = HashMap::new();
         for (place, gate) in assessment.gates.iter().enumerate() {
             places.entry(gate.ledger.clone()).or_default().push(place);

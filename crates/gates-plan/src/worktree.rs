@@ -25,10 +25,14 @@ fn repository(project: &Project, git: &Git) -> Result<PathBuf, Error> {
     Ok(files::real_path(&folder).map_err(gates_project::Error::io("open the folder", &folder))?)
 }
 
+/// The commit at which `twin` parted from `project`.
+pub(crate) fn parting(project: &Project, twin: &Project) -> Option<String> {
+    twin.git()?.merge_base(&project.git()?.commit("HEAD").ok()?).ok()
+}
+
 /// What merging `twin` into `project` would bring, committed or not, less the files of scopes.
 pub(crate) fn changes(project: &Project, twin: &Project) -> Option<Vec<String>> {
-    let git = twin.git()?;
-    let base = git.merge_base(&project.git()?.commit("HEAD").ok()?).ok()?;
+    let (git, base) = (twin.git()?, parting(project, twin)?);
     let diff =
         ["diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--relative", &base, "--"];
     let mut paths = git.fields(&diff).ok()?;

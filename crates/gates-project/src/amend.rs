@@ -1,9 +1,9 @@
 //! Finds the ledger in which an `AMEND:` line belongs.
 
+use gates_core::baseline::Now;
 use gates_core::text::shell_word;
 use gates_core::{Kind, State, stem};
 
-use crate::witness::departures;
 use crate::{Error, Globs, LedgerFile, Project, Query, Tracker};
 
 impl Project {
@@ -84,10 +84,10 @@ impl Project {
                 return Err(Error::AmbiguousTarget { target: subject.to_owned(), candidates });
             }
         };
+        let now = Now::of(selection.files().iter().map(|file| (file.path.as_str(), &file.ledger)));
         match replacement.filter(|id| {
             *id == written
-                || departures::replacement(id, &holder.ledger, &selection)
-                    .is_none_or(|gate| gate.abandoned.is_some())
+                || now.replacement(id, &holder.ledger).is_none_or(|gate| gate.abandoned.is_some())
         }) {
             Some(name) => Err(Error::BadReplacement(name.to_owned())),
             None => Ok((holder.path.clone(), written)),

@@ -8,7 +8,6 @@ use gates_core::{GateStatus, Kind, Reason, State, stem};
 use crate::files::FolderLock;
 use crate::layout::{MAIN_LEDGER, within_scope};
 use crate::selection::{Extent, Pick};
-use crate::witness::{Archive, Seen, Witness};
 use crate::{Error, Project, Query, Scope, Selection, Tracker, ledger_file};
 
 /// What archiving a ledger did.
@@ -77,9 +76,7 @@ impl Project {
         let is_valid = selection.file(path).is_none_or(|file| file.ledger.is_valid());
         if !is_valid {
             // Its errors may hide gates, so memory has to say which were open.
-            let seen = Witness::new(self, tracker.records(), &selection)
-                .last_seen(path)
-                .unwrap_or_default();
+            let seen = tracker.last_seen(path).unwrap_or_default();
             let hidden = seen.unfinished().filter(|old| gates.iter().all(|gate| gate.id != old.id));
             let mut hidden: Vec<_> =
                 hidden.map(|old| (old.id.as_str(), old.title.as_str())).collect();
@@ -95,7 +92,7 @@ impl Project {
         let open: Vec<String> = gates.iter().filter(is_open).map(|gate| gate.id.clone()).collect();
         let reason = match reason
             .map(gates_core::text::one_line)
-            .filter(|reason| !reason.is_empty())
+            .filter(|reason| gates_core::text::is_a_reason(reason))
         {
             _ if !exists && open.is_empty() => return Err(Error::UnknownTarget(path.to_owned())),
             None if !open.is_empty() => {
@@ -122,34 +119,24 @@ impl Project {
                 edit.finish()
             })?;
         }
+        // What the text now gives up is assessed again. The rest goes with its ledger.
+        selection.reload(self);
+        let mut reassessed = tracker.assess(&selection).gates;
+        reassessed.retain(|gate| gate.ledger == path && gate.reason == Reason::Abandoned);
+        let handed_off =
+            gates.into_iter().map(|gate| match reassessed.iter().find(|new| new.id == gate.id) {
+                _ if !gate.state.is_open() => gate,
+                Some(abandoned) => abandoned.clone(),
+                None => GateStatus::new(gate.kind, path, gate.id, Reason::Abandoned)
+                    .described(gate.title, &reason),
+            });
+        let handed_off: Vec<GateStatus> = handed_off.collect();
         if let Some(to) = &to {
             self.move_ledger(path, to)?;
         }
-        for gate in gates.iter_mut().filter(|gate| gate.state.is_open()) {
-            (gate.state, gate.reason, gate.detail) =
-                (State::Abandoned, Reason::Abandoned, reason.clone());
-        }
-        let others = self.all_ledgers(None)?;
-        let archive = (!open.is_empty()).then(|| Archive {
-            abandoned: gates
-                .iter()
-                .map(|gate| [gate.id.clone(), gate.title.clone(), gate.detail.clone()])
-                .collect(),
-            beside: others
-                .files()
-                .iter()
-                .map(|f| (f.path.clone(), f.ledger.heading().map(str::to_owned)))
-                .collect(),
-        });
-        tracker.records().update(|records| {
-            let mut memories = Witness::new(self, records, &selection).present_memories();
-            memories.set(
-                path,
-                archive.map(|archive| Seen { archive: Some(archive), ..Seen::default() }),
-            );
-            memories.store(records);
-        });
-        Ok(Archived { from: path.to_owned(), to, handed_off: gates })
+        Tracker::new(self)
+            .remember_archive(path, if open.is_empty() { &[] } else { &handed_off })?;
+        Ok(Archived { from: path.to_owned(), to, handed_off })
     }
 
     /// A name in the archive that is not taken.

@@ -29,6 +29,8 @@ pub struct Config {
     pub jobs: u64,
     /// Whether a gate that cannot fail stays unmet.
     pub strict: bool,
+    /// The branch that tasks start from and are merged into, if it is not the remote's default.
+    pub base: Option<String>,
     /// The `[evidence]` table.
     pub evidence: EvidenceConfig,
     /// The `[lint]` table: `off`, `warn` or `error` for each rule named.
@@ -66,6 +68,7 @@ impl Default for Config {
             timeout: 120,
             jobs: 1,
             strict: false,
+            base: None,
             evidence: EvidenceConfig::default(),
             lint: BTreeMap::new(),
             hook: HookConfig::default(),
@@ -86,6 +89,17 @@ impl Default for HookConfig {
 }
 
 impl Config {
+    /// The `[lint]` table, for checks whose shell is POSIX or not.
+    pub fn lint_options(
+        &self,
+        is_posix: bool,
+    ) -> Result<gates_lint::Options, gates_lint::OptionsError> {
+        let mut options = gates_lint::Options::default();
+        options.set_posix_shell(is_posix);
+        self.lint.iter().try_for_each(|(rule, level)| options.set_level(rule, level))?;
+        Ok(options)
+    }
+
     pub(crate) fn load(root: &Path) -> Result<Self, Error> {
         let bytes = match files::read_up_to(&root.join(FILE), Ledger::MAX_BYTES) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),

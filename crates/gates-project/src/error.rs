@@ -38,6 +38,10 @@ pub enum Error {
         "`{0}` is not a scope id: use up to 64 letters, digits, `.`, `_` or `-`, and not `locks`"
     )]
     BadScope(String),
+    #[error(
+        "{0} holds a ledger that would not be read; rename the folder, using only letters, digits, `.`, `_` and `-`"
+    )]
+    BadScopeFolder(String),
     #[error("there is no scope `{0}`")]
     UnknownScope(String),
     #[error("there are several scopes ({}); choose one with `--scope ID`", gates_core::text::list(.0, 8))]
@@ -56,6 +60,8 @@ pub enum Error {
     WouldOverwriteLedger(String),
     #[error("this is not a git work tree, so there is no base to compare with")]
     NotGit,
+    #[error("git is not installed, or is not on the PATH")]
+    NoGit,
     #[error("`git {command}` failed: {cause}")]
     Git { command: String, cause: String },
     #[error("{cause}; to mend it, run: {remedy}")]

@@ -10,6 +10,7 @@ use crate::{Error, config};
 pub(crate) const MAIN_LEDGER: &str = "GATES.md";
 pub(crate) const LOCAL: &str = ".gates/.local";
 pub(crate) const SCOPE_HOMES: [&str; 2] = [".gates", ".unlazy"];
+const AGENT_FOLDERS: &str = "agents aider amp augment claude cline codex continue copilot cursor gemini goose junie kilocode opencode qwen roo serena windsurf";
 
 /// A folder of ledgers for one job: `.gates/<id>/` or `.unlazy/<id>/`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,6 +71,42 @@ pub fn is_ours(path: &str) -> bool {
         || ((path.starts_with('.') || path.contains("/.")) && is_scope_state(path, name))
 }
 
+/// The folder that, if it is the root of a project, makes `path` one of that project's own files.
+pub(crate) fn root_if_ours(path: &str) -> Option<&str> {
+    let (folder, name) =
+        path.rsplit_once('/').filter(|_| path.ends_with(".md") || path.ends_with(".toml"))?;
+    let beneath = || {
+        folder
+            .strip_suffix("/gates")
+            .or(folder.strip_suffix("/gates/archive"))
+            .filter(|_| is_ledger_name(name))
+    };
+    matches!(name, config::FILE | "PLAN.md").then_some(folder).or_else(beneath)
+}
+
+/// Whether `path` is git's own state or ours, or what interpreters and desktops drop unasked.
+pub(crate) fn is_never_an_input(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    matches!(name, ".git" | "__pycache__" | ".DS_Store")
+        || (name == ".local" && path.ends_with(LOCAL))
+}
+
+/// Whether `path` is in a folder where an agent client keeps its own notes and logs.
+pub(crate) fn is_an_agents_own(path: &str) -> bool {
+    let mut folders = path.rsplit('/').skip(1).filter_map(|folder| folder.strip_prefix('.'));
+    folders.any(|name| AGENT_FOLDERS.split(' ').any(|known| known == name))
+}
+
+/// Git itself would wait for ever on an ignore file that is a pipe.
+pub(crate) fn refuse_a_pipe(file: &Path, shown: &str) -> Result<(), Error> {
+    match fs::metadata(file) {
+        Ok(found) if !found.is_file() && !found.is_dir() => {
+            Err(Error::io("read", shown)(io::Error::other("it is not a regular file")))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A script kept in a scope is an input like any other. Its Markdown and bookkeeping are not.
 fn is_scope_state(path: &str, name: &str) -> bool {
     let mut folders = path.split('/');
@@ -89,6 +126,19 @@ pub(crate) fn scopes(root: &Path) -> Result<Vec<Scope>, Error> {
         }
     }
     Ok(scopes)
+}
+
+/// The folders among the scopes that hold ledgers, and whose names keep those from being read.
+pub(crate) fn misnamed_scopes(root: &Path) -> Vec<String> {
+    let folders = SCOPE_HOMES.into_iter().flat_map(|home| {
+        let names = names_in(&root.join(home)).unwrap_or_default().into_iter();
+        names
+            .filter(|id| !Scope::is_valid_id(id) && id != ".local")
+            .map(move |id| format!("{home}/{id}"))
+    });
+    folders
+        .filter(|folder| ledger_paths(root, folder).is_ok_and(|paths| !paths.is_empty()))
+        .collect()
 }
 
 /// The files that may be ledgers in `folder`, which is a scope's or empty for the root.
@@ -122,6 +172,6 @@ pub(crate) fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     Ok(names)
 }
 
-fn is_absence(error: &io::Error) -> bool {
+pub(crate) fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }

@@ -64,6 +64,12 @@ impl LedgerFile {
             && self.children.is_empty()
     }
 
+    /// Where a plain `gates check` runs `gate`, if it finds this ledger at all.
+    pub fn usual_folder(&self, project: &Project, gate: &Gate) -> Option<PathBuf> {
+        layout::is_ledger_place(&self.path)
+            .then(|| self.working_folder(project, gate, Some(project.root())))
+    }
+
     /// Where `gate` runs. `base`, if given, replaces the folder that its CWD is relative to.
     pub fn working_folder(&self, project: &Project, gate: &Gate, base: Option<&Path>) -> PathBuf {
         let file = project.root().join(&self.path);

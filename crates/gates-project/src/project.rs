@@ -110,7 +110,7 @@ impl Project {
     }
 }
 
-fn holds_work(folder: &Path) -> bool {
+pub(crate) fn holds_work(folder: &Path) -> bool {
     let is_ledger = |path: &String| {
         path == MAIN_LEDGER
             || !LedgerFile::read(folder, path).is_ok_and(|file| file.is_passed_over())
@@ -118,4 +118,5 @@ fn holds_work(folder: &Path) -> bool {
     folder.join(LOCAL).is_dir()
         || layout::ledger_paths(folder, "").is_ok_and(|paths| paths.iter().any(is_ledger))
         || layout::scopes(folder).is_ok_and(|scopes| !scopes.is_empty())
+        || !layout::misnamed_scopes(folder).is_empty()
 }

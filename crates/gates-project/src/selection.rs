@@ -177,7 +177,17 @@ impl Selection {
             assessment.unselected += usize::from(passed_over);
             wanted
         });
+        assessment.caveats.retain(|caveat| {
+            match self.file(&caveat.ledger).and_then(|file| file.ledger.gate(&caveat.id)) {
+                Some(gate) => {
+                    self.pick(&caveat.ledger) == Some(&Pick::Child)
+                        || self.includes(&caveat.ledger, &gate.id)
+                }
+                None => true,
+            }
+        });
         if assessment.gates.is_empty()
+            && (assessment.partition.is_none() || self.files.is_empty())
             && !assessment.is_retired()
             && !assessment.diagnostics.iter().any(Diagnostic::is_error)
         {

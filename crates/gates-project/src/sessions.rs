@@ -67,8 +67,7 @@ struct Claim {
 }
 
 impl Claim {
-    /// Whether `ledger` has been rewritten for a new task. Ledgers often share a heading, so
-    /// losing most of the gates counts too.
+    /// Whether `ledger` has been rewritten for a new task.
     fn has_lapsed(&self, ledger: &Ledger) -> bool {
         // The usual case needs no digests.
         let titles = ledger.gates().iter().map(|gate| &gate.title);
@@ -77,13 +76,8 @@ impl Claim {
         {
             return false;
         }
-        let now: Vec<Outline> = ledger.gates().iter().map(Outline::of).collect();
-        let marks: HashSet<&str> = now.iter().flat_map(|g| [&g.title, g.substance()]).collect();
-        let is_kept = |g: &&Outline| marks.contains(&*g.title) || marks.contains(g.substance());
-        let kept = self.gates.iter().filter(is_kept).count();
-        !now.is_empty()
-            && (kept * 2 < self.gates.len().min(now.len())
-                || Lineage::trace(self.heading.as_deref(), &self.gates, ledger).replaced)
+        let is_blank = self.gates.is_empty() || ledger.gates().is_empty();
+        !is_blank && Lineage::trace(self.heading.as_deref(), &self.gates, ledger).is_new_task()
     }
 
     /// Whether `ledger` is the very one that was claimed, perhaps with more gates.

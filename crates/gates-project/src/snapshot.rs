@@ -1,6 +1,6 @@
 //! The project's files at one moment, kept to tell later which of them have changed.
 
-use crate::inputs::{Choice, Inputs, Manifest};
+use crate::inputs::{Choice, Inputs};
 use crate::{Project, Records};
 
 const PREFIX: &str = "snapshot-1-";
@@ -9,11 +9,10 @@ impl Records {
     /// Stores what every file that git does not ignore holds now, less ledgers and plans, and
     /// returns a name for that.
     pub fn take_snapshot(&mut self, project: &Project) -> Option<String> {
-        let mut inputs = Inputs::new(project);
-        inputs.prepare(self);
-        let now = listing(&mut inputs, self)?;
+        let mut inputs = Inputs::new(project, self);
+        let now = inputs.manifest(&Choice::default()).ok()?;
         self.update(|records| records.write_file(&format!("{PREFIX}{}", now.digest), &now.bytes));
-        inputs.store_cache(self);
+        inputs.tree.store(self);
         Some(now.digest.clone())
     }
 
@@ -22,13 +21,9 @@ impl Records {
     pub fn changed_since(&mut self, project: &Project, snapshot: &str) -> Option<Vec<String>> {
         let then = self.read_file(&file_name(snapshot)?)?;
         (gates_core::text::sha256_hex(&then) == snapshot).then_some(())?;
-        let mut inputs = Inputs::new(project);
-        let now = listing(&mut inputs, self)?;
-        // Comparison reads a blob, which the next tidying removes again.
-        self.update(|records| {
-            records.put_blob(snapshot, &then);
-            Some(inputs.changes(records, snapshot, &now))
-        })
+        let mut inputs = Inputs::new(project, self);
+        let now = inputs.manifest(&Choice::default()).ok()?;
+        Some(inputs.differing(&then, &now))
     }
 
     /// Deletes a snapshot.
@@ -41,8 +36,4 @@ impl Records {
 
 fn file_name(snapshot: &str) -> Option<String> {
     snapshot.bytes().all(|byte| byte.is_ascii_hexdigit()).then(|| format!("{PREFIX}{snapshot}"))
-}
-
-fn listing(inputs: &mut Inputs<'_>, records: &Records) -> Option<std::sync::Arc<Manifest>> {
-    inputs.manifest(records, &Choice::everything()).ok()
 }

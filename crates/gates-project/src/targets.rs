@@ -78,6 +78,9 @@ impl Project {
                 Err(error) => all.add_unreadable(&path, error),
             }
         }
+        for folder in scope.map_or_else(|| layout::misnamed_scopes(self.root()), |_| Vec::new()) {
+            all.add_unreadable(&folder, Error::BadScopeFolder(folder.clone()));
+        }
         Ok(all)
     }
 

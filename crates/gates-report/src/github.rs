@@ -6,7 +6,7 @@ use gates_core::text::one_line;
 use crate::problem::problems;
 use crate::summary::defused;
 
-/// An `::error` or `::warning` line for each gate that is not met, diagnostic and finding.
+/// An `::error` or `::warning` line for each gate that is not met, diagnostic, finding and caveat.
 ///
 /// `prefix` is the project's folder within the repository, with its final `/`, or empty.
 pub fn github_annotations(assessment: &Assessment, prefix: &str) -> String {

@@ -4,7 +4,9 @@
 //! format, link nor mention, and where the audit does not take it for a claim.
 
 use gates_core::text::{clip, one_line};
-use gates_core::{Assessment, Change, Definition, GateStatus, NoticeKind, Reason, State, Verdict};
+use gates_core::{
+    Assessment, Caveat, Change, Definition, GateStatus, NoticeKind, Reason, State, Verdict,
+};
 
 use crate::summary::{counted, defused};
 
@@ -33,11 +35,12 @@ pub fn markdown(assessment: &Assessment) -> String {
             code(&f.message)
         )
     });
-    let sections: [(&str, Vec<String>); 11] = [
+    let sections: [(&str, Vec<String>); 12] = [
         ("Errors and warnings", diagnostics.chain(findings).collect()),
         ("Not met", gates(&|gate| gate.state.is_open())),
         ("Abandoned", gates(&|gate| gate.state == State::Abandoned)),
         ("Waiting for a sign-off", gates(&|gate| gate.state == State::Waiting)),
+        ("Caveats", assessment.caveats.iter().map(caveat).collect()),
         ("Verified by a run", gates(&|gate| gate.reason == Reason::Verified)),
         ("Recorded elsewhere, not re-run", gates(&|gate| gate.reason == Reason::Recorded)),
         ("Attested, with no check", gates(&|gate| gate.reason == Reason::Attested)),
@@ -123,6 +126,10 @@ fn gate(gate: &GateStatus) -> String {
             .map(|line| format!("\n  - {}", code(line))),
     );
     item
+}
+
+fn caveat(caveat: &Caveat) -> String {
+    format!("{} {}: {}", code(&caveat.name()), caveat.kind, code(&caveat.message))
 }
 
 fn change(change: &Change) -> String {

@@ -45,7 +45,15 @@ pub(crate) fn problems(assessment: &Assessment) -> Vec<Problem<'_>> {
     });
     let findings =
         assessment.findings.iter().filter(|finding| finding.waived.is_none()).map(of_finding);
-    gates.chain(diagnostics).chain(findings).collect()
+    let caveats = assessment.caveats.iter().map(|caveat| Problem {
+        file: &caveat.file,
+        line: caveat.line,
+        level: Level::Warn,
+        rule: caveat.kind.to_string(),
+        title: one_line(&format!("{} {}", caveat.name(), caveat.kind)),
+        message: lines([&caveat.message]),
+    });
+    gates.chain(diagnostics).chain(findings).chain(caveats).collect()
 }
 
 fn of_finding(finding: &Finding) -> Problem<'_> {

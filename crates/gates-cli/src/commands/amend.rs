@@ -31,9 +31,9 @@ impl Amend {
         }
         let replacement = self.replaced_by.as_deref();
         let (ledger, subject) = project.place_amendment(&query, &self.subject, replacement)?;
-        let mut gates =
-            edit::apply(&project, &ledger, |edit| edit.amend(&subject, replacement, &self.reason))?;
-        gates.retain(|gate| gate.id == subject);
+        let gates = edit::apply(context, &project, &ledger, &subject, |edit| {
+            edit.amend(&subject, replacement, &self.reason)
+        })?;
         let text = context.console.text(Commands::default());
         context.console.report(
             &json!({"ok": true, "ledger": ledger, "subject": subject, "gates": gates}),

@@ -18,6 +18,9 @@ pub(crate) struct Check {
     /// Run the gates that are already met too
     #[arg(long)]
     reverify: bool,
+    /// Stop at the first failure
+    #[arg(long)]
+    fail_fast: bool,
     /// Only report, as `gates status` does
     #[arg(long, conflicts_with_all = ["approve", "reverify"])]
     status: bool,
@@ -35,12 +38,13 @@ impl Check {
         }
         let (project, query) = context.open(&self.targets.names)?;
         let mut engine = context.engine(&project, &self.flags)?;
-        engine.options.reverify = self.reverify;
+        (engine.options.reverify, engine.options.fail_fast) = (self.reverify, self.fail_fast);
         if !engine.is_inside_ci() {
             engine.approvals = context.approvals(&project)?;
         }
         let mut commands = context.commands(&project, &query, &self.flags);
         commands.check_args.extend(self.reverify.then(|| "--reverify".to_owned()));
+        commands.check_args.extend(self.fail_fast.then(|| "--fail-fast".to_owned()));
         let console = &context.console;
         let mut progress = Progress::new(console, console.text(commands), Text::result);
         let assessment = engine.check(&query, &mut progress)?;

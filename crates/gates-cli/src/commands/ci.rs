@@ -28,6 +28,9 @@ pub(crate) struct Ci {
     /// Accept no AMEND line and no retired ledger
     #[arg(long, requires = "base")]
     no_amend: bool,
+    /// Stop at the first failure
+    #[arg(long)]
+    fail_fast: bool,
     /// Run only the Kth of N shares of the checks
     #[arg(long, value_name = "K/N", value_parser = partition)]
     partition: Option<(usize, usize)>,
@@ -56,9 +59,10 @@ impl Ci {
         (commands.ci, commands.no_amend) = (true, self.no_amend);
         let console = &context.console;
         let mut progress = Progress::new(console, console.text(commands), Text::result);
-        let verified = context
-            .engine(&project, &self.flags)
-            .and_then(|mut engine| Ok(engine.ci(&query, &options, &mut progress)?));
+        let verified = context.engine(&project, &self.flags).and_then(|mut engine| {
+            engine.options.fail_fast = self.fail_fast;
+            Ok(engine.ci(&query, &options, &mut progress)?)
+        });
         let mut assessment = verified.unwrap_or_else(|Fault(cause)| Assessment::from(*cause));
         progress.finish();
 
@@ -86,7 +90,9 @@ impl Ci {
             ("--markdown", file(&self.markdown)),
         ];
         let pairs = values.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
-        pairs.flatten().chain(self.no_amend.then(|| "--no-amend".to_owned())).collect()
+        let switches =
+            [self.no_amend.then_some("--no-amend"), self.fail_fast.then_some("--fail-fast")];
+        pairs.flatten().chain(switches.into_iter().flatten().map(str::to_owned)).collect()
     }
 
     /// Writes the files that were asked for, and says which could not be.

@@ -6,6 +6,7 @@ use gates_project::{Project, Query, Selection};
 use gates_report::Commands;
 use serde_json::json;
 
+use crate::args::RunFlags;
 use crate::context::Context;
 use crate::exit::{Exit, Fault, Outcome};
 
@@ -61,8 +62,7 @@ fn edit_gate(
         return Ok(context.console.faults(Some(&project), selection.errors()));
     }
     let (path, id) = only_gate(&selection, target)?;
-    let gates = apply(&project, &path, |edit| change(edit, &id))?;
-    let edited: Vec<GateStatus> = gates.into_iter().filter(|gate| gate.id == id).collect();
+    let edited = apply(context, &project, &path, &id, |edit| change(edit, &id))?;
     let text = context.console.text(Commands::default());
     context.console.report(&json!({"ok": true, "gates": edited}), || {
         edited.iter().map(|gate| text.gate(gate)).collect()
@@ -70,10 +70,12 @@ fn edit_gate(
     Ok(Exit::Done)
 }
 
-/// Edits the ledger at `path`, notes how it looks now, and says where its gates stand.
+/// Edits the ledger at `path`, notes how it looks now, and says where `subject` stands.
 pub(super) fn apply(
+    context: &Context,
     project: &Project,
     path: &str,
+    subject: &str,
     change: impl Fn(&mut Editor<'_>) -> Result<(), EditError>,
 ) -> Result<Vec<GateStatus>, Fault> {
     project.update(path, |ledger| {
@@ -82,8 +84,13 @@ pub(super) fn apply(
         edit.finish()
     })?;
     let selection = project.select(&Query::new([path]))?;
-    let mut tracker = gates_project::Tracker::new(project);
-    let loaded = selection.assess_loaded(&tracker.facts(&selection));
+    let mut tracker = context.engine(project, &RunFlags::default())?.tracker();
+    for (file, gate) in
+        selection.gates().filter(|(_, gate)| gate.id == subject && gate.is_manual() && gate.ticked)
+    {
+        tracker.renew_attestation(&selection, file, gate);
+    }
+    let loaded = selection.assess_loaded(&gates_plan::observe(&mut tracker, &selection));
     tracker.remember(&selection, &loaded);
-    Ok(selection.narrow(loaded).gates)
+    Ok(selection.narrow(loaded).gates.into_iter().filter(|gate| gate.id == subject).collect())
 }

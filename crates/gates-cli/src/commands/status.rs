@@ -33,9 +33,7 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let (project, query) = context.open(&self.targets.names)?;
-        // Only Linux says so simply where stdout has been redirected.
-        let saved_as = std::fs::read_link("/proc/self/fd/1").ok();
-        let (assessment, _) = assess_for_report(context, &project, &query, saved_as)?;
+        let assessment = assess(&mut context.engine(&project, &RunFlags::default())?, &query)?;
         Ok(context.console.verdict(&project, &assessment, || gates_report::markdown(&assessment)))
     }
 }
@@ -68,10 +66,10 @@ pub(super) fn assess_for_report<'p>(
     saved_as: Option<PathBuf>,
 ) -> Result<(Assessment, Tracker<'p>), Fault> {
     let mut engine = context.engine(project, &RunFlags::default())?;
+    let mut tracker = engine.tracker();
     if engine.is_inside_ci() {
-        return Ok((assess(&mut engine, query)?, Tracker::detached(project)));
+        return Ok((assess(&mut engine, query)?, tracker));
     }
-    let mut tracker = Tracker::new(project);
     if let Some(path) = saved_as.filter(|path| path.starts_with(project.root())) {
         tracker.disregard(&project.relative(&path));
     }

@@ -25,7 +25,7 @@ fn wait_for_death(sandbox: &Sandbox, file: &str) {
 fn an_interrupt_keeps_results_and_ends_the_process_tree() {
     for (signal, code) in [("INT", 130), ("TERM", 143)] {
         let sandbox = Sandbox::with(
-            &(gate("G1", "date > report.txt") + &gate("G2", HANGS) + &gate("G3", "true")),
+            &(gate("G1", "date > ../report.txt") + &gate("G2", HANGS) + &gate("G3", "true")),
         );
         let child = sandbox.spawn(&["check", "--approve"]);
         wait_until(|| sandbox.exists("../pid"));
@@ -41,7 +41,8 @@ fn an_interrupt_keeps_results_and_ends_the_process_tree() {
 
 #[test]
 fn a_kill_keeps_results_and_blocks_no_later_run() {
-    let quick: String = (1..=60).map(|n| gate(&format!("G{n}"), "echo run >> ../runs")).collect();
+    let quick: String =
+        (1..=60).map(|n| gate(&format!("G{n}"), &format!("echo {n} >> ../runs"))).collect();
     let sandbox = Sandbox::with(
         &(quick + &gate("K1", "test -f ../killed || { touch ../killed; kill -9 $PPID; }")),
     );

@@ -61,7 +61,7 @@ fn the_way_out_works_and_ends_in_a_handoff_that_quotes_no_reason() {
     agent.shell(&agent.stop().command(WAY_OUT)).says("ABANDONED");
     let answer = agent.stop();
     answer.warns("HANDOFF REQUIRED: GATES:G1");
-    assert!(!answer.0.to_string().contains("WHY"));
+    assert!(!answer.0.to_string().contains("it was agreed"));
 }
 
 #[test]

@@ -97,6 +97,6 @@ impl Answer {
     pub(crate) fn command(&self, label: &str) -> String {
         let reason = self.reason();
         let line = reason.lines().find(|line| line.starts_with(label)).unwrap();
-        line[line.find("gates ").unwrap()..].to_owned()
+        line[line.find("gates ").unwrap()..].replace("WHY", "it was agreed")
     }
 }

@@ -221,7 +221,7 @@ fn a_shell_without_a_session_id_still_makes_an_owner() {
 
 #[test]
 fn a_moved_ledger_keeps_its_owner() {
-    let reuse = format!("echo '{}' > GATES.md", "- [x] M1: read\n  EVIDENCE: seen in a.md");
+    let reuse = format!("echo '{}' > GATES.md", "- [x] M1: read\n  EVIDENCE: see #12");
     for then in ["true", &reuse, "CLAUDE_CODE_SESSION_ID=c gates check"] {
         let sandbox = Sandbox::with(&task("cart"));
         let [owner, other, _] = agents(&sandbox);

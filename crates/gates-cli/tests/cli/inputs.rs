@@ -81,14 +81,12 @@ fn a_run_that_rewrites_a_file_does_not_hide_an_earlier_edit() {
 fn another_leafs_work_during_a_run_is_no_by_product() {
     let sandbox = Sandbox::new();
     // The first leaf's check stands in for the second leaf's worker.
-    sandbox.write(
-        ".gates/job/gates/leaf-1.md",
-        "OWNS: a/**\n".to_owned() + &gate("G1", "mkdir b && touch b/f"),
-    );
+    sandbox.write(".gates/job/gates/leaf-1.md", "OWNS: a/**\n".to_owned() + &gate("G1", "sh a/f"));
     sandbox.write(
         ".gates/job/gates/leaf-2.md",
         "OWNS: b/**\n".to_owned() + &gate("G1", "test -f b/f"),
     );
+    sandbox.write("a/f", "mkdir -p b && date +%N > b/f");
     sandbox.sh("gates check --approve leaf-1 && gates check --approve leaf-2 && rm b/f");
     assert_eq!(sandbox.reasons(), ["G1 verified", "G1 inputs-changed"]);
 }

@@ -6,9 +6,13 @@
 #[cfg(unix)]
 mod approvals;
 #[cfg(unix)]
+mod caveats;
+#[cfg(unix)]
 mod check;
 #[cfg(unix)]
 mod children;
+#[cfg(unix)]
+mod dependence;
 mod dispatch;
 mod editing;
 #[cfg(unix)]
@@ -42,10 +46,14 @@ mod prove_repositories;
 mod reading;
 #[cfg(unix)]
 mod remedies;
+#[cfg(unix)]
+mod repositories;
 mod sandbox;
 #[cfg(unix)]
 mod schema;
 mod scope;
+#[cfg(unix)]
+mod sharing;
 mod skill;
 #[cfg(target_os = "linux")]
 mod surroundings;

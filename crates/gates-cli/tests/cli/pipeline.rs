@@ -83,7 +83,7 @@ fn each_weakening_is_found_and_its_printed_remedy_accounts_for_it() {
         assert_eq!(changes(&sandbox, ""), (1, vec![found.to_owned()]));
         sandbox.gates("ci --approve --base main").exits(1).never_says("ALL MET");
         sandbox.sh(&sandbox.gates("diff --base main").next());
-        sandbox.gates("diff --base main").exits(0).says("AMEND: <why>");
+        sandbox.gates("diff --base main").exits(0).says("AMEND: it was agreed");
         assert_eq!(changes(&sandbox, "--no-amend").0, 1, "{found}");
     }
 }
@@ -180,7 +180,7 @@ fn ci_trusts_nothing_and_writes_nothing() {
     );
     sandbox.gates("ci --approve").exits(0).says("ALL MET (3 met, 1 attested)");
     sandbox.sh("git rm -q taxes && git commit -qm break");
-    sandbox.gates("status").exits(0);
+    sandbox.gates("status").exits(1).says("inputs-changed: taxes changed");
     sandbox.gates("ci --approve").exits(1).says("FAIL GATES:G2");
     assert_eq!(sandbox.sh("git status --porcelain --ignored; ls -A ../home"), "");
     sandbox.gates("check --approve").exits(1);

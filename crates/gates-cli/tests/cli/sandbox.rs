@@ -125,6 +125,12 @@ impl Sandbox {
         self.gates("status --json").reasons()
     }
 
+    /// The kinds of the caveats that `gates status` lists beside ALL MET.
+    #[track_caller]
+    pub(crate) fn caveats(&self) -> Vec<String> {
+        self.gates("status --json").exits(0).caveats()
+    }
+
     pub(crate) fn spawn(&self, args: &[&str]) -> Child {
         self.gates_command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
@@ -214,10 +220,17 @@ impl Ran {
             .collect()
     }
 
-    /// The command on the first `next:` line.
+    /// The kind of each caveat in the JSON.
+    #[track_caller]
+    pub(crate) fn caveats(&self) -> Vec<String> {
+        let caveats = self.json()["caveats"].as_array().unwrap().clone();
+        caveats.iter().map(|caveat| caveat["kind"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// The command on the first `next:` line, with a reason where it asks for one.
     #[track_caller]
     pub(crate) fn next(&self) -> String {
         let line = self.stdout.lines().find(|line| line.starts_with("next: ")).unwrap();
-        line[line.find("gates ").unwrap()..].to_owned()
+        line[line.find("gates ").unwrap()..].replace("<why>", "it was agreed")
     }
 }

@@ -2,31 +2,31 @@
 
 use std::collections::HashSet;
 
-use gates_core::{Ending, Reason, Run, State};
+use gates_core::{Ending, Reason, Round, Run, State};
 use gates_project::Finished;
 
-use super::{Mode, Name, Session};
+use super::{Name, Session};
 use crate::Error;
 use crate::consent::status_of;
 
 impl Session<'_, '_> {
     /// Settles `parents`, a level of the tree at a time.
     pub(super) fn settle_parents(&mut self, parents: &[Name]) -> Result<(), Error> {
-        if matches!(self.mode, Mode::Pipeline(Some(_))) {
+        if self.mode.partition().is_some() {
             self.elsewhere.extend(parents.iter().cloned());
             return Ok(());
         }
         let mut waiting: Vec<&Name> = parents.iter().collect();
         while !waiting.is_empty() {
-            let facts = self.facts()?;
+            let facts = self.facts();
             let statuses = self.selection.assess_loaded(&facts).gates;
             let unmet = statuses
                 .iter()
                 .filter(|status| status.state != State::Met)
                 .map(|status| status.ledger.as_str());
             let unmet: HashSet<&str> = unmet.collect();
-            let unsettled: HashSet<&String> = waiting.iter().map(|(path, _)| path).collect();
-            let children_of = |(path, id): &Name| {
+            let unsettled: HashSet<&String> = waiting.iter().map(|name| &name.ledger).collect();
+            let children_of = |Name { ledger: path, id }: &Name| {
                 self.selection
                     .file(path)
                     .and_then(|f| f.children.get(id))
@@ -45,7 +45,7 @@ impl Session<'_, '_> {
                         && self.selection.file(child).is_some_and(|f| f.ledger.is_valid())
                 };
                 let children =
-                    self.selection.file(&name.0).and_then(|file| file.children.get(&name.1));
+                    self.selection.file(&name.ledger).and_then(|file| file.children.get(&name.id));
                 let met = children
                     .filter(|children| children.iter().all(is_met))
                     .map(|children| children.join(", "));
@@ -54,24 +54,32 @@ impl Session<'_, '_> {
             self.flush();
             waiting = later;
         }
+        if !parents.is_empty() {
+            self.tracker.end_round(Round::Alone)?;
+        }
         Ok(())
     }
 
     /// `met` lists the children if all of them are.
-    fn settle_parent(&mut self, (path, id): &Name, met: Option<String>) -> Result<(), Error> {
+    fn settle_parent(
+        &mut self,
+        Name { ledger: path, id }: &Name,
+        met: Option<String>,
+    ) -> Result<(), Error> {
         let Some((file, gate)) =
             self.selection.file(path).and_then(|file| Some((file, file.ledger.gate(id)?)))
         else {
             return Ok(());
         };
+        let written = self.tracker.evidence_written(path, id);
         let Some(children) = met else {
-            self.writer.push(file, gate, None, None);
+            self.writer.push(file, gate, None, written);
             return Ok(());
         };
         let site = self.engine.site(&self.engine.invocation(file, gate, false));
         let run = Run::new(Ending::Exited(0), format!("every gate is met in {children}\n"), "");
         let outcome = gate.judge(&run, &self.engine.setting(&site));
-        self.writer.push(file, gate, Some(outcome.clone()), None);
+        self.writer.push(file, gate, Some(outcome.clone()), written);
         let mut finished = Finished::new(site, outcome, run.output);
         finished.inputs = Some(self.tracker.fingerprint(file, gate)?);
         self.tracker.record(&self.selection, file, gate, finished);

@@ -8,128 +8,216 @@ use std::time::{Duration, Instant};
 
 use gates_core::{Ending, GateStatus, Outcome, Reason, Run};
 use gates_exec::{Cancel, Executor};
-use gates_project::{Fingerprint, Finished};
+use gates_project::{Fingerprint, Finished, cannot_fail};
 
-use super::due::Job;
-use super::{Mode, Session};
+use super::Session;
+use super::job::Job;
+use super::queue::{Queue, SharedRun, Turn};
+use crate::Event;
 use crate::consent::status_of;
-use crate::facts::cannot_fail;
-use crate::{Error, Event};
 
 /// How long a result may wait for others to share its write.
 const PATIENCE: Duration = Duration::from_millis(40);
 
-/// A job's place in the list, the job, and what its inputs hold.
-type Order<'j> = (usize, &'j Job, Fingerprint);
-/// A job's place in the list, and its result unless it was cancelled.
-type Done = (usize, Option<Finished>);
+/// A job for a worker.
+struct Order<'j> {
+    place: usize,
+    job: &'j Job,
+    inputs: Fingerprint,
+    /// Whether a later job may take its run.
+    is_shared: bool,
+}
+
+/// What a worker sends back. It has no result if the job was cancelled.
+#[derive(Default)]
+struct Done {
+    place: usize,
+    finished: Option<Finished>,
+    run: Option<Run>,
+}
+
+/// One round's jobs, and how far they have got.
+struct Progress<'j> {
+    jobs: &'j [Job],
+    queue: Queue<'j>,
+    orders: Sender<Order<'j>>,
+    /// By place, the results that wait for earlier ones before they are announced.
+    ended: BTreeMap<usize, Option<GateStatus>>,
+    announced: usize,
+}
 
 impl Session<'_, '_> {
-    /// Runs `jobs`, writes their results, and looks at the files afterwards.
-    pub(super) fn run_all(&mut self, jobs: &[Job]) -> Result<(), Error> {
+    /// Runs `jobs`, and writes their results.
+    pub(super) fn run_all(&mut self, jobs: &[Job]) {
         let (executor, cancel) = (self.engine.executor, self.engine.cancel.clone());
-        let (sender, results) = mpsc::channel::<Done>();
-        let mut ended: BTreeMap<usize, Option<GateStatus>> = BTreeMap::new();
-        let (mut next, mut running, mut reported) = (0, 0, 0);
-        let (order, orders) = mpsc::channel::<Order<'_>>();
-        let (orders, workers) =
-            (Mutex::new(orders), self.engine.options.jobs.max(1).min(jobs.len()));
+        let workers = self.engine.options.jobs.clamp(1, jobs.len().max(1));
+        let ((orders, inbox), (outbox, results)) = (mpsc::channel(), mpsc::channel());
+        let inbox = Mutex::new(inbox);
         thread::scope(|scope| {
-            // Owned here, so that the workers stop however this ends.
-            let order = order;
+            // It holds the sender, so the workers stop however this ends.
+            let mut progress = Progress {
+                jobs,
+                queue: Queue::new(jobs, workers),
+                orders,
+                ended: BTreeMap::new(),
+                announced: 0,
+            };
             for _ in 0..workers {
-                scope.spawn(|| work(executor, &cancel, &orders, &sender));
+                scope.spawn(|| work(executor, &cancel, &inbox, &outbox));
             }
             loop {
-                while running < workers && next < jobs.len() && !cancel.is_cancelled() {
-                    let (index, job) = (next, &jobs[next]);
-                    (next, running) = (next + 1, running + 1);
-                    match self.start(job, index) {
-                        Some(Ok(inputs)) => _ = order.send((index, job, inputs)),
-                        Some(Err(why)) => {
-                            _ = sender.send((
-                                index,
-                                Some(judged(job, Run::new(Ending::NotStarted(why), "", ""))),
-                            ))
-                        }
-                        None => _ = sender.send((index, None)),
-                    }
+                if cancel.is_cancelled() {
+                    progress.queue.stop();
                 }
-                if running == 0 {
-                    break;
-                }
-                let result = if self.writer.is_idle() {
-                    results.recv().ok()
-                } else {
-                    results.recv_timeout(PATIENCE).ok()
-                };
-                let is_quiet = result.is_none();
-                if let Some((index, finished)) = result {
-                    running -= 1;
-                    ended.insert(
-                        index,
-                        finished.and_then(|finished| self.record(&jobs[index], finished)),
-                    );
-                    while let Some(status) = ended.remove(&reported) {
-                        self.writer.announce(status);
-                        reported += 1;
-                    }
-                }
-                if is_quiet || self.writer.can_afford_a_write() {
-                    self.flush();
+                match progress.queue.turn() {
+                    Turn::Wait => self.wait(&mut progress, &results),
+                    Turn::End => break,
+                    _ => self.take_turn(&mut progress),
                 }
             }
+            progress.ended.into_values().for_each(|status| self.writer.announce(status));
         });
-        ended.into_values().for_each(|status| self.writer.announce(status));
         self.flush();
-        self.tracker.settle();
-        // A pipeline judges the ledgers as they were compared, whatever a check does to them.
-        if self.mode == Mode::Local {
-            self.selection.reload(self.engine.project);
-        }
-        if cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    /// The inputs of `job` as it starts, or why it cannot. `None` if its gate has been given up.
-    fn start(&mut self, job: &Job, index: usize) -> Option<Result<Fingerprint, String>> {
-        // A check that may look at a ledger must find the earlier results in it.
-        let command = job.approved.command().to_lowercase();
-        if index > 0 && (command.contains("gates") || command.contains(".md")) {
+    fn take_turn(&mut self, progress: &mut Progress<'_>) {
+        let turn = progress.queue.turn();
+        let (Turn::Run(place) | Turn::Reuse(place, _) | Turn::ReuseIfUnchanged(place, _)) = turn
+        else {
+            return;
+        };
+        let job = &progress.jobs[place];
+        let finished = match (self.begin(job), turn) {
+            (None, _) => None,
+            (Some(Err(error)), _) => {
+                Some(job.judge(Run::new(Ending::NotStarted(error.to_string()), "", "")))
+            }
+            (Some(Ok(inputs)), Turn::Reuse(_, shared)) => Some(taken(job, shared, inputs)),
+            (Some(Ok(inputs)), Turn::ReuseIfUnchanged(_, shared))
+                if self.tracker.glance(&inputs) == shared.inputs =>
+            {
+                Some(taken(job, shared, inputs))
+            }
+            (Some(Ok(inputs)), _) => {
+                let followers = progress.queue.followers(place);
+                // They may rest on this run, so their inputs must be seen before it.
+                for follower in followers
+                    .iter()
+                    .map(|&at| &progress.jobs[at])
+                    .filter(|later| later.gate.inputs.is_some())
+                {
+                    _ = self.selection.file(&follower.path).map(|file| {
+                        self.tracker.fingerprint_at(file, &follower.gate, &follower.site)
+                    });
+                }
+                _ = progress.orders.send(Order {
+                    place,
+                    job,
+                    inputs,
+                    is_shared: !followers.is_empty(),
+                });
+                return progress.queue.start();
+            }
+        };
+        progress.queue.pass();
+        self.finish(progress, place, finished);
+    }
+
+    /// The inputs of `job` as it starts. `None` if its gate has been given up.
+    fn begin(&mut self, job: &Job) -> Option<Result<Fingerprint, gates_project::Error>> {
+        // A gate whose inputs include a ledger must find the earlier results in it.
+        if !self.writer.is_idle()
+            && self.tracker.reads_a_ledger(
+                &self.selection,
+                self.selection.file(&job.path)?,
+                &job.gate,
+                &job.site,
+            )
+        {
             self.flush();
-        }
-        if index > 0 && command.contains("gates") {
-            self.tracker.settle();
         }
         let file = self.selection.file(&job.path)?;
         if file.ledger.gate(&job.gate.id).is_some_and(|gate| gate.abandoned.is_some()) {
             return None;
         }
         self.observer.event(Event::Started(&status_of(file, &job.gate, Reason::Unchecked)));
-        Some(self.tracker.fingerprint(file, &job.gate).map_err(|error| error.to_string()))
+        Some(self.tracker.fingerprint_at(file, &job.gate, &job.site))
     }
 
+    fn wait(&mut self, progress: &mut Progress<'_>, results: &Receiver<Done>) {
+        let done = if self.writer.is_idle() {
+            results.recv().ok()
+        } else {
+            results.recv_timeout(PATIENCE).ok()
+        };
+        let Some(Done { place, finished, run }) = done else { return self.flush() };
+        let shared = run.zip(finished.as_ref()).map(|(run, finished)| {
+            let followers = progress.queue.followers(place);
+            let is_wanted_later =
+                followers.last() != Some(&(place + followers.len())) && run.is_test_run();
+            let inputs = finished
+                .inputs
+                .as_ref()
+                .filter(|_| is_wanted_later)
+                .and_then(|inputs| self.tracker.glance(inputs));
+            SharedRun { run, millis: finished.millis, inputs }
+        });
+        progress.queue.end(place, shared);
+        self.finish(progress, place, finished);
+    }
+
+    fn finish(&mut self, progress: &mut Progress<'_>, place: usize, finished: Option<Finished>) {
+        if self.engine.options.fail_fast
+            && finished
+                .as_ref()
+                .is_some_and(|finished| matches!(finished.outcome, Outcome::Fail(_)))
+        {
+            progress.queue.stop();
+            self.has_given_up = true;
+        }
+        let status = finished.and_then(|finished| self.record(&progress.jobs[place], finished));
+        progress.ended.insert(place, status);
+        while let Some(status) = progress.ended.remove(&progress.announced) {
+            self.writer.announce(status);
+            progress.announced += 1;
+        }
+        if self.writer.can_afford_a_write() {
+            self.flush();
+        }
+    }
+
+    /// Records a result, and gives the status to announce unless it is a pass that does not count.
     fn record(&mut self, job: &Job, mut finished: Finished) -> Option<GateStatus> {
         let file = self.selection.file(&job.path)?;
-        let mut status = status_of(file, &job.gate, Reason::Verified);
-        match &finished.outcome {
+        let outcome = finished.outcome.clone();
+        let mut status = match &outcome {
             Outcome::Pass(pass) => {
-                let present = file.ledger.gate(&job.gate.id);
-                finished.cannot_fail = present.and_then(|gate| cannot_fail(file, gate, &self.lint));
-                status.detail = pass.deciding_line().unwrap_or_default().to_owned();
+                finished.cannot_fail = file
+                    .ledger
+                    .gate(&job.gate.id)
+                    .and_then(|gate| cannot_fail(file, gate, &self.lint));
+                status_of(file, &job.gate, Reason::Verified)
+                    .described(&job.gate.title, pass.deciding_line().unwrap_or_default())
             }
-            Outcome::Fail(failure) => {
-                (status.state, status.reason) = (Reason::Failed.state(), Reason::Failed);
-                status.detail = failure.cause.to_string();
-            }
-        }
-        // A strict project gives no tick to a gate that cannot fail.
-        let is_withheld = self.engine.project.config().strict && finished.cannot_fail.is_some();
-        let outcome = Some(finished.outcome.clone()).filter(|_| !is_withheld);
-        let earlier = self.tracker.last_run(&job.path, &job.gate.id).map(|run| run.outcome);
-        self.writer.push(file, &job.gate, outcome, earlier);
+            Outcome::Fail(failure) => status_of(file, &job.gate, Reason::Failed)
+                .described(&job.gate.title, failure.cause.to_string()),
+        };
+        let written = self.tracker.evidence_written(&job.path, &job.gate.id);
         status.history = self.tracker.record(&self.selection, file, &job.gate, finished);
+        // No tick for a gate that cannot fail in a strict project, or whose failure elsewhere stands.
+        let is_refuted = (self.tracker.settings().strict && status.history.cannot_fail.is_some())
+            || status.history.failure.is_some();
+        let is_withheld = matches!(outcome, Outcome::Pass(_)) && is_refuted;
+        self.writer.push(file, &job.gate, Some(outcome).filter(|_| !is_withheld), written);
         Some(status).filter(|_| !is_withheld)
     }
+}
+
+/// Another gate's run, as the result of `job`.
+fn taken(job: &Job, shared: &SharedRun, inputs: Fingerprint) -> Finished {
+    let mut finished = job.judge(shared.run.clone());
+    (finished.inputs, finished.millis) = (Some(inputs), shared.millis);
+    finished
 }
 
 /// Sends a worker's result when it ends. A panic in a caller's executor also ends the run.
@@ -144,7 +232,7 @@ impl Drop for Reply<'_> {
         if thread::panicking() {
             self.cancel.cancel();
         }
-        _ = self.results.send((self.done.0, self.done.1.take()));
+        _ = self.results.send(std::mem::take(&mut self.done));
     }
 }
 
@@ -155,18 +243,15 @@ fn work(
     orders: &Mutex<Receiver<Order<'_>>>,
     results: &Sender<Done>,
 ) {
-    while let Some((index, job, inputs)) = orders.lock().ok().and_then(|orders| orders.recv().ok())
+    while let Some(Order { place, job, inputs, is_shared }) =
+        orders.lock().ok().and_then(|orders| orders.recv().ok())
     {
-        let (mut reply, started) = (Reply { results, cancel, done: (index, None) }, Instant::now());
-        reply.done.1 = executor.run(&job.approved, cancel).map(|run| {
-            let millis = started.elapsed().as_millis() as u64;
-            let mut finished = judged(job, run);
-            (finished.inputs, finished.millis) = (Some(inputs), millis);
-            finished
-        });
+        let (mut reply, started) =
+            (Reply { results, cancel, done: Done { place, ..Done::default() } }, Instant::now());
+        let Some(run) = executor.run(&job.approved, cancel) else { continue };
+        let millis = started.elapsed().as_millis() as u64;
+        reply.done.run = is_shared.then(|| run.clone());
+        let finished = reply.done.finished.insert(job.judge(run));
+        (finished.inputs, finished.millis) = (Some(inputs), millis);
     }
-}
-
-fn judged(job: &Job, run: Run) -> Finished {
-    Finished::new(job.site.clone(), job.gate.judge(&run, &job.setting), run.output)
 }

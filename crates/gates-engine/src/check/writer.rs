@@ -3,6 +3,7 @@
 //! Each result is in the local records the moment that it is known. Rewriting a long ledger after
 //! every quick gate would take quadratic time, so writes are shared once they stop being cheap.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
@@ -22,8 +23,8 @@ struct Pending {
     definition: Definition,
     /// `None` reopens the gate.
     outcome: Option<Outcome>,
-    /// The run before, by which words added to its evidence can be told from the tool's own.
-    earlier: Option<Outcome>,
+    /// The evidence of earlier runs, by which words added to it can be told from the tool's own.
+    written: Vec<String>,
 }
 
 pub(super) struct Writer {
@@ -50,10 +51,10 @@ impl Writer {
         file: &LedgerFile,
         gate: &Gate,
         outcome: Option<Outcome>,
-        earlier: Option<Outcome>,
+        written: Vec<String>,
     ) {
         let result =
-            Pending { id: gate.id.clone(), definition: gate.definition(), outcome, earlier };
+            Pending { id: gate.id.clone(), definition: gate.definition(), outcome, written };
         self.pending.entry(file.path.clone()).or_default().push(result);
     }
 
@@ -90,13 +91,19 @@ impl Session<'_, '_> {
 
     fn write(&mut self, path: &str, results: &[Pending]) {
         let mut edited_meanwhile = Vec::new();
+        let committed = LazyCell::new(|| {
+            self.engine.project.git()?.file_at("HEAD", path).map(gates_core::text::decode)
+        });
+        let is_committed = |line: &str| committed.as_ref().is_some_and(|text| text.contains(line));
         let written = self.engine.project.update(path, |ledger| {
             edited_meanwhile.clear();
             let mut edit = ledger.edit();
             for result in results {
                 match ledger.gate(&result.id).filter(|gate| gate.definition() == result.definition)
                 {
-                    Some(gate) if gate.abandoned.is_none() => result.apply(gate, &mut edit)?,
+                    Some(gate) if gate.abandoned.is_none() => {
+                        result.apply(&mut edit, is_committed)?
+                    }
                     _ => edited_meanwhile.push(&result.id),
                 }
             }
@@ -131,20 +138,15 @@ impl Session<'_, '_> {
 }
 
 impl Pending {
-    fn apply(&self, gate: &Gate, edit: &mut Editor<'_>) -> Result<(), EditError> {
-        let added_words = match (&self.earlier, &gate.evidence) {
-            (Some(Outcome::Pass(earlier)), Some(now)) => {
-                now.strip_prefix(&earlier.evidence).map(str::trim)
-            }
-            _ => None,
-        };
-        let is_repeat = self.outcome.is_some() && self.outcome == self.earlier;
+    fn apply(
+        &self,
+        edit: &mut Editor<'_>,
+        is_committed: impl Fn(&str) -> bool,
+    ) -> Result<(), EditError> {
         match &self.outcome {
             Some(outcome) => edit.record(&self.id, outcome)?,
             None => edit.reopen(&self.id)?,
         }
-        added_words
-            .filter(|words| !words.is_empty() && !is_repeat)
-            .map_or(Ok(()), |words| edit.note(&self.id, words))
+        edit.keep_added_words(&self.id, self.outcome.as_ref(), &self.written, is_committed)
     }
 }

@@ -9,11 +9,11 @@ mod undo;
 use gates_core::text::list;
 use gates_core::{Assessment, Diagnostic, Ending, Gate, GateStatus, Outcome, Proof, Reason, Run};
 use gates_exec::Approved;
-use gates_project::{LedgerFile, Query, Tracker};
+use gates_project::{LedgerFile, Query};
 
 use self::scratch::Scratch;
 use self::undo::Undo;
-use crate::consent::status_of;
+use crate::consent::{Consent, status_of};
 use crate::{Engine, Error, Event, Observer};
 
 /// How the work is undone.
@@ -63,13 +63,9 @@ impl Engine<'_> {
         observer: &mut dyn Observer,
     ) -> Result<Proofs, Error> {
         let selection = self.project.select(query)?;
-        let mut tracker = if self.is_inside_ci() {
-            Tracker::detached(self.project)
-        } else {
-            Tracker::new(self.project)
-        };
+        let mut tracker = self.tracker();
         let Assessment { gates: statuses, diagnostics, .. } =
-            selection.assess(&self.facts(&mut tracker, &selection)?);
+            selection.assess(&gates_plan::observe(&mut tracker, &selection));
         let mut proofs = Proofs { gates: Vec::new(), diagnostics, survived_a_break: false };
         if proofs.diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(proofs);
@@ -93,8 +89,10 @@ impl Engine<'_> {
         for (&(file, gate), invocation) in gates.iter().zip(invocations) {
             self.refuse_reentry(file, &invocation)?;
             consents.push(match self.standing_consent(&invocation) {
-                Ok(approved) => Ok(approved),
-                Err(_) if self.is_inside_ci() => Ok(invocation.consent_given()),
+                Ok(approved) => Consent::Given(Box::new(approved)),
+                Err(_) if self.is_inside_ci() => {
+                    Consent::Given(Box::new(invocation.consent_given()))
+                }
                 Err(lapse) => self.ask((file, gate), invocation, lapse, observer)?,
             });
         }
@@ -107,7 +105,7 @@ impl Engine<'_> {
             let mut status =
                 known.cloned().unwrap_or_else(|| status_of(file, gate, Reason::Unchecked));
             let (proof, detail, failure) = match approved {
-                Ok(approved) => {
+                Consent::Given(approved) => {
                     observer.event(Event::Started(&status));
                     let first_seen = || {
                         tracker
@@ -122,7 +120,7 @@ impl Engine<'_> {
                     tracker.record_proof(&file.path, gate, trial.0);
                     trial
                 }
-                Err(_) => {
+                Consent::Withheld { .. } => {
                     (status.state, status.reason) =
                         (Reason::NotApproved.state(), Reason::NotApproved);
                     inconclusive("not approved")

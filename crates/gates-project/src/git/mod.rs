@@ -1,19 +1,22 @@
 //! Reads from git. Nothing here changes a work tree, an index or a ref.
 
-mod branch;
+mod read;
 
 use std::ffi::OsStr;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+pub(crate) use self::read::{Commit, Differences, Ref};
+use crate::tree::{Stamp, mark};
+use crate::{Error, files};
 
 /// Set inside git's own hooks, where they would point a command at the wrong place.
 const REDIRECTING_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"];
 
 /// The git work tree around a project. Commands run in the project's root.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Git {
     root: PathBuf,
     top: PathBuf,
@@ -24,16 +27,20 @@ pub struct Git {
 impl Git {
     /// The work tree that the folder `root` is in.
     pub fn containing(root: &Path) -> Option<Self> {
-        root.ancestors().find_map(|top| {
-            let marker = top.join(".git");
-            let dir = match fs::metadata(&marker).ok()? {
-                metadata if metadata.is_file() => {
-                    top.join(fs::read_to_string(&marker).ok()?.strip_prefix("gitdir:")?.trim())
-                }
-                _ => marker,
-            };
-            Some(Self { root: root.to_owned(), top: top.to_owned(), dir })
-        })
+        let found = root.ancestors().find_map(Self::at)?;
+        Some(Self { root: root.to_owned(), ..found })
+    }
+
+    /// The work tree whose top is the folder `top`.
+    pub(crate) fn at(top: &Path) -> Option<Self> {
+        let marker = top.join(".git");
+        let dir = match fs::metadata(&marker).ok()? {
+            metadata if metadata.is_file() => {
+                top.join(fs::read_to_string(&marker).ok()?.strip_prefix("gitdir:")?.trim())
+            }
+            _ => marker,
+        };
+        Some(Self { root: top.to_owned(), top: top.to_owned(), dir })
     }
 
     /// The top folder of the work tree.
@@ -43,7 +50,7 @@ impl Git {
 
     /// What `git ARGS` prints.
     pub fn output<T: AsRef<OsStr>>(&self, args: &[T]) -> Result<Vec<u8>, Error> {
-        self.feed(args, None)
+        self.run(args, None)?.into_result()
     }
 
     /// What `git ARGS` prints, less the line end.
@@ -70,9 +77,18 @@ impl Git {
                 if self.text(&["rev-parse", "--git-dir"]).is_err() {
                     return error;
                 }
-                Error::Base {
-                    cause: format!("git does not know `{reference}`"),
-                    remedy: self.fetch(reference),
+                let cause = format!("git does not know `{reference}`");
+                match self
+                    .text(&["remote"])
+                    .unwrap_or_default()
+                    .lines()
+                    .min_by_key(|name| *name != "origin")
+                {
+                    Some(remote) => Error::Base { cause, remedy: self.fetch(remote, reference) },
+                    None => Error::Base {
+                        cause: cause + ", and has no remote to ask",
+                        remedy: "git branch --list".into(),
+                    },
                 }
             },
         )
@@ -80,19 +96,22 @@ impl Git {
 
     /// The commit at which HEAD parted from `reference`.
     pub fn merge_base(&self, reference: &str) -> Result<String, Error> {
-        self.text(&["merge-base", &self.commit(reference)?, "HEAD"]).map_err(|_| {
-            match self.is_shallow() {
-                true => Error::Base {
-                    cause: format!(
-                        "this clone is too shallow to reach the merge base with `{reference}`"
-                    ),
-                    remedy: "git fetch --unshallow origin".to_owned(),
-                },
-                false => Error::Git {
-                    command: "merge-base".into(),
-                    cause: format!("HEAD shares no history with `{reference}`"),
-                },
-            }
+        let commit = self.commit(reference)?;
+        if self.answer(&["rev-parse", "--verify", "--quiet", "HEAD"])?.is_none() {
+            let cause = "this branch has no commit yet, so it has no merge base".to_owned();
+            return Err(Error::Git { command: "merge-base".into(), cause });
+        }
+        self.text(&["merge-base", &commit, "HEAD"]).map_err(|_| match self.is_shallow() {
+            true => Error::Base {
+                cause: format!(
+                    "this clone is too shallow to reach the merge base with `{reference}`"
+                ),
+                remedy: "git fetch --unshallow origin".to_owned(),
+            },
+            false => Error::Git {
+                command: "merge-base".into(),
+                cause: format!("HEAD shares no history with `{reference}`"),
+            },
         })
     }
 
@@ -127,56 +146,125 @@ impl Git {
     }
 
     /// The command that would make `reference` known.
-    fn fetch(&self, reference: &str) -> String {
+    fn fetch(&self, remote: &str, reference: &str) -> String {
         let depth = if self.is_shallow() { " --unshallow" } else { "" };
         let is_commit =
             reference.len() >= 7 && reference.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let refspec = match reference.strip_prefix("origin/") {
+        let refspec = match reference.strip_prefix(&format!("{remote}/")) {
             _ if is_commit || reference.contains(['~', '^']) => {
-                return format!("git fetch{depth} origin");
+                return format!("git fetch{depth} {remote}");
             }
-            Some(branch) => format!("{branch}:refs/remotes/origin/{branch}"),
+            Some(branch) => format!("{branch}:refs/remotes/{remote}/{branch}"),
             None => format!("{reference}:{reference}"),
         };
-        format!("git fetch{depth} origin {}", gates_core::text::shell_word(&refspec))
+        format!("git fetch{depth} {remote} {}", gates_core::text::shell_word(&refspec))
     }
 
-    pub(crate) fn feed<T: AsRef<OsStr>>(
-        &self,
-        args: &[T],
-        input: Option<String>,
-    ) -> Result<Vec<u8>, Error> {
-        let failed = |cause: String| {
-            let command = args.first().map(|name| name.as_ref().to_string_lossy().into_owned());
-            Error::Git { command: command.unwrap_or_default(), cause }
-        };
+    /// What `git ARGS` prints when it is fed `input`, or `None` if its answer is no.
+    pub(crate) fn ask(&self, args: &[&str], input: Vec<u8>) -> Result<Option<Vec<u8>>, Error> {
+        let reply = self.run(args, Some(input).filter(|input| !input.is_empty()))?;
+        if reply.output.status.code() == Some(1) { Ok(None) } else { reply.into_result().map(Some) }
+    }
+
+    /// The line that `git ARGS` prints, or `None` if its answer is no.
+    pub(crate) fn answer(&self, args: &[&str]) -> Result<Option<String>, Error> {
+        Ok(self
+            .ask(args, Vec::new())?
+            .map(|line| String::from_utf8_lossy(&line).trim_end().to_owned()))
+    }
+
+    fn run<T: AsRef<OsStr>>(&self, args: &[T], input: Option<Vec<u8>>) -> Result<Reply, Error> {
+        let words = || args.iter().map(|arg| arg.as_ref().to_string_lossy());
+        let command = words().find(|word| !word.starts_with('-')).unwrap_or_default().into_owned();
+        tracing::debug!(args = ?Vec::from_iter(words()), "asking git");
         // A file system monitor is a command from the repository's settings, so it must not run.
         let fixed = ["--no-optional-locks", "-c", "core.fsmonitor=false"].map(OsStr::new);
-        let command = duct::cmd("git", fixed.into_iter().chain(args.iter().map(AsRef::as_ref)));
-        let command =
-            REDIRECTING_VARIABLES.iter().fold(command, |command, name| command.env_remove(name));
-        let command =
-            input.map_or_else(|| command.stdin_null(), |input| command.stdin_bytes(input));
-        let output = command.dir(&self.root).stdout_capture().stderr_capture().unchecked().run();
-        let output = output.map_err(|error| failed(error.to_string()))?;
-        match output.status.success() {
-            true => Ok(output.stdout),
-            false => Err(failed(String::from_utf8_lossy(&output.stderr).trim().to_owned())),
+        let git = duct::cmd("git", fixed.into_iter().chain(args.iter().map(AsRef::as_ref)));
+        let git = REDIRECTING_VARIABLES.iter().fold(git, |git, name| git.env_remove(name));
+        // A partial clone may fetch, and nobody is there to type a password.
+        let git = git.env("GIT_TERMINAL_PROMPT", "0").dir(&self.root);
+        let git = input.map_or_else(|| git.stdin_null(), |input| git.stdin_bytes(input));
+        match git.stdout_capture().stderr_capture().unchecked().run() {
+            Ok(output) => Ok(Reply { command, output }),
+            Err(error) if error.kind() == ErrorKind::NotFound && self.root.exists() => {
+                Err(Error::NoGit)
+            }
+            Err(error) => Err(Error::Git { command, cause: error.to_string() }),
         }
     }
 
-    /// Whether git tracks the root-relative `path`, whose file name is rare. The index is
-    /// searched for the name first, so the usual answer costs no process.
-    pub(crate) fn tracks(&self, path: &str) -> bool {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        let index = fs::read(self.dir.join("index")).unwrap_or_default();
-        let is_split = || memchr::memmem::find(&index, b"link\0\0").is_some();
-        (memchr::memmem::find(&index, name.as_bytes()).is_some() || is_split())
-            && !self.output(&["ls-files", "--", path]).is_ok_and(|listed| listed.is_empty())
+    /// The same repository, with commands run at its top.
+    fn at_top(&self) -> Self {
+        Self { root: self.top.clone(), ..self.clone() }
+    }
+
+    /// The project root, from the top of the work tree.
+    pub(crate) fn prefix(&self) -> String {
+        files::slashed(self.root.strip_prefix(&self.top).unwrap_or(&self.root))
+    }
+
+    /// The folder whose files can bear on the project. A home folder kept in git is no work tree.
+    pub(crate) fn extent(&self) -> &Path {
+        let is_home =
+            self.root != self.top && std::env::home_dir().is_some_and(|home| home == self.top);
+        if is_home { &self.root } else { &self.top }
+    }
+
+    /// Whether its git folder holds a repository, unlike the stub that a test's fixture may have.
+    pub(crate) fn is_usable(&self) -> bool {
+        self.dir.join("HEAD").is_file() && self.common_dir().join("objects").is_dir()
+    }
+
+    pub(crate) fn is_linked_work_tree(&self) -> bool {
+        self.dir.join("commondir").exists()
+    }
+
+    pub(crate) fn index_file(&self) -> PathBuf {
+        self.dir.join("index")
+    }
+
+    /// Changes whenever a ref or a setting does. Git replaces these files whole, so none is read.
+    pub(crate) fn refs_mark(&self) -> u64 {
+        let common = self.common_dir();
+        let shared = [
+            "config",
+            "packed-refs",
+            "shallow",
+            "reftable/tables.list",
+            "refs/stash",
+            "logs/refs/stash",
+        ];
+        let mut paths: Vec<PathBuf> = shared.iter().map(|name| common.join(name)).collect();
+        paths.extend(["HEAD", "reftable/tables.list"].map(|name| self.dir.join(name)));
+        let mut folders = vec![common.join("refs/heads"), common.join("refs/remotes")];
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+                if is_folder { &mut folders } else { &mut paths }.push(entry.path());
+            }
+        }
+        mark(Vec::from_iter(paths.iter().map(|path| (path, Stamp::at(path)))))
     }
 
     fn common_dir(&self) -> PathBuf {
         let named = fs::read_to_string(self.dir.join("commondir"));
         named.map_or_else(|_| self.dir.clone(), |path| self.dir.join(path.trim()))
+    }
+}
+
+/// How a git command ended.
+struct Reply {
+    command: String,
+    output: std::process::Output,
+}
+
+impl Reply {
+    fn into_result(self) -> Result<Vec<u8>, Error> {
+        let Self { command, output } = self;
+        match String::from_utf8_lossy(&output.stderr).trim() {
+            _ if output.status.success() => Ok(output.stdout),
+            "" => Err(Error::Git { command, cause: output.status.to_string() }),
+            cause => Err(Error::Git { command, cause: cause.to_owned() }),
+        }
     }
 }

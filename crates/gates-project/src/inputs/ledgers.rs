@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gates_core::text::sha256_hex;
-use gates_core::{Evidence, Gate};
+use gates_core::{Evidence, Gate, Glob};
 
-use crate::globs::Glob;
 use crate::{LedgerFile, Project, Selection};
 
 /// The ledgers and other files of ours that `gate` reads, each with its digest.
@@ -15,7 +14,7 @@ pub(crate) fn read_by(
     selection: &Selection,
     (file, gate): (&LedgerFile, &Gate),
     cwd: &Path,
-    is_ours: impl Fn(&str) -> bool,
+    mut is_ours: impl FnMut(&str) -> bool,
 ) -> BTreeMap<String, String> {
     let mut paths = BTreeSet::new();
     let mut pending: Vec<&String> = file.children.get(&gate.id).into_iter().flatten().collect();
@@ -46,11 +45,7 @@ pub(crate) fn read_by(
             }
         }
     }
-    paths
-        .into_iter()
-        .map(|path| (digest(project, &path, &file.path), path))
-        .map(|(d, path)| (path, d))
-        .collect()
+    paths.into_iter().map(|path| (path.clone(), digest(project, &path, &file.path))).collect()
 }
 
 /// What the file at `path` says. Of the `reader`'s own ledger only the definitions count, since

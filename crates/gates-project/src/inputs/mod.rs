@@ -1,266 +1,271 @@
 //! Which files a pass depends on, and whether they still hold what they held.
 
-mod by_products;
+mod freshness;
 pub(crate) mod ledgers;
 mod manifest;
-mod stamp;
-mod tree;
+mod named;
+mod writes;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use gates_core::Gate;
+use gates_core::{ByProducts, Gate, GlobList};
 
-use self::by_products::ByProducts;
-pub(crate) use self::manifest::Manifest;
-pub(crate) use self::stamp::Hash;
-use self::tree::{Rules, Tree};
-use crate::{Error, Globs, LedgerFile, Project, Records, layout};
+use self::manifest::Entry;
+pub(crate) use self::manifest::{Manifest, files_in};
+pub(crate) use self::named::Named;
+pub(crate) use self::writes::Disturbance;
+use crate::tree::{Sight, Tree};
+use crate::{Error, LedgerFile, Project, Records, layout};
 
-const STAT_CACHE: &str = "stat-cache";
-const RULES_KEY: &str = "walk-rules";
+const BY_PRODUCTS: &str = "by-products";
 
 /// The contents of a gate's inputs at one moment.
 #[derive(Clone, Debug)]
-pub struct Fingerprint(pub(crate) Arc<Manifest>);
+pub struct Fingerprint(pub(crate) Arc<Print>);
 
-/// The globs that choose a gate's inputs.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug)]
+pub(crate) struct Print {
+    pub choice: Choice,
+    pub manifest: Arc<Manifest>,
+    pub named: Named,
+    /// When the last of all these files changed.
+    pub newest: u64,
+}
+
+/// The globs that choose a gate's inputs. The default is the whole work tree.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Choice {
+    source: Source,
     globs: Vec<String>,
-    /// Whether they were asked for by name, and so may reach ignored files.
-    explicit: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+enum Source {
+    /// What git does not ignore. The globs only exclude.
+    #[default]
+    WorkTree,
+    /// The part of that which a leaf owns, if it owns any.
+    Owned,
+    /// Whatever the globs match.
+    Globs,
 }
 
 impl Choice {
-    pub(crate) fn named(globs: &[String]) -> Self {
-        Self { globs: globs.to_vec(), explicit: true }
-    }
-
-    pub(crate) fn everything() -> Self {
-        Self { globs: vec!["**".to_owned()], explicit: false }
-    }
-
     pub(crate) fn of(file: &LedgerFile, gate: &Gate) -> Self {
-        let written = gate.inputs.as_deref();
-        if let Some(globs) =
-            written.filter(|globs| globs.is_empty() || globs.iter().any(|g| !g.starts_with('!')))
-        {
-            return Self::named(globs);
+        let written = gate.inputs.clone().unwrap_or_default();
+        let only_excludes = !written.is_empty() && written.iter().all(|glob| glob.starts_with('!'));
+        if gate.inputs.is_some() && !only_excludes {
+            Self { source: Source::Globs, globs: written }
+        } else if file.is_leaf() && GlobList::new(file.ledger.owns()).is_ok() {
+            Self { source: Source::Owned, globs: [file.ledger.owns(), &written].concat() }
+        } else {
+            Self { source: Source::WorkTree, globs: written }
         }
-        let owned =
-            Some(file.ledger.owns()).filter(|owns| file.is_leaf() && Globs::new(owns).is_ok());
-        let mut globs = owned.map_or_else(|| Self::everything().globs, <[String]>::to_vec);
-        globs.extend_from_slice(written.unwrap_or_default());
-        Self { globs, explicit: false }
+    }
+
+    /// `INPUTS: none`.
+    pub(crate) fn nothing() -> Self {
+        Self { source: Source::Globs, globs: Vec::new() }
+    }
+
+    /// Whether INPUTS names the files.
+    pub(crate) fn is_explicit(&self) -> bool {
+        self.source == Source::Globs
     }
 }
 
-/// The project's files, walked at most once until [`settle`](Self::settle), and only on demand.
+/// The work tree as gates depend on it.
 #[derive(Debug)]
 pub(crate) struct Inputs<'p> {
-    project: &'p Project,
-    cache: Option<Tree>,
-    tree: Option<Tree>,
+    pub tree: Tree<'p>,
     by_products: ByProducts,
+    /// Whether checks are running, so that by-products may hold anything.
+    pub is_mid_run: bool,
     /// Ledgers kept in places where none is looked for.
     pub other_ledgers: HashSet<String>,
-    /// The ledgers whose gates may be running.
-    pub loaded: HashSet<String>,
+    /// The files that our own output has gone to.
+    pub outputs: HashSet<String>,
+    /// By folder, whether it is the root of another project.
+    neighbours: HashMap<String, bool>,
     manifests: HashMap<Choice, Arc<Manifest>>,
-    changes: HashMap<(String, String), Vec<String>>,
+    /// The manifests that runs have been bound to, by digest.
+    bound: HashMap<String, Arc<Manifest>>,
+    differences: HashMap<[String; 2], Vec<String>>,
 }
 
 impl<'p> Inputs<'p> {
-    pub(crate) fn new(project: &'p Project) -> Self {
+    pub(crate) fn new(project: &'p Project, records: &Records) -> Self {
+        let (is_mid_run, other_ledgers, outputs, neighbours, manifests, bound, differences) =
+            Default::default();
+        let (tree, by_products) =
+            (Tree::new(project, records), records.get(BY_PRODUCTS).unwrap_or_default());
         Self {
-            project,
-            cache: None,
-            tree: None,
-            by_products: ByProducts::default(),
-            other_ledgers: HashSet::new(),
-            loaded: HashSet::new(),
-            manifests: HashMap::new(),
-            changes: HashMap::new(),
+            tree,
+            by_products,
+            is_mid_run,
+            other_ledgers,
+            outputs,
+            neighbours,
+            manifests,
+            bound,
+            differences,
         }
     }
 
-    pub(crate) fn is_ours(&self, path: &str) -> bool {
+    /// Whether `path` is a ledger, a plan or the settings of any project in the work tree.
+    pub(crate) fn is_ours(&mut self, path: &str) -> bool {
         layout::is_ours(path)
             || (!self.other_ledgers.is_empty() && self.other_ledgers.contains(path))
+            || layout::root_if_ours(path).is_some_and(|folder| {
+                let is_a_root =
+                    || crate::project::holds_work(&self.tree.project.root().join(folder));
+                *self.neighbours.entry(folder.to_owned()).or_insert_with(is_a_root)
+            })
     }
 
-    /// Walks the tree now, before a run can write to it.
-    pub(crate) fn prepare(&mut self, records: &mut Records) {
-        let rules = self.project.git().map(Rules::ask).unwrap_or_default();
-        if rules != records.get(RULES_KEY).unwrap_or_default() {
-            records.update(|records| records.put(RULES_KEY, &rules));
-            self.tree = None;
-            self.manifests.clear();
-        }
-        let mut tree = self.take_tree(records);
-        for path in self.by_products.0.keys() {
-            _ = tree.position(path).map(|position| tree.hash(self.project.root(), position));
-        }
-        self.tree = Some(tree);
+    /// Whether `path` is no input unless it is asked for.
+    pub(crate) fn is_left_out(&mut self, path: &str) -> bool {
+        let is_noise = self.outputs.contains(path) || layout::is_an_agents_own(path);
+        self.is_ours(path)
+            || (is_noise && !self.tree.listing().is_ok_and(|all| all.is_tracked(path)))
     }
 
-    /// Walks again after a run, and takes the untracked files that changed as its by-products.
-    pub(crate) fn settle(&mut self, records: &mut Records) {
-        self.manifests.clear();
-        self.changes.clear();
-        let Some(before) = self.tree.take() else { return };
-        let mut after =
-            Tree::scan(self.project, &records.get(RULES_KEY).unwrap_or_default(), &before);
-        let updates = self.by_products.after_run(self.project, &before, &mut after, &self.loaded);
-        if !updates.is_empty() {
-            self.by_products = records.update(|records| {
-                let mut all: ByProducts = records.get(by_products::KEY).unwrap_or_default();
-                for (path, entry) in updates {
-                    // Another checker got there first, and may have seen the file when it was whole.
-                    let theirs =
-                        all.0.get(&path).filter(|&now| Some(now) != self.by_products.0.get(&path));
-                    if theirs.is_some_and(|theirs| {
-                        theirs.left == after.hash_now(self.project.root(), &path)
-                    }) {
-                        continue;
-                    }
-                    _ = entry.map_or(all.0.remove(&path), |entry| all.0.insert(path, entry));
-                }
-                records.put(by_products::KEY, &all);
-                all
-            });
-        }
-        self.tree = Some(after);
+    pub(crate) fn is_by_product(&self, path: &str) -> bool {
+        self.by_products.contains(path)
     }
 
-    /// Stores what has been hashed, so that it need not be read again.
-    pub(crate) fn store_cache(&mut self, records: &mut Records) {
-        if let Some(tree) = self.tree.as_mut().filter(|tree| tree.has_news) {
-            records.update(|records| records.write_file(STAT_CACHE, &tree.to_cache()));
-            tree.has_news = false;
-        }
-    }
-
-    pub(crate) fn manifest(
+    /// Those of `paths`, which git does not ignore, that `choice` covers.
+    pub(crate) fn covered<'a>(
         &mut self,
-        records: &Records,
         choice: &Choice,
-    ) -> Result<Arc<Manifest>, Error> {
-        if let Some(known) = self.manifests.get(choice) {
-            return Ok(Arc::clone(known));
-        }
-        let globs = Globs::new(&choice.globs)?;
-        let manifest = Arc::new(match globs.included.is_empty() {
-            true => Manifest::new(std::iter::empty(), Vec::new()),
-            false => self.list(records, &globs, choice.explicit),
-        });
-        self.manifests.insert(choice.clone(), Arc::clone(&manifest));
-        Ok(manifest)
+        paths: impl Iterator<Item = &'a String>,
+    ) -> Result<Vec<String>, Error> {
+        let globs = GlobList::new(&choice.globs)?;
+        let is_whole = self.is_whole_tree(choice, &globs)?;
+        let chosen =
+            paths.filter(|path| if is_whole { !globs.excludes(path) } else { globs.matches(path) });
+        let chosen = chosen.filter(|path| !path.split('/').any(layout::is_never_an_input));
+        Ok(chosen
+            .filter(|path| !self.is_left_out(path) && !self.is_by_product(path))
+            .cloned()
+            .collect())
     }
 
-    /// The files that `globs` name, with what they really hold. Ledgers are left out.
-    pub(crate) fn files(&mut self, records: &Records, globs: &[String]) -> BTreeMap<String, Hash> {
-        let Ok(manifest) = self.manifest(records, &Choice::named(globs)) else {
-            return BTreeMap::new();
-        };
-        let settings = Globs::new(globs).is_ok_and(|globs| globs.matches(crate::config::FILE));
-        let paths = manifest::files_in(&manifest.bytes)
-            .into_keys()
-            .chain(settings.then_some(crate::config::FILE));
-        paths.filter_map(|path| Some((path.to_owned(), self.hash_now(records, path)?))).collect()
-    }
-
-    /// What one file holds now. This walks nothing.
-    pub(crate) fn hash_now(&mut self, records: &Records, path: &str) -> Option<Hash> {
-        let known = match &self.tree {
-            Some(tree) => tree,
-            None => self.cache.get_or_insert_with(|| load_cache(records)),
-        };
-        known.hash_now(self.project.root(), path)
-    }
-
-    /// The files that differ between the manifest with digest `then` and `now`.
-    pub(crate) fn changes(&mut self, records: &Records, then: &str, now: &Manifest) -> Vec<String> {
-        if then == now.digest {
-            return Vec::new();
-        }
-        let key = (then.to_owned(), now.digest.clone());
-        if let Some(known) = self.changes.get(&key) {
-            return known.clone();
-        }
-        let Some(stored) = records.blob(then) else { return vec!["its inputs".to_owned()] };
-        let (old, new) = (manifest::files_in(&stored), manifest::files_in(&now.bytes));
-        let differs = |path: &&str| {
-            let held = old.get(path).copied();
-            // Another checker may have noted a by-product only after this run had listed it.
-            let is_left_by_run = || {
-                self.by_products.0.get(*path).is_some_and(|known| {
-                    known.left == held && known.counts_as == new.get(path).copied()
-                })
-            };
-            held != new.get(path).copied() && !self.is_ours(path) && !is_left_by_run()
-        };
-        let paths: BTreeSet<&str> = old.keys().chain(new.keys()).copied().filter(differs).collect();
-        self.changes.entry(key).or_insert(paths.into_iter().map(str::to_owned).collect()).clone()
-    }
-
-    fn take_tree(&mut self, records: &Records) -> Tree {
-        self.tree.take().unwrap_or_else(|| {
-            self.by_products = records.get(by_products::KEY).unwrap_or_default();
-            let cache = self.cache.take().unwrap_or_else(|| load_cache(records));
-            Tree::scan(self.project, &records.get(RULES_KEY).unwrap_or_default(), &cache)
+    fn is_whole_tree(&mut self, choice: &Choice, globs: &GlobList) -> Result<bool, Error> {
+        Ok(match choice.source {
+            Source::WorkTree => true,
+            Source::Owned => !self
+                .tree
+                .listing()?
+                .files
+                .iter()
+                .any(|path| globs.matches(path) && !layout::is_ours(path)),
+            Source::Globs => false,
         })
     }
 
-    fn list(&mut self, records: &Records, globs: &Globs, explicit: bool) -> Manifest {
-        let root = self.project.root();
-        let mut tree = self.take_tree(records);
-        let (mut chosen, mut beyond, mut unmatched) = (Vec::new(), Vec::new(), Vec::new());
-        for glob in &globs.included {
-            let (wanted, before) =
-                (|path: &str| glob.matches(path) && !globs.excludes(path), chosen.len());
-            for position in tree.beneath(glob.base()) {
-                let path = &tree.entries[position].path;
-                if wanted(path) && !self.is_ours(path) {
-                    let holds = Some(tree.hash(root, position));
-                    let counts_as = self.by_products.effective(&tree.entries[position].path, holds);
-                    chosen.extend(counts_as.map(|hash| (position, hash)));
-                }
+    pub(crate) fn manifest(&mut self, choice: &Choice) -> Result<Arc<Manifest>, Error> {
+        if let Some(known) = self.manifests.get(choice) {
+            return Ok(Arc::clone(known));
+        }
+        let globs = GlobList::new(&choice.globs)?;
+        let manifest = match choice.source {
+            Source::Globs => self.of_globs(&globs)?,
+            _ if self.is_whole_tree(choice, &globs)? => {
+                self.of_listing(|path| !globs.excludes(path), |path| !globs.excludes(path))?
             }
-            let deleted_by_runs = self.by_products.0.iter().filter(|(path, known)| {
-                known.left.is_none() && wanted(path) && tree.position(path).is_none()
-            });
-            beyond.extend(
-                deleted_by_runs.filter_map(|(path, known)| Some((path.clone(), known.counts_as?))),
-            );
-            if explicit && chosen.len() == before {
-                // It names only ignored files or by-products, so those are what it means.
-                let all = Tree::scan_all(root, glob.base(), &tree).entries;
-                let mut matching =
-                    all.into_iter().filter(|entry| glob.matches(&entry.path)).peekable();
-                unmatched.extend(matching.peek().is_none().then(|| glob.written.clone()));
-                let counted =
-                    matching.filter(|entry| wanted(&entry.path) && !self.is_ours(&entry.path));
-                beyond.extend(
-                    counted
-                        .map(|mut entry| (entry.hashed(root).0, entry.path))
-                        .map(|(h, p)| (p, h)),
-                );
+            _ => self.of_listing(
+                |path| globs.matches(path),
+                |path| globs.included().iter().any(|glob| glob.may_reach(path)),
+            )?,
+        };
+        Ok(Arc::clone(self.manifests.entry(choice.clone()).or_insert(Arc::new(manifest))))
+    }
+
+    fn of_listing(
+        &mut self,
+        wants: impl Fn(&str) -> bool,
+        wants_folder: impl Fn(&str) -> bool,
+    ) -> Result<Manifest, Error> {
+        let (listing, sights) = (self.tree.listing()?, self.tree.listed()?);
+        if let Some((folder, cause)) =
+            listing.unreadable.iter().find(|(folder, _)| wants_folder(folder))
+        {
+            return Err(Error::io("list", folder)(std::io::Error::other(cause.as_str())));
+        }
+        let unlisted = self.by_products.paths().filter(|path| listing.position(path).is_none());
+        let mut deleted_by_runs: Vec<String> = unlisted.map(str::to_owned).collect();
+        deleted_by_runs.retain(|path| !self.tree.look(path).is_something());
+        let nothing = Sight::default();
+        let files = listing
+            .files
+            .iter()
+            .zip(sights.iter())
+            .chain(deleted_by_runs.iter().map(|path| (path, &nothing)));
+        let mut entries = Vec::with_capacity(listing.files.len());
+        for (path, sight) in files {
+            if wants(path) && !self.is_left_out(path) {
+                entries.extend(self.entry(path, sight)?);
             }
         }
-        let walked =
-            chosen.iter().map(|&(position, hash)| (tree.entries[position].path.as_str(), hash));
-        let mut files: Vec<(&str, Hash)> =
-            walked.chain(beyond.iter().map(|(p, h)| (p.as_str(), *h))).collect();
-        files.sort();
-        files.dedup();
-        let manifest = Manifest::new(files.into_iter(), unmatched);
-        self.tree = Some(tree);
-        manifest
+        Ok(Manifest::new(entries, Vec::new()))
     }
-}
 
-fn load_cache(records: &Records) -> Tree {
-    Tree::from_cache(&records.read_file(STAT_CACHE).unwrap_or_default())
+    fn of_globs(&mut self, globs: &GlobList) -> Result<Manifest, Error> {
+        let matches = globs.included().iter().map(|glob| self.tree.matching(glob));
+        let matches = matches.collect::<Result<Vec<_>, _>>()?;
+        let (mut entries, mut unmatched) = (Vec::new(), Vec::new());
+        for (glob, paths) in globs.included().iter().zip(&matches) {
+            unmatched.extend(paths.is_empty().then(|| glob.written().to_owned()));
+            self.tree.include(paths);
+            let wanted: Vec<&String> =
+                paths.iter().filter(|path| !globs.excludes(path) && !self.is_ours(path)).collect();
+            // A glob that names only by-products means those.
+            let means_by_products = wanted.iter().all(|path| self.is_by_product(path));
+            for path in wanted {
+                let sight = self.tree.look(path);
+                entries.extend(match means_by_products {
+                    true => {
+                        sight.readable(path)?.map(|content| Entry { path, content, changed: 0 })
+                    }
+                    false => self.entry(path, &sight)?,
+                });
+            }
+        }
+        Ok(Manifest::new(entries, unmatched))
+    }
+
+    /// What the file at `path` counts as, if it counts as a file.
+    fn entry<'a>(&self, path: &'a str, sight: &Sight) -> Result<Option<Entry<'a>>, Error> {
+        let holds = sight.readable(path)?;
+        let (content, changed) = match self.is_by_product(path) {
+            false => (holds, sight.stamp.changed()),
+            true if self.is_mid_run => (self.by_products.during_a_run(path, holds), 0),
+            true => (self.by_products.effective(path, holds), 0),
+        };
+        Ok(content.map(|content| Entry { path, content, changed }))
+    }
+
+    /// What `choice` and `named` stand for now. A glob that matches nothing is an error.
+    pub(crate) fn print(&mut self, choice: Choice, named: Named) -> Result<Print, Error> {
+        let mut manifest = self.manifest(&choice)?;
+        if !manifest.unmatched.is_empty() {
+            // An earlier gate may just have built it.
+            GlobList::new(&manifest.unmatched)?
+                .included()
+                .iter()
+                .for_each(|glob| self.tree.forget_beneath(glob));
+            self.manifests.remove(&choice);
+            manifest = self.manifest(&choice)?;
+        }
+        if let Some(glob) = manifest.unmatched.first() {
+            return Err(Error::Glob {
+                glob: glob.clone(),
+                cause: "in INPUTS matches no file".into(),
+            });
+        }
+        self.bound.insert(manifest.digest.clone(), Arc::clone(&manifest));
+        Ok(Print { newest: manifest.newest.max(self.newest_of(&named)), choice, manifest, named })
+    }
 }

@@ -17,13 +17,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
+pub use self::runs::{Circumstances, RunRecord, Site};
 pub(crate) use self::runs::{GateRuns, Output, evidence_key, runs_key};
-pub use self::runs::{RunRecord, Site};
 use crate::Project;
 use crate::files::{Draft, FolderLock};
 use crate::layout::LOCAL;
+use crate::tree::Stamp;
 
 const JOURNAL: &str = "gate-records.jsonl";
+const UNTRACKED_AT: &str = "untracked-at";
 const VERSION_LINE_START: &str = r#"{"version":1,"#;
 /// The journal is rewritten once it is this much over twice the size of what it holds.
 const SLACK_BYTES: usize = 2 << 10;
@@ -41,6 +43,8 @@ pub struct Records {
     bytes_read: usize,
     live_bytes: usize,
     trouble: Option<String>,
+    /// The stamp of git's index when it was found not to track the records.
+    index: Option<Stamp>,
 }
 
 /// Changes to the records, made under their lock and stored together.
@@ -60,16 +64,24 @@ impl Records {
             return refused(format!("{LOCAL} is reached through a link, so it is disregarded"));
         }
         let bytes = crate::files::read_up_to(&journal, 1 << 30).unwrap_or_default();
-        if !bytes.is_empty()
-            && project.git().is_some_and(|git| git.tracks(&format!("{LOCAL}/{JOURNAL}")))
-        {
+        let mut records = Self { folder: Some(folder), ..Self::default() };
+        records.load(&bytes);
+        let Some(git) = project.git() else { return records };
+        // No commit can know the stamp of this index, so a copy that git tracks cannot vouch for itself.
+        records.index = Some(Stamp::at(&git.index_file()));
+        let is_tracked =
+            || git.output(&["ls-files", "--", LOCAL]).is_ok_and(|listed| !listed.is_empty());
+        if !bytes.is_empty() && records.get(UNTRACKED_AT) != records.index && is_tracked() {
             return refused(format!(
                 "git tracks {LOCAL}, so it is disregarded; run `git rm -r -f {LOCAL}`"
             ));
         }
-        let mut records = Self { folder: Some(folder), ..Self::default() };
-        records.load(&bytes);
         records
+    }
+
+    /// The folder, if anything has been stored in it.
+    pub(crate) fn folder_in_use(&self) -> Option<PathBuf> {
+        self.folder.clone().filter(|_| !self.entries.is_empty())
     }
 
     /// Why the records are not being stored.
@@ -93,6 +105,9 @@ impl Records {
         let journal = self.folder.clone().map(|folder| self.lock_and_catch_up(&folder));
         let mut transaction = Transaction { records: self, lines: Vec::new() };
         let result = change(&mut transaction);
+        if let Some(index) = transaction.index.filter(|_| !transaction.entries.is_empty()) {
+            transaction.put(UNTRACKED_AT, &index);
+        }
         let lines = transaction.lines;
         if let Some(Err(error)) = journal.map(|journal| self.store(journal?, &lines)) {
             tracing::warn!(%error, "local records are kept in memory only");

@@ -2,8 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use gates_core::{Cause, Definition, Ending, Evidence, Gate, History, Outcome, Proof};
+use gates_core::text::list;
+use gates_core::{
+    Caveat, CaveatKind, Definition, Evidence, Gate, History, LastRun, Outcome, Proof,
+};
 use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::inputs::Named;
 
 /// Enough for a pass to be known again after a visit to a few other branches.
 const KEPT_RUNS: usize = 5;
@@ -36,6 +42,21 @@ impl Site {
     }
 }
 
+/// How a run was set up, beside its site.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Circumstances {
+    /// The site that a plain `gates check` would have used, if that is another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usual_site: Option<Site>,
+    /// Whether its shell is not POSIX.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_foreign_shell: bool,
+    /// A digest of whatever else can decide a result, such as the PATH and the timeout.
+    pub ambient: String,
+}
+
 /// One run of one gate.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -54,6 +75,19 @@ pub struct RunRecord {
     /// The ledgers that the gate reads, each with a digest of what it said.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) ledgers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(crate) named: Named,
+    #[serde(default)]
+    pub(crate) circumstances: Circumstances,
+    /// Until the files have been looked at again: when the last of its inputs had changed before it began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) unsettled: Option<u64>,
+    /// The inputs that changed while it ran, so that it counts for neither content.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) disturbed: Vec<String>,
+    /// The tracked files that changed while it, or the run that it repeats, was running.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rewrote: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,6 +108,9 @@ pub(crate) struct GateRuns {
     pub unwritten: bool,
     /// The evidence that runs here wrote, or found in place.
     pub evidence: Vec<String>,
+    /// The line that a run wrote and that the ledger kept, when later ones said the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_line: Option<String>,
     /// Of the latest run's definition.
     pub history: History,
     /// With the digest of the definition and BREAK that were tried.
@@ -87,12 +124,40 @@ impl RunRecord {
 
     /// A tool that was not yet installed says nothing about flakiness.
     fn was_tried(&self) -> bool {
-        !matches!(&self.outcome, Outcome::Fail(failure) if matches!(failure.cause, Cause::CommandNotFound(_) | Cause::Ended(Ending::NotStarted(_))))
+        !matches!(&self.outcome, Outcome::Fail(failure) if failure.could_not_start())
+    }
+
+    fn is_usual(&self) -> bool {
+        self.circumstances.usual_site.is_none()
     }
 
     fn had_same_conditions(&self, other: &Self) -> bool {
-        (&self.definition, &self.site, &self.inputs, &self.manifest, &self.ledgers)
-            == (&other.definition, &other.site, &other.inputs, &other.manifest, &other.ledgers)
+        (&self.definition, &self.site, &self.circumstances)
+            == (&other.definition, &other.site, &other.circumstances)
+            && (&self.inputs, &self.manifest, &self.ledgers, &self.named)
+                == (&other.inputs, &other.manifest, &other.ledgers, &other.named)
+            && self.disturbed == other.disturbed
+    }
+
+    /// What must be told of it, if it passed `gate`.
+    pub(crate) fn caveats(&self, ledger: &str, gate: &Gate) -> Vec<Caveat> {
+        let usual =
+            self.circumstances.usual_site.as_ref().filter(|usual| usual.cwd != self.site.cwd);
+        let elsewhere = usual.map(|usual| {
+            let message = format!(
+                "it passed in {}, and a plain `gates check` runs it in {}",
+                self.site.cwd, usual.cwd
+            );
+            Caveat::about(CaveatKind::RanElsewhere, ledger, gate, message)
+        });
+        let rewrote = self.rewrote.first().map(|first| {
+            let message = format!(
+                "{}, which git tracks, changed while its check ran",
+                list(&self.rewrote, 3)
+            );
+            Caveat::about(CaveatKind::RewroteFile, ledger, gate, message).at(first, 1)
+        });
+        elsewhere.into_iter().chain(rewrote).collect()
     }
 }
 
@@ -109,19 +174,87 @@ impl GateRuns {
         self.runs.last().is_some_and(|run| run.definition == *definition)
     }
 
+    pub(crate) fn latest_of(&self, gate: &Gate) -> Option<&RunRecord> {
+        let definition = gate.definition();
+        self.runs.iter().rfind(|run| run.definition == definition)
+    }
+
+    /// The run that decides: the latest, unless a failure where a plain check runs still stands.
+    pub(crate) fn deciding(&self, gate: &Gate) -> Option<&RunRecord> {
+        let definition = gate.definition();
+        let usual = self.runs.iter().rfind(|run| run.definition == definition && run.is_usual());
+        self.latest_of(gate).map(|latest| {
+            usual.filter(|usual| !usual.passed() && latest.passed()).unwrap_or(latest)
+        })
+    }
+
+    /// Where `gate` stands by these runs, given the `changes` to the inputs since each.
+    pub(crate) fn standing(
+        &self,
+        gate: &Gate,
+        mut changes: impl FnMut(&RunRecord) -> Result<Vec<String>, Error>,
+    ) -> Option<LastRun> {
+        let (deciding, definition) = (self.deciding(gate)?, gate.definition());
+        let is_unwritten = self.unwritten && self.is_latest(&definition);
+        let pass = match &deciding.outcome {
+            Outcome::Fail(failure) => {
+                let elsewhere = self.latest_of(gate).filter(|latest| latest.passed());
+                let note = elsewhere
+                    .map_or("", |_| "; only a pass where a plain `gates check` runs clears that");
+                return Some(LastRun::Failed(format!("{}{note}", failure.cause)));
+            }
+            // Nothing claims the pass, so there is no need to look at the files.
+            Outcome::Pass(_) if gate.abandoned.is_some() || !(gate.ticked || is_unwritten) => {
+                return None;
+            }
+            Outcome::Pass(_) if deciding.inputs != gate.inputs => {
+                return Some(LastRun::Rebound("INPUTS changed since it passed".to_owned()));
+            }
+            Outcome::Pass(pass) => pass,
+        };
+        let mut earlier = self
+            .of(&definition)
+            .skip(1)
+            .filter(|run| run.passed() && run.inputs == gate.inputs && run.site == deciding.site);
+        Some(match changes(deciding) {
+            Err(error) => LastRun::InputsChanged(error.to_string()),
+            Ok(changed) if changed.is_empty() && is_unwritten => {
+                LastRun::PassedUnwritten(pass.evidence.clone())
+            }
+            Ok(changed)
+                if changed.is_empty()
+                    || earlier.any(|run| changes(run).is_ok_and(|changed| changed.is_empty())) =>
+            {
+                LastRun::Passed
+            }
+            Ok(changed) => {
+                let when = if deciding.disturbed.is_empty() { "" } else { " while it ran" };
+                LastRun::InputsChanged(format!("{} changed{when}", list(&changed, 3)))
+            }
+        })
+    }
+
+    /// The definition with this digest, if its run was the latest, and a real failure.
+    pub(crate) fn failed_as(&self, digest: &str) -> Option<Definition> {
+        let last = self.runs.last().filter(|last| !last.passed() && last.was_tried());
+        last.map(|last| last.definition.clone()).filter(|definition| definition.digest() == digest)
+    }
+
+    /// The evidence lines that runs have written.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
+        let passes = self.runs.iter().filter_map(|run| match &run.outcome {
+            Outcome::Pass(pass) => Some(pass.evidence.as_str()),
+            Outcome::Fail(_) => None,
+        });
+        passes.chain(self.kept_line.as_deref())
+    }
+
     /// What there is to say about `gate` as it is defined now.
     pub(crate) fn history_of(&self, gate: &Gate) -> History {
-        let mut history = self.history.clone();
-        if let Some(last) = self.runs.last().filter(|last| last.definition != gate.definition()) {
-            let first_failed = history.edited_from.unwrap_or_else(|| last.definition.clone());
-            history = History::default();
-            history.edited_from =
-                Some(first_failed).filter(|old| !last.passed() && *old != gate.definition());
-        }
+        let is_edited = !self.runs.is_empty() && !self.is_latest(&gate.definition());
+        let mut history = if is_edited { History::default() } else { self.history.clone() };
         let tried = self.proof.as_ref().filter(|(key, _)| *key == Self::proof_key(gate));
-        if let Some(Outcome::Fail(failure)) =
-            self.of(&gate.definition()).next().map(|run| &run.outcome)
-        {
+        if let Some(Outcome::Fail(failure)) = self.deciding(gate).map(|run| &run.outcome) {
             history.failure = Some(failure.clone());
         }
         history.cannot_fail.take_if(|rule| gate.allows(rule));
@@ -139,9 +272,10 @@ impl GateRuns {
         self.history.failure = None;
         let failed_before = self.of(&run.definition).any(|earlier| !earlier.passed());
         self.history.seen_failing |= run.passed() && failed_before;
-        let mut twins = self.runs.iter().filter(|earlier| earlier.had_same_conditions(&run));
-        self.history.flaky |=
-            twins.any(|twin| twin.passed() != run.passed() && twin.was_tried() && run.was_tried());
+        let standing = self
+            .lines()
+            .filter(|line| gate.evidence.as_ref().is_some_and(|now| now.starts_with(line)));
+        self.kept_line = standing.max_by_key(|line| line.len()).map(str::to_owned);
 
         let written = match &run.outcome {
             Outcome::Pass(pass) => evidence_key(Evidence::read(&pass.evidence)),
@@ -152,9 +286,26 @@ impl GateRuns {
             self.evidence.push(key);
         }
         self.evidence.drain(..self.evidence.len().saturating_sub(KEPT_EVIDENCE));
-        self.runs.retain(|earlier| !earlier.had_same_conditions(&run));
         self.runs.push(run);
-        self.runs.drain(..self.runs.len().saturating_sub(KEPT_RUNS));
         self.unwritten = true;
+    }
+
+    /// Takes the latest run as final: it may show the gate to be flaky, and it replaces its like.
+    pub(crate) fn settle(&mut self) {
+        let Some(run) = self.runs.pop() else { return };
+        let is_telling = |run: &RunRecord| run.was_tried() && run.disturbed.is_empty();
+        let mut twins = self.runs.iter().filter(|earlier| earlier.had_same_conditions(&run));
+        self.history.flaky |=
+            is_telling(&run) && twins.any(|twin| twin.passed() != run.passed() && is_telling(twin));
+        self.runs
+            .retain(|earlier| !earlier.had_same_conditions(&run) && earlier.disturbed.is_empty());
+        self.runs.push(run);
+        // The latest run at the usual site may be a failure that only a pass there can clear.
+        let usual = self.runs.iter().rposition(RunRecord::is_usual);
+        let (mut place, first_kept) = (0, self.runs.len().saturating_sub(KEPT_RUNS));
+        self.runs.retain(|_| {
+            place += 1;
+            place > first_kept || usual == Some(place - 1)
+        });
     }
 }

@@ -2,43 +2,129 @@
 
 mod recording;
 
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use gates_core::baseline::{Now, Rigour};
+use gates_core::{Assessment, Diagnostic, Facts, Gate, GateStatus};
+
 pub use self::recording::Finished;
-use gates_core::text::list;
-use gates_core::{Assessment, Evidence, Facts, Gate, GateFacts, LastRun, Outcome};
+use self::recording::Unsettled;
+use crate::inputs::Inputs;
+use crate::observe::{Compared, Handout, Memory, Observer, Scrutiny, Since, cited_key};
+use crate::records::{GateRuns, RunRecord, runs_key};
+use crate::tree::Stamp;
+use crate::{Config, Error, LedgerFile, Project, Records, Selection, layout, sessions};
 
-use crate::inputs::{Choice, Inputs, ledgers};
-use crate::records::{GateRuns, RunRecord, evidence_key, runs_key};
-use crate::witness::Witness;
-use crate::{LedgerFile, Project, Records, Selection, layout};
+const OUTPUTS: &str = "own-output";
 
-/// Gathers the facts about ledgers, and records new ones. It looks at the project's files only
-/// when there is a pass to vouch for, and then once until [`settle`](Self::settle).
+/// What only the calling process knows.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Surroundings {
+    /// Reads a variable of the checks' environment. Without it, no variable is an input.
+    pub variables: Option<fn(&str) -> Option<String>>,
+    /// Whether checks run in a shell that is not POSIX.
+    pub has_foreign_shell: bool,
+    /// Whether a check started this process, so that other checks' results are still coming in.
+    pub is_nested: bool,
+    /// The files that this process's output goes to.
+    pub outputs: Vec<PathBuf>,
+}
+
+/// Gathers the facts about ledgers, and records new ones. It looks at each of the project's files
+/// at most once until [`settle`](Self::settle).
 #[derive(Debug)]
 pub struct Tracker<'p> {
     project: &'p Project,
     records: Records,
     inputs: Inputs<'p>,
-    /// Whether inputs are watched and ledgers compared with how they were last seen.
-    remembers: bool,
-    /// Runs whose gate has since been renamed or moved.
-    orphans: Option<Vec<GateRuns>>,
+    around: Surroundings,
+    since: Since,
+    /// A reviewer's comparison, which is made once, before any check can touch a file.
+    reviewed: Option<Compared>,
+    /// Whether passes are held to their inputs.
+    watches: bool,
+    /// The ledgers whose gates may be running.
+    loaded: HashSet<String>,
+    /// The runs since the files were last looked at.
+    unsettled: Vec<Unsettled>,
 }
 
 impl<'p> Tracker<'p> {
     /// A tracker over the project's local records.
     pub fn new(project: &'p Project) -> Self {
-        let records = Records::open(project);
-        let mut inputs = Inputs::new(project);
-        let known = records.keys("runs:").filter_map(|key| Some(key.rsplit_once(':')?.0));
-        inputs.other_ledgers =
+        let mut tracker = Self::over(project, Records::open(project), Since::Memory);
+        let known = tracker.records.keys("runs:").filter_map(|key| Some(key.rsplit_once(':')?.0));
+        tracker.inputs.other_ledgers =
             known.filter(|path| !layout::is_ours(path)).map(str::to_owned).collect();
-        Self { project, records, inputs, remembers: true, orphans: None }
+        let outputs =
+            tracker.records.get::<BTreeMap<String, u64>>(OUTPUTS).unwrap_or_default().into_iter();
+        let same_files =
+            outputs.filter(|(path, inode)| Stamp::at(&project.root().join(path)).inode() == *inode);
+        tracker.inputs.outputs = same_files.map(|(path, _)| path).collect();
+        tracker
     }
 
-    /// A tracker that knows only the runs recorded through it, and reads and writes no file.
+    /// A tracker that knows only the runs recorded through it, and writes no file.
     pub fn detached(project: &'p Project) -> Self {
-        let (records, inputs) = (Records::default(), Inputs::new(project));
-        Self { project, records, inputs, remembers: false, orphans: None }
+        Self::over(project, Records::default(), Since::Nothing)
+    }
+
+    fn over(project: &'p Project, records: Records, since: Since) -> Self {
+        let (inputs, watches) = (Inputs::new(project, &records), matches!(since, Since::Memory));
+        let around = Surroundings { has_foreign_shell: cfg!(windows), ..Surroundings::default() };
+        let (reviewed, loaded, unsettled) = Default::default();
+        Self { project, records, inputs, around, since, reviewed, watches, loaded, unsettled }
+    }
+
+    /// Takes in what only the calling process knows.
+    #[must_use]
+    pub fn amid(mut self, around: Surroundings) -> Self {
+        let outputs = around
+            .outputs
+            .iter()
+            .filter(|output| output.is_file())
+            .filter_map(|output| self.inputs.locate(output));
+        let new: Vec<String> = outputs.filter(|path| !self.inputs.outputs.contains(path)).collect();
+        if !new.is_empty() {
+            self.inputs.outputs.extend(new);
+            if self.records.folder_in_use().is_some() {
+                self.store_outputs();
+            }
+        }
+        self.inputs.is_mid_run = around.is_nested;
+        Self { around, ..self }
+    }
+
+    /// Holds `selection`, as it is now, to the merge base of `reference` and HEAD, and returns that commit.
+    pub fn hold_to_base(
+        &mut self,
+        selection: &Selection,
+        reference: &str,
+        rigour: Rigour,
+    ) -> Result<String, Error> {
+        let commit = self.project.git().ok_or(Error::NotGit)?.merge_base(reference)?;
+        self.since = Since::Commit { commit: commit.clone(), rigour };
+        self.reviewed = Some(
+            Observer::new(&mut self.inputs, &self.records, selection, &self.since)?.compare()?,
+        );
+        Ok(commit)
+    }
+
+    /// Holds a ledger to what a plan handed out.
+    pub fn hold_to_handout(&mut self, handout: Handout) {
+        self.since = Since::Handout(Box::new(handout));
+    }
+
+    /// The project.
+    pub fn project(&self) -> &'p Project {
+        self.project
+    }
+
+    /// The settings that govern.
+    pub fn settings(&self) -> &Config {
+        self.project.config()
     }
 
     /// The records, for keeping other things beside the runs.
@@ -48,9 +134,18 @@ impl<'p> Tracker<'p> {
 
     /// Takes the file at the root-relative `path` to be no input of any gate, unless git tracks it.
     pub fn disregard(&mut self, path: &str) {
-        let listed = self.project.git().and_then(|git| git.output(&["ls-files", "--", path]).ok());
-        if listed.is_none_or(|listed| listed.is_empty()) {
-            self.inputs.other_ledgers.insert(path.to_owned());
+        self.inputs.outputs.insert(path.to_owned());
+    }
+
+    fn store_outputs(&mut self) {
+        let inodes = self
+            .inputs
+            .outputs
+            .iter()
+            .map(|path| (path, Stamp::at(&self.project.root().join(path)).inode()));
+        let inodes: BTreeMap<&String, u64> = inodes.collect();
+        if !inodes.is_empty() {
+            self.records.update(|records| records.put(OUTPUTS, &inodes));
         }
     }
 
@@ -59,136 +154,120 @@ impl<'p> Tracker<'p> {
         selection.assess(&self.facts(selection))
     }
 
-    /// What the records and the files say about `selection`. This writes nothing.
+    /// What the records, the files and git say about `selection`. Whatever cannot be found out is
+    /// an error among the facts. This writes nothing.
     pub fn facts(&mut self, selection: &Selection) -> Facts {
         self.note_ledgers(selection);
         let mut facts = Facts::default();
         facts.strict = self.project.config().strict;
-        if self.remembers {
-            Witness::new(self.project, &self.records, selection)
-                .testify(&mut self.inputs, &mut facts);
-            crate::sessions::add_releases(&self.records, selection, &mut facts);
+        if let Err(error) = self.observe(selection, &mut facts) {
+            facts.diagnostics.push(error.into());
         }
-        for file in selection.files() {
-            for gate in file.ledger.gates().iter().filter(|gate| !gate.is_manual()) {
-                let known = facts.gate_mut(&file.path, &gate.id);
-                known.children = file.children.get(&gate.id).cloned().unwrap_or_default();
-                let runs = self.runs(selection, file, gate);
-                self.add_runs(known, file, gate, &runs);
-            }
+        if self.project.git().is_some() && self.inputs.tree.git().is_none() {
+            let warning = format!(
+                "{}, so every file counts that no .gitignore rules out, and no commit is a baseline",
+                Error::NoGit
+            );
+            facts.diagnostics.push(Diagnostic::warning(warning));
         }
+        sessions::add_releases(&self.records, selection, &mut facts);
         facts
+    }
+
+    fn observe(&mut self, selection: &Selection, facts: &mut Facts) -> Result<(), Error> {
+        let mut observer = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?;
+        let Compared { comparison, diagnostics, baseline } =
+            self.reviewed.clone().map_or_else(|| observer.compare(), Ok)?;
+        observer.add_gates(
+            facts,
+            &comparison,
+            Scrutiny { around: &self.around, watches: self.watches },
+        )?;
+        facts.diagnostics.extend(diagnostics);
+        facts.caveats.extend(comparison.caveats);
+        (facts.changes, facts.notices) = (comparison.changes, comparison.notices);
+        facts.lists_changes = baseline.rigour != Rigour::Working;
+        Ok(())
     }
 
     /// Notes which gates the ledgers of `selection` have and where each stands, so that a later
     /// deletion or forgery shows. `loaded` is from [`Selection::assess_loaded`].
     pub fn remember(&mut self, selection: &Selection, loaded: &Assessment) {
-        if self.remembers {
-            self.records.update(|records| {
-                let changes = Witness::new(self.project, records, selection)
-                    .memories(&mut self.inputs, loaded);
-                changes.store(records);
-                crate::sessions::settle_releases(records, selection, loaded);
-            });
-            self.inputs.store_cache(&mut self.records);
+        if !matches!(self.since, Since::Memory) {
+            return;
+        }
+        self.inputs.tree.is_lasting = true;
+        let remembered = self.records.update(|records| {
+            let mut observer = Observer::new(&mut self.inputs, records, selection, &self.since)?;
+            let (memories, citations) = (observer.memories(loaded)?, observer.new_citations());
+            let memory = observer.memory;
+            memory.store(records, memories);
+            citations.iter().for_each(|(key, cited)| records.put(key, cited));
+            sessions::settle_releases(records, selection, loaded);
+            Ok::<(), Error>(())
+        });
+        // The facts have the same error.
+        _ = remembered.inspect_err(|error| tracing::warn!(%error, "nothing is remembered"));
+        self.store_outputs();
+        self.inputs.tree.store(&mut self.records);
+    }
+
+    /// Takes the files that the attestation of `gate` cites to be as it describes them now.
+    pub fn renew_attestation(&mut self, selection: &Selection, file: &LedgerFile, gate: &Gate) {
+        let observer = Observer::new(&mut self.inputs, &self.records, selection, &Since::Nothing);
+        if let Ok(cited) = observer.map(|mut observer| observer.cited_contents(file, gate)) {
+            self.records.update(|records| records.put(&cited_key(&file.path, gate), &cited));
         }
     }
 
-    /// The commit that was checked out when the ledger at `path` was first seen.
+    /// Remembers that the ledger at `path` has been archived, with `gates` given up.
+    pub(crate) fn remember_archive(
+        &mut self,
+        path: &str,
+        gates: &[GateStatus],
+    ) -> Result<(), Error> {
+        let others = self.project.all_ledgers(None)?;
+        let mut observer = Observer::new(&mut self.inputs, &self.records, &others, &self.since)?;
+        let now = Now::of(others.files().iter().map(|file| (file.path.as_str(), &file.ledger)));
+        let seen = observer.compare()?.baseline.archive(path, gates, &now);
+        let memory = observer.memory;
+        self.records
+            .update(|records| memory.store(records, BTreeMap::from([(path.to_owned(), seen)])));
+        Ok(())
+    }
+
+    pub(crate) fn last_seen(&mut self, path: &str) -> Option<gates_core::baseline::Seen> {
+        Memory::open(&mut self.inputs.tree, &self.records).ok()?.seen(&self.records, path, None)
+    }
+
+    /// The commit at which the task in the ledger at `path` began, if that has been stored.
     pub fn first_seen_at(&self, selection: &Selection, path: &str) -> Option<String> {
-        Witness::new(self.project, &self.records, selection).last_seen(path)?.commit
+        let memory =
+            Memory::open(&mut crate::tree::Tree::new(self.project, &self.records), &self.records)
+                .ok()?;
+        memory.seen(&self.records, path, selection.file(path).map(|file| &file.ledger))?.commit
     }
 
     /// The latest run of the gate with this id, whatever its definition was then.
     pub fn last_run(&self, ledger: &str, id: &str) -> Option<RunRecord> {
-        self.records.get::<GateRuns>(&runs_key(ledger, id))?.runs.pop()
+        self.runs(ledger, id).runs.pop()
     }
 
     /// The files that have changed since the latest run of `gate`.
     pub fn changed_inputs(&mut self, file: &LedgerFile, gate: &Gate) -> Vec<String> {
-        self.last_run(&file.path, &gate.id)
-            .map(|run| self.changes_since(file, gate, &run))
-            .unwrap_or_default()
+        let Some(run) = self.last_run(&file.path, &gate.id).filter(|_| self.watches) else {
+            return Vec::new();
+        };
+        let changes = self.inputs.changes_since(&self.records, file, gate, &run, &self.around);
+        changes.unwrap_or_else(|_| vec!["INPUTS".to_owned()])
+    }
+
+    fn runs(&self, ledger: &str, id: &str) -> GateRuns {
+        self.records.get(&runs_key(ledger, id)).unwrap_or_default()
     }
 
     fn note_ledgers(&mut self, selection: &Selection) {
         let paths = selection.files().iter().map(|file| &file.path);
         self.inputs.other_ledgers.extend(paths.filter(|path| !layout::is_ours(path)).cloned());
-    }
-
-    /// The gate's own runs, or those from before it was renamed or moved.
-    fn runs(&mut self, selection: &Selection, file: &LedgerFile, gate: &Gate) -> GateRuns {
-        let own: GateRuns = self.records.get(&runs_key(&file.path, &gate.id)).unwrap_or_default();
-        let definition = gate.definition();
-        let borne = evidence_key(Evidence::of(gate));
-        let Some(borne) = borne.filter(|_| own.of(&definition).next().is_none()) else {
-            return own;
-        };
-        let orphans = self.orphans.get_or_insert_with(|| {
-            let orphaned = self.records.keys("runs:").filter_map(|key| {
-                let (path, id) = key.rsplit_once(':')?;
-                let read = || self.records.get::<GateRuns>(&runs_key(path, id));
-                match selection.file(path).map(|file| file.ledger.gate(id)) {
-                    Some(Some(heir)) => read().filter(|runs| !runs.is_latest(&heir.definition())),
-                    None if self.project.root().join(path).exists() => None,
-                    _ => read(),
-                }
-            });
-            orphaned.collect()
-        });
-        let earlier = orphans
-            .iter()
-            .find(|runs| runs.evidence.contains(&borne) && runs.is_latest(&definition));
-        earlier.cloned().unwrap_or(own)
-    }
-
-    fn add_runs(&mut self, known: &mut GateFacts, file: &LedgerFile, gate: &Gate, runs: &GateRuns) {
-        let definition = gate.definition();
-        let latest = runs.of(&definition).next();
-        let is_foreign =
-            evidence_key(Evidence::of(gate)).is_some_and(|key| !runs.evidence.contains(&key));
-        let was_unmet = known.unwitnessed || latest.is_some_and(|run| !run.passed());
-        known.unwitnessed = was_unmet && is_foreign;
-        known.history = runs.history_of(gate);
-        let is_unwritten = runs.unwritten && runs.is_latest(&definition);
-        known.last_run = latest.and_then(|latest| match &latest.outcome {
-            Outcome::Fail(failure) => Some(LastRun::Failed(failure.cause.to_string())),
-            // Nothing claims the pass, so there is no need to look at the files.
-            Outcome::Pass(_) if gate.abandoned.is_some() || !(gate.ticked || is_unwritten) => None,
-            Outcome::Pass(_) if latest.inputs != gate.inputs => {
-                Some(LastRun::Rebound("INPUTS changed since it passed".to_owned()))
-            }
-            Outcome::Pass(pass) => {
-                let changed = self.changes_since(file, gate, latest);
-                let mut earlier = runs
-                    .of(&definition)
-                    .skip(1)
-                    .filter(|run| run.passed() && run.inputs == gate.inputs);
-                if changed.is_empty() && is_unwritten {
-                    Some(LastRun::PassedUnwritten(pass.evidence.clone()))
-                } else if changed.is_empty()
-                    || earlier.any(|run| self.changes_since(file, gate, run).is_empty())
-                {
-                    Some(LastRun::Passed)
-                } else {
-                    Some(LastRun::InputsChanged(format!("{} changed", list(&changed, 3))))
-                }
-            }
-        });
-    }
-
-    fn changes_since(&mut self, file: &LedgerFile, gate: &Gate, run: &RunRecord) -> Vec<String> {
-        if !self.remembers {
-            return Vec::new();
-        }
-        let mut changed = match self.inputs.manifest(&self.records, &Choice::of(file, gate)) {
-            Ok(now) => self.inputs.changes(&self.records, &run.manifest, &now),
-            Err(_) => vec!["INPUTS".to_owned()],
-        };
-        let read = run.ledgers.iter();
-        let edited =
-            read.filter(|(path, then)| ledgers::digest(self.project, path, &file.path) != **then);
-        changed.extend(edited.map(|(path, _)| path.clone()));
-        changed
     }
 }

@@ -1,14 +1,17 @@
 //! The steps of recording runs: before, after each, and at the end.
 
 use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use gates_core::text::sha256_hex;
-use gates_core::{Gate, History, Outcome, Proof};
+use gates_core::{Gate, GlobList, History, Outcome, Proof, Round};
 
 use super::Tracker;
-use crate::inputs::{Choice, ledgers};
+use crate::inputs::{Choice, Disturbance, Print, ledgers};
 use crate::records::{GateRuns, Output, runs_key};
-use crate::{Error, Fingerprint, LedgerFile, RunRecord, Selection, Site};
+use crate::tree::nanos_since_epoch;
+use crate::{Circumstances, Error, Fingerprint, LedgerFile, RunRecord, Selection, Site};
 
 /// Output up to this size goes in the journal, which spares a file.
 const INLINE_BYTES: usize = 400;
@@ -19,6 +22,8 @@ const INLINE_BYTES: usize = 400;
 pub struct Finished {
     /// Where it ran.
     pub site: Site,
+    /// How it was set up.
+    pub circumstances: Circumstances,
     /// How it went.
     pub outcome: Outcome,
     /// Everything that it printed.
@@ -34,39 +39,79 @@ pub struct Finished {
 impl Finished {
     /// A run of which nothing more is known.
     pub fn new(site: Site, outcome: Outcome, output: String) -> Self {
-        Self { site, outcome, output, inputs: None, cannot_fail: None, millis: 0 }
+        let circumstances = Circumstances::default();
+        Self { site, circumstances, outcome, output, inputs: None, cannot_fail: None, millis: 0 }
     }
+}
+
+/// A recorded run, of which it is not yet known whether its inputs held still.
+#[derive(Debug)]
+pub(super) struct Unsettled {
+    key: String,
+    /// Tells it from a run that another process may have recorded since.
+    record: RunRecord,
+    inputs: Option<Arc<Print>>,
+    ended: u64,
 }
 
 impl Tracker<'_> {
     /// Looks at the files before anything runs, so that what the runs write can be told apart.
     pub fn prepare(&mut self, selection: &Selection) {
-        self.inputs.loaded = selection.files().iter().map(|file| file.path.clone()).collect();
-        if self.remembers {
-            self.inputs.prepare(&mut self.records);
-        }
+        self.note_ledgers(selection);
+        self.loaded = selection.files().iter().map(|file| file.path.clone()).collect();
+        // A tracker with records has to watch, and its facts will hold the error. A detached one
+        // runs every check anyway.
+        self.watches |= self.inputs.begin_round(&mut self.records).is_ok();
     }
 
-    /// What the inputs of `gate` hold, to be taken just before it runs. A glob in INPUTS that
-    /// matches nothing is an error.
+    /// What the inputs of `gate` hold, to be taken just before it runs in its usual folder. A glob
+    /// in INPUTS that matches nothing is an error, and so is a file that cannot be read.
     pub fn fingerprint(&mut self, file: &LedgerFile, gate: &Gate) -> Result<Fingerprint, Error> {
-        let choice = if self.remembers || gate.inputs.is_some() {
-            Choice::of(file, gate)
-        } else {
-            Choice::named(&[])
+        let cwd = self.project.relative(&file.working_folder(self.project, gate, None));
+        self.fingerprint_at(file, gate, &Site::new("", cwd))
+    }
+
+    /// As [`fingerprint`](Self::fingerprint), for a run at `site`.
+    pub fn fingerprint_at(
+        &mut self,
+        file: &LedgerFile,
+        gate: &Gate,
+        site: &Site,
+    ) -> Result<Fingerprint, Error> {
+        let choice = match Choice::of(file, gate) {
+            choice if self.watches || choice.is_explicit() => choice,
+            _ => Choice::nothing(),
         };
-        let mut manifest = self.inputs.manifest(&self.records, &choice)?;
-        if !manifest.unmatched.is_empty() {
-            // An earlier gate may just have built it.
-            self.settle();
-            manifest = self.inputs.manifest(&self.records, &choice)?;
-        }
-        match manifest.unmatched.first() {
-            Some(glob) => {
-                Err(Error::Glob { glob: glob.clone(), cause: "in INPUTS matches no file".into() })
-            }
-            None => Ok(Fingerprint(manifest)),
-        }
+        let named = self.inputs.named_by(
+            gate,
+            &choice,
+            &self.project.root().join(&site.cwd),
+            &self.around,
+        )?;
+        Ok(Fingerprint(Arc::new(self.inputs.print(choice, named)?)))
+    }
+
+    /// Whether a ledger is among the inputs of `gate` when it runs at `site`.
+    pub fn reads_a_ledger(
+        &mut self,
+        selection: &Selection,
+        file: &LedgerFile,
+        gate: &Gate,
+        site: &Site,
+    ) -> bool {
+        let cwd = self.project.root().join(&site.cwd);
+        !ledgers::read_by(self.project, selection, (file, gate), &cwd, |path| {
+            self.inputs.is_ours(path)
+        })
+        .is_empty()
+    }
+
+    /// A mark of what a command with these `inputs` depends on at this instant, by which a later
+    /// gate can tell that a run of it still holds. `None` if that cannot be told.
+    pub fn glance(&mut self, Fingerprint(inputs): &Fingerprint) -> Option<u64> {
+        let glance = self.inputs.glance(&inputs.choice, &inputs.named).ok()?;
+        (!inputs.choice.is_explicit() || glance.own == inputs.manifest.digest)
+            .then_some(glance.shared)
     }
 
     /// Stores a run at once. A pass counts from now on, even if it never reaches the ledger.
@@ -78,24 +123,34 @@ impl Tracker<'_> {
         gate: &Gate,
         finished: Finished,
     ) -> History {
-        let Finished { site, outcome, output, inputs, cannot_fail, millis } = finished;
-        let cwd = self.project.root().join(&site.cwd);
-        let is_ours = |path: &str| self.inputs.is_ours(path);
+        let Finished { site, circumstances, outcome, output, inputs, cannot_fail, millis } =
+            finished;
+        let (cwd, inputs) = (self.project.root().join(&site.cwd), inputs.map(|inputs| inputs.0));
+        let key = runs_key(&file.path, &gate.id);
         let run = RunRecord {
             definition: gate.definition(),
-            ledgers: ledgers::read_by(self.project, selection, (file, gate), &cwd, is_ours),
+            ledgers: ledgers::read_by(self.project, selection, (file, gate), &cwd, |path| {
+                self.inputs.is_ours(path)
+            }),
             site,
+            circumstances,
             outcome,
             inputs: gate.inputs.clone(),
-            manifest: inputs.as_ref().map(|inputs| inputs.0.digest.clone()).unwrap_or_default(),
+            manifest: inputs
+                .as_ref()
+                .map(|inputs| inputs.manifest.digest.clone())
+                .unwrap_or_default(),
+            named: inputs.as_ref().map(|inputs| inputs.named.clone()).unwrap_or_default(),
+            unsettled: inputs.as_ref().map(|inputs| inputs.newest),
+            disturbed: Vec::new(),
+            rewrote: Vec::new(),
         };
-        let key = runs_key(&file.path, &gate.id);
-        self.records.update(|records| {
-            if let Some(Fingerprint(manifest)) = inputs.filter(|_| run.passed()) {
-                records.put_blob(&manifest.digest, &manifest.bytes);
+        let history = self.records.update(|records| {
+            if let Some(inputs) = inputs.as_ref().filter(|_| run.passed()) {
+                records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
             }
             let mut runs: GateRuns = records.get(&key).unwrap_or_default();
-            runs.push(gate, run);
+            runs.push(gate, run.clone());
             (runs.history.cannot_fail, runs.history.millis) = (cannot_fail, Some(millis));
             runs.output = Some(match output.len() {
                 ..=INLINE_BYTES => Output::Inline(output),
@@ -106,8 +161,100 @@ impl Tracker<'_> {
                 }
             });
             records.put(&key, &runs);
+            runs.settle();
             runs.history_of(gate)
-        })
+        });
+        self.unsettled.retain(|earlier| earlier.key != key);
+        self.unsettled.push(Unsettled {
+            key,
+            record: run,
+            inputs,
+            ended: nanos_since_epoch(SystemTime::now()),
+        });
+        history
+    }
+
+    /// The evidence lines that runs of the gate with this id have written.
+    pub fn evidence_written(&self, ledger: &str, id: &str) -> Vec<String> {
+        self.runs(ledger, id).lines().map(str::to_owned).collect()
+    }
+
+    /// Looks at the files again, as [`end_round`](Self::end_round) does where nobody else is at work.
+    pub fn settle(&mut self) {
+        _ = self.end_round(Round::Alone);
+    }
+
+    /// Looks at the files again. Each run since the last look is then bound to its inputs as they
+    /// are, unless one of those changed meanwhile and is no by-product.
+    pub fn end_round(&mut self, round: Round) -> Result<(), Error> {
+        let mut runs = std::mem::take(&mut self.unsettled);
+        if self.watches {
+            let choices: HashSet<&Choice> =
+                runs.iter().flat_map(|run| &run.inputs).map(|inputs| &inputs.choice).collect();
+            let owned = || {
+                let all = self.project.all_ledgers(None).ok();
+                let leaves = all
+                    .iter()
+                    .flat_map(Selection::files)
+                    .filter(|file| file.is_leaf() && !self.loaded.contains(&file.path));
+                leaves.filter_map(|leaf| GlobList::new(leaf.ledger.owns()).ok()).collect()
+            };
+            let disturbance =
+                self.inputs.end_round(&mut self.records, round, &Vec::from_iter(choices), owned)?;
+            self.blame(&mut runs, &disturbance, round);
+            runs.iter_mut().for_each(|run| self.rebind(run, &disturbance));
+        }
+        self.records.update(|records| {
+            for Unsettled { key, record, inputs, .. } in runs {
+                let mut all: GateRuns = records.get(&key).unwrap_or_default();
+                let is_this = |last: &&mut RunRecord| {
+                    last.unsettled.is_some() && last.outcome == record.outcome
+                };
+                if let Some(inputs) = inputs.filter(|_| record.passed()) {
+                    records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
+                }
+                all.runs
+                    .last_mut()
+                    .filter(is_this)
+                    .into_iter()
+                    .for_each(|last| last.clone_from(&record));
+                all.settle();
+                records.put(&key, &all);
+            }
+        });
+        Ok(())
+    }
+
+    /// Lays each rewritten file at the door of the first run that had not ended when it changed.
+    fn blame(&mut self, runs: &mut [Unsettled], disturbance: &Disturbance, round: Round) {
+        for run in runs.iter_mut().filter(|_| round == Round::Repeat) {
+            let all = self.records.get::<GateRuns>(&run.key).unwrap_or_default().runs;
+            run.record.rewrote =
+                all.iter().rev().nth(1).map(|first| first.rewrote.clone()).unwrap_or_default();
+        }
+        for (path, changed) in &disturbance.rewritten {
+            let at = runs
+                .iter()
+                .position(|run| run.ended >= *changed)
+                .unwrap_or(runs.len().saturating_sub(1));
+            if let Some(run) = runs.get_mut(at).filter(|run| !run.record.rewrote.contains(path)) {
+                run.record.rewrote.push(path.clone());
+            }
+        }
+    }
+
+    fn rebind(&mut self, run: &mut Unsettled, disturbance: &Disturbance) {
+        let Some(before) = run.inputs.take() else { return };
+        let named = self.inputs.anew(&before.named, &self.around);
+        // Inputs that can no longer be read leave the run unsettled, and the facts say why.
+        let Ok(after) = named.and_then(|named| self.inputs.print(before.choice.clone(), named))
+        else {
+            return;
+        };
+        let record = &mut run.record;
+        (record.disturbed, record.unsettled) = (disturbance.of(&before, &after), None);
+        (record.manifest, record.named) = (after.manifest.digest.clone(), after.named.clone());
+        run.inputs = Some(Arc::new(after));
     }
 
     /// Notes that the ledger at `path` has had its say on these gates' latest runs.
@@ -120,11 +267,6 @@ impl Tracker<'_> {
         self.change_runs(path, [gate.id.as_str()], |runs| {
             runs.proof = Some((GateRuns::proof_key(gate), proof))
         });
-    }
-
-    /// Looks at the files again. Untracked ones that changed are taken as the runs' by-products.
-    pub fn settle(&mut self) {
-        self.inputs.settle(&mut self.records);
     }
 
     /// Deletes stored output and file lists that no record needs any more.

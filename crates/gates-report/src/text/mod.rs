@@ -59,6 +59,13 @@ impl Text {
                     &format!("{}: {}", notice.ledger, clip(&notice.text, 300)),
                 );
             }
+            for caveat in &assessment.caveats {
+                out += &self.line(
+                    WARY,
+                    "CAVEAT",
+                    &format!("{} ({}): {}", caveat.name(), caveat.kind, clip(&caveat.message, 400)),
+                );
+            }
             let mut suggested = HashSet::new();
             let steps = assessment
                 .gates

@@ -1,0 +1,173 @@
+//! How things stood when each task began, and what has been seen of it since.
+//!
+//! Whoever observes a project fills in a [`Baseline`]. Entry points differ only in where they get
+//! it: from local records, from git, or from what a plan handed out.
+
+mod protected;
+mod seen;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use self::protected::{Guard, GuardedFile, Protected, Touch};
+pub use self::seen::Seen;
+pub(crate) use self::seen::{Archive, SeenGate, Standing};
+use crate::{Ledger, Outline};
+
+/// Who the comparison is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rigour {
+    /// Whoever does the work. A gate whose definition changed simply runs again.
+    #[default]
+    Working,
+    /// Whoever takes the work over. What was agreed must stand as it was, or be amended.
+    Review,
+    /// As for a review, and no amendment or retirement is accepted.
+    Exact,
+}
+
+/// What the present ledgers are held against.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Baseline {
+    /// Who the comparison is for.
+    pub rigour: Rigour,
+    /// The tasks to compare, by the path of their ledger, whether or not it is still there.
+    pub tasks: BTreeMap<String, Task>,
+    /// The project's other tasks, which only say where a missing gate may have gone.
+    pub bystanders: BTreeMap<String, Task>,
+}
+
+/// A ledger as it was when its task began.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Agreed {
+    /// There was none.
+    #[default]
+    Absent,
+    /// It was just as it is now.
+    Unchanged,
+    /// It was this.
+    Was(Box<Ledger>),
+}
+
+impl Agreed {
+    /// Whether the ledger as it is `now` is for the same task as this was.
+    pub fn goes_on_in(&self, now: &Ledger) -> bool {
+        match self {
+            Self::Absent => false,
+            Self::Unchanged => true,
+            Self::Was(then) => !Seen::of(then).gives_way_to(now) && !then.gates().is_empty(),
+        }
+    }
+
+    /// Whether the ledger as it is `now` shows a task under way: it is open, new, or changed in more
+    /// than the evidence of gates that were already met.
+    pub fn is_under_way_in(&self, now: Option<&Ledger>) -> bool {
+        let terms = |ledger: &Ledger| {
+            let gates =
+                ledger.gates().iter().map(|gate| (Outline::of(gate), gate.abandoned.clone()));
+            (Vec::from_iter(gates), ledger.amendments().len())
+        };
+        match (self, now) {
+            (Self::Unchanged, Some(now)) => !now.is_settled(),
+            (Self::Was(then), Some(now)) => {
+                !then.is_settled() || !now.is_settled() || terms(then) != terms(now)
+            }
+            (Self::Was(then), None) => !then.is_settled(),
+            _ => true,
+        }
+    }
+}
+
+/// All that is known of the past of one ledger.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Task {
+    /// The ledger when the task began.
+    pub agreed: Agreed,
+    /// The ledger when it was last seen, if it has been.
+    pub seen: Option<Seen>,
+    /// What its PROTECT covers, and what has become of that.
+    pub guard: Guard,
+    /// Where else its gates are. That is costly to find out, so it is `None` until a comparison
+    /// [wants it](crate::Comparison::unexplained).
+    pub whereabouts: Option<Whereabouts>,
+}
+
+impl Task {
+    pub(crate) fn is_remembered(&self) -> bool {
+        self.seen.as_ref().is_some_and(|seen| !seen.gates.is_empty())
+    }
+
+    /// The ledger when the task began, given what it is `now`.
+    pub fn agreed<'a>(&'a self, now: Option<&'a Ledger>) -> Option<&'a Ledger> {
+        match &self.agreed {
+            Agreed::Absent => None,
+            Agreed::Unchanged => now,
+            Agreed::Was(ledger) => Some(ledger),
+        }
+    }
+}
+
+/// A ledger before and after one commit.
+#[derive(Clone, Debug)]
+pub struct Revision {
+    /// Before it.
+    pub before: Ledger,
+    /// After it.
+    pub after: Ledger,
+}
+
+/// The other versions of a ledger, by which a missing gate may be innocent.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Whereabouts {
+    /// Those that the task's own commits hold.
+    pub committed: Vec<Ledger>,
+    /// Those on branches that are not checked out.
+    pub on_other_branches: Vec<Ledger>,
+    /// Those in `git stash`.
+    pub stashed: Vec<Ledger>,
+    /// The changes to it that arrived from the base branch.
+    pub arrivals: Vec<Revision>,
+    /// The digests of its gates whose latest run passed.
+    pub passed: BTreeSet<String>,
+}
+
+impl Whereabouts {
+    /// Whether a change from the base branch took the gate away or made it ask less.
+    pub(crate) fn was_removed_upstream(&self, gate: &Outline) -> bool {
+        self.arrivals.iter().any(|edit| gate.is_in(&edit.before) && !gate.is_in(&edit.after))
+    }
+}
+
+/// A ledger with its path.
+#[derive(Clone, Copy, Debug)]
+pub struct Placed<'a> {
+    /// Its path from the project root.
+    pub path: &'a str,
+    /// What it holds.
+    pub ledger: &'a Ledger,
+}
+
+/// The ledgers as they are now.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Now<'a> {
+    /// The valid ledgers that count, by path.
+    pub live: BTreeMap<&'a str, &'a Ledger>,
+    /// The ledgers that have been put in an archive since the baseline.
+    pub archived: Vec<Placed<'a>>,
+}
+
+impl<'a> Now<'a> {
+    /// These ledgers, and no archived one.
+    pub fn of(live: impl IntoIterator<Item = (&'a str, &'a Ledger)>) -> Self {
+        Self { live: live.into_iter().collect(), archived: Vec::new() }
+    }
+
+    pub(crate) fn ledgers(&self) -> impl Iterator<Item = Placed<'a>> {
+        self.live.iter().map(|(&path, &ledger)| Placed { path, ledger })
+    }
+}

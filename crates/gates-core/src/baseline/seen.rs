@@ -1,0 +1,164 @@
+//! How a ledger looked when it was last seen. This is stored, so its fields are only ever added to.
+
+use serde::{Deserialize, Serialize};
+
+use super::Protected;
+use crate::assess::is_met_as_written;
+use crate::lineage::Continuity;
+use crate::text::sha256_hex;
+use crate::{Definition, Gate, Ledger, Lineage, Outline, Reason, State};
+
+/// How much a gate still had to do when it was last seen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Standing {
+    Done,
+    Open,
+    /// It had passed, and its inputs had changed since.
+    #[serde(rename = "parked")]
+    Stale,
+    /// Abandoned, amended or waiting.
+    HandedOff,
+    /// A template's example, which may go freely.
+    Placeholder,
+}
+
+impl Standing {
+    pub(crate) fn of(reason: Reason) -> Self {
+        match reason.state() {
+            State::Met => Self::Done,
+            _ if reason == Reason::InputsChanged => Self::Stale,
+            state if state.is_handoff() => Self::HandedOff,
+            _ => Self::Open,
+        }
+    }
+
+    pub(crate) fn has_passed(self) -> bool {
+        matches!(self, Self::Done | Self::Stale)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SeenGate {
+    pub outline: Outline,
+    pub standing: Standing,
+    /// The title under which it was met, if it has had another since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub met_as: Option<String>,
+    /// A digest of a manual gate's evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attestation: Option<String>,
+    /// The definition that failed, for as long as no run of it has passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_as: Option<Definition>,
+}
+
+impl SeenGate {
+    /// `gate` as the text of its ledger has it.
+    pub(crate) fn of(gate: &Gate, is_template: bool) -> Self {
+        let standing = match () {
+            _ if is_template || gate.is_placeholder() => Standing::Placeholder,
+            _ if is_met_as_written(gate) => Standing::Done,
+            _ if gate.abandoned.is_some() || gate.signoff.is_some() => Standing::HandedOff,
+            _ => Standing::Open,
+        };
+        let attestation = Self::attestation_of(gate);
+        Self { outline: Outline::of(gate), standing, met_as: None, attestation, failed_as: None }
+    }
+
+    fn attestation_of(gate: &Gate) -> Option<String> {
+        let words = gate.evidence.as_ref().filter(|_| gate.is_manual() && gate.ticked)?;
+        Some(sha256_hex(words)[..12].to_owned())
+    }
+
+    /// Whether `gate` rests on the very attestation that this one had.
+    pub(crate) fn vouches_for(&self, gate: &Gate) -> bool {
+        self.attestation.is_some() && self.attestation == Self::attestation_of(gate)
+    }
+}
+
+/// A ledger that was archived or deleted with work given up.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Archive {
+    /// The id, title and reason of each gate given up.
+    pub abandoned: Vec<[String; 3]>,
+    /// The paths and headings of the other tasks that were under way then.
+    pub beside: Vec<(String, Option<String>)>,
+    /// Those of the tasks that were already over.
+    pub over: Vec<(String, Option<String>)>,
+}
+
+/// What is remembered of one ledger. With no gate, it says that the task there has ended.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Seen {
+    pub(crate) heading: Option<String>,
+    /// The commit at which the task began.
+    pub commit: Option<String>,
+    /// Whether the task is under way, as it stays until it is finished and committed and another begins.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_current: bool,
+    /// The commits that were seen before they reached the base branch, and so are the task's own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub own_commits: Vec<String>,
+    /// Those in the ledger, then those that have left it unsettled.
+    pub(crate) gates: Vec<SeenGate>,
+    /// What its protected files held.
+    pub protected: Protected,
+    pub(crate) archive: Option<Archive>,
+}
+
+impl Seen {
+    /// What the text of `ledger` alone shows.
+    pub fn of(ledger: &Ledger) -> Self {
+        let is_template = ledger.is_template();
+        let gates = ledger.gates().iter().map(|gate| SeenGate::of(gate, is_template)).collect();
+        Self { heading: ledger.heading().map(str::to_owned), gates, ..Self::default() }
+    }
+
+    /// The gates that had work left to do.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Outline> {
+        self.gates.iter().filter(|gate| gate.standing == Standing::Open).map(|gate| &gate.outline)
+    }
+
+    /// What is left to remember once another task has followed this one.
+    #[must_use]
+    pub fn ended(mut self) -> Self {
+        self.gates.iter_mut().for_each(|gate| (gate.failed_as, gate.met_as) = (None, None));
+        Self { is_current: false, ..self }
+    }
+
+    /// Whether all that it says is that the task there has ended.
+    pub fn is_blank(&self) -> bool {
+        self.gates.is_empty() && self.archive.is_none()
+    }
+
+    /// Whether it holds gates that were given up when their ledger went.
+    pub fn is_archived(&self) -> bool {
+        self.archive.is_some()
+    }
+
+    /// Whether `ledger` goes on with the task that this was.
+    pub fn goes_on_in(&self, ledger: &Ledger) -> bool {
+        self.trace(ledger).continuity == Continuity::Same
+    }
+
+    /// Whether its task is over, and `ledger` is the start of another.
+    pub fn gives_way_to(&self, ledger: &Ledger) -> bool {
+        self.unfinished().next().is_none() && !self.goes_on_in(ledger)
+    }
+
+    pub(crate) fn trace(&self, ledger: &Ledger) -> Lineage {
+        let outlines: Vec<Outline> = self.gates.iter().map(|gate| gate.outline.clone()).collect();
+        let mut lineage = Lineage::trace(self.heading.as_deref(), &outlines, ledger);
+        let mut pairs = self.gates.iter().zip(&lineage.successors);
+        if lineage.continuity == Continuity::Renewed
+            && pairs.any(|(old, new)| new.is_some_and(|at| old.vouches_for(&ledger.gates()[at])))
+        {
+            lineage.continuity = Continuity::Same;
+        }
+        lineage
+    }
+}

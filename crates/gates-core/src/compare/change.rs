@@ -1,0 +1,138 @@
+//! One way in which the ledgers ask less than they did, and the state that follows from it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Amendment, Field, GateStatus, Kind, Reason};
+
+/// A way in which a ledger was weakened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// A gate is gone.
+    Dropped,
+    /// A gate lost its CHECK, or gained or lost a SIGNOFF.
+    Downgraded,
+    /// A gate's CHECK, EXPECT, CWD, CHILDREN, INPUTS, BREAK or ALLOW differs, or a manual gate
+    /// makes another claim.
+    Rewritten,
+    /// A gate is newly abandoned.
+    Abandoned,
+    /// A glob has left PROTECT.
+    ProtectNarrowed,
+    /// A protected file was edited or deleted.
+    ProtectedChanged,
+    /// A finished ledger was archived, or replaced by the next task's.
+    Retired,
+}
+
+impl ChangeKind {
+    /// The reason that a gate has while such a change is unaccounted for.
+    pub fn reason(self) -> Reason {
+        match self {
+            Self::Dropped | Self::Retired => Reason::Dropped,
+            Self::Downgraded => Reason::Downgraded,
+            Self::Rewritten => Reason::Rewritten,
+            Self::Abandoned => Reason::Abandoned,
+            Self::ProtectNarrowed | Self::ProtectedChanged => Reason::ProtectedChanged,
+        }
+    }
+}
+
+impl fmt::Display for ChangeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One attribute, before and after.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rewrite {
+    /// The attribute.
+    pub field: Field,
+    /// Its value at the base.
+    pub old: Option<String>,
+    /// Its value now.
+    pub new: Option<String>,
+}
+
+/// One thing that was weakened since the base.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The path of its ledger. Empty while only the text is known.
+    pub ledger: String,
+    /// What happened.
+    pub kind: ChangeKind,
+    /// The gate's id at the base, or the path or glob.
+    pub subject: String,
+    /// The gate's title at the base.
+    pub title: String,
+    /// The id that the gate has now, if it is still there.
+    pub successor: Option<String>,
+    /// Whether the gate was not yet met at the base.
+    pub unfinished: bool,
+    /// The particulars.
+    pub detail: String,
+    /// The attributes that differ.
+    pub rewrites: Vec<Rewrite>,
+    /// The `AMEND:` line, new since the base, that accounts for it.
+    pub amendment: Option<Amendment>,
+    /// Whether it is let through: it has an amendment, or is a finished ledger's retirement.
+    pub accepted: bool,
+    /// Whether its ledger is gone too, so that the way out is to archive that.
+    #[serde(skip)]
+    pub(crate) is_orphan: bool,
+}
+
+impl Change {
+    /// The status of what changed, as something that is no longer there.
+    pub fn status(&self, reason: Reason, detail: &str) -> GateStatus {
+        let kind = match reason {
+            Reason::ProtectedChanged => Kind::Path,
+            _ if self.is_orphan => Kind::Orphan,
+            _ => Kind::Missing,
+        };
+        GateStatus::new(kind, &self.ledger, &self.subject, reason).described(&self.title, detail)
+    }
+
+    /// A change that is not to a gate, and that nothing accounts for yet.
+    pub fn new(kind: ChangeKind, subject: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self {
+            ledger: String::new(),
+            kind,
+            subject: subject.into(),
+            title: String::new(),
+            successor: None,
+            unfinished: false,
+            detail: detail.into(),
+            rewrites: Vec::new(),
+            amendment: None,
+            accepted: kind == ChangeKind::Retired,
+            is_orphan: false,
+        }
+    }
+
+    /// The reason and detail that this gives to what changed, or `None` if it is settled.
+    ///
+    /// An amendment settles a change, but giving up unfinished work is a handoff unless another
+    /// gate takes its place.
+    pub(crate) fn standing(&self) -> Option<(Reason, String)> {
+        let gives_up = matches!(
+            self.kind,
+            ChangeKind::Dropped | ChangeKind::Downgraded | ChangeKind::Abandoned
+        );
+        match &self.amendment {
+            // The gate's own ABANDON line speaks for it.
+            _ if self.kind == ChangeKind::Abandoned && self.successor.is_some() => None,
+            _ if !self.accepted => Some((self.kind.reason(), self.detail.clone())),
+            Some(amendment) if gives_up && self.unfinished && amendment.replacement.is_none() => {
+                Some((Reason::Amended, amendment.reason.clone()))
+            }
+            _ => None,
+        }
+    }
+}

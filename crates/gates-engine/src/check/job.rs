@@ -1,0 +1,97 @@
+//! From what is due to commands that have consent.
+
+use gates_core::{Assessment, Gate, Run, Setting};
+use gates_exec::Approved;
+use gates_project::{Circumstances, Finished, Site};
+
+use super::due::{self, Candidate, Grounds, Need};
+use super::{Mode, Name, Refusal, Session};
+use crate::consent::Consent;
+use crate::{Engine, Error};
+
+/// One approved command, with what it takes to judge it.
+#[derive(Clone)]
+pub(super) struct Job {
+    pub path: String,
+    pub gate: Gate,
+    pub approved: Approved,
+    pub site: Site,
+    circumstances: Circumstances,
+    setting: Setting,
+}
+
+impl Job {
+    pub(super) fn new(
+        engine: &Engine<'_>,
+        Candidate { file, gate, .. }: Candidate<'_>,
+        approved: Approved,
+    ) -> Self {
+        let site = engine.site(approved.invocation());
+        let (circumstances, setting) =
+            (engine.circumstances(file, gate, approved.invocation()), engine.setting(&site));
+        Self { path: file.path.clone(), gate: gate.clone(), approved, site, circumstances, setting }
+    }
+
+    pub(super) fn judge(&self, run: Run) -> Finished {
+        let mut finished =
+            Finished::new(self.site.clone(), self.gate.judge(&run, &self.setting), run.output);
+        finished.circumstances = self.circumstances.clone();
+        finished
+    }
+}
+
+/// What a run has consent to do.
+pub(super) struct Plan {
+    pub jobs: Vec<Job>,
+    pub parents: Vec<Name>,
+}
+
+impl Session<'_, '_> {
+    /// Finds or asks for consent to each command that is due.
+    pub(super) fn plan(&mut self, before: &Assessment) -> Result<Plan, Error> {
+        let is_ci = self.mode != Mode::Local;
+        let ran_elsewhere = |Candidate { file, gate, .. }: Candidate<'_>| {
+            let site = self.engine.site(&self.engine.invocation(file, gate, is_ci));
+            self.tracker.last_run(&file.path, &gate.id).is_some_and(|run| run.site != site)
+        };
+        let (distrusts_all, partition) =
+            (self.engine.options.reverify || is_ci, self.mode.partition());
+        let agenda = due::agenda(
+            &self.selection,
+            &Grounds { before, distrusts_all, partition, ran_elsewhere: &ran_elsewhere },
+        );
+
+        let invocations: Vec<_> = agenda
+            .commands
+            .iter()
+            .map(|(one, _)| self.engine.invocation(one.file, one.gate, is_ci))
+            .collect();
+        if self.engine.options.approve {
+            self.engine.store_consent(&invocations, self.observer);
+        }
+        let mut jobs = Vec::new();
+        for ((one, need), invocation) in agenda.commands.into_iter().zip(invocations) {
+            self.elsewhere.extend((need == Need::Elsewhere).then(|| one.name()));
+            if matches!(need, Need::None | Need::Elsewhere) {
+                continue;
+            }
+            self.engine.refuse_reentry(one.file, &invocation)?;
+            let consent = match self.engine.standing_consent(&invocation) {
+                Ok(approved) => Consent::Given(Box::new(approved)),
+                Err(_) if need == Need::IfApproved => continue,
+                Err(lapse) => {
+                    self.engine.ask((one.file, one.gate), invocation, lapse, self.observer)?
+                }
+            };
+            match consent {
+                Consent::Given(approved) => jobs.push(Job::new(self.engine, one, *approved)),
+                Consent::Withheld { lapsed } => {
+                    _ = self
+                        .refused
+                        .insert(one.name(), Refusal { lapsed, must_run: need == Need::Absolute })
+                }
+            }
+        }
+        Ok(Plan { jobs, parents: agenda.parents })
+    }
+}

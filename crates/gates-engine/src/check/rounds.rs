@@ -1,0 +1,94 @@
+//! Runs the jobs, and runs them once more if their inputs did not hold still.
+
+use std::collections::{BTreeSet, HashMap};
+
+use gates_core::text::{list, shell_word};
+use gates_core::{Diagnostic, Facts, LastRun, Round};
+
+use super::due::{self, Candidate};
+use super::job::Job;
+use super::{Mode, Session};
+use crate::{Error, Event};
+
+impl Session<'_, '_> {
+    pub(super) fn run_until_steady(&mut self, jobs: &[Job]) -> Result<(), Error> {
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        self.run_round(jobs, if self.mode == Mode::Local { Round::First } else { Round::Alone })?;
+        let again = if self.has_given_up { Vec::new() } else { self.repeats(jobs)? };
+        if again.is_empty() {
+            return Ok(());
+        }
+        self.observer.event(Event::Planned(again.len()));
+        self.run_round(&again, Round::Repeat)?;
+        let facts = self.facts();
+        let staled = due::in_order(&self.selection).into_iter().filter(|one| is_stale(&facts, one));
+        let restless: BTreeSet<String> =
+            staled.flat_map(|one| self.tracker.changed_inputs(one.file, one.gate)).collect();
+        if let Some(first) = restless.first() {
+            let cause = format!(
+                "{} changed during both runs, so no pass can hold",
+                list(&Vec::from_iter(&restless), 3)
+            );
+            let untrack = format!("git rm --cached {}", shell_word(first));
+            let help = format!(
+                "if a check writes it, give the stale gates `INPUTS: !{first}`, or untrack it: `{untrack}`"
+            );
+            self.diagnostics.push(Diagnostic::warning(cause).with_help(help));
+        }
+        Ok(())
+    }
+
+    fn run_round(&mut self, jobs: &[Job], round: Round) -> Result<(), Error> {
+        self.run_all(jobs);
+        // Nothing that a check started may answer a later run, or write after the look at the files.
+        self.engine.cancel.end_leftovers();
+        let settled = self.tracker.end_round(round);
+        // A pipeline judges the ledgers as they were compared, whatever a check does to them.
+        if self.mode == Mode::Local {
+            self.selection.reload(self.engine.project);
+        }
+        if self.engine.cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(settled?) }
+    }
+
+    /// If the `first` round left any pass stale: those gates, and all that passed in it, since one
+    /// may have set the stage for another or have written the file.
+    fn repeats(&mut self, first: &[Job]) -> Result<Vec<Job>, Error> {
+        let facts = self.facts();
+        let ran: HashMap<(&str, &str), &Job> =
+            first.iter().map(|job| ((&*job.path, &*job.gate.id), job)).collect();
+        let (mut jobs, mut is_needed) = (Vec::new(), false);
+        for one in due::in_order(&self.selection).into_iter().filter(|one| one.gate.check.is_some())
+        {
+            let earlier = ran
+                .get(&(&*one.file.path, &*one.gate.id))
+                .filter(|job| job.gate.definition() == one.gate.definition());
+            let job = match earlier {
+                Some(_) if matches!(last_run(&facts, &one), Some(LastRun::Failed(_))) => None,
+                Some(job) => Some(Job::new(self.engine, one, job.approved.clone())),
+                None if is_stale(&facts, &one) => {
+                    let invocation =
+                        self.engine.invocation(one.file, one.gate, self.mode != Mode::Local);
+                    self.engine.refuse_reentry(one.file, &invocation)?;
+                    self.engine
+                        .standing_consent(&invocation)
+                        .ok()
+                        .map(|approved| Job::new(self.engine, one, approved))
+                }
+                None => None,
+            };
+            is_needed |= job.is_some() && is_stale(&facts, &one);
+            jobs.extend(job);
+        }
+        Ok(if is_needed { jobs } else { Vec::new() })
+    }
+}
+
+fn last_run<'f>(facts: &'f Facts, one: &Candidate<'_>) -> Option<&'f LastRun> {
+    facts.gate(&one.file.path, &one.gate.id)?.last_run.as_ref()
+}
+
+fn is_stale(facts: &Facts, one: &Candidate<'_>) -> bool {
+    one.gate.check.is_some() && matches!(last_run(facts, one), Some(LastRun::InputsChanged(_)))
+}

@@ -1,0 +1,165 @@
+//! The files and ledgers as a task found them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+
+use gates_core::Ledger;
+use gates_core::baseline::{Agreed, Touch};
+
+use super::{Observer, Since};
+use crate::git::Commit;
+use crate::tree::{Changes, Origin};
+use crate::{Error, files, layout};
+
+/// Where ledgers and their archives are, as pathspecs.
+const PLACES: [&str; 4] = [layout::MAIN_LEDGER, "gates", ".gates", ".unlazy"];
+
+/// An origin, and how the work tree differs from it.
+#[derive(Debug)]
+pub(super) struct Footing {
+    pub origin: Origin,
+    pub changes: Changes,
+    /// What the ledgers that have changed held then.
+    ledgers: HashMap<String, Ledger>,
+}
+
+/// The ledgers that one commit touched, as it left them.
+pub(super) struct Step {
+    pub commit: String,
+    pub ledgers: BTreeMap<String, Option<Ledger>>,
+    pub archived: Vec<(String, Ledger)>,
+}
+
+impl Observer<'_, '_> {
+    /// The footing of a task that began at `commit` and made the `own` commits. `None` outside
+    /// git, and before the first commit.
+    pub(super) fn footing(
+        &mut self,
+        commit: &str,
+        own: &[String],
+    ) -> Result<Option<Rc<Footing>>, Error> {
+        let key = (commit.to_owned(), own.to_vec());
+        if let Some(known) = self.by_start.get(&key) {
+            return Ok(known.clone());
+        }
+        let origin = match self.since {
+            Since::Commit { .. } => Some(Origin::at(commit)),
+            _ => self.inputs.tree.origin(commit, own)?,
+        };
+        let footing = origin.map(|origin| self.footing_at(origin)).transpose()?;
+        self.by_start.insert(key, footing.clone());
+        Ok(footing)
+    }
+
+    pub(super) fn footing_at(&mut self, origin: Origin) -> Result<Rc<Footing>, Error> {
+        if let Some(known) = self.footings.iter().find(|known| known.origin == origin) {
+            return Ok(Rc::clone(known));
+        }
+        let tree = &mut self.inputs.tree;
+        let changes = tree.changes(&origin)?;
+        let edited = changes
+            .iter()
+            .filter(|&(path, &touch)| touch != Touch::Added && layout::is_ledger_place(path));
+        let paths: Vec<&String> = edited.map(|(path, _)| path).collect();
+        let texts = tree.ledgers(&Vec::from_iter(paths.iter().map(|path| origin.name(path))))?;
+        let ledgers = paths
+            .into_iter()
+            .zip(texts)
+            .filter_map(|(path, text)| Some((path.clone(), text?)))
+            .collect();
+        let footing = Rc::new(Footing { origin, changes, ledgers });
+        self.footings.push(Rc::clone(&footing));
+        Ok(footing)
+    }
+
+    /// What is not committed.
+    pub(super) fn footing_at_head(&mut self) -> Result<Option<Rc<Footing>>, Error> {
+        let head = self.position.head.clone();
+        head.map_or(Ok(None), |head| self.footing(&head, &[]))
+    }
+
+    /// The ledger at `path` as `footing` has it.
+    pub(super) fn agreed(&mut self, footing: &Footing, path: &str) -> Result<Agreed, Error> {
+        let project = self.inputs.tree.project;
+        let real = files::real_path(&project.root().join(path))
+            .map_or(path.to_owned(), |real| project.relative(&real));
+        let is_ordinary = real == path && layout::is_ledger_place(path);
+        let touch = footing.changes.get(path).or(footing.changes.get(&real));
+        let then = match (touch, footing.ledgers.get(path)) {
+            (Some(Touch::Added), _) => return Ok(Agreed::Absent),
+            (_, Some(ledger)) => Some(ledger.clone()),
+            (None, _) if is_ordinary => {
+                return Ok(if self.is_committed(path)? {
+                    Agreed::Unchanged
+                } else {
+                    Agreed::Absent
+                });
+            }
+            _ if std::path::Path::new(&real).has_root() => None,
+            _ => self.inputs.tree.ledgers(&[footing.origin.name(&real)])?.pop().flatten(),
+        };
+        match (then, touch) {
+            (Some(ledger), Some(_)) => Ok(Agreed::Was(Box::new(ledger))),
+            (Some(_), None) => Ok(Agreed::Unchanged),
+            (None, None) => Ok(Agreed::Absent),
+            (None, Some(_)) => Err(Error::Git {
+                command: "cat-file".into(),
+                cause: format!("it cannot give {}", footing.origin.name(path)),
+            }),
+        }
+    }
+
+    /// Whether HEAD has a ledger at `path`, as it has not if git ignores it.
+    fn is_committed(&mut self, path: &str) -> Result<bool, Error> {
+        if self.committed.is_none() {
+            let list =
+                [&["ls-tree", "-r", "-z", "--name-only", "HEAD", "--"], PLACES.as_slice()].concat();
+            let paths: BTreeSet<String> = self
+                .inputs
+                .tree
+                .recall("ledger paths", |_, git| Ok(git.fields(&list)?.into_iter().collect()))?;
+            self.committed = Some(paths);
+        }
+        Ok(self.committed.as_ref().is_some_and(|paths| paths.contains(path)))
+    }
+
+    /// The commits after `commit` that touch a ledger, oldest first.
+    pub(super) fn commits_since(&mut self, commit: &str) -> Result<Vec<Commit>, Error> {
+        let Some(head) = self.position.head.clone().filter(|head| head != commit) else {
+            return Ok(Vec::new());
+        };
+        let named = self.selection.files().iter().map(|file| file.path.as_str());
+        let elsewhere = named.filter(|path| {
+            !layout::is_ledger_place(path) && !std::path::Path::new(path).has_root()
+        });
+        let args: Vec<&str> =
+            [&head, "--not", commit, "--"].into_iter().chain(PLACES).chain(elsewhere).collect();
+        self.inputs.tree.log(&args)
+    }
+
+    /// What each of those commits did to the ledgers that are `wanted`, and to the archive.
+    pub(super) fn steps_since(
+        &mut self,
+        commit: &str,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Step>, Error> {
+        let mut commits = self.commits_since(commit)?;
+        commits.retain(|commit| commit.paths.iter().any(|path| wanted(path)));
+        commits.iter_mut().for_each(|commit| {
+            commit.paths.retain(|path| wanted(path) || layout::is_archived(path))
+        });
+        let names = commits
+            .iter()
+            .flat_map(|commit| commit.paths.iter().map(|path| Origin::at(&commit.id).name(path)));
+        let mut texts = self.inputs.tree.ledgers(&Vec::from_iter(names))?.into_iter();
+        let steps = commits.into_iter().map(|commit| {
+            let touched = commit.paths.into_iter().zip(texts.by_ref());
+            let (archived, ledgers): (BTreeMap<_, _>, _) =
+                touched.partition(|(path, _)| layout::is_archived(path));
+            let archived =
+                archived.into_iter().filter_map(|(path, ledger)| Some((path, ledger?))).collect();
+            Step { commit: commit.id, ledgers, archived }
+        });
+        Ok(steps.collect())
+    }
+}

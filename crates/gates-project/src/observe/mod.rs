@@ -1,0 +1,176 @@
+//! Reads all that a comparison needs: what is remembered, what git holds, and the protected files.
+//! [`gates_core::baseline`] then decides what it means.
+
+mod baseline;
+mod evidence;
+mod footing;
+mod gates;
+mod guard;
+mod memory;
+mod whereabouts;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+
+use gates_core::baseline::{Agreed, Baseline, Now, Placed, Rigour, Seen};
+use gates_core::{Assessment, Comparison, Diagnostic, Ledger};
+
+use self::baseline::Start;
+pub(crate) use self::evidence::cited_key;
+use self::footing::Footing;
+pub(crate) use self::gates::Scrutiny;
+pub use self::gates::cannot_fail;
+pub(crate) use self::memory::Memory;
+use crate::inputs::Inputs;
+use crate::records::GateRuns;
+use crate::tree::Position;
+use crate::{Error, Records, Selection};
+
+/// Where the baseline comes from.
+#[derive(Clone, Debug)]
+pub(crate) enum Since {
+    /// There is none.
+    Nothing,
+    /// Each task's own start, as the local records have it.
+    Memory,
+    /// This commit, for a reviewer.
+    Commit { commit: String, rigour: Rigour },
+    /// What a plan handed out.
+    Handout(Box<Handout>),
+}
+
+/// A ledger as a plan handed it to a worker.
+#[derive(Clone, Debug)]
+pub struct Handout {
+    /// Its path.
+    pub path: String,
+    /// What it held.
+    pub ledger: Ledger,
+    /// The commit at which the worker's own work tree parted, if it has one.
+    pub commit: Option<String>,
+}
+
+/// One look at a project.
+pub(crate) struct Observer<'a, 'p> {
+    pub inputs: &'a mut Inputs<'p>,
+    pub records: &'a Records,
+    pub selection: &'a Selection,
+    pub since: &'a Since,
+    pub memory: Memory,
+    position: Position,
+    footings: Vec<Rc<Footing>>,
+    /// By the commit at which a task began, and its own commits.
+    by_start: HashMap<(String, Vec<String>), Option<Rc<Footing>>>,
+    /// The paths in the places of ledgers that HEAD holds.
+    committed: Option<BTreeSet<String>>,
+    /// By ledger: how HEAD has it, and the footing of its last commit.
+    dates: HashMap<String, (Agreed, Option<Rc<Footing>>)>,
+    starts: BTreeMap<String, Start>,
+    /// Runs whose gate has since been renamed or moved.
+    orphans: Option<Vec<GateRuns>>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// What a comparison found, with what it rested on.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Compared {
+    pub baseline: Baseline,
+    pub comparison: Comparison,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a, 'p> Observer<'a, 'p> {
+    pub(crate) fn new(
+        inputs: &'a mut Inputs<'p>,
+        records: &'a Records,
+        selection: &'a Selection,
+        since: &'a Since,
+    ) -> Result<Self, Error> {
+        let (position, memory) = match since {
+            Since::Memory | Since::Handout(_) => {
+                (inputs.tree.position()?, Memory::open(&mut inputs.tree, records)?)
+            }
+            Since::Commit { .. } => (inputs.tree.position()?, Memory::default()),
+            Since::Nothing => Default::default(),
+        };
+        let (footings, by_start, committed, dates, starts, orphans, diagnostics) =
+            Default::default();
+        Ok(Self {
+            inputs,
+            records,
+            selection,
+            since,
+            memory,
+            position,
+            footings,
+            by_start,
+            committed,
+            dates,
+            starts,
+            orphans,
+            diagnostics,
+        })
+    }
+
+    /// Holds the selection against its baseline.
+    pub(crate) fn compare(&mut self) -> Result<Compared, Error> {
+        if matches!(self.since, Since::Nothing) {
+            return Ok(Compared::default());
+        }
+        let mut baseline = self.baseline()?;
+        let (selection, archived) = (self.selection, self.archived()?);
+        let compare = |baseline: &Baseline, others: &Selection| {
+            let files = others
+                .files()
+                .iter()
+                .chain(selection.files())
+                .filter(|file| file.ledger.is_valid());
+            let mut now = Now::of(files.map(|file| (file.path.as_str(), &file.ledger)));
+            now.archived.extend(
+                archived.iter().map(|file| Placed { path: &file.path, ledger: &file.ledger }),
+            );
+            baseline.compare(&now)
+        };
+        let mut comparison = compare(&baseline, self.selection);
+        // Only a loss makes it worth reading the other ledgers, and asking git where a gate has gone.
+        if comparison.changes.iter().any(|change| !change.accepted) {
+            let others = self.inputs.tree.project.all_ledgers(None)?;
+            for file in others.files().iter().filter(|file| file.ledger.is_valid()) {
+                if !baseline.tasks.contains_key(&file.path) {
+                    baseline
+                        .bystanders
+                        .insert(file.path.clone(), self.task(&file.path, Some(&file.ledger))?);
+                }
+            }
+            for (path, task) in &mut baseline.tasks {
+                if baseline.rigour == Rigour::Working && comparison.unexplained.contains(path) {
+                    task.whereabouts = Some(self.whereabouts(path)?);
+                }
+            }
+            comparison = compare(&baseline, &others);
+        }
+        Ok(Compared { baseline, comparison, diagnostics: std::mem::take(&mut self.diagnostics) })
+    }
+
+    /// What to remember of each ledger, given where the `loaded` gates stand.
+    pub(crate) fn memories(
+        &mut self,
+        loaded: &Assessment,
+    ) -> Result<BTreeMap<String, Seen>, Error> {
+        let mut memories = self.compare()?.comparison.memories(loaded);
+        for (path, seen) in memories.iter_mut().filter(|(_, seen)| !seen.is_blank()) {
+            let ledger = self.selection.file(path).map(|file| &file.ledger);
+            self.note_start(path, ledger, seen)?;
+            ledger
+                .map(|ledger| self.take_in_protected(path, ledger, &mut seen.protected))
+                .transpose()?;
+        }
+        self.end_earlier_tasks(&mut memories)?;
+        Ok(memories)
+    }
+
+    /// Whether the ledger at `path` was known here before this look.
+    fn remembers(&self, path: &str) -> bool {
+        self.starts.get(path).is_some_and(|start| start.is_remembered)
+    }
+}
