@@ -41,6 +41,8 @@ mod prove_repositories;
 #[cfg(unix)]
 mod reading;
 #[cfg(unix)]
+mod released;
+#[cfg(unix)]
 mod remedies;
 mod sandbox;
 #[cfg(unix)]
