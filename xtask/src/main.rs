@@ -7,7 +7,10 @@ mod bench;
 mod cases;
 mod clients;
 mod fuzz;
+#[cfg(unix)]
+mod model;
 mod package;
+#[cfg(unix)]
 mod stress;
 mod targets;
 mod workspace;
@@ -31,8 +34,9 @@ enum Task {
     Fuzz(fuzz::Fuzz),
     /// Verify the packages, and install from them and from git
     Package,
-    /// Kill `gates check` at random moments, and try each limit under a memory cap
-    Stress,
+    /// Play random histories, kill `gates check` at random moments, and try each limit
+    #[cfg(unix)]
+    Stress(stress::Stress),
     /// Run clippy and the portable tests for Windows, under Wine
     Windows(targets::Windows),
 }
@@ -46,7 +50,8 @@ fn main() -> anyhow::Result<()> {
         Task::Cross => targets::cross(),
         Task::Fuzz(task) => task.run(),
         Task::Package => package::run(),
-        Task::Stress => stress::run(),
+        #[cfg(unix)]
+        Task::Stress(task) => task.run(),
         Task::Windows(task) => task.run(),
     }
 }

@@ -1,10 +1,12 @@
-//! `cargo xtask stress`: kills at random moments, and each stated limit under a memory cap.
+//! `cargo xtask stress`: random histories, kills at random moments, and each stated limit under
+//! a memory cap.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
 use duct::{Expression, cmd};
 
 const KILLS: u32 = 200;
@@ -41,10 +43,44 @@ impl Project {
     }
 }
 
-pub(crate) fn run() -> Result<()> {
-    let binaries = crate::workspace::build(true)?;
-    kills(&binaries)?;
-    limits(&binaries)
+#[derive(Args)]
+pub(crate) struct Stress {
+    /// Do only this part
+    #[arg(long)]
+    only: Option<Part>,
+    /// How many random histories to play
+    #[arg(long, default_value_t = 10_000)]
+    histories: u64,
+    /// The seed of the first
+    #[arg(long, default_value_t = 0)]
+    first_seed: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Histories,
+    Kills,
+    Limits,
+}
+
+impl Stress {
+    pub(crate) fn run(self) -> Result<()> {
+        let parts = Part::value_variants().iter();
+        parts.filter(|&&part| self.only.is_none_or(|only| only == part)).try_for_each(|part| {
+            match part {
+                Part::Histories => self.play_histories(),
+                Part::Kills => kills(&crate::workspace::build(true)?),
+                Part::Limits => limits(&crate::workspace::build(true)?),
+            }
+        })
+    }
+
+    fn play_histories(&self) -> Result<()> {
+        let seeds = self.first_seed..self.first_seed.saturating_add(self.histories);
+        let tally = crate::model::play(seeds)?;
+        println!("{} histories broke no law: {tally}\n", self.histories);
+        Ok(())
+    }
 }
 
 /// A gate has finished once the next one has started, or its PASS line has been printed.
