@@ -45,6 +45,8 @@ mod prove_repositories;
 #[cfg(unix)]
 mod reading;
 #[cfg(unix)]
+mod released;
+#[cfg(unix)]
 mod remedies;
 #[cfg(unix)]
 mod repositories;
