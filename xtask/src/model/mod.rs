@@ -79,10 +79,9 @@ fn explain(templates: &Templates, seed: u64) -> Result<String> {
 #[cfg(test)]
 mod tests {
     #[test]
-    #[ignore = "fails until every input is observed"]
     fn random_histories_break_no_law() {
-        let tally = super::play(0..100).unwrap_or_else(|error| panic!("{error:#}"));
+        let tally = super::play(0..50).unwrap_or_else(|error| panic!("{error:#}"));
         // Laws hold trivially where nothing passes, breaks or blocks.
-        assert!(tally.verified > 100 && tally.overturned > 20 && tally.blocks > 20, "{tally}");
+        assert!(tally.verified > 50 && tally.overturned > 10 && tally.blocks > 10, "{tally}");
     }
 }

@@ -185,9 +185,9 @@ impl<'a> Player<'a> {
         };
         if timing == Timing::AfterItReads {
             let run = check.run(&self.tree);
-            return self.edit(edit).and(run);
+            return self.interfere(edit).and(run);
         }
-        let old = self.edit(edit)?;
+        let old = self.interfere(edit)?;
         let run = check.run(&self.tree);
         // A file that comes and goes leaves nothing by which it could be known.
         if let Some(old) = old.filter(|old| timing == Timing::Fleeting && old.text.is_some()) {
@@ -196,6 +196,18 @@ impl<'a> Player<'a> {
             fs::File::open(self.tree.root.join(old.path))?.set_modified(SystemTime::now())?;
         }
         run
+    }
+
+    /// An ignored file that appears during a run counts as the run's own, so nobody else adds one.
+    fn interfere(&self, edit: Edit) -> Result<Option<Snapshot>> {
+        let old = self.edit(edit)?;
+        if let Some(absence) = old.as_ref().filter(|old| old.text.is_none())
+            && self.tree.read(absence.path).is_some()
+            && !self.tree.shows_any(&[absence.path])?
+        {
+            absence.restore(&self.tree)?;
+        }
+        Ok(old)
     }
 
     fn stop(&mut self) -> Result<()> {

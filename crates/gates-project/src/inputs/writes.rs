@@ -7,7 +7,7 @@ use gates_core::{ByProducts, GlobList, Round, Write};
 use super::named::GIT_STATE;
 use super::{BY_PRODUCTS, Choice, Inputs, Named, Print, files_in};
 use crate::tree::{Moment, Sight, mark};
-use crate::{Error, Records};
+use crate::{Error, Records, files};
 
 /// The writes of one round that the checks cannot be credited with.
 #[derive(Debug, Default)]
@@ -72,14 +72,25 @@ impl Inputs<'_> {
         self.tree.include(&Vec::from_iter(before.paths().cloned()));
         let nothing = Sight::default();
         let written = self.tree.now.paths().filter_map(|path| {
-            let (then, now) = (before.get(path).unwrap_or(&nothing), self.tree.now.get(path)?);
-            let is_ignored = listing.position(path).is_none() && now.content.is_some();
-            let write = || Write {
-                path: path.clone(),
-                held: then.content,
-                holds: now.content,
-                is_work: listing.is_tracked(path) || before.was_tracked(path),
-                is_ignored,
+            // A later gate may have looked at a new file, which was still not there at the start.
+            let is_new = listing.position(path).is_some() && before.did_not_list(path);
+            let then = before.get(path).filter(|_| !is_new).unwrap_or(&nothing);
+            let now = self.tree.now.get(path)?;
+            let write = || {
+                // Git knows a file in a linked folder by its real path.
+                let real = files::real_path(&self.tree.project.root().join(path)).ok();
+                let real = real.and_then(|real| self.locate(&real));
+                let mut names = [path].into_iter().chain(&real);
+                Write {
+                    path: path.clone(),
+                    held: then.content,
+                    holds: now.content,
+                    is_work: names
+                        .clone()
+                        .any(|it| listing.is_tracked(it) || before.was_tracked(it)),
+                    is_ignored: now.content.is_some()
+                        && names.all(|it| listing.position(it).is_none()),
+                }
             };
             ((then.stamp, then.content) != (now.stamp, now.content)).then(write)
         });

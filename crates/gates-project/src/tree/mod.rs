@@ -44,6 +44,11 @@ impl Moment {
         self.others.get(path).or_else(listed)
     }
 
+    /// Whether the work tree was listed, and `path` was not in it.
+    pub(crate) fn did_not_list(&self, path: &str) -> bool {
+        self.listing.as_ref().is_some_and(|listing| listing.position(path).is_none())
+    }
+
     pub(crate) fn was_tracked(&self, path: &str) -> bool {
         self.listing.as_ref().is_some_and(|listing| listing.is_tracked(path))
     }
