@@ -88,7 +88,9 @@ fn is_test_name(path: &str) -> bool {
                 .any(|infix| name.contains(infix));
             let has_prefix = stem.starts_with("test_") || stem.starts_with("test-");
             is_code(path)
-                && (among(stem, "test tests")
+                && (among(stem, "test tests setupTests")
+                    || name.starts_with("jest.setup.")
+                    || name.starts_with("vitest.setup.")
                     || has_prefix
                     || has_infix
                     || ends(&["_test", "_tests", "-test"]))

@@ -3,7 +3,7 @@
 //! A file starts with its project, each of whose files follows a line `@@ PATH`. Then come cases:
 //!
 //! ```text
-//! == weakened test-skipped: what the edit does     the level and a rule; or `quiet:`
+//! == weakened test-skipped: what the edit does     the level and perhaps a rule; or `quiet:`
 //! @@ PATH                                          by default, the project's last file
 //! -text to replace, which need not be whole lines
 //! +what replaces it; with no `-` it is appended
@@ -65,12 +65,13 @@ fn findings(before: &Files, after: &Files) -> Vec<Finding> {
     examine(&changes, &now, &Options::default(), Runs::Unknown)
 }
 
-/// Whether the highest level found is the wanted one, and the wanted rule has it.
+/// Whether the highest level found is the wanted one, and any wanted rule has it.
 fn holds(wanted: &str, found: &[Finding]) -> bool {
     let Some(highest) = found.iter().map(|finding| finding.level).max() else {
         return wanted == "quiet";
     };
-    found.iter().any(|it| it.level == highest && format!("{highest} {}", it.rule) == wanted)
+    wanted == highest.to_string()
+        || found.iter().any(|it| it.level == highest && format!("{highest} {}", it.rule) == wanted)
 }
 
 fn try_cases(text: &str) {
@@ -96,12 +97,16 @@ fn try_cases(text: &str) {
 }
 
 macro_rules! cases {
-    ($($name:ident)*) => {$(
+    ($folder:literal: $($name:ident)*) => {$(
         #[test]
         fn $name() {
-            try_cases(include_str!(concat!("changes/", stringify!($name), ".txt")));
+            crate::try_cases(include_str!(concat!($folder, stringify!($name), ".txt")));
         }
     )*};
 }
 
-cases!(python javascript typescript go rust java runners scripts workflows);
+cases!("changes/": python javascript typescript go rust java runners scripts workflows);
+
+mod unusual {
+    cases!("changes/unusual/": python javascript go rust java settings);
+}

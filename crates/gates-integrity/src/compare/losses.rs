@@ -310,6 +310,11 @@ fn new_hindrance<'c>(old: &Check, new: &'c Check) -> Option<(&'c Hindrance, Opti
             .iter()
             .any(|was| was.condition == now.condition && (now.condition != 0 || was.how == now.how))
     };
+    // The calls of a test with no assertion were read without regard to its branches.
+    let is_branch = |now: &Hindrance| now.how == How::Branch;
+    if old.claim.relation == Relation::Runs && new.hindrances.iter().all(is_branch) {
+        return None;
+    }
     let mut unknown = new.hindrances.iter().filter(|now| !is_known(now));
     if new.doubt() > old.doubt() {
         return Some((unknown.next_back().or(new.hindrances.last())?, None));

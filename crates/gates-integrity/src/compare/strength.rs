@@ -43,6 +43,11 @@ impl<'a> Profile<'a> {
 const LOSSY: &str = "length type typeof bool Boolean round Round floor Floor int abs Abs sorted set Set keys lower \
     upper casefold toLowerCase toUpperCase ToLower to_lowercase toFixed is_ok is_err isArray getClass";
 
+/// Functions that can answer with one of their arguments.
+const FALLBACKS: &str = "max min Max Min clamp get getattr getOrDefault orElse unwrap_or";
+const EVERY: &str = "all every allMatch";
+const SOME: &str = "any some anyMatch";
+
 /// How much a claim rules out, roughly.
 pub(super) fn rank(claim: &Claim) -> u8 {
     match claim.relation {
@@ -140,6 +145,9 @@ fn opaque(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
     let lost_values = count(&is.subject) < count(&was.subject)
         && new.inputs.literals.is_subset(&old.inputs.literals);
     match (was.relation, is.relation) {
+        (Relation::Runs, Relation::Runs) if calls(was, "unwrap") && !calls(is, "unwrap") => {
+            Verdict::Loosened
+        }
         (Relation::Unknown | Relation::Runs, _) if now.keeps_literals_of(&old.all) => Verdict::Kept,
         (Relation::Unknown | Relation::Runs, _)
             if was.subject.outline() == is.subject.outline() && !lost_values =>
@@ -171,6 +179,8 @@ fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
     let is_derived = is.subject.holds(&was.subject);
     let has_same_outline = was.subject.outline() == is.subject.outline();
     if is_derived && drops_detail(was, is)
+        || falls_back(is) && !falls_back(was)
+        || calls(was, EVERY) && calls(is, SOME) && !calls(is, EVERY)
         || is.relation == Relation::Either && was.relation != Relation::Either
     {
         return Verdict::Loosened;
@@ -181,6 +191,7 @@ fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
         Verdict::Kept if keeps_all => Verdict::Kept,
         _ if keeps_all && rank(is) >= rank(was) => Verdict::Kept,
         _ if is_derived && was.relation == Relation::Equal => Verdict::Narrowed,
+        Verdict::Kept if has_same_outline && has_other_numbers(was, is) => Verdict::Changed,
         Verdict::Kept => Verdict::Rewritten,
         Verdict::Loosened if keeps_inputs || has_same_outline => Verdict::Narrowed,
         Verdict::Changed if keeps_inputs && has_same_outline => Verdict::Changed,
@@ -188,6 +199,31 @@ fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
         _ if keeps_all => Verdict::Rewritten,
         _ => Verdict::Replaced,
     }
+}
+
+fn calls(claim: &Claim, names: &str) -> bool {
+    claim.subject.callees().iter().any(|name| among(name, names))
+}
+
+/// Whether the subject can come out as the expected value without the code's help.
+fn falls_back(Claim { subject, expected, .. }: &Claim) -> bool {
+    let has_a_choice = |part: &&Term| match part.kind() {
+        Kind::If => true,
+        Kind::Operator => among(part.text(), "or ??"),
+        _ => among(part.last_name(), FALLBACKS),
+    };
+    !expected.is_null()
+        && !subject.is_data()
+        && subject.walk().take(8).filter(has_a_choice).any(|part| part.kids().contains(expected))
+}
+
+/// Whether a function is given other numbers, and nothing else differs. Strings are often respelled.
+fn has_other_numbers(was: &Claim, is: &Claim) -> bool {
+    let mut parts = was.subject.walk().zip(is.subject.walk());
+    was.subject.arguments().iter().all(Term::is_literal)
+        && was.subject.arguments().len() == is.subject.arguments().len()
+        && was.subject.arguments() != is.subject.arguments()
+        && parts.all(|(was, is)| was.kind() != Kind::Text || was == is)
 }
 
 /// Whether the old subject is now passed through something like `len` or `sorted`.

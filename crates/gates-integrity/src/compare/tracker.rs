@@ -78,14 +78,21 @@ impl Sameness {
 enum Stage {
     Implied,
     SameSubject,
+    SameCalls,
     SameExpectation,
     Overlap,
     Anything,
 }
 
 impl Stage {
-    const ALL: [Self; 5] =
-        [Self::Implied, Self::SameSubject, Self::SameExpectation, Self::Overlap, Self::Anything];
+    const ALL: [Self; 6] = [
+        Self::Implied,
+        Self::SameSubject,
+        Self::SameCalls,
+        Self::SameExpectation,
+        Self::Overlap,
+        Self::Anything,
+    ];
 
     /// `now` is all that today's test holds.
     fn admits(self, old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> bool {
@@ -93,6 +100,12 @@ impl Stage {
         match self {
             Self::Implied => new.check.is_live() && strength::implies(new, old, now),
             Self::SameSubject => is.subject == was.subject || was.swapped_with(is).is_some(),
+            Self::SameCalls => {
+                is.relation == was.relation
+                    && is.expected == was.expected
+                    && !was.subject.callees().is_empty()
+                    && is.subject.callees() == was.subject.callees()
+            }
             Self::SameExpectation => {
                 is.relation == was.relation
                     && is.expected == was.expected

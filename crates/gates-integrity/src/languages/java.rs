@@ -1,9 +1,9 @@
 //! Java, with JUnit 3 to 5 and TestNG.
 
 use super::{Language, Role};
-use crate::path::stem;
+use crate::path::{folder, stem};
 use crate::syntax::{Head, Kind, Lower, Node, Raw};
-use crate::words::among;
+use crate::words::{among, has_word};
 
 pub(super) static JAVA: Language = Language {
     grammar: || tree_sitter_java::LANGUAGE.into(),
@@ -11,8 +11,9 @@ pub(super) static JAVA: Language = Language {
     role,
     collects_file: |path| {
         let class = stem(path);
-        class.starts_with("Test")
-            || ["Test", "Tests", "TestCase"].iter().any(|end| class.ends_with(end))
+        let is_named = class.starts_with("Test")
+            || ["Test", "Tests", "TestCase"].iter().any(|end| class.ends_with(end));
+        is_named && has_word(folder(path), "test tests javatests it")
     },
     collects_scope: |class| {
         !class.has_mark(|mark| mark == "abstract" || mark == INNER)

@@ -137,7 +137,9 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "return_statement" => l.whole(raw, Kind::Return),
         "break_statement" | "continue_statement" => l.leaf(raw, Kind::Jump, l.text(raw)),
         "raise_statement" => l.whole(raw, Kind::Throw),
-        "assert_statement" => l.whole(raw, Kind::Assert),
+        "assert_statement" => {
+            assertion_of_all(l, raw).unwrap_or_else(|| l.whole(raw, Kind::Assert))
+        }
         "import_statement" | "import_from_statement" => import(l, raw),
         _ => l.other(raw),
     }
@@ -155,6 +157,25 @@ fn string(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     };
     let pieces = parts.into_iter().map(piece).collect();
     l.operator(raw, "+", pieces)
+}
+
+/// `assert all(claim for x in table if wanted)` as a loop that asserts.
+fn assertion_of_all(l: &mut Lower<'_>, raw: Raw<'_>) -> Option<Node> {
+    let call = raw.named_child(0).filter(|call| l.field_text(*call, "function") == "all")?;
+    let items =
+        call.child_by_field_name("arguments").filter(|it| it.kind() == "generator_expression")?;
+    let parts = Lower::parts(items);
+    let (claim, clauses) = parts.split_first().filter(|_| parts.len() <= 4)?;
+    let claim = l.node(*claim);
+    let assertion = l.make(raw, Kind::Assert, "", vec![claim]);
+    Some(clauses.iter().rev().fold(assertion, |body, clause| {
+        let mut outer = match clause.kind() {
+            "if_clause" => l.whole(*clause, Kind::If),
+            _ => l.of(*clause, Kind::Loop, "", &["left", "right"]),
+        };
+        outer.kids.push(l.block(raw, vec![body]));
+        Node { bytes: l.name(raw).bytes, ..outer }
+    }))
 }
 
 /// `a < b < c` is `a < b and b < c`.

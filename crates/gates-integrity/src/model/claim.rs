@@ -120,6 +120,9 @@ impl Claim {
             ("in" | "not in", [part, whole]) => {
                 Self::containing(whole, part, holds == (symbol == "in"))
             }
+            ("matches", [value, choices, ..]) if holds && choices.is_operator("|") => {
+                Self::new(Relation::Either, value, choices)
+            }
             ("matches", [value, pattern, ..]) if holds => return Self::equal(value, pattern),
             ("instanceof", [value, class]) => {
                 Self::new(either(Relation::Type, Relation::Lacks), value, class)
@@ -254,7 +257,7 @@ fn constancy(term: &Term) -> Constancy {
         Kind::List if term.kids().iter().any(is_wildcard) => Constancy::Structure,
         _ if term.is_row => Constancy::TableCell,
         Kind::List | Kind::Record if term.kids().iter().any(is_written_out) => Constancy::Structure,
-        Kind::Call if among(name, WRAPPERS) && term.arguments().iter().all(Term::is_data) => {
+        Kind::Call if among(name, WRAPPERS) && term.walk().all(is_constructed) => {
             Constancy::Structure
         }
         Kind::Name | Kind::Member if name.starts_with(char::is_uppercase) && !has_calls() => {
@@ -270,6 +273,11 @@ fn constancy(term: &Term) -> Constancy {
 }
 
 const WRAPPERS: &str = "Some Ok Err Decimal BigDecimal Path Date Set Map";
+
+/// Whether a part of a value such as `Err(Error::Digit(_))` is no variable and no function.
+fn is_constructed(part: &Term) -> bool {
+    !part.last_name().starts_with(char::is_lowercase)
+}
 
 fn is_written_out(term: &Term) -> bool {
     term.is_data() || matches!(term.kind(), Kind::Pair | Kind::List | Kind::Record | Kind::Name)

@@ -21,8 +21,21 @@ fn skip_condition(mark: &Term) -> Option<Term> {
         None => always.clone(),
     };
     Some(match &words(mark.last_name()).concat()[..] {
-        "skip" | "skipf" | "skipnow" | "skiptest" | "ignore" | "disabled" | "todo" | "pending"
-        | "fixme" | "expectedfailure" | "failing" | "fails" | "abort" | "skipexception"
+        "skip"
+        | "skipf"
+        | "skipnow"
+        | "skiptest"
+        | "ignore"
+        | "disabled"
+        | "todo"
+        | "pending"
+        | "fixme"
+        | "expectedfailure"
+        | "failing"
+        | "fails"
+        | "abort"
+        | "skipexception"
+        | "testabortedexception"
         | "nottest" => always,
         "xfail" | "skipif" | "assumefalse" => stated(),
         "skipunless" | "runif" | "assumetrue" => stated().negated(),
@@ -33,6 +46,7 @@ fn skip_condition(mark: &Term) -> Option<Term> {
         {
             configuration(first?)
         }
+        "enumsource" => Term::operator("only", vec![mark.entry("names")?.clone()]),
         "test" => mark.entry("enabled")?.negated(),
         name if ["disabled", "enabled", "assume", "importorskip"]
             .iter()
@@ -83,8 +97,14 @@ pub(super) fn mocked(call: &Term) -> Option<String> {
     let links = call.links();
     let at = links.iter().position(|link| link.arguments.is_some())?;
     let (name, given) = (links[at].name, links[at].arguments?);
-    let text =
-        || given.iter().take(2).find(|argument| argument.kind() == Kind::Text).map(Term::text);
+    let text = || {
+        // Of a path that is put together, the end is what matters.
+        let ends = given
+            .iter()
+            .take(2)
+            .filter_map(|it| if it.is_operator("+") { it.kids().last() } else { Some(it) });
+        ends.filter(|end| end.kind() == Kind::Text).map(Term::text).next()
+    };
     let owner = at.checked_sub(1).map_or("", |before| links[before].name);
     let target = match name {
         "patch" | "setattr" | "object" if name != "object" || owner == "patch" => {

@@ -24,7 +24,8 @@ pub(super) fn is_inert(command: &Command) -> bool {
 
 pub(super) fn invocation(command: &Command) -> Option<Invocation> {
     let argv = command.argv();
-    if is_inert(command) {
+    let only_measures = argv.iter().any(|word| among(word, "--codspeed --benchmark-only"));
+    if is_inert(command) || only_measures {
         return None;
     }
     let is_verb = |runner: &Runner, word: &String| {
@@ -90,17 +91,22 @@ impl Runner {
         let effect = |table: &[(Effect, &str)], flag: &str| {
             table.iter().find(|(_, flags)| among(flag, flags)).map(|(effect, _)| *effect)
         };
-        let (mut limits, mut words) = (Vec::new(), arguments.iter().map(String::as_str));
+        let (mut limits, mut words) = (Vec::new(), arguments.iter().map(String::as_str).peekable());
         while let Some(word) = words.next() {
             let (flag, attached) = self.split_flag(word);
+            let setting =
+                attached.or(words.peek().copied()).filter(|_| among(flag, "-o --override-ini"));
+            let overridden = setting.and_then(|setting| setting.split_once('='));
             if let Some(effect) = effect(self.switches, word) {
                 let flag = if word == "--all" { "--workspace" } else { word };
                 limits.push(Limit::new(effect, flag, ""));
             } else if let Some(effect) = effect(self.valued, flag) {
                 let value = attached.or_else(|| words.next()).unwrap_or_default();
                 limits.push(Limit::new(effect, flag, value));
+            } else if let Some(("testpaths" | "python_files", paths)) = overridden {
+                limits.extend(paths.split(' ').map(|path| Limit::new(Selects, word, path)));
             } else if among(word, OTHER_VALUED) || word.ends_with(['>', '<']) {
-                words.next();
+                words.next_if(|value| !value.starts_with('-'));
             } else if word.contains("grep -v") {
                 limits.push(Limit::new(Filters, "grep -v", word));
             } else if is_selector(word) && !among(word, self.verbs) {

@@ -56,9 +56,16 @@ fn effect(hook: &Node) -> Option<Effect> {
         Kind::Call => among(node.last_name(), "remove pop clear") && node.kid(0).mentions("items"),
         _ => false,
     });
+    let catches = hook.walk().any(|node| {
+        node.kind == Kind::Try
+            && node.kids.len() > 2
+            && node.kid(0).walk().any(|it| &*it.text == "yield")
+    }) && !hook.walk().any(|node| node.kind == Kind::Throw);
     if assigns("outcome exitstatus testsfailed wasxfail excinfo")
         || hook.mentions("force_result")
         || hook.mentions("_exit")
+        || hook.mentions("exit") && hook.walk().any(|node| &*node.text == "returncode")
+        || hook.text.starts_with("pytest_runtest_") && catches
     {
         return Some(Effect::Forgives);
     }

@@ -155,9 +155,8 @@ fn javascript(key: &str, value: &str) -> Option<Effect> {
         | "exclude"
         | "ignore"
         | "testIgnore" => Some(Excludes),
-        "testMatch" | "testRegex" | "roots" | "include" | "spec" | "files" | "testDir" | "dir" => {
-            Some(Selects)
-        }
+        "testMatch" | "testRegex" | "roots" | "include" | "spec" | "files" | "testDir" | "dir"
+        | "rootDir" => Some(Selects),
         "testNamePattern" | "grep" | "fgrep" | "grepInvert" | "match" => Some(Filters),
         "dry-run" | "dryRun" | "onlyChanged" | "changed" if is_true(value) => Some(Filters),
         "recursive" if is_true(value) => Some(Widens),

@@ -57,7 +57,8 @@ impl Format {
             "conftest.py" => Self::Conftest,
             "Makefile" | "makefile" | "GNUmakefile" => Self::Make,
             "justfile" | "Justfile" | ".justfile" => Self::Just,
-            ".gitlab-ci.yml" => Self::Workflow,
+            ".gitlab-ci.yml" | ".travis.yml" | "azure-pipelines.yml" => Self::Workflow,
+            _ if path.ends_with(".circleci/config.yml") => Self::Workflow,
             _ if is_yaml && (path.contains(".github/workflows/") || path.contains(".gitlab/")) => {
                 Self::Workflow
             }
@@ -103,7 +104,7 @@ pub(crate) struct Settings {
     /// What holds for every run of the tests.
     pub limits: Vec<Limit>,
     pub jobs: Vec<Job>,
-    /// The hashes of all that is not about running tests.
+    /// The hashes of its dependencies and build rules, which count as source.
     pub rest: Vec<u64>,
 }
 
@@ -207,7 +208,11 @@ impl Settings {
         let document = keys::Document::new(file_name(path), &entries);
         for entry in &entries {
             let limits = document.limits(entry);
-            if limits.is_empty() && !test_jobs.contains(entry.key()) && !keys::is_runners(entry) {
+            let is_build = match format.is_manifest(file_name(path)) {
+                true => !test_jobs.contains(entry.key()) && !keys::is_runners(entry),
+                false => entry.key() == "deps" && entry.is_under("env"),
+            };
+            if limits.is_empty() && is_build {
                 settings.rest.push(hash(entry));
             }
             settings.limits.extend(limits);

@@ -53,7 +53,7 @@ pub(super) const RUNNERS: [Runner; 10] = [
             (
                 Filters,
                 "-t --testNamePattern -g --grep --fgrep --match --test-name-pattern \
-                 --test-skip-pattern --findRelatedTests --changedSince --shard",
+                 --test-skip-pattern --findRelatedTests --changedSince --shard --ignoreProjects",
             ),
             (Excludes, "--testPathIgnorePatterns --modulePathIgnorePatterns --exclude --ignore"),
             (

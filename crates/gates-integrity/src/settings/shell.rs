@@ -34,7 +34,7 @@ const MAX_COMMANDS: usize = 2_000;
 pub(super) fn commands(script: &str, mut mode: Mode) -> Vec<Command> {
     let mut commands = split(script);
     let mut is_reached = true;
-    let mut depth = 0_usize;
+    let (mut depth, mut trap) = (0_usize, None);
     for at in 0..commands.len() {
         let before = at.checked_sub(1).map(|before| &commands[before]);
         let is_cut_off = before.is_some_and(|before| match (before.joint, before.program()) {
@@ -47,13 +47,16 @@ pub(super) fn commands(script: &str, mut mode: Mode) -> Vec<Command> {
                 before.joint == Joint::Then
                     || before.joint == Joint::And && among(before.program(), "echo true")
             });
-        let swallowed_by = swallowed_by(&commands[at..], mode);
+        let swallowed_by = swallowed_by(&commands[at..], mode).or(trap);
         let command = &mut commands[at];
         (command.is_reached, command.swallowed_by) = (is_reached && !is_cut_off, swallowed_by);
         match command.words.first().map_or("", String::as_str) {
             "if" | "case" | "while" | "for" | "{" => depth += 1,
             "fi" | "esac" | "done" | "}" => depth = depth.saturating_sub(1),
             "exit" if is_sure => is_reached = false,
+            "trap" if command.words.iter().any(|word| word.ends_with("exit 0")) => {
+                trap = Some("trap")
+            }
             "set" => mode.set(&command.words),
             _ => {}
         }

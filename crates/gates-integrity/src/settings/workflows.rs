@@ -38,7 +38,7 @@ pub(super) fn jobs(entries: &[Entry]) -> Vec<Job> {
 fn is_script(entry: &Entry) -> bool {
     let value = &entry.value;
     match entry.key() {
-        "run" | "script" => true,
+        "run" | "script" | "command" => true,
         "uses" => {
             value.contains("test") || value.contains("/workflows/") || value.starts_with("./")
         }
@@ -66,7 +66,11 @@ fn limits_by_table(entries: &[Entry]) -> BTreeMap<&[String], Vec<Limit>> {
     }
     let triggers = entries.iter().filter(|entry| entry.path.first().is_some_and(|key| key == "on"));
     let events: Vec<_> = triggers.map(|entry| entry.path.get(1).unwrap_or(&entry.value)).collect();
-    if !events.is_empty() && !events.iter().any(|event| among(event, AUTOMATIC_EVENTS)) {
+    let ignores_all =
+        |entry: &Entry| entry.key() == "paths-ignore" && among(&entry.value, "** **/*");
+    let is_manual =
+        !events.is_empty() && !events.iter().any(|event| among(event, AUTOMATIC_EVENTS));
+    if is_manual || entries.iter().any(ignores_all) {
         limits.entry(&[]).or_default().push(Limit::new(Effect::Filters, "on:", ""));
     }
     limits

@@ -40,9 +40,7 @@ impl Reading<'_> {
                     before: read(texts.before, roots.map(|roots| roots.before))?,
                     after: read(texts.after, roots.map(|roots| roots.after))?,
                 };
-                if file.kind == PathKind::Manifest {
-                    self.source.note_items(index, sides.map(|settings| &settings.rest[..]));
-                }
+                self.source.note_items(index, sides.map(|settings| &settings.rest[..]));
                 if let Some((language, trees)) = parsed.filter(|_| format == Format::Conftest) {
                     self.tests(index, file, language, trees.map(|tree| &tree.root))?;
                 }

@@ -234,7 +234,12 @@ impl<'a> Lower<'a> {
 
     /// A loop that runs for as long as a condition holds.
     pub(crate) fn open_loop(&mut self, raw: Raw<'_>) -> Node {
-        self.of(raw, Kind::Loop, "", &["pattern", "condition", "body"])
+        // Go keeps the start and the condition in a clause, and Java has its own word for the start.
+        let head = raw.named_child(0).filter(|first| first.kind() == "for_clause").unwrap_or(raw);
+        let start = head.child_by_field_name("initializer").or(head.child_by_field_name("init"));
+        let kids =
+            vec![self.optional(raw, start), self.field(head, "condition"), self.field(raw, "body")];
+        self.make(raw, Kind::Loop, "", kids)
     }
 
     /// A function or a scope, named by the field `name`.

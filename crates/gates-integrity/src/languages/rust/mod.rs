@@ -74,7 +74,6 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "parameter" => l.field(raw, "pattern"),
         "expression_statement"
         | "parenthesized_expression"
-        | "try_expression"
         | "else_clause"
         | "type_cast_expression"
         | "generic_function"
@@ -97,13 +96,24 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "field_expression" => l.member(raw, "value", "field"),
         "scoped_identifier" | "scoped_type_identifier" => l.member(raw, "path", "name"),
         "index_expression" => l.whole(raw, Kind::Index),
-        "call_expression" => l.call_of(raw, "function"),
+        "try_expression" => {
+            let result = l.inner(raw);
+            unwrapped(l, raw, result)
+        }
+        "call_expression" => match l.call_of(raw, "function") {
+            mut call if call.kid(0).kind == Kind::Member && call.last_name() == "expect" => {
+                let result = call.kids.swap_remove(0).kids.pop();
+                unwrapped(l, raw, result.unwrap_or_else(|| l.block(raw, Vec::new())))
+            }
+            call => call,
+        },
         "binary_expression" => l.binary(raw),
         "unary_expression" if l.text(raw).starts_with('*') => l.inner(raw),
         "unary_expression" => l.unary(raw),
         "array_expression" | "tuple_expression" | "tuple_pattern" | "slice_pattern" => {
             l.whole(raw, Kind::List)
         }
+        "tuple_struct_pattern" => l.whole(raw, Kind::Call),
         "struct_expression" => l.field(raw, "body"),
         "field_initializer_list" => l.whole(raw, Kind::Record),
         "struct_pattern" => {
@@ -147,6 +157,11 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "use_declaration" => l.leaf(raw, Kind::Import, ""),
         _ => l.other(raw),
     }
+}
+
+/// `result?` and `result.expect("…")` fail a test just as `result.unwrap()` does.
+fn unwrapped(l: &Lower<'_>, raw: Raw<'_>, result: Node) -> Node {
+    l.call(raw, l.make(raw, Kind::Member, "unwrap", vec![result]), Vec::new())
 }
 
 /// Within an attribute, `feature = "slow"` is a keyword argument rather than an assignment.

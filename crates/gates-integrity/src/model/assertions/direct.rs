@@ -18,7 +18,7 @@ const BARE: &str = "assert assert_ debug_assert prop_assert Assert strict";
 pub(super) fn predicate(call: &Term, links: &[Link<'_>]) -> Option<Term> {
     let (Link { name, .. }, owners) = links.split_last().filter(|_| call.kind() == Kind::Call)?;
     let is_owned_by = |list| owners.iter().any(|owner| among(owner.name, list));
-    if is_owned_by("console") || among(name, "assertAll New assertions") {
+    if is_owned_by("console") || among(name, "assertAll New assertions ObjectsAreEqual") {
         return None;
     }
     let is_handle = |argument: &&Term| argument.kind() == Kind::Name && argument.text() == HANDLE;

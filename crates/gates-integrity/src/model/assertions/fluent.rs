@@ -53,7 +53,11 @@ fn chain(subject: &Term, links: &[Link<'_>]) -> Term {
         };
         let as_call =
             || Term::call(Term::name(link.name), [subject].into_iter().chain(given).cloned());
-        let part = matcher.apply(subject, given).unwrap_or_else(|| unknown(as_call()));
+        let part = matcher.apply(subject, given).unwrap_or_else(|| match given {
+            // Given no value, a matcher can only name some property, as `toBeNaN` does.
+            [] => Term::new(Kind::Member, link.name, vec![subject.clone()]),
+            _ => unknown(as_call()),
+        });
         parts.push(if is_negated { part.negated() } else { part });
     }
     Term::operator("and", parts)

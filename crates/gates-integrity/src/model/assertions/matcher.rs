@@ -49,7 +49,7 @@ const PHRASES: [(Meaning, &str); 22] = [
     (Meaning::CalledWith, "any call"),
     (Meaning::CalledTimes, "called times"),
     (Meaning::NearToPlaces, "almost equal, almost equals, close"),
-    (Meaning::Near, "in delta, in epsilon, approximately, approx eq"),
+    (Meaning::Near, "in delta, in epsilon, approximately, approx eq, allclose"),
     (Meaning::EqualOrNear, "equals"),
     (Meaning::Length, "len, length, length of, size"),
     (Meaning::Type, "instance, instance of, instanceof, type, type of"),
@@ -57,11 +57,11 @@ const PHRASES: [(Meaning, &str); 22] = [
         Meaning::Contains,
         "contain, contains, contains string, contain equal, include, includes, match, matches, \
          regex, regexp, match object, like, subset, starts, ends, error contains, item, \
-         elements match, count equal, property",
+         contains any of, elements match, count equal, property",
     ),
     (
         Meaning::Operator("=="),
-        ", eq, eql, same, same as, equal, array equals, iterable equals, list equal, dict equal, \
+        ", eq, eql, same, same as, equal, array equals, array equal, iterable equals, list equal, dict equal, \
          tuple equal, set equal, sequence equal, multi line equal, equal error, jsoneq",
     ),
     (Meaning::Operator("in"), "in, one of"),
@@ -146,7 +146,11 @@ impl Matcher {
                 near(other, margin_in_places(more.first()))
             }
             (Meaning::Near, [other, more @ ..]) => {
-                near(other, more.first().cloned().unwrap_or_else(Term::null))
+                let margin = more.first().map(|margin| match margin.kids() {
+                    [_, value] if margin.kind() == Kind::Pair => value,
+                    _ => margin,
+                });
+                near(other, margin.cloned().unwrap_or_else(Term::null))
             }
             (Meaning::EqualOrNear, [other, margin, ..]) if margin.number().is_some() => {
                 near(other, margin.clone())

@@ -1,6 +1,7 @@
 //! Library calls that are comparisons, lengths or lists in another spelling.
 
 use crate::model::Term;
+use crate::syntax::Kind;
 use crate::words::among;
 
 /// Packages and classes whose functions take their operands as arguments.
@@ -14,7 +15,11 @@ pub(crate) fn plain_form(call: &Term) -> Option<Term> {
     let operands: Vec<_> = receiver.filter(|_| !is_library).into_iter().chain(given).collect();
     let length = |value: &Term| Term::operator("length", vec![value.clone()]);
     Some(match (name, &operands[..]) {
-        ("len" | "length" | "size", [value]) => length(value),
+        ("len", [value]) => length(value),
+        ("length" | "size", [value]) if receiver.is_some() => length(value),
+        ("getattr", [object, name]) if name.kind() == Kind::Text => {
+            Term::new(Kind::Member, name.text(), vec![Term::clone(object)])
+        }
         ("isEmpty" | "is_empty", [value]) => Term::binary("==", &length(value), &Term::from(0.0)),
         ("equals", [a, b]) => Term::binary("==", a, b),
         ("Equal" | "DeepEqual" | "Is", [a, b]) if is_library => Term::binary("==", a, b),

@@ -4,7 +4,7 @@ use super::expressions::{is_self, member};
 use super::statements::judges;
 use super::{Binding, Reader, Until};
 use crate::model::{Hindrance, How, Named, Term, assertions, marks};
-use crate::syntax::{Kind, Node, Site};
+use crate::syntax::{Kind, Node};
 use crate::words::among;
 
 const MAX_CALL_DEPTH: usize = 12;
@@ -38,7 +38,11 @@ impl<'a> Reader<'a> {
         let (node, outcome) =
             if node.kind == Kind::Await { (node.kid(0), Outcome::Used) } else { (node, outcome) };
         if node.kind == Kind::Call {
-            let Some(called) = self.deeper(|reader| reader.call(node)) else { return Term::null() };
+            let mut called = None;
+            let floating = floats(node).filter(|_| outcome == Outcome::Dropped);
+            self.hindered(floating, |reader| called = reader.deeper(|reader| reader.call(node)));
+            let Some(called) = called else { return Term::null() };
+            self.note_shortening(node);
             let value = called.value.at(node.site);
             if !called.is_followed {
                 self.take_effect(&value, outcome);
@@ -61,7 +65,7 @@ impl<'a> Reader<'a> {
         let (name, site, receiver) =
             (call.last_name(), call.site, call.receiver().map(Term::last_name));
         let is_runners = receiver.is_none_or(|name| among(name, RUNNER_OBJECTS));
-        let exits_cleanly = among(name, "exit _exit Exit")
+        let exits_cleanly = among(name, "exit _exit Exit Goexit")
             && call.arguments().iter().all(|status| status.number() == Some(0.0));
         if is_runners && assertions::is_failure(receiver, name) {
             self.fail(site);
@@ -70,6 +74,10 @@ impl<'a> Reader<'a> {
             && let Some(skip) = marks::skip(call, site)
         {
             self.leave(Until::TestEnds, skip);
+        } else if let ("add_marker" | "applymarker", [mark]) = (name, call.arguments()) {
+            if let Some(skip) = marks::skip(mark, site) {
+                self.leave(Until::TestEnds, skip);
+            }
         } else if exits_cleanly && !self.place.in_callback {
             self.leave(Until::TestEnds, Hindrance::always(How::Exit, site));
         } else if let Some(predicate) = assertions::predicate(call) {
@@ -77,7 +85,8 @@ impl<'a> Reader<'a> {
                 && call.links().iter().any(|link| among(link.name, ASYNC_MATCHERS));
             let is_lost = is_promise && outcome == Outcome::Dropped;
             let swallowed = is_lost.then(|| Hindrance::always(How::Swallowed, site));
-            self.hindered(swallowed, |reader| reader.assert(&predicate, site));
+            let hindrance = swallowed.or_else(|| skipped_by_option(call));
+            self.hindered(hindrance, |reader| reader.assert(&predicate, site));
         } else {
             if let Some(target) = marks::mocked(call) {
                 self.mock(&target, site);
@@ -96,7 +105,9 @@ impl<'a> Reader<'a> {
             return Called::followed(Term::null());
         }
         match (callee.receiver(), callee.last_name(), node.arguments()) {
-            (Some(table), "forEach" | "for_each", [body]) if body.kind == Kind::Function => {
+            (Some(table), name @ ("forEach" | "for_each" | "map"), [body])
+                if body.kind == Kind::Function && (name != "map" || judges(body)) =>
+            {
                 self.each(table, node.site, |reader, item| {
                     _ = reader.enter(body, std::slice::from_ref(item))
                 });
@@ -111,7 +122,7 @@ impl<'a> Reader<'a> {
             }
             (_, name, arguments) => {
                 let mut given = Vec::new();
-                self.hindered(hinders_its_callback(name, node.site), |reader| {
+                self.hindered(hinders_its_callback(name, node), |reader| {
                     given = reader.values(arguments)
                 });
                 let call = Term::call(callee, given);
@@ -138,7 +149,13 @@ impl<'a> Reader<'a> {
     }
 
     fn call_helper(&mut self, helper: &'a Node, call: &'a Node) -> Term {
-        let (callee, given) = (call.kid(0), self.values(call.arguments()));
+        let (callee, mut given) = (call.kid(0), Vec::new());
+        for (place, argument) in call.arguments().iter().enumerate() {
+            let is_never_called = argument.kind == Kind::Function && ignores(helper, place);
+            let unreached =
+                is_never_called.then(|| Hindrance::always(How::Branch, helper.site.first_line()));
+            self.hindered(unreached, |reader| given.push(reader.value(argument)));
+        }
         if callee.kind == Kind::Name && !self.helpers.contains_key(&*callee.text) {
             let own = Named { name: callee.text.to_string(), site: helper.site.first_line() };
             self.open.test.helpers.push(own);
@@ -184,8 +201,39 @@ fn swallows_rejection(call: &Node) -> Option<Hindrance> {
     (!is_heard).then(|| Hindrance::always(How::Swallowed, handler.site))
 }
 
-fn hinders_its_callback(name: &str, site: Site) -> Option<Hindrance> {
+/// `promise.then(…)`, where the callback does not tell the runner that it is done.
+fn floats(call: &Node) -> Option<Hindrance> {
+    let mut chain = std::iter::successors(Some(call), |link| link.kids.first()).take(16);
+    let tells = |part: &Node| among(&part.text, "done end resolve callback cb");
+    (chain.any(|link| &*link.text == "then")
+        && !call.arguments().iter().flat_map(Node::walk).take(400).any(tells))
+    .then(|| Hindrance::sometimes(How::Swallowed, call.site.first_line()))
+}
+
+/// tape takes `{ skip: true }` after the message of an assertion.
+fn skipped_by_option(assertion: &Term) -> Option<Hindrance> {
+    let [_, .., message, options] = assertion.arguments() else { return None };
+    let when = options.entry("skip").or(options.entry("todo"))?;
+    Hindrance::when(when, How::Skipped, assertion.site).filter(|_| message.kind() == Kind::Text)
+}
+
+/// Whether `helper` has no way to reach the argument at this place.
+fn ignores(helper: &Node, place: usize) -> bool {
+    let (parameters, body) = (helper.parameters(), helper.body());
+    parameters.iter().all(|parameter| parameter.kind == Kind::Name)
+        && !body.mentions("arguments")
+        && parameters.get(place).is_none_or(|parameter| !body.mentions(&parameter.text))
+}
+
+fn hinders_its_callback(name: &str, call: &Node) -> Option<Hindrance> {
+    let site = call.site;
+    let is_written_there = call.arguments().iter().any(|given| given.kind == Kind::Function);
     match name {
+        "expect" | "throws" | "assertThrows" | "assertThatThrownBy" | "assertRaises"
+            if is_written_there =>
+        {
+            Some(Hindrance::sometimes(How::Swallowed, site.first_line()))
+        }
         "catch_unwind" => Some(Hindrance::always(How::Swallowed, site.first_line())),
         "setTimeout" | "assumingThat" => Some(Hindrance::sometimes(How::Branch, site.first_line())),
         _ => None,

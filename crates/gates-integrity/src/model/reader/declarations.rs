@@ -165,6 +165,7 @@ impl<'a> Reader<'a> {
     fn declared_test(&mut self, function: &'a Node) {
         self.entered.insert(function);
         let mut marks = self.values(function.marks());
+        marks.extend(self.implied_marks(function));
         // JUnit names the method that holds a table.
         for mark in &mut marks {
             let source = mark.arguments().first().map_or(&*function.text, Term::text);
@@ -286,6 +287,10 @@ impl<'a> Reader<'a> {
         }
 
         let calls = self.open.test.steps[steps..].to_vec();
+        if let Some(unheard) = unheard_soft_assertions(&calls) {
+            let checks = self.open.test.checks[checks..].iter_mut();
+            checks.for_each(|check| check.hindrances.push(unheard.clone()));
+        }
         let is_group = self.suite.tests.len() > tests;
         let asserts = self.open.test.checks[checks..]
             .iter()
@@ -315,17 +320,25 @@ fn last_definitions(members: &[Node]) -> HashMap<&str, &Node> {
             Kind::Function | Kind::Scope => _ = definitions.insert(&*member.text, member),
             // `test_x = decorate(test_x)` keeps it.
             Kind::Assign if member.kid(0).kind != Kind::Member => {
+                let skips = ["skip", "xfail"].iter().any(|mark| member.kid(1).mentions(mark));
                 let names = member
                     .kid(0)
                     .walk()
                     .take(16)
-                    .filter(|name| !member.kid(1).mentions(&name.text));
+                    .filter(|name| skips || !member.kid(1).mentions(&name.text));
                 definitions.extend(names.map(|name| (&*name.text, member)));
             }
             _ => {}
         }
     }
     definitions
+}
+
+/// Soft assertions only gather failures, which `assertAll` then raises.
+fn unheard_soft_assertions(calls: &[Step]) -> Option<Hindrance> {
+    let find = |names| calls.iter().find(|step| among(step.call.last_name(), names));
+    let made = find("SoftAssertions SoftAssert").filter(|_| find("assertAll").is_none())?;
+    Some(Hindrance::sometimes(How::Swallowed, made.site))
 }
 
 /// The calls whose results no other call takes, apart from those that only report.

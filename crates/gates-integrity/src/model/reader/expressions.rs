@@ -2,9 +2,9 @@
 
 use super::calls::Outcome;
 use super::{Binding, Place, Reader, Until};
-use crate::model::{Hindrance, How, Term, tables};
-use crate::syntax::{Kind, Node};
-use crate::words::among;
+use crate::model::{Hindrance, How, Named, Term, tables};
+use crate::syntax::{Kind, Node, Site};
+use crate::words::{among, has_word};
 
 impl<'a> Reader<'a> {
     pub(super) fn values(&mut self, nodes: &'a [Node]) -> Vec<Term> {
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
         }
         if source.last_name() == "require" {
             for name in target.walk().filter(|part| part.kind == Kind::Name) {
-                self.import(&name.text, &name.text, &source.kid(1).text);
+                self.import(&name.text, &name.text, &source.kid(1).text, node.site);
             }
             return;
         }
@@ -111,8 +111,11 @@ impl<'a> Reader<'a> {
         if is_part_of_another(target) { self.store(node, value) } else { self.set(node, &value) }
     }
 
-    pub(super) fn import(&mut self, local: &'a str, original: &str, module: &'a str) {
+    pub(super) fn import(&mut self, local: &'a str, original: &str, module: &'a str, site: Site) {
         self.imports.push((local, module));
+        if has_word(module, "fake fakes mocks stub stubs") {
+            self.open.test.mocks.push(Named { name: local.into(), site });
+        }
         let is_node_assert = among(module.trim_start_matches("node:"), "assert assert/strict");
         if is_node_assert && !among(original, "assert strict") {
             self.define(local, Binding::Value(member(Term::name("assert"), original)));
@@ -157,6 +160,13 @@ impl<'a> Reader<'a> {
             .filter_map(|branch| branch.holds.as_ref());
         let may_not_happen = self.place.in_callback && how == "="
             || branches.any(|holds| holds.truth() != Some(true));
+        if let Some(Binding::Value(held)) = self.lookup(&target.text)
+            && may_not_happen
+            && value.is_data()
+            && held.kind() == Kind::Call
+        {
+            return self.bind(target, &Term::new(Kind::If, "", vec![held, value.clone()]));
+        }
         if how == "+="
             || is_to_be_filled
             || value.is_data() && (may_not_happen || self.place.in_hook && how == "=")
@@ -223,7 +233,9 @@ impl<'a> Reader<'a> {
                 }
             }
             // `Some(x)` and the like.
-            Kind::Other => pattern.kids.iter().skip(1).for_each(|part| self.bind(part, value)),
+            Kind::Call | Kind::Other => {
+                pattern.kids.iter().skip(1).for_each(|part| self.bind(part, value))
+            }
             _ => {}
         }
     }

@@ -6,8 +6,10 @@
 mod calls;
 mod declarations;
 mod declarers;
+mod decorators;
 mod expressions;
 mod functions;
+mod loops;
 mod statements;
 
 use std::collections::{HashMap, HashSet};

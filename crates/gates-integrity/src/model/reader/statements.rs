@@ -2,7 +2,7 @@
 
 use super::calls::Outcome;
 use super::{Condition, Reader, Until};
-use crate::model::{Claim, Hindrance, How, Relation, RowId, Term, assertions, marks, tables};
+use crate::model::{Claim, Hindrance, How, Relation, Step, Term, assertions, marks, tables};
 use crate::syntax::{Kind, Node, Site};
 use crate::words::{among, has_word};
 
@@ -32,13 +32,7 @@ impl<'a> Reader<'a> {
             Kind::Assign => self.assign(node),
             Kind::If => self.branch(node),
             Kind::Switch => self.switch(node),
-            Kind::Loop => {
-                let table = self.value(node.kid(1));
-                self.each(&table, node.site, |reader, item| {
-                    reader.bind(node.kid(0), item);
-                    reader.statement(node.kid(2));
-                });
-            }
+            Kind::Loop => self.repeat(node),
             Kind::Try => self.attempt(node),
             Kind::With => self.with(&node.kid(0).kids, node.kid(1)),
             Kind::Return => {
@@ -68,7 +62,7 @@ impl<'a> Reader<'a> {
             },
             Kind::Import => {
                 for pair in &node.kids {
-                    self.import(&pair.kid(0).text, &pair.kid(1).text, &node.text);
+                    self.import(&pair.kid(0).text, &pair.kid(1).text, &node.text, node.site);
                 }
             }
             _ => _ = self.perform(node, Outcome::Dropped),
@@ -148,9 +142,17 @@ impl<'a> Reader<'a> {
         let mut arms: Vec<(Term, &Node)> = Vec::new();
         for arm in node.kids.iter().skip(1) {
             let pattern = self.value(arm.kid(0));
-            let holds = match arms.first() {
-                Some((first, _)) if arm.kid(0).is_empty() || among(pattern.text(), "_ default") => {
-                    first.negated()
+            let binds_the_rest = pattern.kind() == Kind::Name
+                && pattern.text().starts_with(char::is_lowercase)
+                && arms.len() + 2 == node.kids.len();
+            let is_default =
+                arm.kid(0).is_empty() || among(pattern.text(), "_ default") || binds_the_rest;
+            let holds = match arms.split_first() {
+                // An arm that does nothing is one more way to pass.
+                Some(((first, _), later)) if is_default => {
+                    let idle = later.iter().filter(|(_, body)| body.is_empty()).take(16);
+                    idle.fold(first.clone(), |any, (holds, _)| Term::binary("or", &any, holds))
+                        .negated()
                 }
                 _ if node.kid(0).is_empty() => pattern,
                 _ => Term::operator("==", vec![subject.clone(), pattern]),
@@ -184,33 +186,6 @@ impl<'a> Reader<'a> {
         left.into_iter().for_each(|(until, hindrance)| self.exit(until, hindrance));
     }
 
-    /// Reads the body of a loop once for each item of `table`.
-    pub(super) fn each(
-        &mut self,
-        table: &Term,
-        site: Site,
-        mut read: impl FnMut(&mut Self, &Term),
-    ) {
-        let (exits, outer) = (self.exits.len(), self.place);
-        let rows = tables::listed(table).filter(|rows| !rows.is_empty());
-        self.hindered(loop_hindrance(table, site.first_line()), |reader| {
-            reader.place.loop_conditions = reader.conditions.len();
-            let Some(rows) = rows else {
-                return read(reader, &Term::operator("each", vec![table.clone()]));
-            };
-            reader.spend(rows.len());
-            for row in rows {
-                let row_exits = reader.exits.len();
-                reader.place.row = outer.row.or(Some(RowId { site: row.site, values: row.id() }));
-                reader.open.circumstances ^= row.id();
-                read(reader, &row.as_row());
-                reader.end(row_exits, Until::RowEnds);
-            }
-        });
-        self.end(exits, Until::LoopEnds);
-        self.place = outer;
-    }
-
     fn attempt(&mut self, node: &'a Node) {
         let handlers = node.kids.get(2..).unwrap_or_default();
         let types: Vec<_> =
@@ -221,10 +196,21 @@ impl<'a> Reader<'a> {
                 && !judges(handler.kid(1))
         };
         let swallowed = handlers.iter().zip(&types).find(swallows);
+        // A `return` in `finally` discards whatever was thrown.
+        let discards = node.kid(1).walk().take(4).find(|it| it.kind == Kind::Return);
         let swallowed =
-            swallowed.map(|(handler, _)| Hindrance::always(How::Swallowed, handler.site));
+            swallowed.map(|(handler, _)| handler).or(discards.filter(|_| handlers.is_empty()));
+        let swallowed = swallowed.map(|by| Hindrance::always(How::Swallowed, by.site));
         self.open.catching.extend(types.first().cloned());
         self.hindered(swallowed, |reader| reader.statement(node.kid(0)));
+        // Where the assertions are counted, and only the handler has any, something must be thrown.
+        let counts = |step: &Step| among(step.call.last_name(), "assertions hasAssertions plan");
+        if !judges(node.kid(0))
+            && handlers.iter().any(|handler| judges(handler.kid(1)))
+            && self.open.test.steps.iter().take(8).any(counts)
+        {
+            self.fail(node.site.first_line());
+        }
         if !types.is_empty() {
             self.open.catching.pop();
         }
@@ -274,20 +260,6 @@ impl<'a> Reader<'a> {
             );
         }
     }
-}
-
-/// A loop over nothing never runs, and one over a filtered table may pass over any row.
-fn loop_hindrance(table: &Term, site: Site) -> Option<Hindrance> {
-    let is_empty = match table.kind() {
-        Kind::List | Kind::Record => table.kids().is_empty(),
-        Kind::Call if table.last_name() == "range" => {
-            table.arguments().last().and_then(Term::number) == Some(0.0)
-        }
-        _ if tables::whole_of(table).is_some() => return tables::partial(table, site),
-        Kind::Call => tables::listed(table).is_some_and(|rows| rows.is_empty()),
-        _ => false,
-    };
-    is_empty.then(|| Hindrance::always(How::Branch, site))
 }
 
 /// Whether a block asserts or fails, going by its look.
