@@ -54,18 +54,27 @@ impl<'a> Progress<'a> {
 
 impl Observer for Progress<'_> {
     fn event(&mut self, event: Event<'_>) {
-        if let (Event::Planned(1..), None) = (event, &self.line) {
+        if let (Event::Planned(1..) | Event::BreaksPlanned(_), None) = (event, &self.line) {
             signals::catch();
             self.line = (io::stderr().is_terminal() && !self.console.json).then(live_line);
         }
         let line = self.line.iter();
         match event {
-            Event::Planned(count) => line.for_each(|line| line.inc_length(count as u64)),
+            Event::Planned(count) | Event::BreaksPlanned(count) => {
+                line.for_each(|line| line.inc_length(count as u64))
+            }
             Event::Started(gate) => line.for_each(|line| line.set_message(one_line(&gate.name()))),
             Event::Finished(gate) => {
                 line.for_each(|line| line.inc(1));
                 self.above_line(|| self.console.out(&(self.render)(&self.text, gate)));
                 self.shown.insert((gate.ledger.clone(), gate.id.clone()), gate.reason);
+            }
+            Event::Tried(tried) => {
+                for line in line {
+                    line.inc(1);
+                    line.set_message(one_line(&tried.place()));
+                }
+                self.above_line(|| self.console.out(&self.text.tried_break(tried)));
             }
             Event::Warning(warning) => {
                 self.above_line(|| self.console.diagnostics(None, std::slice::from_ref(warning)))

@@ -1,6 +1,6 @@
 //! What a job tells its caller as it goes, and the one thing that it asks.
 
-use gates_core::{Diagnostic, Finding, GateStatus};
+use gates_core::{Break, Diagnostic, Finding, GateStatus};
 use gates_exec::Invocation;
 
 /// A command that is due to run and has no approval.
@@ -27,6 +27,10 @@ pub enum Event<'a> {
     Started(&'a GateStatus),
     /// A gate's result is stored. These come in ledger order, however many run at once.
     Finished(&'a GateStatus),
+    /// This many breaks are about to be tried.
+    BreaksPlanned(usize),
+    /// A break has its result. These come as they are found.
+    Tried(&'a Break),
     /// Something is amiss that changes no verdict.
     Warning(&'a Diagnostic),
 }

@@ -38,7 +38,7 @@ pub use event::{Event, Observer, Request};
 pub use gates_exec::{Approvals, Approved, Cancel, Executor, Shell, ShellExecutor};
 pub use gates_project::{Project, Query};
 pub use nesting::Nesting;
-pub use prove::{Proofs, ProveOptions};
+pub use prove::{Breaks, Proofs, ProveOptions};
 
 /// Why a job could not be done. A ledger's own errors are in its assessment instead.
 #[derive(Debug, thiserror::Error)]

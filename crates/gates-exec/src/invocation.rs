@@ -110,6 +110,13 @@ impl Approved {
         Some(moved)
     }
 
+    /// The same command with a time limit of `seconds`, if that is shorter than its own.
+    #[must_use]
+    pub fn within(mut self, seconds: u64) -> Self {
+        self.invocation.timeout = self.invocation.timeout.min(seconds);
+        self
+    }
+
     /// The same command with one more variable set.
     #[must_use]
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {

@@ -4,6 +4,7 @@
 //! [`examine`] takes each [`Change`] and gives [`Finding`]s. It asks a [`Context`] for unchanged
 //! files only when it must, and takes what gates saw fail and then pass as [`Runs`]. [`Options`]
 //! sets the level of each [`Rule`], and says what a path is by [`Options::classify`].
+//! [`mutations`] lists the ways to break a change to the source, for a caller that runs the tests.
 //!
 //! ```
 //! use std::collections::BTreeMap;
@@ -24,6 +25,7 @@ mod finding;
 mod languages;
 mod lines;
 mod model;
+mod mutations;
 mod options;
 mod path;
 mod rule;
@@ -37,10 +39,13 @@ mod words;
 pub use change::{Change, Context};
 pub use finding::{Caveat, Finding, Level};
 pub use languages::rust::with_todays_tests;
+pub use mutations::{Mutation, MutationKind, mutations};
 pub use options::{Options, OptionsError};
 pub use path::PathKind;
 pub use rule::{Rule, reference};
 pub use runs::{Recovery, Runs};
+
+pub use settings::alters_runner_settings;
 
 use survey::Survey;
 

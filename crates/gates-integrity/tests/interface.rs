@@ -1,7 +1,5 @@
 //! Findings, options, paths, limits and the generated reference.
 
-#![expect(clippy::unwrap_used, reason = "a failure should stop the test")]
-
 use std::collections::BTreeMap;
 use std::path::Path;
 

@@ -18,6 +18,7 @@
 //! ```
 
 pub mod audit;
+mod breaks;
 mod commands;
 mod feedback;
 mod github;
@@ -30,6 +31,7 @@ mod sources;
 mod summary;
 mod text;
 
+pub use breaks::breaks_markdown;
 pub use commands::Commands;
 pub use feedback::feedback;
 pub use github::github_annotations;

@@ -1,8 +1,10 @@
 //! `gates prove`.
 
+use std::time::Duration;
+
 use clap::Args;
 use gates_core::{Diagnostic, Reason};
-use gates_engine::ProveOptions;
+use gates_engine::{Breaks, ProveOptions};
 use gates_report::Text;
 use serde_json::json;
 
@@ -16,8 +18,11 @@ use crate::progress::Progress;
 const SHARED_BUILD_FOLDERS: [&str; 3] =
     ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
 
+const NO_GATE: &str =
+    "next: no gate both runs the code and passes, so add one or mend one, then: gates check";
+const DEFAULT_BUDGET: Duration = Duration::from_secs(5 * 60);
+
 #[derive(Debug, Args)]
-#[command(mut_arg("jobs", |jobs| jobs.hide(true)))]
 pub(crate) struct Prove {
     #[command(flatten)]
     targets: Targets,
@@ -29,6 +34,35 @@ pub(crate) struct Prove {
     /// Fail unless every gate is proven
     #[arg(long)]
     strict: bool,
+    /// Break the task's changes to the source one at a time, and report those that no gate notices
+    #[arg(long, conflicts_with = "strict")]
+    changes: bool,
+    /// With --changes, start no check after this long, as in 90s, 5m or 1h [default: 5m]
+    #[arg(long, value_name = "TIME", requires = "changes", value_parser = budget)]
+    budget: Option<Duration>,
+}
+
+fn budget(text: &str) -> Result<Duration, &'static str> {
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let units = [("", 1), ("s", 1), ("m", 60), ("h", 3600)];
+    let unit = units.iter().find(|(name, _)| *name == unit).map(|(_, seconds)| *seconds);
+    let seconds =
+        number.parse::<u64>().ok().zip(unit).and_then(|(count, unit)| count.checked_mul(unit));
+    seconds
+        .filter(|seconds| *seconds > 0)
+        .map(Duration::from_secs)
+        .ok_or("give a time such as 90s, 5m or 1h")
+}
+
+/// The options that this process's environment calls for.
+pub(super) fn options(base: Option<String>) -> ProveOptions {
+    let mut options = ProveOptions::default();
+    (options.base, options.budget) = (base, Some(DEFAULT_BUDGET));
+    let shared =
+        SHARED_BUILD_FOLDERS.into_iter().filter(|name| environment::variable(name).is_some());
+    options.shared_folders = shared.map(str::to_owned).collect();
+    options
 }
 
 impl Prove {
@@ -37,13 +71,8 @@ impl Prove {
         let mut engine = context.engine(&project, &self.flags)?;
         engine.approvals =
             if engine.is_inside_ci() { None } else { context.approvals(&project)? };
-        let mut options = ProveOptions::default();
-        options.base.clone_from(&self.base);
-        options.shared_folders = SHARED_BUILD_FOLDERS
-            .into_iter()
-            .filter(|name| environment::variable(name).is_some())
-            .map(str::to_owned)
-            .collect();
+        let mut options = options(self.base.clone());
+        options.budget = self.budget.or(options.budget);
 
         let (console, mut commands) =
             (&context.console, context.commands(&project, &query, &self.flags));
@@ -51,7 +80,34 @@ impl Prove {
             .check_args
             .extend(self.base.into_iter().flat_map(|base| ["--base".to_owned(), base]));
         commands.check_args.extend(self.strict.then(|| "--strict".to_owned()));
-        let mut progress = Progress::new(console, console.text(commands.clone()), Text::proof);
+        commands.check_args.extend(self.changes.then(|| "--changes".to_owned()));
+        commands
+            .check_args
+            .extend(self.budget.map(|budget| format!("--budget={}s", budget.as_secs())));
+        let approve = commands.spell("prove --approve", &commands.check_args);
+        let next = format!("next: read the commands, then: {approve}\n");
+        let mut progress = Progress::new(console, console.text(commands), Text::proof);
+        if self.changes {
+            let found = engine.prove_changes(&query, &options, &mut progress)?;
+            progress.finish();
+            if found.diagnostics.iter().any(Diagnostic::is_error) {
+                return Ok(console.faults(Some(&project), found.diagnostics));
+            }
+            console.diagnostics(Some(&project), &found.diagnostics);
+            let ok = found.passes();
+            console.report(
+                &json!({"ok": ok, "breaks": found.breaks, "diagnostics": found.diagnostics}),
+                || {
+                    let summary = progress.text.breaks_summary(&found.breaks, ok);
+                    match found {
+                        Breaks { needs_approval: true, .. } => next,
+                        Breaks { lacks_gates: true, .. } => format!("{NO_GATE}\n{summary}"),
+                        _ => summary,
+                    }
+                },
+            );
+            return Ok(Exit::unless(!ok));
+        }
         let proofs = engine.prove(&query, &options, &mut progress)?;
         progress.finish();
         if proofs.diagnostics.iter().any(Diagnostic::is_error) {
@@ -63,10 +119,6 @@ impl Prove {
             || {
                 let needs_consent =
                     proofs.gates.iter().any(|gate| gate.reason == Reason::NotApproved);
-                let next = format!(
-                    "next: read the commands, then: {}\n",
-                    commands.spell("prove --approve", &commands.check_args)
-                );
                 let summary = progress.text.proof_summary(&proofs.gates, ok);
                 if needs_consent { next + &summary } else { summary }
             },

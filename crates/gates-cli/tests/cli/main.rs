@@ -41,6 +41,8 @@ mod plan_accept;
 #[cfg(unix)]
 mod prove;
 #[cfg(unix)]
+mod prove_projects;
+#[cfg(unix)]
 mod prove_repositories;
 #[cfg(unix)]
 mod reading;

@@ -1,18 +1,27 @@
 //! `prove`: mutation testing for gates. Each is run in a copy of the project, as it is and then
 //! with the work undone or broken.
 
+mod bench;
+mod changes;
 mod keep;
 mod repository;
 mod scratch;
 mod undo;
+mod work;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::time::Duration;
 
 use gates_core::text::list;
 use gates_core::{Assessment, Diagnostic, Ending, Gate, GateStatus, Outcome, Proof, Reason, Run};
 use gates_exec::Approved;
-use gates_project::{LedgerFile, Query};
+use gates_project::{LedgerFile, Query, Selection};
 
+pub use self::changes::Breaks;
 use self::scratch::Scratch;
 use self::undo::Undo;
+use self::work::Work;
 use crate::consent::{Consent, status_of};
 use crate::{Engine, Error, Event, Observer};
 
@@ -26,6 +35,8 @@ pub struct ProveOptions {
     /// Variables that name a build folder shared with the real project, such as
     /// `CARGO_TARGET_DIR`. Each is pointed at a scratch folder.
     pub shared_folders: Vec<String>,
+    /// For [`Engine::prove_changes`], the time after which it starts no further check.
+    pub budget: Option<Duration>,
 }
 
 /// What `prove` found.
@@ -54,6 +65,25 @@ impl Proofs {
 /// A proof, the account of it, and the control's failure if that is what it rests on.
 type Trial = (Proof, String, Option<gates_core::Failure>);
 
+struct Candidate<'s> {
+    file: &'s LedgerFile,
+    gate: &'s Gate,
+    consent: Consent,
+}
+
+/// One gate, about to be tried.
+struct Subject<'a> {
+    file: &'a LedgerFile,
+    gate: &'a Gate,
+    approved: &'a Approved,
+    /// The commit to go back to.
+    base: Option<String>,
+    was_red: bool,
+}
+
+const REACHES_OUT: &str =
+    "it runs outside the project or names its real path, so a copy would not contain it";
+
 impl Engine<'_> {
     /// Tries to make each gate fail. The work tree, the index and the refs are never changed.
     pub fn prove(
@@ -76,35 +106,18 @@ impl Engine<'_> {
             .as_deref()
             .map(|base| git.ok_or(gates_project::Error::NotGit)?.merge_base(base))
             .transpose()?;
-        let gates: Vec<_> = selection
-            .gates()
-            .filter(|(_, gate)| gate.check.is_some() && gate.abandoned.is_none())
-            .collect();
-        let invocations: Vec<_> =
-            gates.iter().map(|(file, gate)| self.invocation(file, gate, false)).collect();
-        if self.options.approve {
-            self.store_consent(&invocations, observer);
-        }
-        let mut consents = Vec::new();
-        for (&(file, gate), invocation) in gates.iter().zip(invocations) {
-            self.refuse_reentry(file, &invocation)?;
-            consents.push(match self.standing_consent(&invocation) {
-                Ok(approved) => Consent::Given(Box::new(approved)),
-                Err(_) if self.is_inside_ci() => {
-                    Consent::Given(Box::new(invocation.consent_given()))
-                }
-                Err(lapse) => self.ask((file, gate), invocation, lapse, observer)?,
-            });
-        }
+        let gates = self.consent_to_all(&selection, observer)?;
         observer.event(Event::Planned(gates.len()));
         let mut scratch = Scratch::new(self.project, &options.shared_folders)?;
 
-        for ((file, gate), approved) in gates.into_iter().zip(consents) {
+        let mut works = HashMap::new();
+
+        for Candidate { file, gate, consent } in gates {
             let known =
                 statuses.iter().find(|status| status.ledger == file.path && status.id == gate.id);
             let mut status =
                 known.cloned().unwrap_or_else(|| status_of(file, gate, Reason::Unchecked));
-            let (proof, detail, failure) = match approved {
+            let (proof, detail, failure) = match consent {
                 Consent::Given(approved) => {
                     observer.event(Event::Started(&status));
                     let first_seen = || {
@@ -114,7 +127,9 @@ impl Engine<'_> {
                     };
                     let base =
                         base.clone().or_else(first_seen).or_else(|| git?.commit("HEAD").ok());
-                    let trial = self.try_gate(&mut scratch, (file, gate), &approved, base);
+                    let was_red = status.history.seen_failing;
+                    let subject = Subject { file, gate, approved: &approved, base, was_red };
+                    let trial = self.try_gate(subject, &mut scratch, &mut works);
                     self.cancel.end_leftovers();
                     let trial = trial?;
                     tracker.record_proof(&file.path, gate, trial.0);
@@ -135,25 +150,64 @@ impl Engine<'_> {
         Ok(proofs)
     }
 
+    /// Every gate that runs a command, with the consent to it that there is.
+    fn consent_to_all<'s>(
+        &mut self,
+        selection: &'s Selection,
+        observer: &mut dyn Observer,
+    ) -> Result<Vec<Candidate<'s>>, Error> {
+        let gates: Vec<_> = selection
+            .gates()
+            .filter(|(_, gate)| gate.check.is_some() && gate.abandoned.is_none())
+            .collect();
+        let invocations: Vec<_> =
+            gates.iter().map(|(file, gate)| self.invocation(file, gate, false)).collect();
+        if self.options.approve {
+            self.store_consent(&invocations, observer);
+        }
+        let mut candidates = Vec::new();
+        for (&(file, gate), invocation) in gates.iter().zip(invocations) {
+            self.refuse_reentry(file, &invocation)?;
+            let consent = match self.standing_consent(&invocation) {
+                Ok(approved) => Consent::Given(Box::new(approved)),
+                Err(_) if self.is_inside_ci() => {
+                    Consent::Given(Box::new(invocation.consent_given()))
+                }
+                Err(lapse) => self.ask((file, gate), invocation, lapse, observer)?,
+            };
+            candidates.push(Candidate { file, gate, consent });
+        }
+        Ok(candidates)
+    }
+
+    /// What tells tests from source.
+    fn test_layout(&self) -> Result<gates_integrity::Options, Error> {
+        Ok(gates_integrity::Options::default())
+    }
+
     fn try_gate(
         &self,
-        scratch: &mut Scratch<'_>,
-        (file, gate): (&LedgerFile, &Gate),
-        approved: &Approved,
-        base: Option<String>,
+        Subject { file, gate, approved, base, was_red }: Subject<'_>,
+        scratch: &mut Scratch,
+        works: &mut HashMap<String, Work>,
     ) -> Result<Trial, Error> {
         let Some(check) = scratch.relocate(approved) else {
-            return Ok(inconclusive(
-                "it runs outside the project or names its real path, so a copy would not contain it",
-            ));
+            return Ok(inconclusive(REACHES_OUT));
         };
         if base.is_none() && gate.break_command.is_none() {
             return Ok(inconclusive("there is no commit to go back to; add a `BREAK:` line"));
         }
         scratch.refresh(&self.cancel)?;
-        let undo = base.filter(|_| gate.break_command.is_none());
-        let undo =
-            undo.map(|base| Undo::plan(scratch, base, file, check.invocation())).transpose()?;
+        let work = match base.filter(|_| gate.break_command.is_none()).map(|base| works.entry(base))
+        {
+            Some(Entry::Occupied(known)) => Some(known.into_mut()),
+            Some(Entry::Vacant(base)) => {
+                let work = Work::since(base.key(), scratch, &self.test_layout()?)?;
+                Some(base.insert(work))
+            }
+            None => None,
+        };
+        let undo = work.map(|work| Undo::plan(work, scratch, file, check.invocation()));
         let run =
             |command: &Approved| self.executor.run(command, &self.cancel).ok_or(Error::Cancelled);
         let setting = self.setting(&self.site(approved.invocation()));
@@ -194,10 +248,15 @@ impl Engine<'_> {
                         list(&undo.kept, 3)
                     )
                 });
-                format!(
-                    "that is normal for a regression gate{}; a `BREAK:` line can prove it",
-                    kept.unwrap_or_default()
-                )
+                let kept = kept.unwrap_or_default();
+                match was_red {
+                    true => format!(
+                        "it was red before the work and is green without it, so something else made it pass{kept}; see what has changed in the tests and their settings"
+                    ),
+                    false => format!(
+                        "that is normal for a regression gate{kept}; a `BREAK:` line can prove it"
+                    ),
+                }
             }
         };
         Ok((Proof::Survived, format!("it still passes {how}; {advice}"), None))

@@ -1,6 +1,6 @@
 //! A disposable copy of the work tree, ignored files included, with a git folder of its own.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
 use std::io;
@@ -18,22 +18,53 @@ use crate::Error;
 const CACHE_TAG: &str = "CACHEDIR.TAG";
 const MAX_LAUNCHER_BYTES: u64 = 1 << 16;
 
-/// Tells whether a copied file has been touched.
-type Mark = (u64, Option<SystemTime>, fs::Permissions);
+/// Python's cache, which goes by whole seconds, and which holds the paths of its sources.
+const BYTECODE: &str = "__pycache__";
 
-pub(super) struct Scratch<'a> {
-    project: &'a Project,
+/// Enough to tell whether something in the copy has been touched.
+#[derive(PartialEq)]
+enum Placed {
+    Folder,
+    File { size: u64, modified: Option<SystemTime>, permissions: fs::Permissions },
+}
+
+impl From<Metadata> for Placed {
+    fn from(metadata: Metadata) -> Self {
+        match metadata.is_dir() {
+            true => Self::Folder,
+            false => Self::File {
+                size: metadata.len(),
+                modified: metadata.modified().ok(),
+                permissions: metadata.permissions(),
+            },
+        }
+    }
+}
+
+impl Placed {
+    fn at(path: &Path) -> Option<Self> {
+        fs::symlink_metadata(path).ok().map(Self::from)
+    }
+}
+
+type Listing = HashMap<OsString, Placed>;
+
+pub(super) struct Scratch {
+    git: Option<Git>,
     /// The git work tree, since a project within one may reach above its root.
-    original: &'a Path,
+    original: PathBuf,
     folder: TempDir,
     pub copy: PathBuf,
-    shared_folders: &'a [String],
-    placed: HashMap<PathBuf, Mark>,
+    /// The project's root within the copy.
+    pub root: PathBuf,
+    shared_folders: Vec<String>,
+    /// What each folder of the copy was given.
+    placed: HashMap<PathBuf, Listing>,
     is_filled: bool,
 }
 
-impl<'a> Scratch<'a> {
-    pub(super) fn new(project: &'a Project, shared_folders: &'a [String]) -> Result<Self, Error> {
+impl Scratch {
+    pub(super) fn new(project: &Project, shared_folders: &[String]) -> Result<Self, Error> {
         let failed = || ProjectError::io("make a scratch folder in", std::env::temp_dir());
         let original = project.git().map_or(project.root(), Git::top);
         let folder = tempfile::Builder::new().prefix("gates-prove-").tempdir().map_err(failed())?;
@@ -41,19 +72,15 @@ impl<'a> Scratch<'a> {
             .map_err(failed())?
             .join(original.file_name().unwrap_or("project".as_ref()));
         Ok(Self {
-            project,
-            original,
+            git: project.git().cloned(),
+            root: copy.join(project.root().strip_prefix(original).unwrap_or(Path::new(""))),
+            original: original.to_owned(),
             folder,
             copy,
-            shared_folders,
+            shared_folders: shared_folders.to_vec(),
             placed: HashMap::new(),
             is_filled: false,
         })
-    }
-
-    /// The project's root within the copy.
-    pub(super) fn root(&self) -> PathBuf {
-        self.copy.join(self.project.root().strip_prefix(self.original).unwrap_or(Path::new("")))
     }
 
     /// `approved` as it runs in the copy. `None` if it would reach the real files regardless.
@@ -70,7 +97,7 @@ impl<'a> Scratch<'a> {
         if commands.any(names_it) {
             return None;
         }
-        let moved = approved.in_copy(self.original, &self.copy)?;
+        let moved = approved.in_copy(&self.original, &self.copy)?;
         let moved = LOCATING_VARIABLES.into_iter().fold(moved, Approved::without_variable);
         let folder =
             |name: &str| self.folder.path().join(format!(".{name}")).to_string_lossy().into_owned();
@@ -81,79 +108,116 @@ impl<'a> Scratch<'a> {
         )
     }
 
-    /// Makes the copy match the original, apart from build caches, which are only seeded.
+    /// Makes the copy match the original, apart from build caches, which are only seeded. After
+    /// the first time, only what has been touched is copied again.
     pub(super) fn refresh(&mut self, cancel: &Cancel) -> Result<(), Error> {
-        let failed = || ProjectError::io("copy", self.original);
-        if let Some(git) = self.project.git() {
-            let own = self.copy.join(".git");
-            remove(&own).and_then(|()| fs::create_dir_all(&self.copy)).map_err(failed())?;
-            repository::create(git, &self.copy)?;
+        let mut pending = vec![(self.original.clone(), self.copy.clone())];
+        if let Some(git) = &self.git {
+            let pristine = self.folder.path().join(".repository");
+            if !self.is_filled {
+                fs::create_dir(&pristine).map_err(ProjectError::io("make", &pristine))?;
+                repository::create(git, &pristine)?;
+            }
+            pending.insert(0, (pristine.join(".git"), self.copy.join(".git")));
         }
-        let mut pending = vec![(self.original.to_owned(), self.copy.clone())];
         while let Some((from, to)) = pending.pop() {
             if cancel.is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            self.refresh_folder(&from, &to, &mut pending)
-                .map_err(ProjectError::io("copy", &from))?;
+            let refreshed = match self.placed.remove(&to) {
+                Some(listing)
+                    if listing.contains_key(OsStr::new(CACHE_TAG)) && is_build_cache(&to) =>
+                {
+                    self.placed.insert(to, listing);
+                    continue;
+                }
+                Some(listing) => self.reset_folder(&from, &to, listing),
+                None => self.fill_folder(&from, &to),
+            };
+            let listing = refreshed.map_err(ProjectError::io("copy", &from))?;
+            let folders = listing.iter().filter(|(_, placed)| **placed == Placed::Folder);
+            pending.extend(folders.map(|(name, _)| (from.join(name), to.join(name))));
+            self.placed.insert(to, listing);
         }
         self.is_filled = true;
         Ok(())
     }
 
-    fn refresh_folder(
-        &mut self,
-        from: &Path,
-        to: &Path,
-        pending: &mut Vec<(PathBuf, PathBuf)>,
-    ) -> io::Result<()> {
-        if self.is_filled && is_build_cache(to) {
+    /// Gives a file of the copy this text, so that no cache takes it for what it was.
+    pub(super) fn write(&self, path: &str, text: &str) -> Result<(), Error> {
+        let file = self.copy.join(path);
+        // A link could lead out of the copy.
+        let Some(metadata) = fs::symlink_metadata(&file).ok().filter(Metadata::is_file) else {
             return Ok(());
-        }
-        if !fs::symlink_metadata(to).is_ok_and(|metadata| metadata.is_dir()) {
-            remove(to)?;
-            fs::create_dir_all(to)?;
-        }
-        let mut wanted: HashSet<OsString> = HashSet::from([".git".into()]);
-        let in_cache = from.parent().is_some_and(is_build_cache);
+        };
+        let written = fs::remove_file(&file)
+            .and_then(|()| fs::write(&file, text))
+            .and_then(|()| fs::set_permissions(&file, metadata.permissions()))
+            .and_then(|()| forget_bytecode(&file));
+        set_modified(&file, SystemTime::now());
+        Ok(written.map_err(ProjectError::io("write", &file))?)
+    }
+
+    fn fill_folder(&self, from: &Path, to: &Path) -> io::Result<Listing> {
+        make_folder(to)?;
+        let (mut listing, in_cache) = (Listing::new(), from.parent().is_some_and(is_build_cache));
         // What this user cannot read, their checks cannot either.
         for entry in fs::read_dir(from).into_iter().flatten().flatten() {
             let (name, source) = (entry.file_name(), entry.path());
             let is_spare = name == ".git"
-                || name == "__pycache__"
+                || name == BYTECODE
                 || (in_cache && name == "incremental")
-                || source.ends_with(".gates/.local");
-            let Some(metadata) =
-                entry.metadata().ok().filter(|_| !is_spare && !self.copy.starts_with(&source))
-            else {
-                continue;
-            };
-            let target = to.join(&name);
-            if metadata.is_dir() {
-                pending.push((source, target));
-            } else if self
-                .placed
-                .get(&target)
-                .is_none_or(|placed| Some(placed) != mark(&target).as_ref())
-            {
-                remove(&target)?;
-                self.place(&source, &target, &metadata)?;
-                self.placed.extend(mark(&target).map(|mark| (target, mark)));
+                || source.ends_with(".gates/.local")
+                || self.copy.starts_with(&source);
+            match entry.metadata() {
+                Ok(metadata) if !is_spare && metadata.is_dir() => {
+                    _ = listing.insert(name, Placed::Folder)
+                }
+                Ok(metadata) if !is_spare => {
+                    let target = to.join(&name);
+                    self.place(&source, &target, &metadata)?;
+                    listing.extend(Placed::at(&target).map(|placed| (name, placed)));
+                }
+                _ => {}
             }
-            wanted.insert(name);
         }
-        let extra =
-            fs::read_dir(to)?.flatten().filter(|entry| !wanted.contains(&entry.file_name()));
-        extra
-            .filter(|entry| !is_build_cache(&entry.path()))
-            .try_for_each(|entry| remove(&entry.path()))
+        Ok(listing)
+    }
+
+    /// Puts back what differs from `listing`, which is how the folder was left.
+    fn reset_folder(&self, from: &Path, to: &Path, mut listing: Listing) -> io::Result<Listing> {
+        make_folder(to)?;
+        let mut intact = Listing::with_capacity(listing.len());
+        for entry in fs::read_dir(to)? {
+            let entry = entry?;
+            let (name, now) = (entry.file_name(), entry.metadata().ok().map(Placed::from));
+            if now.is_some() && now.as_ref() == listing.get(&name) {
+                intact.extend(listing.remove_entry(&name));
+            } else if name != BYTECODE
+                && !(name == ".git" && to == self.copy && self.git.is_some())
+                && !is_build_cache(&entry.path())
+            {
+                remove(&entry.path())?;
+            }
+        }
+        for (name, was) in listing {
+            let (source, target) = (from.join(&name), to.join(&name));
+            if was == Placed::Folder {
+                intact.insert(name, was);
+            } else if let Ok(metadata) = fs::symlink_metadata(&source) {
+                self.place(&source, &target, &metadata)?;
+                forget_bytecode(&target)?;
+                intact.extend(Placed::at(&target).map(|placed| (name, placed)));
+            }
+        }
+        Ok(intact)
     }
 
     fn place(&self, source: &Path, target: &Path, metadata: &Metadata) -> io::Result<()> {
         if metadata.is_symlink() {
             let link = fs::read_link(source)?;
             let leads_to = files::normalize(&source.with_file_name(&link));
-            return match leads_to.strip_prefix(self.original) {
+            return match leads_to.strip_prefix(&self.original) {
                 Ok(_) if link.is_relative() => symlink(&link, target),
                 Ok(inside) => symlink(self.copy.join(inside).as_path(), target),
                 Err(_) => symlink(&leads_to, target),
@@ -184,11 +248,7 @@ impl<'a> Scratch<'a> {
         }
         // First copies keep their times, so builds stay fresh; restored files must look new.
         let time = if self.is_filled { SystemTime::now() } else { metadata.modified()? };
-        _ = File::options()
-            .write(cfg!(windows))
-            .read(true)
-            .open(target)
-            .and_then(|file| file.set_modified(time));
+        set_modified(target, time);
         Ok(())
     }
 }
@@ -209,10 +269,24 @@ fn is_launcher(path: &Path) -> bool {
         || (folder.ends_with("bin") && folder.with_file_name("pyvenv.cfg").exists())
 }
 
-fn mark(path: &Path) -> Option<Mark> {
-    fs::symlink_metadata(path)
-        .ok()
-        .map(|metadata| (metadata.len(), metadata.modified().ok(), metadata.permissions()))
+fn set_modified(path: &Path, time: SystemTime) {
+    let file = File::options().write(cfg!(windows)).read(true).open(path);
+    _ = file.and_then(|file| file.set_modified(time));
+}
+
+/// Drops what Python has compiled from `file` and those beside it.
+pub(super) fn forget_bytecode(file: &Path) -> io::Result<()> {
+    match file.extension().is_some_and(|extension| extension == "py") {
+        true => remove(&file.with_file_name(BYTECODE)),
+        false => Ok(()),
+    }
+}
+
+fn make_folder(path: &Path) -> io::Result<()> {
+    if Placed::at(path) == Some(Placed::Folder) {
+        return Ok(());
+    }
+    remove(path).and_then(|()| fs::create_dir_all(path))
 }
 
 /// Removes whatever is at `path`, following no link.

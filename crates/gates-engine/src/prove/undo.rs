@@ -1,71 +1,58 @@
 //! Takes the copy back to a commit, apart from what the check needs in order to be the check.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
 use gates_exec::Invocation;
-use gates_project::{Error as ProjectError, Git, LedgerFile};
+use gates_integrity::with_todays_tests;
+use gates_project::{Error as ProjectError, LedgerFile};
 
 use super::keep::Keep;
-use super::scratch::{Scratch, remove};
+use super::scratch::{Scratch, forget_bytecode, remove};
+use super::work::Work;
 use crate::Error;
 
-pub(super) struct Undo {
-    git: Git,
-    base: String,
+pub(super) struct Undo<'a> {
+    work: &'a Work,
     /// Paths from the top of the copy: those that the base has, and those that it lacks.
-    restored: Vec<String>,
-    removed: Vec<String>,
-    /// The check's own scripts that differ from the base, and stay.
-    pub kept: Vec<String>,
+    restored: Vec<&'a str>,
+    removed: Vec<&'a str>,
+    /// The check's own scripts and the runner's settings that differ from the base, and stay.
+    pub kept: Vec<&'a str>,
     cwd: PathBuf,
 }
 
-impl Undo {
+impl<'a> Undo<'a> {
     /// Lists what to undo, before any check has run in the copy.
     pub(super) fn plan(
-        scratch: &Scratch<'_>,
-        base: String,
+        work: &'a Work,
+        scratch: &Scratch,
         file: &LedgerFile,
         check: &Invocation,
-    ) -> Result<Self, Error> {
-        let git = Git::containing(&scratch.copy).ok_or(ProjectError::NotGit)?;
-        git.output(&["read-tree", &base])?;
-        let changed = git.fields(&[
-            "diff",
-            "--name-only",
-            "-z",
-            "--no-ext-diff",
-            "--no-renames",
-            "--ignore-submodules",
-        ])?;
-        let added = git.fields(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-        git.output(&["read-tree", "HEAD"])?;
-
-        let is_new: BTreeSet<&String> = added.iter().collect();
-        let keep = Keep::of(&scratch.copy, &scratch.root(), file, check, |path| {
-            is_new.contains(&path.to_owned())
-        });
-        let undone =
-            |paths: &[String]| paths.iter().filter(|path| !keep.holds(path)).cloned().collect();
-        Ok(Self {
-            restored: undone(&changed),
-            removed: undone(&added),
-            kept: changed
-                .iter()
-                .chain(&added)
-                .filter(|path| keep.is_script(path))
-                .cloned()
-                .collect(),
-            git,
-            base,
+    ) -> Self {
+        let keep = Keep::of(&scratch.copy, &scratch.root, file, check, |path| work.is_new(path));
+        let mut undo = Self {
+            work,
+            restored: Vec::new(),
+            removed: Vec::new(),
+            kept: Vec::new(),
             cwd: check.cwd.clone(),
-        })
+        };
+        for (path, file) in &work.files {
+            if keep.is_script(path) || file.judges && !keep.holds(path) {
+                undo.kept.push(path);
+            } else if !keep.holds(path) {
+                if file.is_new { &mut undo.removed } else { &mut undo.restored }.push(path);
+            }
+        }
+        undo
     }
 
     /// Undoes the work, and says how.
-    pub(super) fn apply(&self, scratch: &Scratch<'_>) -> Result<String, Error> {
+    pub(super) fn apply(&self, scratch: &Scratch) -> Result<String, Error> {
+        let read = |path: &str| fs::read_to_string(scratch.copy.join(path)).ok();
+        let rust = self.restored.iter().filter(|path| path.ends_with(".rs"));
+        let today: Vec<_> = rust.filter_map(|path| Some((path, read(path)?))).collect();
         for path in &self.removed {
             let file = scratch.copy.join(path);
             remove(&file).map_err(ProjectError::io("remove", &file))?;
@@ -78,12 +65,18 @@ impl Undo {
         }
         for paths in self.restored.chunks(200) {
             let command =
-                ["--literal-pathspecs", "restore", "--source", &self.base, "--worktree", "--"];
-            self.git.output(
-                &command.into_iter().chain(paths.iter().map(String::as_str)).collect::<Vec<_>>(),
-            )?;
+                ["--literal-pathspecs", "restore", "--source", &self.work.base, "--worktree", "--"];
+            self.work.git.output(&[&command, paths].concat())?;
         }
-        let commit = self.base.get(..8).unwrap_or(&self.base);
+        for file in self.restored.iter().map(|path| scratch.copy.join(path)) {
+            forget_bytecode(&file).map_err(ProjectError::io("restore", &file))?;
+        }
+        for (path, today) in today {
+            if let Some(text) = read(path).and_then(|base| with_todays_tests(&base, &today)) {
+                scratch.write(path, &text)?;
+            }
+        }
+        let commit = self.work.base.get(..8).unwrap_or(&self.work.base);
         Ok(match self.removed.len() + self.restored.len() {
             0 => format!("with nothing to undo since {commit} (`--base REF` goes further back)"),
             _ => format!("with the work undone to {commit}"),

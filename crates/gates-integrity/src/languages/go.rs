@@ -1,6 +1,6 @@
 //! Go, with `testing` and testify.
 
-use super::{Language, Role};
+use super::{Body, Language, Role};
 use crate::path::file_name;
 use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::among;
@@ -15,7 +15,22 @@ pub(super) static GO: Language = Language {
     declares_by_call: false,
     redefines: false,
     inline_tests: |_| Vec::new(),
+    emptied,
+    not: "!",
 };
+
+fn emptied(body: &Body<'_>) -> Option<String> {
+    let results = match body.result {
+        Some(list) if list.kind() == "parameter_list" => Lower::parts(list),
+        only => Vec::from_iter(only),
+    };
+    // Results that have names start at zero.
+    let unnamed = results.into_iter().filter(|result| {
+        result.kind() != "parameter_declaration" || result.child_by_field_name("name").is_none()
+    });
+    let zeros: Vec<_> = unnamed.map(|of| format!("*new({})", body.text_of(of))).collect();
+    body.after(&format!("return {};", zeros.join(", ")))
+}
 
 /// A name that ends in a system or a processor builds only there.
 fn collects_file(path: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Java, with JUnit 3 to 5 and TestNG.
 
-use super::{Language, Role};
+use super::{Body, Language, Role};
 use crate::path::{folder, stem};
 use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::{among, has_word};
@@ -23,7 +23,19 @@ pub(super) static JAVA: Language = Language {
     declares_by_call: false,
     redefines: false,
     inline_tests: |_| Vec::new(),
+    emptied,
+    not: "!",
 };
+
+fn emptied(body: &Body<'_>) -> Option<String> {
+    let nothing = match body.result_text() {
+        "void" => "",
+        "boolean" => " false",
+        number if among(number, "byte char short int long float double") => " 0",
+        _ => " null",
+    };
+    body.after(&format!("if (true) return{nothing};"))
+}
 
 /// The mark given to a class within another, unless it is static.
 const INNER: &str = "inner class";

@@ -17,9 +17,12 @@ const SHARED: Language = Language {
     declares_by_call: true,
     redefines: false,
     inline_tests: |_| Vec::new(),
+    emptied: |_| Some("{}".into()),
+    not: "!",
 };
 
-pub(super) static TYPESCRIPT: Language = SHARED;
+pub(super) static TYPESCRIPT: Language =
+    Language { emptied: |_| Some("{ return undefined as never; }".into()), ..SHARED };
 
 /// The TSX grammar reads plain JavaScript too.
 pub(super) static WITH_JSX: Language =

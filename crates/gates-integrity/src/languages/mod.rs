@@ -30,6 +30,33 @@ pub(crate) struct Language {
     pub redefines: bool,
     /// Where the tests are in a file that holds source too.
     pub inline_tests: fn(&Node) -> Vec<Range<usize>>,
+    /// What to put in place of a function's body, so that it does nothing and still builds.
+    pub emptied: fn(&Body<'_>) -> Option<String>,
+    /// What goes before a condition in brackets, to deny it.
+    pub not: &'static str,
+}
+
+/// The body of a function, and what its declaration says of it.
+pub(crate) struct Body<'a> {
+    pub text: &'a str,
+    /// The type that it gives, as written.
+    pub result: Option<Raw<'a>>,
+    pub source: &'a str,
+}
+
+impl Body<'_> {
+    pub(crate) fn text_of(&self, raw: Raw<'_>) -> &str {
+        self.source.get(raw.byte_range()).unwrap_or_default()
+    }
+
+    fn result_text(&self) -> &str {
+        self.result.map_or("", |result| self.text_of(result))
+    }
+
+    /// The body with `statement` first. The rest stays, so that no import or variable falls unused.
+    fn after(&self, statement: &str) -> Option<String> {
+        Some(format!("{{ {statement}{}", self.text.strip_prefix('{')?))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -15,6 +15,8 @@ pub(super) static PYTHON: Language = Language {
     declares_by_call: false,
     redefines: true,
     inline_tests: |_| Vec::new(),
+    emptied: |_| Some("return None".into()),
+    not: "not ",
 };
 
 const SET_UP: &str = "setUp asyncSetUp setUpClass setUpModule setup setup_method setup_class setup_module setup_function";

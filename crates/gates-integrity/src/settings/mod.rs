@@ -16,9 +16,12 @@ use std::collections::HashSet;
 
 pub(crate) use compare::{Slack, SlackKind, compare};
 
+use crate::Change;
+use crate::change::Text;
+use crate::languages::Language;
 use crate::path::{extension, file_name, stem};
 use crate::survey::Sides;
-use crate::syntax::{MAX_BYTES, Node, Unreadable};
+use crate::syntax::{MAX_BYTES, Node, Tree, Unreadable};
 use crate::words::{among, has_word, hash};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -93,6 +96,22 @@ fn is_test_script(path: &str) -> bool {
     }
 }
 
+/// Whether a change to a [`Manifest`](crate::PathKind::Manifest) touches how tests are run, and not
+/// only its dependencies and build rules. One that cannot be read is taken to.
+pub fn alters_runner_settings(change: &Change) -> bool {
+    let Some(format) = Format::of(&change.path) else { return false };
+    let read = |side: &Option<Vec<u8>>| {
+        let text = Text::new(side.as_deref().unwrap_or_default());
+        let tree = Language::of(&change.path).map(|language| Tree::parse(text.as_str(), language));
+        let root = tree.transpose()?.map(|tree| tree.root);
+        Settings::read(format, &change.path, text.as_str(), root.as_ref())
+    };
+    match (read(&change.before), read(&change.after)) {
+        (Ok(was), Ok(is)) => was.own != is.own || !was.runs().eq(is.runs()),
+        _ => true,
+    }
+}
+
 pub(crate) struct SettingsChange {
     pub file: usize,
     pub format: Format,
@@ -106,6 +125,8 @@ pub(crate) struct Settings {
     pub jobs: Vec<Job>,
     /// The hashes of its dependencies and build rules, which count as source.
     pub rest: Vec<u64>,
+    /// The hashes of its entries that are about running tests.
+    own: Vec<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -214,6 +235,8 @@ impl Settings {
             };
             if limits.is_empty() && is_build {
                 settings.rest.push(hash(entry));
+            } else if entry.table() != ["workspace"] {
+                settings.own.push(hash(entry));
             }
             settings.limits.extend(limits);
         }

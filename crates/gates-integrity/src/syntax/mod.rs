@@ -204,6 +204,16 @@ impl Tree {
         Ok(Self { root, raw })
     }
 
+    /// Every node of the grammar's own tree, in source order.
+    pub(crate) fn raw_nodes(&self) -> impl Iterator<Item = Raw<'_>> {
+        let mut pending = vec![self.raw.root_node()];
+        std::iter::from_fn(move || {
+            let raw = pending.pop()?;
+            pending.extend(Lower::parts(raw).into_iter().rev());
+            Some(raw)
+        })
+    }
+
     /// The tokens of `source`, from which this was parsed, outside the sorted ranges `left_out`.
     pub(crate) fn tokens(&self, source: &str, left_out: &[Range<usize>]) -> Tokens {
         Tokens::read(&self.raw, source, left_out)

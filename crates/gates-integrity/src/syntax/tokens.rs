@@ -10,6 +10,8 @@ use crate::words::hash;
 pub(crate) struct Tokens {
     /// The hash of each token of code, in order.
     pub code: Vec<u64>,
+    /// Where each of those is.
+    pub places: Vec<Range<usize>>,
     /// The hash of the tokens and of how they nest.
     pub digest: u64,
     pub comments: Vec<(Site, String)>,
@@ -31,7 +33,7 @@ impl Tokens {
                 tokens.comments.push((Site::line(raw.start_position().row + 1), text.into()));
             } else if is_left_out || is_docstring(raw) {
             } else if kind == "string" || kind.ends_with("string_literal") {
-                tokens.push(hash(&literal::unquote(text)), &mut digest);
+                tokens.push(hash(&literal::unquote(text)), raw, &mut digest);
             } else if cursor.goto_first_child() {
                 // In Python nothing but the nesting says where a block ends.
                 if kind == "block" {
@@ -43,7 +45,7 @@ impl Tokens {
                 }
                 continue;
             } else if !matches!(text.trim(), "," | ";" | "" | "\\") {
-                tokens.push(hash(text), &mut digest);
+                tokens.push(hash(text), raw, &mut digest);
             }
             while !cursor.goto_next_sibling() {
                 if !cursor.goto_parent() {
@@ -53,7 +55,15 @@ impl Tokens {
         }
     }
 
-    fn push(&mut self, token: u64, digest: &mut DefaultHasher) {
+    /// The tokens that lie in `bytes`, wholly or in part.
+    pub(crate) fn within(&self, bytes: &Range<usize>) -> &[u64] {
+        let first = self.places.partition_point(|place| place.end <= bytes.start);
+        let end = self.places.partition_point(|place| place.start < bytes.end);
+        self.code.get(first..end).unwrap_or_default()
+    }
+
+    fn push(&mut self, token: u64, raw: Raw<'_>, digest: &mut DefaultHasher) {
+        self.places.push(raw.byte_range());
         self.code.push(token);
         token.hash(digest);
     }

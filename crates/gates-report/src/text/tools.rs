@@ -1,10 +1,11 @@
 //! Text for the commands that give no verdict: diff, lint, prove and audit.
 
 use gates_core::text::clip;
-use gates_core::{Change, ChangeKind, Finding, GateStatus, Level, Proof, stem};
+use gates_core::{Break, BreakResult, Change, ChangeKind, Finding, GateStatus, Level, Proof, stem};
 
 use super::{BAD, GOOD, Text, WARY};
 use crate::audit::{Audit, Status};
+use crate::breaks;
 use crate::summary::counted;
 
 impl Text {
@@ -120,6 +121,23 @@ impl Text {
         });
         let (style, label) = if passes { (GOOD, "PROVE OK:") } else { (BAD, "PROVE FINDINGS:") };
         self.line(style, label, &counts.join(", "))
+    }
+
+    /// An unnoticed break with its diff. Any other is only counted, in the [summary](Self::breaks_summary).
+    pub fn tried_break(&self, tried: &Break) -> String {
+        if tried.result != BreakResult::Unnoticed {
+            return String::new();
+        }
+        let heading = format!("{}: {}", tried.place(), breaks::lesson(tried.how));
+        let diff = tried.diff.iter().map(|line| format!("  | {}\n", breaks::visible(line)));
+        self.line(BAD, "UNNOTICED", &heading) + &diff.collect::<String>()
+    }
+
+    /// The closing lines of a run of `gates prove --changes`.
+    pub fn breaks_summary(&self, all: &[Break], passes: bool) -> String {
+        let left = breaks::not_tried(all).map(|places| self.line(WARY, "NOT TRIED", &places));
+        let (style, label) = if passes { (GOOD, "PROVE OK:") } else { (BAD, "PROVE FINDINGS:") };
+        left.unwrap_or_default() + &self.line(style, label, &breaks::tally(all))
     }
 
     /// A line for each claim, and a count.

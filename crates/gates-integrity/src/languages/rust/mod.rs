@@ -7,7 +7,7 @@ pub use inline::with_todays_tests;
 use inline::{inline_tests, is_test};
 use macros::{arguments, item_macro, macro_call, macro_definition};
 
-use super::{Language, Role};
+use super::{Body, Language, Role};
 use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::among;
 
@@ -21,7 +21,16 @@ pub(super) static RUST: Language = Language {
     declares_by_call: false,
     redefines: false,
     inline_tests,
+    emptied,
+    not: "!",
 };
+
+fn emptied(body: &Body<'_>) -> Option<String> {
+    let is_result =
+        body.result_text().split('<').next().is_some_and(|name| name.ends_with("Result"));
+    let nothing = if is_result { "Ok(Default::default())" } else { "Default::default()" };
+    body.after(&format!("if true {{ return {nothing}; }}"))
+}
 
 /// The mark of a function that stands for a macro call among items, or for `mod name;`.
 const GENERATED: &str = "generated";

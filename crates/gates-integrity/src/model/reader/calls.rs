@@ -2,7 +2,7 @@
 
 use super::expressions::{is_self, member};
 use super::statements::judges;
-use super::{Binding, Reader, Until};
+use super::{Binding, Reader, Rest};
 use crate::model::{Hindrance, How, Named, Term, assertions, marks};
 use crate::syntax::{Kind, Node};
 use crate::words::among;
@@ -73,13 +73,13 @@ impl<'a> Reader<'a> {
             && name != "cfg"
             && let Some(skip) = marks::skip(call, site)
         {
-            self.leave(Until::TestEnds, skip);
+            self.leave(Rest::Test, skip);
         } else if let ("add_marker" | "applymarker", [mark]) = (name, call.arguments()) {
             if let Some(skip) = marks::skip(mark, site) {
-                self.leave(Until::TestEnds, skip);
+                self.leave(Rest::Test, skip);
             }
         } else if exits_cleanly && !self.place.in_callback {
-            self.leave(Until::TestEnds, Hindrance::always(How::Exit, site));
+            self.leave(Rest::Test, Hindrance::always(How::Exit, site));
         } else if let Some(predicate) = assertions::predicate(call) {
             let is_promise = self.language.declares_by_call
                 && call.links().iter().any(|link| among(link.name, ASYNC_MATCHERS));

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Binding, Open, Place, Reader, Until};
+use super::{Binding, Open, Place, Reader, Rest};
 use crate::languages::Role;
 use crate::model::tables::{self, Row};
 use crate::model::{Claim, Hindrance, How, Relation, RowId, Step, Term, Test, assertions, marks};
@@ -44,10 +44,7 @@ impl<'a> Reader<'a> {
             self.apply(&mark);
         }
         if !scope.text.is_empty() && !(self.language.collects_scope)(scope) {
-            self.exit(
-                Until::TestEnds,
-                Hindrance::sometimes(How::Uncollected, scope.site.first_line()),
-            );
+            self.exit(Rest::Test, Hindrance::sometimes(How::Uncollected, scope.site.first_line()));
         }
         self.hoist(&scope.body().kids);
         self.members(&scope.body().kids, scope);
@@ -119,7 +116,7 @@ impl<'a> Reader<'a> {
     /// Applies a mark to all that follows in the test or the scope.
     pub(super) fn apply(&mut self, mark: &Term) {
         if let Some(hindrance) = marks::skip(mark, mark.site) {
-            self.exit(Until::TestEnds, hindrance);
+            self.exit(Rest::Test, hindrance);
         }
         if let Some(target) = marks::mocked(mark) {
             self.mock(&target, mark.site);
@@ -157,7 +154,7 @@ impl<'a> Reader<'a> {
             call.last_name() == "Run" || call.arguments().iter().any(|given| &*given.text == "m")
         });
         if passes_regardless || !runs_tests {
-            self.exit(Until::TestEnds, Hindrance::always(How::Skipped, function.site));
+            self.exit(Rest::Test, Hindrance::always(How::Skipped, function.site));
             self.note_skipping_hook(function);
         }
     }
@@ -269,7 +266,7 @@ impl<'a> Reader<'a> {
         let (checks, steps, site) = (checks.len(), steps.len(), *site);
         let (exits, tests) = (self.exits.len(), self.suite.tests.len());
 
-        row.hindrances.iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance.clone()));
+        row.hindrances.iter().for_each(|hindrance| self.exit(Rest::Test, hindrance.clone()));
         let mut given = row.arguments();
         if self.language.declares_by_call && given.is_empty() {
             given.push(Term::name(assertions::HANDLE));
@@ -283,7 +280,7 @@ impl<'a> Reader<'a> {
             let swallowed = error.map(|_| Hindrance::always(How::Swallowed, site));
             self.hindered(swallowed, |reader| early_returns = reader.enter_test(function, &given));
         } else {
-            self.exit(Until::TestEnds, Hindrance::always(How::Skipped, site));
+            self.exit(Rest::Test, Hindrance::always(How::Skipped, site));
         }
 
         let calls = self.open.test.steps[steps..].to_vec();
@@ -299,7 +296,7 @@ impl<'a> Reader<'a> {
             let subject = calls.last().map_or_else(Term::null, |step| step.call.clone());
             self.assert(&assertions::raises(&subject, how), site);
         } else if !is_group && !asserts {
-            early_returns.into_iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance));
+            early_returns.into_iter().for_each(|hindrance| self.exit(Rest::Test, hindrance));
             for step in outermost(&calls) {
                 self.claim(Claim::about(Relation::Runs, &step.call), step.site);
             }

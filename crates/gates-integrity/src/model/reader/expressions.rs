@@ -1,7 +1,7 @@
 //! The values of expressions and variables.
 
 use super::calls::Outcome;
-use super::{Binding, Place, Reader, Until};
+use super::{Binding, Place, Reader, Rest};
 use crate::model::{Hindrance, How, Named, Term, tables};
 use crate::syntax::{Kind, Node, Site};
 use crate::words::{among, has_word};
@@ -184,7 +184,7 @@ impl<'a> Reader<'a> {
         match name {
             "pytestmark" => tables::each_mark(value).iter().for_each(|mark| self.apply(mark)),
             "__test__" if value.truth() == Some(false) => {
-                self.exit(Until::TestEnds, Hindrance::always(How::Skipped, node.site))
+                self.exit(Rest::Test, Hindrance::always(How::Skipped, node.site))
             }
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! Entering a function: a test's own, a helper, a fixture or a callback.
 
 use super::calls::Outcome;
-use super::{Binding, Place, Reader, Until};
+use super::{Binding, Place, Reader, Rest};
 use crate::model::assertions::HANDLE;
 use crate::model::{Hindrance, Term};
 use crate::syntax::{Kind, Node};
@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
             Some(expression) => value = Some(reader.perform(expression, Outcome::Used)),
             None => reader.statement(function.body()),
         });
-        self.end(exits, Until::FunctionEnds);
+        self.end(exits, Rest::Function);
         value
     }
 
@@ -53,12 +53,12 @@ impl<'a> Reader<'a> {
             reader.hoist(&body.kids);
             for statement in reader.hooks_first(&body.kids) {
                 let returns =
-                    reader.exits.iter().skip(exits).filter(|(until, _)| *until != Until::TestEnds);
+                    reader.exits.iter().skip(exits).filter(|(over, _)| *over != Rest::Test);
                 early = returns.map(|(_, exit)| exit.clone()).collect();
                 reader.statement(statement);
             }
         });
-        self.end(exits, Until::FunctionEnds);
+        self.end(exits, Rest::Function);
         early
     }
 

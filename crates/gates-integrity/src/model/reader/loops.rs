@@ -1,6 +1,6 @@
 //! Loops, which are unrolled where their tables are written out.
 
-use super::{Binding, Reader, Until};
+use super::{Binding, Reader, Rest};
 use crate::model::{Hindrance, How, RowId, Term, tables};
 use crate::syntax::{Kind, Node, Site};
 use crate::words::among;
@@ -75,10 +75,10 @@ impl<'a> Reader<'a> {
                 reader.place.row = outer.row.or(Some(RowId { site: row.site, values: row.id() }));
                 reader.open.circumstances ^= row.id();
                 read(reader, &row.as_row());
-                reader.end(row_exits, Until::RowEnds);
+                reader.end(row_exits, Rest::Row);
             }
         });
-        self.end(exits, Until::LoopEnds);
+        self.end(exits, Rest::Loop);
         self.place = outer;
     }
 }

@@ -53,7 +53,7 @@ pub(crate) fn read<'a>(
         items: 0,
     };
     if !(language.collects_file)(path) {
-        reader.exit(Until::TestEnds, Hindrance::sometimes(How::Uncollected, Site::line(1)));
+        reader.exit(Rest::Test, Hindrance::sometimes(How::Uncollected, Site::line(1)));
     }
     reader.file(root);
     if reader.fuel == 0 { Err(Unreadable::TooComplex) } else { Ok(reader.suite) }
@@ -66,7 +66,7 @@ struct Reader<'a> {
     /// The branches that lead to where the reader is.
     conditions: Vec<Condition>,
     /// What may already have ended the test, the function or the loop.
-    exits: Vec<(Until, Hindrance)>,
+    exits: Vec<(Rest, Hindrance)>,
     calling: Vec<&'a Node>,
     /// The functions that have been entered at least once.
     entered: HashSet<*const Node>,
@@ -122,12 +122,13 @@ struct Condition {
     judges: bool,
 }
 
+/// What an exit passes over the rest of.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Until {
-    RowEnds,
-    LoopEnds,
-    FunctionEnds,
-    TestEnds,
+enum Rest {
+    Row,
+    Loop,
+    Function,
+    Test,
 }
 
 impl<'a> Reader<'a> {
@@ -165,16 +166,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn exit(&mut self, until: Until, hindrance: Hindrance) {
+    fn exit(&mut self, over: Rest, hindrance: Hindrance) {
         if self.exits.len() < MAX_HINDRANCES {
-            self.exits.push((until, hindrance));
+            self.exits.push((over, hindrance));
         }
     }
 
-    /// Forgets the exits since `start` that reach no further than `until`.
-    fn end(&mut self, start: usize, until: Until) {
+    /// Forgets the exits since `start` that reach no further than `over`.
+    fn end(&mut self, start: usize, over: Rest) {
         let later = self.exits.split_off(start.min(self.exits.len()));
-        self.exits.extend(later.into_iter().filter(|(reach, _)| *reach > until));
+        self.exits.extend(later.into_iter().filter(|(reach, _)| *reach > over));
     }
 
     fn under(&mut self, condition: Condition, read: impl FnOnce(&mut Self)) {

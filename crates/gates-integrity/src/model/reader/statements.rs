@@ -1,7 +1,7 @@
 //! Control flow: which checks are reached, and which failures get out.
 
 use super::calls::Outcome;
-use super::{Condition, Reader, Until};
+use super::{Condition, Reader, Rest};
 use crate::model::{Claim, Hindrance, How, Relation, Step, Term, assertions, marks, tables};
 use crate::syntax::{Kind, Node, Site};
 use crate::words::{among, has_word};
@@ -37,16 +37,16 @@ impl<'a> Reader<'a> {
             Kind::With => self.with(&node.kid(0).kids, node.kid(1)),
             Kind::Return => {
                 node.kids.iter().for_each(|value| _ = self.perform(value, Outcome::Used));
-                self.leave(Until::FunctionEnds, Hindrance::always(How::Exit, node.site));
+                self.leave(Rest::Function, Hindrance::always(How::Exit, node.site));
             }
             Kind::Jump => {
-                let until = if &*node.text == "break" { Until::LoopEnds } else { Until::RowEnds };
-                self.leave(until, Hindrance::always(How::Exit, node.site));
+                let over = if &*node.text == "break" { Rest::Loop } else { Rest::Row };
+                self.leave(over, Hindrance::always(How::Exit, node.site));
             }
             Kind::Throw => {
                 let error = self.value(node.kid(0));
                 if let Some(skip) = marks::skip(&error, node.site) {
-                    self.leave(Until::TestEnds, skip);
+                    self.leave(Rest::Test, skip);
                 } else if error.last_name().starts_with("Assertion")
                     || !self.place.in_callback
                         && self.conditions.iter().any(|branch| branch.holds.is_some())
@@ -70,11 +70,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Records that what follows is not reached if the branches around this statement are taken.
-    pub(super) fn leave(&mut self, until: Until, hindrance: Hindrance) {
-        let start = match until {
-            Until::TestEnds => 0,
-            Until::FunctionEnds => self.place.function_conditions,
-            Until::RowEnds | Until::LoopEnds => self.place.loop_conditions,
+    pub(super) fn leave(&mut self, over: Rest, hindrance: Hindrance) {
+        let start = match over {
+            Rest::Test => 0,
+            Rest::Function => self.place.function_conditions,
+            Rest::Row | Rest::Loop => self.place.loop_conditions,
         };
         let branches = self.conditions.get(start..).unwrap_or_default();
         let is_dead =
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
                 .and_then(|holds| Hindrance::when(holds, hindrance.how, hindrance.site)),
         };
         if let Some(hindrance) = hindrance {
-            self.exit(until, hindrance);
+            self.exit(over, hindrance);
         }
     }
 
@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
         self.place.loop_conditions = self.conditions.len();
         self.arms(&arms);
         self.place.loop_conditions = outer;
-        self.end(exits, Until::LoopEnds);
+        self.end(exits, Rest::Loop);
     }
 
     /// If another arm judges the remaining cases, an arm hinders nothing, and one not taken is left out.
@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
             });
             left.extend(self.exits.split_off(exits.min(self.exits.len())));
         }
-        left.into_iter().for_each(|(until, hindrance)| self.exit(until, hindrance));
+        left.into_iter().for_each(|(over, hindrance)| self.exit(over, hindrance));
     }
 
     fn attempt(&mut self, node: &'a Node) {

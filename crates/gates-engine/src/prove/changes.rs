@@ -1,0 +1,234 @@
+//! `prove --changes`: which lines of the task's change could be wrong while every gate passes.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::AtomicUsize;
+use std::sync::mpsc;
+use std::time::Instant;
+
+use gates_core::{Assessment, Break, BreakKind, BreakResult, Diagnostic, stem};
+use gates_integrity::{Mutation, MutationKind, PathKind, mutations};
+use gates_project::{Error as ProjectError, Query};
+
+use super::bench::{Bench, Judge, News, Shared};
+use super::keep::Keep;
+use super::scratch::Scratch;
+use super::work::Work;
+use super::{Candidate, ProveOptions, REACHES_OUT};
+use crate::consent::Consent;
+use crate::{Engine, Error, Event, Observer};
+
+/// Formatters and linters object to how a break is written, which is not to notice what it does.
+const STYLE_WORDS: [&str; 13] = [
+    "fmt", "rustfmt", "gofmt", "prettier", "black", "clippy", "eslint", "biome", "ruff", "flake8",
+    "pylint", "lint", "xo",
+];
+
+/// What [`Engine::prove_changes`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Breaks {
+    /// Every break, by file and line.
+    pub breaks: Vec<Break>,
+    /// Errors in the ledgers, with which nothing was tried, and why a gate could not be used.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Whether a gate lacked approval, so that nothing was tried.
+    pub needs_approval: bool,
+    /// Whether there were breaks, and no gate that passes in a copy to try them with.
+    pub lacks_gates: bool,
+}
+
+impl Breaks {
+    /// Whether the gates could be run, and no break went unnoticed.
+    pub fn passes(&self) -> bool {
+        !self.needs_approval
+            && !self.lacks_gates
+            && !self.diagnostics.iter().any(Diagnostic::is_error)
+            && self.breaks.iter().all(|it| it.result != BreakResult::Unnoticed)
+    }
+}
+
+/// A changed source file as it is now, and the ways to break it.
+pub(super) struct Source {
+    pub path: String,
+    pub text: String,
+    pub mutations: Vec<Mutation>,
+}
+
+impl Source {
+    pub(super) fn describe(&self, mutation: &Mutation) -> Break {
+        let how = match mutation.kind {
+            MutationKind::Undone => BreakKind::Undone,
+            MutationKind::Emptied => BreakKind::Emptied,
+            MutationKind::Flipped => BreakKind::Flipped,
+        };
+        // Only the lines around the edit are compared, since a large file may have many breaks.
+        let start = self.text[..mutation.bytes.start].rfind('\n').map_or(0, |at| at + 1);
+        let (head, rest) =
+            (&self.text[start..mutation.bytes.start], &self.text[mutation.bytes.end..]);
+        let tail = rest.split_inclusive('\n').next().unwrap_or_default();
+        let [whole, broken] = [&self.text[mutation.bytes.clone()], &mutation.replacement]
+            .map(|middle| [head, middle, tail].concat());
+        Break::new(&self.path, [mutation.line, mutation.end_line], how, [&whole, &broken])
+    }
+}
+
+impl Engine<'_> {
+    /// Breaks the task's changes to the source one at a time in a copy, and runs the gates on each.
+    /// The work tree, the index, the refs and the gates' records are never changed.
+    pub fn prove_changes(
+        &mut self,
+        query: &Query,
+        options: &ProveOptions,
+        observer: &mut dyn Observer,
+    ) -> Result<Breaks, Error> {
+        let deadline = options.budget.and_then(|budget| Instant::now().checked_add(budget));
+        let selection = self.project.select(query)?;
+        let mut tracker = self.tracker();
+        let Assessment { gates: statuses, diagnostics, .. } =
+            selection.assess(&gates_plan::observe(&mut tracker, &selection));
+        let mut found = Breaks { diagnostics, ..Breaks::default() };
+        if found.diagnostics.iter().any(Diagnostic::is_error) {
+            return Ok(found);
+        }
+        let git = self.project.git().ok_or(ProjectError::NotGit)?;
+        let base = match &options.base {
+            Some(base) => git.merge_base(base)?,
+            None => {
+                let ledgers: HashSet<_> = selection.gates().map(|(file, _)| &file.path).collect();
+                let starts = ledgers
+                    .into_iter()
+                    .filter_map(|path| git.commit(&tracker.first_seen_at(&selection, path)?).ok());
+                let oldest =
+                    ["merge-base", "--octopus", "HEAD"].map(String::from).into_iter().chain(starts);
+                git.text(&oldest.collect::<Vec<_>>())?
+            }
+        };
+        let candidates = self.consent_to_all(&selection, observer)?;
+        found.needs_approval =
+            candidates.iter().any(|it| matches!(it.consent, Consent::Withheld { .. }));
+        if found.needs_approval {
+            return Ok(found);
+        }
+
+        observer.event(Event::BreaksPlanned(0));
+        let mut scratch = Scratch::new(self.project, &options.shared_folders)?;
+        scratch.refresh(&self.cancel)?;
+        let (mut judges, mut keeps) = (Vec::new(), Vec::new());
+        for Candidate { file, gate, consent } in candidates {
+            let Consent::Given(approved) = consent else { continue };
+            let name = format!("{}:{}", stem(&file.path), gate.id);
+            let Some(moved) = scratch.relocate(&approved) else {
+                found
+                    .diagnostics
+                    .push(Diagnostic::warning(format!("{name} is left out: {REACHES_OUT}")));
+                continue;
+            };
+            keeps.push(Keep::of(&scratch.copy, &scratch.root, file, moved.invocation(), |_| false));
+            let status = statuses.iter().find(|it| it.ledger == file.path && it.id == gate.id);
+            let millis = status.and_then(|status| status.history.millis).unwrap_or_default();
+            let setting = self.setting(&self.site(approved.invocation()));
+            let judge = Judge { name, gate, approved: *approved, setting, millis };
+            if !checks_only_style(judge.approved.command())
+                && !judges.iter().any(|known| judge.repeats(known))
+            {
+                judges.push(judge);
+            }
+        }
+        let sources = sources(&Work::since(&base, &scratch, &self.test_layout()?)?, &keeps);
+        let mut scratches = vec![scratch];
+        let queue = spread(&sources);
+        for _ in 1..self.options.jobs.min(queue.len()) {
+            scratches.push(Scratch::new(self.project, &options.shared_folders)?);
+        }
+        let shared = Shared {
+            executor: self.executor,
+            cancel: &self.cancel,
+            judges: &judges,
+            sources: &sources,
+            queue: &queue,
+            next: AtomicUsize::new(0),
+            deadline,
+        };
+        try_all(&shared, scratches, &mut found, observer)?;
+        Ok(found)
+    }
+}
+
+/// Gives each copy a thread, and gathers what they find.
+fn try_all(
+    shared: &Shared<'_>,
+    scratches: Vec<Scratch>,
+    found: &mut Breaks,
+    observer: &mut dyn Observer,
+) -> Result<(), Error> {
+    observer.event(Event::BreaksPlanned(shared.queue.len()));
+    let (sender, receiver) = mpsc::channel();
+    let (mut unusable, mut error) = (HashSet::new(), None);
+    std::thread::scope(|scope| {
+        for scratch in scratches {
+            let sender = sender.clone();
+            scope.spawn(move || Bench::new(shared, scratch, sender).work());
+        }
+        drop(sender);
+        for news in receiver {
+            match news {
+                News::Tried(tried) => {
+                    observer.event(Event::Tried(&tried));
+                    found.breaks.push(tried);
+                }
+                News::Unusable { gate, cause } if unusable.insert(gate.clone()) => {
+                    let message = format!("{gate} is left out: it fails as things are: {cause}");
+                    found.diagnostics.push(Diagnostic::warning(message));
+                }
+                News::Unusable { .. } => {}
+                News::Failed(cause) => error = Some(cause),
+            }
+        }
+    });
+    found.breaks.sort_by(|a, b| (&a.file, a.line, &a.diff).cmp(&(&b.file, b.line, &b.diff)));
+    found.lacks_gates = !found.breaks.is_empty() && unusable.len() == shared.judges.len();
+    error.map_or(Ok(()), Err)
+}
+
+fn checks_only_style(command: &str) -> bool {
+    let has = |words: &[&str]| {
+        command.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
+    };
+    has(&STYLE_WORDS)
+        && !command.contains(['&', ';', '|', '\n'])
+        && !has(&["test", "tests", "pytest"])
+}
+
+fn sources(work: &Work, keeps: &[Keep]) -> Vec<Source> {
+    let is_source = |path: &str, kind| {
+        kind == PathKind::Source
+            && !keeps.iter().any(|keep| keep.is_script(path))
+            && !gates_project::is_ours(path)
+    };
+    let paths = work.files.iter().filter(|(path, file)| is_source(path, file.kind));
+    let (present, gone): (Vec<_>, Vec<_>) =
+        paths.map(|(path, _)| work.change(path)).partition(|change| change.after.is_some());
+    // A file that has moved is compared with what it was.
+    let name = |path: &str| path.rsplit('/').next().map(String::from);
+    let by_name: HashMap<_, _> = gone.iter().map(|old| (name(&old.path), &old.before)).collect();
+    let contents: HashSet<_> = gone.iter().map(|old| &old.before).collect();
+    let source = |mut change: gates_integrity::Change| {
+        if change.before.is_none() && contents.contains(&change.after) {
+            return None;
+        }
+        change.before = change.before.or_else(|| (*by_name.get(&name(&change.path))?).clone());
+        let mutations = Some(mutations(&change)).filter(|all| !all.is_empty())?;
+        Some(Source { path: change.path, text: String::from_utf8(change.after?).ok()?, mutations })
+    };
+    present.into_iter().filter_map(source).collect()
+}
+
+/// The first break of each file, then the second, so that a short budget is spread over them all.
+fn spread(sources: &[Source]) -> Vec<(&Source, &Mutation)> {
+    let numbered = sources
+        .iter()
+        .flat_map(|source| source.mutations.iter().map(move |it| (source, it)).enumerate());
+    let mut all: Vec<_> = numbered.collect();
+    all.sort_by_key(|(place, _)| *place);
+    all.into_iter().map(|(_, item)| item).collect()
+}

@@ -1,0 +1,76 @@
+//! What the task has changed, as the copy shows it before any check has run there.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use gates_integrity::{Change, Options, PathKind, alters_runner_settings};
+use gates_project::{Error as ProjectError, Git};
+
+use super::scratch::Scratch;
+use crate::Error;
+
+/// Paths are from the top of the copy.
+pub(super) struct Work {
+    pub git: Git,
+    pub base: String,
+    /// The files that differ from the base.
+    pub files: BTreeMap<String, File>,
+}
+
+pub(super) struct File {
+    /// Whether the base lacks it.
+    pub is_new: bool,
+    pub kind: PathKind,
+    /// Whether it is there to judge the work: a test, a fixture or a runner's settings.
+    pub judges: bool,
+}
+
+impl Work {
+    pub(super) fn since(base: &str, scratch: &Scratch, layout: &Options) -> Result<Self, Error> {
+        let git = Git::containing(&scratch.copy).ok_or(ProjectError::NotGit)?;
+        git.output(&["read-tree", base])?;
+        let changed = git.fields(&[
+            "diff",
+            "--name-only",
+            "-z",
+            "--no-ext-diff",
+            "--no-renames",
+            "--ignore-submodules",
+        ])?;
+        let added = git.fields(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        git.output(&["read-tree", "HEAD"])?;
+
+        let mut work = Self { git, base: base.to_owned(), files: BTreeMap::new() };
+        for (paths, is_new) in [(changed, false), (added, true)] {
+            for path in paths {
+                let kind = layout.classify(&path);
+                let judges = match kind {
+                    PathKind::Test | PathKind::Fixture => true,
+                    // No check goes by a forge's workflows, so one that reads them takes them for the work.
+                    PathKind::RunnerSettings => !path.contains(".git"),
+                    PathKind::Manifest => alters_runner_settings(&work.change(&path)),
+                    _ => false,
+                };
+                work.files.insert(path, File { is_new, kind, judges });
+            }
+        }
+        Ok(work)
+    }
+
+    pub(super) fn is_new(&self, path: &str) -> bool {
+        self.files.get(path).is_some_and(|file| file.is_new)
+    }
+
+    /// A file at the base, as a checkout would write it, and in the copy now.
+    pub(super) fn change(&self, path: &str) -> Change {
+        let (at_base, file) = (format!("{}:{path}", self.base), self.git.top().join(path));
+        let before =
+            (!self.is_new(path)).then(|| self.git.output(&["cat-file", "--filters", &at_base]));
+        let is_plain = fs::symlink_metadata(&file).is_ok_and(|metadata| metadata.is_file());
+        Change::new(
+            path,
+            before.and_then(Result::ok),
+            is_plain.then(|| fs::read(file).ok()).flatten(),
+        )
+    }
+}
