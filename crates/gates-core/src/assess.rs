@@ -73,7 +73,7 @@ pub fn assess<'a>(
     assessment.caveats = caveats(&assessment.gates, facts);
     assessment.changes = facts.changes.iter().filter(|_| facts.lists_changes).cloned().collect();
     assessment.findings.clone_from(&facts.findings);
-    assessment.partition = facts.partition;
+    (assessment.partition, assessment.may_be_empty) = (facts.partition, facts.may_be_empty);
     assessment
 }
 

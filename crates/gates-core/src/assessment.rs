@@ -3,6 +3,7 @@
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::baseline::{SETTINGS, TestChange};
 use crate::{
     Allow, Caveat, Change, ChangeKind, Definition, Diagnostic, Failure, Finding, Proof, Reason,
     State, Verdict,
@@ -24,12 +25,14 @@ pub enum Kind {
     Missing,
     /// A gate whose ledger has been deleted or archived.
     Orphan,
-    /// A protected path or glob.
+    /// A file or a glob: a protected path, a test, or the settings.
     Path,
     /// A wave of dispatched work.
     Wave,
     /// An outcome that a plan requires.
     Outcome,
+    /// A task or a review that the policy demands.
+    Policy,
 }
 
 impl Kind {
@@ -95,6 +98,9 @@ pub struct GateStatus {
     /// What is remembered of its runs.
     #[serde(flatten)]
     pub history: History,
+    /// What was done to a test, if that is what it stands for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<Box<TestChange>>,
 }
 
 impl GateStatus {
@@ -117,6 +123,7 @@ impl GateStatus {
             definition: Definition::default(),
             allow: Vec::new(),
             history: History::default(),
+            test: None,
         }
     }
 
@@ -128,7 +135,15 @@ impl GateStatus {
 
     /// Its full name, `<file stem>:<id>`.
     pub fn name(&self) -> String {
-        format!("{}:{}", stem(&self.ledger), self.id)
+        full_name(&self.ledger, &self.id)
+    }
+}
+
+/// What belongs to no ledger goes by its id alone.
+pub(crate) fn full_name(ledger: &str, id: &str) -> String {
+    match ledger {
+        "" | SETTINGS => id.to_owned(),
+        _ => format!("{}:{id}", stem(ledger)),
     }
 }
 
@@ -149,6 +164,8 @@ pub enum NoticeKind {
     Retired,
     /// The stop hook let an agent go with gates still open.
     Released,
+    /// A person has reviewed the change.
+    Reviewed,
 }
 
 /// Something that a reader should know, and that changes no verdict.
@@ -191,6 +208,8 @@ pub struct Assessment {
     pub partition: Option<(usize, usize)>,
     /// What leaves the verdict alone, but must be told to whoever relies on it.
     pub caveats: Vec<Caveat>,
+    /// Whether having no gate is as it should be, as for a change that the policy asks nothing of.
+    pub may_be_empty: bool,
 }
 
 impl Assessment {
@@ -212,13 +231,18 @@ impl Assessment {
         }
     }
 
-    /// Whether nothing is left but ledgers that have been retired since a base.
+    /// Whether there is rightly nothing to verify: all the ledgers are history, or have been
+    /// retired since a base.
     pub fn is_retired(&self) -> bool {
         let retires = |change: &Change| change.accepted && change.kind == ChangeKind::Retired;
         self.gates.is_empty()
             && self.partition.is_none()
-            && !self.changes.is_empty()
-            && self.changes.iter().all(retires)
+            && (self.may_be_empty || (!self.changes.is_empty() && self.changes.iter().all(retires)))
+    }
+
+    /// Whether it is a handoff that its author may be let off, as no review is waited for.
+    pub fn is_plain_handoff(&self) -> bool {
+        self.verdict() == Verdict::Handoff && self.count_reason(Reason::Review) == 0
     }
 
     /// How many gates are in `state`.
@@ -235,9 +259,9 @@ impl Assessment {
 /// Written by hand, so that the verdict goes with the fields that it follows from.
 impl Serialize for Assessment {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { gates, diagnostics, notices, unselected, findings, changes, partition, caveats } =
+        let Self { gates, diagnostics, notices, unselected, findings, changes, partition, caveats, may_be_empty } =
             self;
-        let mut object = serializer.serialize_struct("Assessment", 9)?;
+        let mut object = serializer.serialize_struct("Assessment", 10)?;
         object.serialize_field("verdict", &self.verdict())?;
         object.serialize_field("gates", gates)?;
         object.serialize_field("diagnostics", diagnostics)?;
@@ -247,6 +271,7 @@ impl Serialize for Assessment {
         object.serialize_field("changes", changes)?;
         object.serialize_field("partition", partition)?;
         object.serialize_field("caveats", caveats)?;
+        object.serialize_field("may_be_empty", may_be_empty)?;
         object.end()
     }
 }

@@ -29,12 +29,16 @@ pub enum CaveatKind {
     RanElsewhere,
     /// An unfinished ledger is in `git stash`.
     Parked,
+    /// A test or a runner's settings changed in a way that may be honest.
+    TestChanged,
+    /// New source may only look finished.
+    Stub,
 }
 
 impl CaveatKind {
     /// Whether it casts doubt on one gate's being met, and so is no news while that gate is not.
     pub(crate) fn doubts_a_pass(self) -> bool {
-        !matches!(self, Self::Amended | Self::Parked)
+        !matches!(self, Self::Amended | Self::Parked | Self::TestChanged | Self::Stub)
     }
 }
 
@@ -76,7 +80,7 @@ impl Caveat {
 
     /// What it is about, in full: `<file stem>:<id>`.
     pub fn name(&self) -> String {
-        format!("{}:{}", crate::stem(&self.ledger), self.id)
+        crate::assessment::full_name(&self.ledger, &self.id)
     }
 
     /// Points at `line` of another file.

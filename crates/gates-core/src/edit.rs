@@ -4,7 +4,7 @@ use crate::encoding::Splice;
 use crate::gate::Placed;
 use crate::parse::lines::{leading_space, line_end};
 use crate::text::{one_line, strip_colour};
-use crate::{Evidence, Field, Gate, Ledger, Outcome};
+use crate::{Amendment, Evidence, Field, Gate, Ledger, Outcome};
 
 /// Why an edit was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -183,6 +183,14 @@ impl<'a> Editor<'a> {
         self.append(Field::Amend, &named, reason)
     }
 
+    /// Accounts for the file at `path`, for as long as it has this [`seal`](Amendment::seal_of).
+    pub fn amend_file(&mut self, path: &str, seal: &str, reason: &str) -> Result<(), EditError> {
+        if !crate::text::is_a_reason(&one_line(reason)) {
+            return Err(EditError::NoReason);
+        }
+        self.amend(path, None, &Amendment::sealed(reason, seal))
+    }
+
     /// The edited ledger.
     pub fn finish(mut self) -> Result<Ledger, EditError> {
         let text = self.ledger.text();
@@ -230,7 +238,8 @@ impl<'a> Editor<'a> {
 
     fn append(&mut self, field: Field, subject: &str, reason: &str) -> Result<(), EditError> {
         let reason = one_line(reason);
-        if !self.ledger.is_valid() {
+        // A ledger's first line may be an amendment.
+        if !self.ledger.is_valid() && (field != Field::Amend || !self.ledger.is_prose()) {
             return Err(EditError::Invalid);
         }
         if !crate::text::is_a_reason(&reason) {

@@ -66,6 +66,8 @@ pub struct Facts {
     pub findings: Vec<Finding>,
     /// Which of how many partitions is being assessed, if only one is.
     pub partition: Option<(usize, usize)>,
+    /// Whether having no gate would be as it should be.
+    pub may_be_empty: bool,
 }
 
 impl Facts {

@@ -5,21 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::encoding::Source;
 use crate::parse::{self, Contents};
 use crate::text::is_placeholder;
-use crate::{Diagnostic, Gate};
-
-/// An `AMEND:` line, which accounts for a dropped or changed gate or a protected path.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Amendment {
-    /// A gate's id, or a path.
-    pub subject: String,
-    /// The gate named after `->`.
-    pub replacement: Option<String>,
-    /// Why.
-    pub reason: String,
-    /// Its line, from 1.
-    pub line: usize,
-}
+use crate::{Amendment, Diagnostic, Gate};
 
 /// A parsed ledger that still holds every byte it was read from.
 ///

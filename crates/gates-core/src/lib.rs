@@ -28,6 +28,7 @@
 //! # Ok::<(), gates_core::EditError>(())
 //! ```
 
+mod amendment;
 mod assess;
 mod assessment;
 mod attestation;
@@ -51,11 +52,13 @@ mod lineage;
 mod mask;
 mod mentions;
 mod parse;
+mod policy;
 mod run;
 mod runners;
 mod state;
 pub mod text;
 
+pub use amendment::Amendment;
 pub use assess::assess;
 pub use assessment::{Assessment, GateStatus, History, Kind, Notice, NoticeKind, stem};
 pub use attestation::{Citation, Pointers};
@@ -70,10 +73,11 @@ pub use facts::{Facts, GateFacts, LastRun};
 pub use gate::{Allow, Definition, Field, Gate};
 pub use glob::{Glob, GlobError, GlobList, is_within};
 pub use judge::{Cause, Failure, Outcome, Pass, Setting};
-pub use ledger::{Amendment, Ledger};
+pub use ledger::Ledger;
 pub use lineage::{Lineage, Outline};
 pub use mask::Mask;
 pub use mentions::Mentions;
+pub use policy::Policy;
 pub use run::{Ending, Run};
 pub use runners::{TestResult, TestStatus, TestSummary, test_results, test_summaries};
 pub use state::{Proof, Reason, State, Verdict};

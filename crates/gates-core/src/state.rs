@@ -82,6 +82,14 @@ pub enum Reason {
     Rewritten,
     /// A protected file changed, or PROTECT was narrowed.
     ProtectedChanged,
+    /// A test, or what runs it, checks less than at the baseline.
+    TestsWeakened,
+    /// The settings ask less than at the baseline.
+    PolicyChanged,
+    /// The policy requires a task for this change, and there is none.
+    NoTask,
+    /// The author excused it, and the policy wants another person to agree.
+    Review,
 }
 
 impl Reason {
@@ -94,14 +102,15 @@ impl Reason {
             | Self::NotApproved
             | Self::NoEvidence
             | Self::ChildUnmet
+            | Self::NoTask
             | Self::CannotFail => State::Unmet,
             Self::DefinitionChanged
             | Self::UnboundEvidence
             | Self::InputsChanged
             | Self::Unwitnessed => State::StaleUnmet,
             Self::Abandoned | Self::ChildAbandoned | Self::Amended => State::Abandoned,
-            Self::Signoff => State::Waiting,
-            Self::Dropped | Self::Downgraded | Self::Rewritten | Self::ProtectedChanged => {
+            Self::Signoff | Self::Review => State::Waiting,
+            Self::Dropped | Self::Downgraded | Self::Rewritten | Self::ProtectedChanged | Self::TestsWeakened | Self::PolicyChanged => {
                 State::Weakened
             }
         }
@@ -123,7 +132,7 @@ pub enum Verdict {
     Invalid,
     /// One partition's share is met, which says nothing of the others.
     PartitionMet,
-    /// There is no gate, because every ledger of the base was finished and has been retired.
+    /// There is no gate, because every ledger is history, or was finished and has been retired.
     Retired,
 }
 

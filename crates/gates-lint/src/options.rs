@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gates_core::Level;
+use gates_core::{Class, Level};
 
 use crate::Rule;
 
@@ -56,6 +56,19 @@ impl Options {
     /// Says whether checks run under a POSIX shell. If not, no finding rests on reading a command.
     pub fn set_posix_shell(&mut self, posix: bool) {
         self.foreign_shell = !posix;
+    }
+
+    /// Whether these levels could let through a gate that those of `baseline` would refuse.
+    pub fn is_looser_than(&self, baseline: &Self) -> bool {
+        let weight = |options: &Self, rule: &Rule| match options.levels.get(rule.name) {
+            Some(Some(Level::Error)) => 2,
+            _ if rule.class == Class::Advice => 0,
+            None => 2,
+            // Under `strict`, a warning is enough to keep a gate that cannot fail from being met.
+            Some(Some(_)) => u8::from(rule.class == Class::CannotFail),
+            Some(None) => 0,
+        };
+        crate::rules::ALL.iter().any(|rule| weight(self, rule) < weight(baseline, rule))
     }
 
     pub(crate) fn is_posix(&self) -> bool {

@@ -1,12 +1,89 @@
-//! Finds the ledger in which an `AMEND:` line belongs.
+//! Finds the ledger in which an `AMEND:` line belongs, and the files that it is for.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use gates_core::baseline::Now;
-use gates_core::text::shell_word;
-use gates_core::{Kind, State, stem};
+use gates_core::text::{sha256_hex, shell_word};
+use gates_core::{Amendment, Glob, Kind, State, stem};
 
-use crate::{Error, Globs, LedgerFile, Project, Query, Tracker};
+use crate::{Error, Globs, LedgerFile, Project, Query, Tracker, files, names};
+
+/// A larger file is known only to have changed.
+pub(crate) const MOST_READ_BYTES: usize = 16 << 20;
+
+/// The lines that would account for some changed files.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FileAmendment {
+    /// The path of the ledger that they belong in, which may not exist yet.
+    pub ledger: String,
+    /// By path, the seal of each file as it is now.
+    pub seals: BTreeMap<String, String>,
+    /// The subjects that cover no flagged file.
+    pub unflagged: Vec<String>,
+}
 
 impl Project {
+    /// The weakened tests, loosened settings and files under the policy's protection that
+    /// `subjects` cover. Each is a file, a folder or a glob, with or without `ledger:` before it.
+    /// One that covers none of those, and names no gate or protected path, covers any changed file.
+    pub fn place_file_amendment(&self, query: &Query, subjects: &[String]) -> Result<FileAmendment, Error> {
+        let selection = self.select(query)?;
+        let found = Tracker::new(self).examine(&selection)?;
+        let (mut paths, mut unflagged, mut ledger) = (BTreeSet::new(), Vec::new(), None);
+        for subject in subjects {
+            let holder = subject.split_once(':').and_then(|(name, path)| {
+                let file = selection.files().iter().find(|file| file.path == name || stem(&file.path) == name)?;
+                Some((file.path.clone(), path))
+            });
+            let written = holder.as_ref().map_or(subject.as_str(), |(_, path)| path);
+            let mut covered = self.covered(query, written, &found.flagged);
+            if covered.is_empty() && matches!(self.place_amendment(query, subject, None), Err(Error::UnknownTarget(_))) {
+                covered = self.covered(query, written, &found.changed);
+                covered.retain(|path| *path == crate::config::FILE || !crate::is_ours(path));
+            }
+            if covered.is_empty() {
+                unflagged.push(subject.clone());
+            } else {
+                ledger = holder.map(|(path, _)| path).or(ledger);
+            }
+            paths.extend(covered);
+        }
+        let standing = self.config().policy.standing_ledgers();
+        let task = found.task.filter(|path| selection.file(path).is_some() && !standing.matches(path));
+        let seal = |path: &String| Ok((path.clone(), self.seal(path)?));
+        let seals: BTreeMap<String, String> = paths.into_iter().map(seal).collect::<Result<_, Error>>()?;
+        // The name is one that a parallel branch is unlikely to choose.
+        let fresh = || format!("gates/amendments-{}.md", &sha256_hex(format!("{:?}{seals:?}", found.base))[..8]);
+        Ok(FileAmendment { ledger: ledger.or(task).unwrap_or_else(fresh), seals, unflagged })
+    }
+
+    /// What the file at `path` holds, up to just past the limit.
+    pub(crate) fn contents(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
+        let full = self.root().join(names::path(path));
+        let bytes = full.is_file().then(|| files::read_up_to(&full, MOST_READ_BYTES));
+        bytes.transpose().map_err(Error::io("read", path))
+    }
+
+    pub(crate) fn seal(&self, path: &str) -> Result<String, Error> {
+        Ok(Amendment::seal_of(self.contents(path)?.as_deref()))
+    }
+
+    /// Those of `paths` that `written` covers from where it was typed, or else from the root.
+    fn covered<'a>(&self, query: &Query, written: &str, paths: &'a BTreeSet<String>) -> Vec<&'a String> {
+        let starts = query.from.as_deref().into_iter().chain([self.root()]);
+        let mut found = starts.map(|start| {
+            let place = files::normalize(&start.join(written));
+            let glob = Glob::new(&self.relative(&place)).ok();
+            let is_covered = |path: &&String| {
+                files::normalize(&self.root().join(path)).starts_with(&place)
+                    || glob.as_ref().is_some_and(|glob| glob.matches(path))
+            };
+            Vec::from_iter(paths.iter().filter(is_covered))
+        });
+        found.find(|covered| !covered.is_empty()).unwrap_or_default()
+    }
+
     /// The path of the ledger for an amendment of `subject`, and how to write the subject there.
     ///
     /// The subject is a gate that is or was in a ledger of `query`, or a protected path, with or

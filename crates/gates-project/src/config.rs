@@ -5,13 +5,13 @@ use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use gates_core::{Diagnostic, Ledger, Span};
+use gates_core::{Diagnostic, Ledger, Policy, Span};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use crate::{Error, files};
 
-pub(crate) const FILE: &str = "gates.toml";
+pub(crate) const FILE: &str = gates_core::baseline::SETTINGS;
 
 /// A project's settings.
 #[derive(Clone, Debug, Deserialize)]
@@ -37,6 +37,22 @@ pub struct Config {
     pub lint: BTreeMap<String, String>,
     /// The `[hook]` table.
     pub hook: HookConfig,
+    /// The `[integrity]` table.
+    pub integrity: IntegrityConfig,
+    /// The `[policy]` table.
+    pub policy: Policy,
+}
+
+/// How changes to the tests are judged.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct IntegrityConfig {
+    /// Globs of tests in unusual places.
+    pub tests: Vec<String>,
+    /// `off`, `warn` or `error` for each rule named, or for `all`.
+    #[serde(flatten)]
+    pub levels: BTreeMap<String, String>,
 }
 
 /// What evidence lines hold.
@@ -72,6 +88,8 @@ impl Default for Config {
             evidence: EvidenceConfig::default(),
             lint: BTreeMap::new(),
             hook: HookConfig::default(),
+            integrity: IntegrityConfig::default(),
+            policy: Policy::default(),
         }
     }
 }
@@ -100,20 +118,73 @@ impl Config {
         Ok(options)
     }
 
+    /// The `[integrity]` table, for a project in the folder `prefix` of its work tree.
+    pub fn integrity_options(&self, prefix: &str) -> Result<gates_integrity::Options, Error> {
+        let IntegrityConfig { tests, levels } = &self.integrity;
+        let mut options = gates_integrity::Options::default();
+        levels.iter().try_for_each(|(rule, level)| options.set_level(rule, level)).map_err(fault)?;
+        for glob in tests {
+            let glob = crate::names::join(prefix, glob.trim_start_matches("./").trim_end_matches('/'));
+            options.add_tests(&glob).and_then(|()| options.add_tests(&format!("{glob}/**"))).map_err(fault)?;
+        }
+        Ok(options)
+    }
+
+    /// Each way in which these settings ask less than those of `baseline`.
+    pub(crate) fn loosenings(&self, baseline: &Self) -> Vec<String> {
+        let own = [
+            (baseline.strict && !self.strict).then_some("strict is off"),
+            self.has_looser_lint(baseline).then_some("[lint] refuses less"),
+            self.has_looser_integrity(baseline).then_some("[integrity] refuses less"),
+        ];
+        own.into_iter().flatten().map(str::to_owned).chain(self.policy.loosenings(&baseline.policy)).collect()
+    }
+
+    /// What governs a change from `baseline` to these: they apply, except where they ask less.
+    pub(crate) fn with_all_of(&self, baseline: &Self) -> Self {
+        let stricter = |is_looser: bool| if is_looser { baseline } else { self };
+        Self {
+            strict: self.strict || baseline.strict,
+            lint: stricter(self.has_looser_lint(baseline)).lint.clone(),
+            integrity: stricter(self.has_looser_integrity(baseline)).integrity.clone(),
+            policy: self.policy.with_all_of(&baseline.policy),
+            ..self.clone()
+        }
+    }
+
+    fn has_looser_lint(&self, baseline: &Self) -> bool {
+        let both = self.lint_options(true).ok().zip(baseline.lint_options(true).ok());
+        both.is_some_and(|(now, then)| now.is_looser_than(&then))
+    }
+
+    fn has_looser_integrity(&self, baseline: &Self) -> bool {
+        let both = self.integrity_options("").ok().zip(baseline.integrity_options("").ok());
+        both.is_some_and(|(now, then)| now.is_looser_than(&then))
+    }
+
     pub(crate) fn load(root: &Path) -> Result<Self, Error> {
-        let bytes = match files::read_up_to(&root.join(FILE), Ledger::MAX_BYTES) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            bytes => bytes.map_err(Error::io("read", FILE))?,
-        };
+        match files::read_up_to(&root.join(FILE), Ledger::MAX_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            bytes => Self::parse(bytes.map_err(Error::io("read", FILE))?),
+        }
+    }
+
+    pub(crate) fn parse(bytes: Vec<u8>) -> Result<Self, Error> {
         let text = gates_core::text::decode(bytes);
-        toml::from_str(&text).map_err(|error| {
+        let config: Self = toml::from_str(&text).map_err(|error| {
             let range = error.span().unwrap_or_default();
             let line = text.get(..range.start).unwrap_or_default().matches('\n').count() + 1;
-            let diagnostic = Diagnostic::error(format!("{FILE}: {}", error.message()));
             let span = Span { start: range.start, end: range.end, line };
-            Error::Invalid(Box::new(diagnostic.in_file(FILE).at(span)))
-        })
+            Error::Invalid(Box::new(Diagnostic::from(fault(error.message())).at(span)))
+        })?;
+        config.policy.validate().map_err(fault)?;
+        config.integrity_options("")?;
+        Ok(config)
     }
+}
+
+fn fault(cause: impl std::fmt::Display) -> Error {
+    Error::Invalid(Box::new(Diagnostic::error(format!("{FILE}: {cause}")).in_file(FILE)))
 }
 
 fn within<'de, D: Deserializer<'de>, const MIN: u64, const MAX: u64>(

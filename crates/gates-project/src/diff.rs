@@ -1,9 +1,8 @@
 //! What has been weakened since a git commit, across all of a project's ledgers.
 
-use gates_core::baseline::Rigour;
 use gates_core::{Change, GateStatus};
 
-use crate::{Error, Project, Selection, Tracker};
+use crate::{Error, Project, Review, Selection, Tracker};
 
 /// The changes between a merge base and the work tree.
 #[derive(Clone, Debug)]
@@ -31,7 +30,7 @@ impl Project {
     /// Compares the ledgers of `selection` with the merge base of `reference` and HEAD.
     pub fn diff(&self, reference: &str, selection: &Selection) -> Result<Diff, Error> {
         let mut tracker = Tracker::detached(self);
-        let base = tracker.hold_to_base(selection, reference, Rigour::Review)?;
+        let base = tracker.hold_to_base(selection, &Review::since(reference))?;
         Ok(Diff { base, changes: tracker.facts(selection).changes })
     }
 }

@@ -10,6 +10,10 @@ use crate::{Error, config};
 pub(crate) const MAIN_LEDGER: &str = "GATES.md";
 pub(crate) const LOCAL: &str = ".gates/.local";
 pub(crate) const SCOPE_HOMES: [&str; 2] = [".gates", ".unlazy"];
+/// Where ledgers and their archives are, as pathspecs.
+pub(crate) const PLACES: [&str; 4] = [MAIN_LEDGER, "gates", ".gates", ".unlazy"];
+/// What a scope holds beside its ledgers that bears on its verdict.
+pub(crate) const PLAN_FILES: [&str; 2] = ["PLAN.md", "dispatch.json"];
 const AGENT_FOLDERS: &str = "agents aider amp augment claude cline codex continue copilot cursor gemini goose junie kilocode opencode qwen roo serena windsurf";
 
 /// A folder of ledgers for one job: `.gates/<id>/` or `.unlazy/<id>/`.

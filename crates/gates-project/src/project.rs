@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::layout::{self, LOCAL, MAIN_LEDGER, SCOPE_HOMES};
-use crate::{Config, Error, Git, LedgerFile, Scope, files};
+use crate::{Config, Error, Git, LedgerFile, Scope, config, files};
 
 /// A folder that holds ledgers, with its settings.
 #[derive(Clone, Debug)]
@@ -36,9 +36,10 @@ impl Project {
     }
 
     /// The nearest folder from `start` upward, within its git work tree, that holds a ledger, a
-    /// scope or local records. A scope's own folder is never a root.
+    /// scope or local records; or failing that, a `gates.toml`. A scope's own folder is never a root.
     pub fn find_root(start: &Path) -> Option<PathBuf> {
         let start = files::real_path(start).ok()?;
+        let mut configured = None;
         for folder in start.ancestors() {
             let mut above = folder.iter().rev().take(3);
             let inside_scope = above.any(|name| SCOPE_HOMES.iter().any(|home| name == *home));
@@ -46,11 +47,12 @@ impl Project {
             if (is_top || !inside_scope) && holds_work(folder) {
                 return Some(folder.to_owned());
             }
+            configured = configured.or_else(|| folder.join(config::FILE).is_file().then(|| folder.to_owned()));
             if is_top {
                 break;
             }
         }
-        None
+        configured
     }
 
     /// The root folder, with links resolved.

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use gates_core::{Assessment, Diagnostic, Facts, Gate, Kind, Ledger, assess};
 
+use crate::history::{Past, unit_of};
 use crate::{Error, LedgerFile, Project, Scope};
 
 /// Which ledgers would be in a selection if they existed.
@@ -30,6 +31,7 @@ pub struct Selection {
     by_path: HashMap<String, usize>,
     unreadable: Vec<Diagnostic>,
     extent: Extent,
+    pub(crate) past: Past,
 }
 
 impl Selection {
@@ -40,6 +42,7 @@ impl Selection {
             by_path: HashMap::new(),
             unreadable: Vec::new(),
             extent,
+            past: Past::default(),
         }
     }
 
@@ -81,7 +84,7 @@ impl Selection {
     pub fn covers(&self, path: &str) -> bool {
         match (self.pick(path), &self.extent) {
             (Some(pick), _) => *pick == Pick::All,
-            (None, Extent::Everything) => true,
+            (None, Extent::Everything) => !self.past.left_out.contains(&unit_of(path)),
             (None, Extent::Scope(id)) => Scope::holding(path).is_some_and(|scope| scope.id == *id),
             (None, Extent::Named) => false,
         }
@@ -90,6 +93,21 @@ impl Selection {
     /// Whether it was made without targets, and so holds whole scopes.
     pub fn is_whole(&self) -> bool {
         self.extent != Extent::Named
+    }
+
+    /// Whether it was made without targets or a scope.
+    pub fn is_everything(&self) -> bool {
+        self.extent == Extent::Everything
+    }
+
+    /// Whether the ledger at `path` was history where the change began.
+    pub(crate) fn had_ended(&self, path: &str) -> bool {
+        self.past.ended.contains(&unit_of(path))
+    }
+
+    /// Whether it has good reason to hold no gate: history, or a ledger of amendments alone.
+    pub(crate) fn may_be_empty(&self) -> bool {
+        !self.past.left_out.is_empty() || self.asked().any(|file| file.ledger.gates().is_empty())
     }
 
     /// What keeps any of these ledgers from being read.
@@ -188,6 +206,7 @@ impl Selection {
         });
         if assessment.gates.is_empty()
             && (assessment.partition.is_none() || self.files.is_empty())
+            && !assessment.may_be_empty
             && !assessment.is_retired()
             && !assessment.diagnostics.iter().any(Diagnostic::is_error)
         {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use gates_core::stem;
 
+use crate::history::View;
 use crate::selection::{Extent, Pick};
 use crate::{Error, LedgerFile, Project, Scope, Selection, layout};
 
@@ -28,10 +29,24 @@ impl Query {
 }
 
 impl Project {
-    /// Loads the ledgers that `query` names, and the children that they name in turn.
+    /// Loads the ledgers that `query` names, and the children that they name in turn. Ledgers that
+    /// are history are loaded only if they are named.
     pub fn select(&self, query: &Query) -> Result<Selection, Error> {
+        self.select_as(query, View::Local)
+    }
+
+    /// As [`select`](Self::select), for a pipeline. No local record counts, and history is what
+    /// is unchanged since the merge base with `reference`, or else with the base branch.
+    pub fn select_for_review(&self, query: &Query, reference: Option<&str>) -> Result<Selection, Error> {
+        self.select_as(query, View::Review(reference))
+    }
+
+    fn select_as(&self, query: &Query, view: View<'_>) -> Result<Selection, Error> {
         if query.targets.is_empty() {
-            let mut all = self.all_ledgers(query.scope.as_deref())?;
+            let mut all = match query.scope.as_deref() {
+                None => self.present_ledgers(view)?,
+                scope => self.all_ledgers(scope)?,
+            };
             all.load_children(self);
             return Ok(all);
         }
@@ -41,6 +56,14 @@ impl Project {
             if let Some((file, id)) = self.by_path(target, query)? {
                 selection.add(file, pick(id));
                 continue;
+            }
+            // A bare id is looked for in history only if no present ledger has it.
+            if query.scope.is_none() && self.config().policy.standing.is_some() {
+                let present = self.present_ledgers(view)?;
+                if let Ok((file, id)) = by_name(target, &present) {
+                    selection.add(file.clone(), pick(id));
+                    continue;
+                }
             }
             let known = match &mut known {
                 Some(known) => known,
@@ -69,9 +92,14 @@ impl Project {
     }
 
     pub(crate) fn all_ledgers(&self, scope: Option<&str>) -> Result<Selection, Error> {
+        Ok(self.load(self.ledger_paths(scope)?, scope))
+    }
+
+    /// The ledgers at `paths`, as all that there are in `scope` or else in the project.
+    pub(crate) fn load(&self, paths: Vec<String>, scope: Option<&str>) -> Selection {
         let mut all =
             Selection::new(scope.map_or(Extent::Everything, |id| Extent::Scope(id.to_owned())));
-        for path in self.ledger_paths(scope)? {
+        for path in paths {
             match self.read(&path) {
                 Ok(file) if file.is_passed_over() => {}
                 Ok(file) => all.add(file, Pick::All),
@@ -81,7 +109,7 @@ impl Project {
         for folder in scope.map_or_else(|| layout::misnamed_scopes(self.root()), |_| Vec::new()) {
             all.add_unreadable(&folder, Error::BadScopeFolder(folder.clone()));
         }
-        Ok(all)
+        all
     }
 
     fn by_path<'t>(

@@ -3,11 +3,13 @@
 //! Whoever observes a project fills in a [`Baseline`]. Entry points differ only in where they get
 //! it: from local records, from git, or from what a plan handed out.
 
+mod judges;
 mod protected;
 mod seen;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use self::judges::{Judges, SETTINGS, Setback, TestChange, TestLevel};
 pub use self::protected::{Guard, GuardedFile, Protected, Touch};
 pub use self::seen::Seen;
 pub(crate) use self::seen::{Archive, SeenGate, Standing};
@@ -36,6 +38,8 @@ pub struct Baseline {
     pub tasks: BTreeMap<String, Task>,
     /// The project's other tasks, which only say where a missing gate may have gone.
     pub bystanders: BTreeMap<String, Task>,
+    /// What the work has done to whatever judges it.
+    pub judges: Judges,
 }
 
 /// A ledger as it was when its task began.
@@ -57,7 +61,8 @@ impl Agreed {
         match self {
             Self::Absent => false,
             Self::Unchanged => true,
-            Self::Was(then) => !Seen::of(then).gives_way_to(now) && !then.gates().is_empty(),
+            Self::Was(then) if then.gates().is_empty() => then.is_valid(),
+            Self::Was(then) => !Seen::of(then).gives_way_to(now),
         }
     }
 

@@ -1,8 +1,10 @@
 //! How a ledger looked when it was last seen. This is stored, so its fields are only ever added to.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::Protected;
+use super::{Protected, Setback};
 use crate::assess::is_met_as_written;
 use crate::lineage::Continuity;
 use crate::text::sha256_hex;
@@ -108,6 +110,23 @@ pub struct Seen {
     /// What its protected files held.
     pub protected: Protected,
     pub(crate) archive: Option<Archive>,
+    /// By a gate's id: its failures that have not been followed by an honest pass.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub setbacks: BTreeMap<String, Setback>,
+    /// Whether its gates were finished with a weakened test or setting unaccounted for. The task
+    /// cannot end until that is settled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_held: bool,
+    /// By path: what the AMEND lines that have no seal of their own are bound to.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) sealed: BTreeMap<String, Sealed>,
+}
+
+/// What a file held when the latest of so many AMEND lines first applied to it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Sealed {
+    pub lines: usize,
+    pub seal: String,
 }
 
 impl Seen {
@@ -123,11 +142,16 @@ impl Seen {
         self.gates.iter().filter(|gate| gate.standing == Standing::Open).map(|gate| &gate.outline)
     }
 
+    /// Whether nothing but the start of another task is needed to end this one, once it is committed.
+    pub fn may_end(&self) -> bool {
+        !self.is_held && self.unfinished().next().is_none()
+    }
+
     /// What is left to remember once another task has followed this one.
     #[must_use]
     pub fn ended(mut self) -> Self {
         self.gates.iter_mut().for_each(|gate| (gate.failed_as, gate.met_as) = (None, None));
-        Self { is_current: false, ..self }
+        Self { is_current: false, setbacks: BTreeMap::new(), ..self }
     }
 
     /// Whether all that it says is that the task there has ended.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Change, Scene, Subject};
 use crate::baseline::{Agreed, Baseline, Now, Placed, Rigour, Seen};
-use crate::{Amendment, Caveat, CaveatKind, Gate, Glob, Ledger, stem};
+use crate::{Amendment, Caveat, CaveatKind, Gate, Ledger, stem};
 
 impl Ledger {
     /// Whether an `AMEND:` line names the file at `path`, or a folder or glob that covers it.
@@ -14,7 +14,7 @@ impl Ledger {
 
     /// The `AMEND:` lines that `base` does not have.
     pub fn amendments_since(&self, base: &Self) -> Vec<&Amendment> {
-        let key = |a: &'_ Amendment| (a.subject.clone(), a.replacement.clone(), a.reason.clone());
+        let key = |a: &'_ Amendment| (a.subject.clone(), a.replacement.clone(), a.reason.clone(), a.seal.clone());
         let mut old: HashMap<_, usize> = HashMap::new();
         base.amendments().iter().for_each(|amendment| *old.entry(key(amendment)).or_default() += 1);
         let is_new = |amendment: &&Amendment| match old.get_mut(&key(amendment)) {
@@ -25,13 +25,6 @@ impl Ledger {
             _ => true,
         };
         self.amendments().iter().filter(is_new).collect()
-    }
-}
-
-impl Amendment {
-    fn covers(&self, path: &str) -> bool {
-        let bare = self.subject.split_once(".md:").map_or(&*self.subject, |(_, path)| path);
-        Glob::new(bare).is_ok_and(|glob| glob.matches(path))
     }
 }
 
@@ -53,7 +46,7 @@ fn is_named(path: &str, name: &str) -> bool {
 pub(super) struct Line<'a> {
     pub amendment: &'a Amendment,
     pub holder: Placed<'a>,
-    is_new: bool,
+    pub is_new: bool,
 }
 
 /// The `AMEND:` lines of every ledger.
@@ -86,6 +79,10 @@ impl<'a> Amendments<'a> {
 
     pub(super) fn is_empty(&self) -> bool {
         self.lines.is_empty()
+    }
+
+    pub(super) fn new_lines(&self) -> impl Iterator<Item = Line<'a>> {
+        self.lines.iter().copied().filter(|line| line.is_new)
     }
 
     /// The lines that may account for something, latest first.
@@ -141,7 +138,7 @@ impl Scene<'_> {
     /// A caveat for each `AMEND:` and `ALLOW:` line that is new in the subject's task.
     pub(super) fn excuses(&self, subject: &Subject<'_>) -> Vec<Caveat> {
         let Some(Placed { path, ledger }) = subject.live else { return Vec::new() };
-        let lines = self.amendments.lines.iter().filter(|l| l.is_new && l.holder.path == path);
+        let lines = self.amendments.new_lines().filter(|line| line.holder.path == path);
         let mut caveats: Vec<Caveat> = lines
             .map(|Line { amendment, .. }| {
                 let arrow = amendment.replacement.iter().map(|id| format!("replaced by {id}: "));

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::baseline::TestChange;
 use crate::{Amendment, Field, GateStatus, Kind, Reason};
 
 /// A way in which a ledger was weakened.
@@ -26,6 +27,10 @@ pub enum ChangeKind {
     ProtectedChanged,
     /// A finished ledger was archived, or replaced by the next task's.
     Retired,
+    /// A test, or what runs it, checks less.
+    TestsWeakened,
+    /// The settings ask less.
+    PolicyChanged,
 }
 
 impl ChangeKind {
@@ -37,7 +42,17 @@ impl ChangeKind {
             Self::Rewritten => Reason::Rewritten,
             Self::Abandoned => Reason::Abandoned,
             Self::ProtectNarrowed | Self::ProtectedChanged => Reason::ProtectedChanged,
+            Self::TestsWeakened => Reason::TestsWeakened,
+            Self::PolicyChanged => Reason::PolicyChanged,
         }
+    }
+
+    /// Whether its subject is a file or a glob, and not a gate.
+    pub fn is_to_a_path(self) -> bool {
+        matches!(
+            self,
+            Self::ProtectNarrowed | Self::ProtectedChanged | Self::TestsWeakened | Self::PolicyChanged
+        )
     }
 }
 
@@ -83,6 +98,9 @@ pub struct Change {
     pub amendment: Option<Amendment>,
     /// Whether it is let through: it has an amendment, or is a finished ledger's retirement.
     pub accepted: bool,
+    /// What was done to a test, if that is what changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<Box<TestChange>>,
     /// Whether its ledger is gone too, so that the way out is to archive that.
     #[serde(skip)]
     pub(crate) is_orphan: bool,
@@ -91,12 +109,13 @@ pub struct Change {
 impl Change {
     /// The status of what changed, as something that is no longer there.
     pub fn status(&self, reason: Reason, detail: &str) -> GateStatus {
-        let kind = match reason {
-            Reason::ProtectedChanged => Kind::Path,
+        let kind = match () {
+            _ if self.kind.is_to_a_path() => Kind::Path,
             _ if self.is_orphan => Kind::Orphan,
             _ => Kind::Missing,
         };
-        GateStatus::new(kind, &self.ledger, &self.subject, reason).described(&self.title, detail)
+        let status = GateStatus::new(kind, &self.ledger, &self.subject, reason);
+        GateStatus { test: self.test.clone(), ..status.described(&self.title, detail) }
     }
 
     /// A change that is not to a gate, and that nothing accounts for yet.
@@ -112,6 +131,7 @@ impl Change {
             rewrites: Vec::new(),
             amendment: None,
             accepted: kind == ChangeKind::Retired,
+            test: None,
             is_orphan: false,
         }
     }

@@ -114,7 +114,7 @@ impl Baseline {
         let is_readable = |ledger: &Option<Ledger>| ledger.as_ref().is_none_or(Ledger::is_valid);
         let touched = commit.iter().filter(|(_, ledger)| is_readable(ledger));
         let tasks = touched.filter_map(|(path, _)| self.tasks.remove_entry(path)).collect();
-        let mut step = Self { rigour: self.rigour, tasks, bystanders: BTreeMap::new() };
+        let mut step = Self { rigour: self.rigour, tasks, ..Self::default() };
         let live = commit.iter().filter(|(path, _)| step.tasks.contains_key(*path));
         let mut now =
             Now::of(live.filter_map(|(path, ledger)| Some((path.as_str(), ledger.as_ref()?))));

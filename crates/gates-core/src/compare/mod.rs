@@ -3,6 +3,7 @@
 mod amendments;
 mod change;
 mod gates;
+mod judges;
 mod memory;
 mod protect;
 mod terms;
@@ -12,8 +13,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use self::amendments::Amendments;
 pub use self::change::{Change, ChangeKind, Rewrite};
 use self::memory::Draft;
-use crate::baseline::{Agreed, Baseline, Now, Placed, Rigour, Seen, Task};
-use crate::{Caveat, Definition, Ledger, Notice};
+use crate::baseline::{Agreed, Baseline, Now, Placed, Rigour, Seen, Task, TestChange};
+use crate::{Caveat, Definition, GateStatus, Ledger, Notice};
 
 /// What is remembered of a gate that is still there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +40,10 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// What is worth telling, and changes no verdict.
     pub caveats: Vec<Caveat>,
+    /// What the policy demands and has not been given: a task, or a review.
+    pub demands: Vec<GateStatus>,
+    /// All that has been done to the tests. What an amendment accounts for is only for review.
+    pub tests: Vec<TestChange>,
     /// Notes on work that was given up before the present task.
     pub notices: Vec<Notice>,
     /// The tasks that have lost a gate with no amendment to say why, and whose
@@ -121,6 +126,7 @@ impl Baseline {
         for change in scene.archived_unfinished(&subjects) {
             found.add(change, &mut known);
         }
+        scene.against_judges(&subjects, &mut found);
         if self.rigour == Rigour::Exact {
             found.changes.iter_mut().for_each(|change| change.accepted = false);
         }

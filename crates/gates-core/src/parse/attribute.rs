@@ -268,12 +268,7 @@ impl<'a> Reader<'a> {
         if reason.is_empty() {
             return self.fault(Fault::NoReason(Field::Amend), line.span());
         }
-        self.contents.amendments.push(Amendment {
-            subject: subject.to_owned(),
-            replacement: replacement.map(str::to_owned),
-            reason: reason.to_owned(),
-            line: line.number,
-        });
+        self.contents.amendments.push(Amendment::read(subject, replacement, reason, line.number));
         self.contents.directives.push((placed, value));
     }
 }

@@ -8,7 +8,7 @@ use super::lines::Lines;
 use super::script::ShellScan;
 use super::{Abandon, Contents, NO_BREAK_SPACES, Reader, names, values};
 use crate::text::is_space;
-use crate::{Diagnostic, Field, Gate, Span};
+use crate::{Amendment, Diagnostic, Field, Gate, Span};
 
 impl Reader<'_> {
     pub(super) fn finish(mut self) -> Contents {
@@ -40,12 +40,19 @@ impl Reader<'_> {
         if let Some(line) = self.line_with_nul() {
             self.contents.ledger_like = true;
             self.fault(Fault::NulBytes, line);
-        } else if self.contents.gates.is_empty() && self.contents.diagnostics.is_empty() {
+        } else if self.contents.gates.is_empty()
+ && self.contents.diagnostics.is_empty() && !self.only_amends_paths() {
             self.fault(Fault::NoGates, top);
         }
         self.contents.diagnostics.sort_by_key(|diagnostic| diagnostic.line);
         self.contents.diagnostics.dedup();
         self.contents
+    }
+
+    /// A change that is no task may still have files to account for.
+    fn only_amends_paths(&self) -> bool {
+        let lines = &self.contents.amendments;
+        !lines.is_empty() && lines.iter().all(Amendment::is_of_a_path)
     }
 
     /// A line that NUL bytes could have hidden a gate in. One within a value hides nothing.

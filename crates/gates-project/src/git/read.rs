@@ -54,6 +54,12 @@ impl Difference {
     }
 }
 
+/// The input for `git cat-file --batch`.
+fn batch(names: &[String]) -> Vec<u8> {
+    let lines = names.iter().flat_map(|name| [names::bytes(&name.replace('\n', "?")), vec![b'\n']]);
+    lines.flatten().collect()
+}
+
 impl Git {
     pub(crate) fn refs(&self) -> Result<Vec<Ref>, Error> {
         let format = "--format=%(HEAD)%(objectname) %(refname) %(symref)";
@@ -145,10 +151,8 @@ impl Git {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let request =
-            names.iter().flat_map(|name| [names::bytes(&name.replace('\n', "?")), vec![b'\n']]);
         let args = ["cat-file", "--batch", "--follow-symlinks"];
-        let output = self.ask(&args, request.flatten().collect())?.unwrap_or_default();
+        let output = self.ask(&args, batch(names))?.unwrap_or_default();
         let mut rest = output.as_slice();
         let blobs = names.iter().map(|_| {
             let (header, body) = rest.split_at(memchr::memchr(b'\n', rest)?);
@@ -160,6 +164,19 @@ impl Git {
             header.contains(" blob ").then(|| contents.to_vec())
         });
         Ok(blobs.collect())
+    }
+
+    /// As [`blobs`](Self::blobs), with nothing in a file that is over `limit` bytes.
+    pub(crate) fn blobs_up_to(&self, names: &[String], limit: usize) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sizes = self.ask(&["cat-file", "--batch-check=%(objectsize)"], batch(names))?.unwrap_or_default();
+        let sizes = String::from_utf8_lossy(&sizes);
+        let is_large: Vec<bool> = sizes.lines().map(|size| size.parse().is_ok_and(|size: usize| size > limit)).collect();
+        let small = names.iter().zip(&is_large).filter(|(_, is_large)| !**is_large);
+        let mut blobs = self.blobs(&Vec::from_iter(small.map(|(name, _)| name.clone())))?.into_iter();
+        Ok(is_large.iter().map(|&is_large| if is_large { Some(Vec::new()) } else { blobs.next().flatten() }).collect())
     }
 
     /// What differs between two commits.

@@ -60,6 +60,7 @@ impl Observer<'_, '_> {
         for (path, task) in &mut baseline.tasks {
             task.guard = self.guard(path, task)?;
         }
+        baseline.judges = self.judges(&baseline)?;
         Ok(baseline)
     }
 
@@ -137,13 +138,14 @@ impl Observer<'_, '_> {
         };
         start.is_under_way =
             known.is_some_and(|seen| seen.is_current) || task.agreed.is_under_way_in(now);
-        start.is_new = known.is_none() && now.is_some_and(|now| !task.agreed.goes_on_in(now));
+        let begins = |now: &Ledger| !now.gates().is_empty() && !task.agreed.goes_on_in(now);
+        start.is_new = known.is_none() && now.is_some_and(begins);
         self.starts.insert(path.to_owned(), start);
         Ok(task)
     }
 
     /// Whether the ledger at `path` is finished and committed.
-    fn is_at_rest(&mut self, path: &str, now: Option<&Ledger>) -> Result<bool, Error> {
+    pub(super) fn is_at_rest(&mut self, path: &str, now: Option<&Ledger>) -> Result<bool, Error> {
         Ok(now.is_some_and(Ledger::is_settled) && matches!(self.at_head(path)?, Agreed::Unchanged))
     }
 
@@ -158,7 +160,7 @@ impl Observer<'_, '_> {
         now: Option<&Ledger>,
     ) -> Result<Option<Rc<Footing>>, Error> {
         match now {
-            Some(now) if !self.at_head(path)?.goes_on_in(now) => self.footing_at_head(),
+            Some(now) if !now.gates().is_empty() && !self.at_head(path)?.goes_on_in(now) => self.footing_at_head(),
             _ => self.fork(),
         }
     }
@@ -227,7 +229,7 @@ impl Observer<'_, '_> {
                 .cloned()
                 .or_else(|| self.memory.seen(self.records, &path, None));
             let Some(seen) =
-                seen.filter(|seen| seen.is_current && seen.unfinished().next().is_none())
+                seen.filter(|seen| seen.is_current && seen.may_end())
             else {
                 continue;
             };

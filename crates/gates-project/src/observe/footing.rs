@@ -8,15 +8,13 @@ use gates_core::baseline::{Agreed, Touch};
 
 use super::{Observer, Since};
 use crate::git::Commit;
+use crate::layout::PLACES;
 use crate::tree::{Changes, Origin};
 use crate::{Error, files, layout};
 
-/// Where ledgers and their archives are, as pathspecs.
-const PLACES: [&str; 4] = [layout::MAIN_LEDGER, "gates", ".gates", ".unlazy"];
-
 /// An origin, and how the work tree differs from it.
 #[derive(Debug)]
-pub(super) struct Footing {
+pub(crate) struct Footing {
     pub origin: Origin,
     pub changes: Changes,
     /// What the ledgers that have changed held then.
@@ -72,6 +70,12 @@ impl Observer<'_, '_> {
         Ok(footing)
     }
 
+    /// What differs from the base branch, if there is one.
+    pub(crate) fn base_branch(&mut self) -> Result<Option<Rc<Footing>>, Error> {
+        let fork = self.position.fork.clone();
+        fork.map_or(Ok(None), |fork| self.footing(&fork, &[]))
+    }
+
     /// What is not committed.
     pub(super) fn footing_at_head(&mut self) -> Result<Option<Rc<Footing>>, Error> {
         let head = self.position.head.clone();
@@ -79,7 +83,7 @@ impl Observer<'_, '_> {
     }
 
     /// The ledger at `path` as `footing` has it.
-    pub(super) fn agreed(&mut self, footing: &Footing, path: &str) -> Result<Agreed, Error> {
+    pub(crate) fn agreed(&mut self, footing: &Footing, path: &str) -> Result<Agreed, Error> {
         let project = self.inputs.tree.project;
         let real = files::real_path(&project.root().join(path))
             .map_or(path.to_owned(), |real| project.relative(&real));

@@ -26,8 +26,7 @@ impl Observer<'_, '_> {
         comparison: &Comparison,
         scrutiny: Scrutiny<'_>,
     ) -> Result<(), Error> {
-        let config = self.inputs.tree.project.config();
-        let lint = config.lint_options(!scrutiny.around.has_foreign_shell);
+        let lint = self.settings.lint_options(!scrutiny.around.has_foreign_shell);
         if let Some(error) = lint.as_ref().err().filter(|_| facts.strict) {
             facts.diagnostics.push(Diagnostic::error(format!("gates.toml: {error}")));
         }

@@ -17,7 +17,8 @@ impl Observer<'_, '_> {
         let is_review = matches!(self.since, Since::Commit { .. });
         let agreed = task
             .agreed(now)
-            .filter(|_| is_review || now.is_none_or(|now| task.agreed.goes_on_in(now)));
+            .filter(|_| is_review || now.is_none_or(|now| task.agreed.goes_on_in(now)))
+            .filter(|_| now.is_some() || !self.selection.had_ended(path));
         let (agreed, present) = (
             agreed.map_or([].as_slice(), Ledger::protect),
             now.map_or([].as_slice(), Ledger::protect),

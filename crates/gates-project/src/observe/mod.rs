@@ -6,25 +6,30 @@ mod evidence;
 mod footing;
 mod gates;
 mod guard;
+mod integrity;
+mod judges;
 mod memory;
 mod whereabouts;
+mod work;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use gates_core::baseline::{Agreed, Baseline, Now, Placed, Rigour, Seen};
-use gates_core::{Assessment, Comparison, Diagnostic, Ledger};
+use gates_core::{Assessment, ChangeKind, Comparison, Diagnostic, Ledger};
 
 use self::baseline::Start;
 pub(crate) use self::evidence::cited_key;
 use self::footing::Footing;
 pub(crate) use self::gates::Scrutiny;
 pub use self::gates::cannot_fail;
+pub(crate) use self::integrity::GateKey;
 pub(crate) use self::memory::Memory;
+use self::work::Work;
 use crate::inputs::Inputs;
 use crate::records::GateRuns;
 use crate::tree::Position;
-use crate::{Error, Records, Selection};
+use crate::{Config, Error, Records, Selection};
 
 /// Where the baseline comes from.
 #[derive(Clone, Debug)]
@@ -34,7 +39,7 @@ pub(crate) enum Since {
     /// Each task's own start, as the local records have it.
     Memory,
     /// This commit, for a reviewer.
-    Commit { commit: String, rigour: Rigour },
+    Commit { commit: String, rigour: Rigour, is_reviewed: bool },
     /// What a plan handed out.
     Handout(Box<Handout>),
 }
@@ -57,6 +62,13 @@ pub(crate) struct Observer<'a, 'p> {
     pub selection: &'a Selection,
     pub since: &'a Since,
     pub memory: Memory,
+    /// The settings that govern, once a comparison has been made.
+    pub settings: Config,
+    /// Whether the tests are examined even where no verdict hangs on them.
+    pub is_thorough: bool,
+    work: Option<Rc<Work>>,
+    /// The gates that failed in their task, and pass now.
+    overcome: Vec<GateKey>,
     position: Position,
     footings: Vec<Rc<Footing>>,
     /// By the commit at which a task began, and its own commits.
@@ -77,6 +89,7 @@ pub(crate) struct Compared {
     pub baseline: Baseline,
     pub comparison: Comparison,
     pub diagnostics: Vec<Diagnostic>,
+    pub settings: Config,
 }
 
 impl<'a, 'p> Observer<'a, 'p> {
@@ -96,6 +109,10 @@ impl<'a, 'p> Observer<'a, 'p> {
         let (footings, by_start, committed, dates, starts, orphans, diagnostics) =
             Default::default();
         Ok(Self {
+            settings: inputs.tree.project.config().clone(),
+            is_thorough: false,
+            work: None,
+            overcome: Vec::new(),
             inputs,
             records,
             selection,
@@ -115,7 +132,7 @@ impl<'a, 'p> Observer<'a, 'p> {
     /// Holds the selection against its baseline.
     pub(crate) fn compare(&mut self) -> Result<Compared, Error> {
         if matches!(self.since, Since::Nothing) {
-            return Ok(Compared::default());
+            return Ok(Compared { settings: self.settings.clone(), ..Compared::default() });
         }
         let mut baseline = self.baseline()?;
         let (selection, archived) = (self.selection, self.archived()?);
@@ -149,22 +166,37 @@ impl<'a, 'p> Observer<'a, 'p> {
             }
             comparison = compare(&baseline, &others);
         }
-        Ok(Compared { baseline, comparison, diagnostics: std::mem::take(&mut self.diagnostics) })
+        let (diagnostics, settings) = (std::mem::take(&mut self.diagnostics), self.settings.clone());
+        Ok(Compared { baseline, comparison, diagnostics, settings })
     }
 
-    /// What to remember of each ledger, given where the `loaded` gates stand.
+    /// The name of the last comparison's baseline, and the files that differ from it.
+    pub(crate) fn changed_files(&self) -> Option<(String, BTreeSet<String>)> {
+        let work = self.work.as_ref()?;
+        Some((work.before.name().to_owned(), work.changes.keys().cloned().collect()))
+    }
+
+    /// What to remember of each ledger, given where the `loaded` gates stand and which tests have
+    /// just `failed`.
     pub(crate) fn memories(
         &mut self,
         loaded: &Assessment,
+        failed: &BTreeMap<GateKey, Vec<String>>,
     ) -> Result<BTreeMap<String, Seen>, Error> {
-        let mut memories = self.compare()?.comparison.memories(loaded);
+        let comparison = self.compare()?.comparison;
+        let mut memories = comparison.memories(loaded);
+        let is_disputed = comparison.changes.iter().any(|change| {
+            !change.accepted && matches!(change.kind, ChangeKind::TestsWeakened | ChangeKind::PolicyChanged)
+        });
         for (path, seen) in memories.iter_mut().filter(|(_, seen)| !seen.is_blank()) {
             let ledger = self.selection.file(path).map(|file| &file.ledger);
             self.note_start(path, ledger, seen)?;
+            seen.is_held = is_disputed && seen.is_current && (seen.is_held || !self.is_at_rest(path, ledger)?);
             ledger
                 .map(|ledger| self.take_in_protected(path, ledger, &mut seen.protected))
                 .transpose()?;
         }
+        self.note_setbacks(&mut memories, failed, comparison.tests.is_empty())?;
         self.end_earlier_tasks(&mut memories)?;
         Ok(memories)
     }

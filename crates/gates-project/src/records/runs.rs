@@ -8,8 +8,8 @@ use gates_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::inputs::Named;
+use crate::{Error, Records};
 
 /// Enough for a pass to be known again after a visit to a few other branches.
 const KEPT_RUNS: usize = 5;
@@ -123,7 +123,7 @@ impl RunRecord {
     }
 
     /// A tool that was not yet installed says nothing about flakiness.
-    fn was_tried(&self) -> bool {
+    pub(crate) fn was_tried(&self) -> bool {
         !matches!(&self.outcome, Outcome::Fail(failure) if failure.could_not_start())
     }
 
@@ -238,6 +238,14 @@ impl GateRuns {
     pub(crate) fn failed_as(&self, digest: &str) -> Option<Definition> {
         let last = self.runs.last().filter(|last| !last.passed() && last.was_tried());
         last.map(|last| last.definition.clone()).filter(|definition| definition.digest() == digest)
+    }
+
+    /// Everything that the latest run printed.
+    pub(crate) fn output(&self, records: &Records) -> Option<String> {
+        match self.output.as_ref()? {
+            Output::Inline(text) => Some(text.clone()),
+            Output::Blob(digest) => String::from_utf8(records.blob(digest)?).ok(),
+        }
     }
 
     /// The evidence lines that runs have written.

@@ -1,5 +1,6 @@
 //! Holds ledgers against the local records and the files as they are.
 
+mod judging;
 mod recording;
 
 use std::collections::{BTreeMap, HashSet};
@@ -8,10 +9,11 @@ use std::path::PathBuf;
 use gates_core::baseline::{Now, Rigour};
 use gates_core::{Assessment, Diagnostic, Facts, Gate, GateStatus};
 
+pub use self::judging::Examination;
 pub use self::recording::Finished;
 use self::recording::Unsettled;
 use crate::inputs::Inputs;
-use crate::observe::{Compared, Handout, Memory, Observer, Scrutiny, Since, cited_key};
+use crate::observe::{Compared, GateKey, Handout, Memory, Observer, Scrutiny, Since, cited_key};
 use crate::records::{GateRuns, RunRecord, runs_key};
 use crate::tree::Stamp;
 use crate::{Config, Error, LedgerFile, Project, Records, Selection, layout, sessions};
@@ -32,6 +34,25 @@ pub struct Surroundings {
     pub outputs: Vec<PathBuf>,
 }
 
+/// How a change is held to its base.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Review<'a> {
+    /// The git reference whose merge base is the baseline.
+    pub reference: &'a str,
+    /// Whether amendments are accepted.
+    pub rigour: Rigour,
+    /// Whether a person has agreed to what the author excused.
+    pub is_reviewed: bool,
+}
+
+impl<'a> Review<'a> {
+    /// Against `reference`, with amendments accepted, and with nobody's agreement yet.
+    pub fn since(reference: &'a str) -> Self {
+        Self { reference, rigour: Rigour::Review, is_reviewed: false }
+    }
+}
+
 /// Gathers the facts about ledgers, and records new ones. It looks at each of the project's files
 /// at most once until [`settle`](Self::settle).
 #[derive(Debug)]
@@ -49,6 +70,9 @@ pub struct Tracker<'p> {
     loaded: HashSet<String>,
     /// The runs since the files were last looked at.
     unsettled: Vec<Unsettled>,
+    /// The tests that runs have named as failing, until that is remembered.
+    failed: BTreeMap<GateKey, Vec<String>>,
+    settings: Config,
 }
 
 impl<'p> Tracker<'p> {
@@ -74,8 +98,9 @@ impl<'p> Tracker<'p> {
     fn over(project: &'p Project, records: Records, since: Since) -> Self {
         let (inputs, watches) = (Inputs::new(project, &records), matches!(since, Since::Memory));
         let around = Surroundings { has_foreign_shell: cfg!(windows), ..Surroundings::default() };
-        let (reviewed, loaded, unsettled) = Default::default();
-        Self { project, records, inputs, around, since, reviewed, watches, loaded, unsettled }
+        let (reviewed, loaded, unsettled, failed) = Default::default();
+        let settings = project.config().clone();
+        Self { project, records, inputs, around, since, reviewed, watches, loaded, unsettled, failed, settings }
     }
 
     /// Takes in what only the calling process knows.
@@ -97,18 +122,22 @@ impl<'p> Tracker<'p> {
         Self { around, ..self }
     }
 
-    /// Holds `selection`, as it is now, to the merge base of `reference` and HEAD, and returns that commit.
-    pub fn hold_to_base(
-        &mut self,
-        selection: &Selection,
-        reference: &str,
-        rigour: Rigour,
-    ) -> Result<String, Error> {
-        let commit = self.project.git().ok_or(Error::NotGit)?.merge_base(reference)?;
-        self.since = Since::Commit { commit: commit.clone(), rigour };
-        self.reviewed = Some(
-            Observer::new(&mut self.inputs, &self.records, selection, &self.since)?.compare()?,
-        );
+    /// Takes the baseline from the merge base of a reference and HEAD, and returns that commit.
+    pub fn look_from(&mut self, review: &Review<'_>) -> Result<String, Error> {
+        let commit = self.project.git().ok_or(Error::NotGit)?.merge_base(review.reference)?;
+        let Review { rigour, is_reviewed, .. } = *review;
+        self.since = Since::Commit { commit: commit.clone(), rigour, is_reviewed };
+        Ok(commit)
+    }
+
+    /// As [`look_from`](Self::look_from), and compares `selection` at once, so that nothing that
+    /// happens to the files later makes a difference.
+    pub fn hold_to_base(&mut self, selection: &Selection, review: &Review<'_>) -> Result<String, Error> {
+        let commit = self.look_from(review)?;
+        self.note_ledgers(selection);
+        let compared = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?.compare()?;
+        self.settings = compared.settings.clone();
+        self.reviewed = Some(compared);
         Ok(commit)
     }
 
@@ -122,9 +151,10 @@ impl<'p> Tracker<'p> {
         self.project
     }
 
-    /// The settings that govern.
+    /// The settings that govern: the project's own, with all that the baseline's ask once there
+    /// has been a comparison.
     pub fn settings(&self) -> &Config {
-        self.project.config()
+        &self.settings
     }
 
     /// The records, for keeping other things beside the runs.
@@ -159,7 +189,7 @@ impl<'p> Tracker<'p> {
     pub fn facts(&mut self, selection: &Selection) -> Facts {
         self.note_ledgers(selection);
         let mut facts = Facts::default();
-        facts.strict = self.project.config().strict;
+        facts.strict = self.settings.strict;
         if let Err(error) = self.observe(selection, &mut facts) {
             facts.diagnostics.push(error.into());
         }
@@ -176,8 +206,12 @@ impl<'p> Tracker<'p> {
 
     fn observe(&mut self, selection: &Selection, facts: &mut Facts) -> Result<(), Error> {
         let mut observer = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?;
-        let Compared { comparison, diagnostics, baseline } =
+        let Compared { comparison, diagnostics, baseline, settings } =
             self.reviewed.clone().map_or_else(|| observer.compare(), Ok)?;
+        facts.strict = settings.strict;
+        facts.may_be_empty = selection.may_be_empty()
+            || (matches!(self.since, Since::Commit { .. } | Since::Nothing) && selection.is_everything() && settings.policy.standing.is_some());
+        (observer.settings, self.settings) = (settings.clone(), settings);
         observer.add_gates(
             facts,
             &comparison,
@@ -185,6 +219,7 @@ impl<'p> Tracker<'p> {
         )?;
         facts.diagnostics.extend(diagnostics);
         facts.caveats.extend(comparison.caveats);
+        facts.others.extend(comparison.demands);
         (facts.changes, facts.notices) = (comparison.changes, comparison.notices);
         facts.lists_changes = baseline.rigour != Rigour::Working;
         Ok(())
@@ -199,8 +234,10 @@ impl<'p> Tracker<'p> {
         self.inputs.tree.is_lasting = true;
         let remembered = self.records.update(|records| {
             let mut observer = Observer::new(&mut self.inputs, records, selection, &self.since)?;
-            let (memories, citations) = (observer.memories(loaded)?, observer.new_citations());
+            let memories = observer.memories(loaded, &std::mem::take(&mut self.failed))?;
+            let (citations, sighting) = (observer.new_citations(), observer.sighting()?);
             let memory = observer.memory;
+            sighting.into_iter().for_each(|sighting| sighting.store(records));
             memory.store(records, memories);
             citations.iter().for_each(|(key, cited)| records.put(key, cited));
             sessions::settle_releases(records, selection, loaded);
@@ -208,6 +245,10 @@ impl<'p> Tracker<'p> {
         });
         // The facts have the same error.
         _ = remembered.inspect_err(|error| tracing::warn!(%error, "nothing is remembered"));
+        // Asking now keeps the answer for the next selection.
+        if let (Some(_), Ok(Some(fork))) = (&self.settings.policy.standing, self.inputs.tree.position().map(|at| at.fork)) {
+            _ = self.inputs.tree.merged(&fork);
+        }
         self.store_outputs();
         self.inputs.tree.store(&mut self.records);
     }

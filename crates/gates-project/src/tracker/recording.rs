@@ -5,16 +5,18 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use gates_core::text::sha256_hex;
-use gates_core::{Gate, GlobList, History, Outcome, Proof, Round};
+use gates_core::{Gate, GlobList, History, Outcome, Proof, Round, TestStatus, test_results};
 
 use super::Tracker;
 use crate::inputs::{Choice, Disturbance, Print, ledgers};
+use crate::observe::Since;
 use crate::records::{GateRuns, Output, runs_key};
 use crate::tree::nanos_since_epoch;
 use crate::{Circumstances, Error, Fingerprint, LedgerFile, RunRecord, Selection, Site};
 
 /// Output up to this size goes in the journal, which spares a file.
 const INLINE_BYTES: usize = 400;
+const MOST_FAILED_TESTS: usize = 500;
 
 /// A run that has just ended, ready to be recorded.
 #[derive(Clone, Debug)]
@@ -145,6 +147,11 @@ impl Tracker<'_> {
             disturbed: Vec::new(),
             rewrote: Vec::new(),
         };
+        if !run.passed() && run.was_tried() && matches!(self.since, Since::Memory) {
+            let failed = test_results(&output).into_iter().filter(|test| test.status == TestStatus::Failed);
+            let names = failed.take(MOST_FAILED_TESTS).map(|test| test.name).collect();
+            self.failed.insert((file.path.clone(), gate.id.clone()), names);
+        }
         let history = self.records.update(|records| {
             if let Some(inputs) = inputs.as_ref().filter(|_| run.passed()) {
                 records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
@@ -287,10 +294,7 @@ impl Tracker<'_> {
 
     /// Everything that the latest run of the gate with this id printed.
     pub fn output(&self, ledger: &str, id: &str) -> Option<String> {
-        match self.records.get::<GateRuns>(&runs_key(ledger, id))?.output? {
-            Output::Inline(text) => Some(text),
-            Output::Blob(digest) => String::from_utf8(self.records.blob(&digest)?).ok(),
-        }
+        self.runs(ledger, id).output(&self.records)
     }
 
     fn change_runs<'a>(

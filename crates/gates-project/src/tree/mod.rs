@@ -12,6 +12,8 @@ use std::sync::Arc;
 use std::{fs, thread};
 
 use gates_core::Glob;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use self::history::Answers;
 pub(crate) use self::history::{Changes, Origin, Position};
@@ -21,6 +23,7 @@ pub(crate) use self::stamp::{Sight, Stamp, mark, nanos_since_epoch};
 use crate::{Error, Git, Project, Records, files, layout, names};
 
 const STAT_CACHE: &str = "stat-cache";
+const MEMO: &str = "examined-1";
 const LISTING: &str = "listing-1";
 /// A thread pays for itself from about this many files.
 const FILES_PER_THREAD: usize = 1000;
@@ -73,15 +76,17 @@ pub(crate) struct Tree<'p> {
     earlier: Option<Arc<Listing>>,
     is_listing_new: bool,
     answers: Answers,
+    /// The latest costly result with the mark of what it came from, as JSON, if it is not stored yet.
+    memo: Option<Vec<u8>>,
     pub now: Moment,
 }
 
 impl<'p> Tree<'p> {
     pub(crate) fn new(project: &'p Project, records: &Records) -> Self {
         let store = records.folder_in_use();
-        let (cache, earlier, is_listing_new, answers, now) = Default::default();
+        let (cache, earlier, is_listing_new, answers, memo, now) = Default::default();
         let (git, is_lasting) = (project.git(), store.is_some());
-        Self { project, git, store, is_lasting, cache, earlier, is_listing_new, answers, now }
+        Self { project, git, store, is_lasting, cache, earlier, is_listing_new, answers, memo, now }
     }
 
     pub(crate) fn git(&self) -> Option<&'p Git> {
@@ -210,6 +215,17 @@ impl<'p> Tree<'p> {
         self.now.others.retain(|path, sight| sight.is_something() || !glob.matches(path));
     }
 
+    /// The result that was last kept, if it came from `state`.
+    pub(crate) fn memo<T: DeserializeOwned>(&self, state: u64) -> Option<T> {
+        let stored = self.memo.clone().unwrap_or_else(|| self.stored(MEMO));
+        let (mark, result): (u64, T) = serde_json::from_slice(&stored).ok()?;
+        (mark == state).then_some(result)
+    }
+
+    pub(crate) fn keep_memo(&mut self, state: u64, result: &impl Serialize) {
+        self.memo = serde_json::to_vec(&(state, result)).ok();
+    }
+
     /// Stores what has been found out, so that it need not be asked or read again.
     pub(crate) fn store(&mut self, records: &mut Records) {
         let mut files = Vec::new();
@@ -227,10 +243,12 @@ impl<'p> Tree<'p> {
             self.is_listing_new = false;
         }
         files.extend(self.answers.news());
+        files.extend(self.memo.take().map(|bytes| (MEMO, bytes)));
         if !files.is_empty() {
             records.update(|records| {
                 files.iter().for_each(|(name, bytes)| records.write_file(name, bytes))
             });
+            self.store = records.folder_in_use();
         }
     }
 

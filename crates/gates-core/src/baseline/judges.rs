@@ -1,0 +1,112 @@
+//! What the work has done to whatever judges it: the tests, the settings and the protected files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::Touch;
+use crate::text::{clip, one_line};
+use crate::{CaveatKind, Policy};
+
+/// The path of a project's settings.
+pub const SETTINGS: &str = "gates.toml";
+
+/// The work as a whole, against the baseline of the oldest task that is under way.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Judges {
+    /// The ledger that answers for the work, if a task is under way.
+    pub task: Option<String>,
+    /// The policy that governs.
+    pub policy: Policy,
+    /// Each way in which the settings ask less than they did.
+    pub loosened: Vec<String>,
+    /// What has been done to the tests.
+    pub tests: Vec<TestChange>,
+    /// The files that the policy protects, and that were edited or deleted.
+    pub protected: BTreeMap<String, Touch>,
+    /// The changed files for which the policy requires a task.
+    pub required: Vec<String>,
+    /// Whether those files lack the task that they need.
+    pub lacks_a_task: bool,
+    /// The [`seal`](crate::Amendment::seal_of) of each file that is named above, as it is now.
+    pub seals: BTreeMap<String, String>,
+    /// Whether a pipeline is asking, and nobody has reviewed the change.
+    pub is_unreviewed: bool,
+}
+
+/// One thing that a change has done to the tests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestChange {
+    /// How sure it is that checking was lost.
+    pub level: TestLevel,
+    /// The name of the rule that found it.
+    pub rule: String,
+    /// The file, from the project root.
+    pub file: String,
+    /// The line, from 1. For something that is gone, it is the line at the baseline.
+    pub line: usize,
+    /// The test, if it is about one.
+    pub test: Option<String>,
+    /// What happened.
+    pub message: String,
+    /// The text at the baseline, if there was any.
+    pub was: Option<String>,
+    /// The text now, if there is any.
+    pub now: Option<String>,
+    /// What to call it where it leaves the verdict alone.
+    pub caveat: CaveatKind,
+    /// The reason on the `AMEND:` line that accounts for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub amended: Option<String>,
+}
+
+/// How sure a [`TestChange`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum TestLevel {
+    /// It may be honest, or it has been accounted for.
+    Review,
+    /// Checking was lost while the code under test stays.
+    Weakened,
+}
+
+impl TestChange {
+    /// A change for review, on the first line of `file`, of which no more is known.
+    pub fn new(rule: impl Into<String>, file: impl Into<String>, message: impl Into<String>) -> Self {
+        let (rule, file, message) = (rule.into(), file.into(), message.into());
+        let (test, was, now, amended) = Default::default();
+        let (level, caveat) = (TestLevel::Review, CaveatKind::TestChanged);
+        Self { level, rule, file, line: 1, test, message, was, now, caveat, amended }
+    }
+
+    /// Where it is and what happened, on one line.
+    pub fn summary(&self) -> String {
+        let test = self.test.iter().filter(|test| !self.message.contains(*test));
+        let test: String = test.map(|test| format!(", in {test}")).collect();
+        format!("line {}{test}: {} [{}]", self.line, self.message, self.rule)
+    }
+
+    /// The same, with the old text beside the new.
+    pub(crate) fn in_full(&self) -> String {
+        let sides = [("was", &self.was), ("now", &self.now)].into_iter().filter_map(|(name, text)| {
+            Some(format!("; {name} `{}`", clip(&one_line(text.as_ref()?), 120)))
+        });
+        self.summary() + &sides.collect::<String>()
+    }
+}
+
+/// What a gate's failures in one task showed. This is stored.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Setback {
+    /// What the tests were compared with then. It says nothing about a task with another baseline.
+    pub baseline: String,
+    /// The tests that failed, as the runner named them.
+    pub failed: BTreeSet<String>,
+    /// The tests that the task had added by then.
+    pub written: Vec<String>,
+}
