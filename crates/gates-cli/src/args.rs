@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
     amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, hook,
-    init, lint, log, man, plan, prove, scope, skill, status,
+    init, integrity, lint, log, man, plan, prove, scope, skill, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -55,7 +55,7 @@ pub(crate) enum Command {
     Attest(edit::Attest),
     /// Give a gate up, with the reason
     Abandon(edit::Abandon),
-    /// Account for a dropped or changed gate, or an edit to a protected path
+    /// Account for a dropped or changed gate, a weakened test, or an edit to a protected path
     Amend(amend::Amend),
     /// Move a ledger to gates/archive/, out of the next task's way
     Archive(archive::Archive),
@@ -66,6 +66,8 @@ pub(crate) enum Command {
     Approvals(approvals::Approvals),
     /// Find gates that cannot fail or cannot pass, by reading them
     Lint(lint::Lint),
+    /// Find tests that have been skipped, deleted or loosened
+    Integrity(integrity::Integrity),
     /// Find gates that cannot fail, by undoing the work in a copy
     Prove(prove::Prove),
     /// List what has been weakened since a git reference
@@ -111,6 +113,7 @@ impl Command {
             Self::Log(command) => command.run(context),
             Self::Approvals(command) => command.run(context),
             Self::Lint(command) => command.run(context),
+            Self::Integrity(command) => command.run(context),
             Self::Prove(command) => command.run(context),
             Self::Diff(command) => command.run(context),
             Self::Ci(command) => command.run(context),

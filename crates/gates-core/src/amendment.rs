@@ -41,9 +41,15 @@ impl Amendment {
     }
 
     /// The line that says `written` after its subject and any replacement.
-    pub(crate) fn read(subject: &str, replacement: Option<&str>, written: &str, line: usize) -> Self {
+    pub(crate) fn read(
+        subject: &str,
+        replacement: Option<&str>,
+        written: &str,
+        line: usize,
+    ) -> Self {
         let is_seal = |seal: &str| {
-            seal == ABSENT || (seal.len() == SEAL_DIGITS && seal.bytes().all(|b| b.is_ascii_hexdigit()))
+            seal == ABSENT
+                || (seal.len() == SEAL_DIGITS && seal.bytes().all(|b| b.is_ascii_hexdigit()))
         };
         let parts = written.strip_suffix(')').and_then(|rest| rest.rsplit_once(SEAL_START));
         let parts = parts.filter(|(_, seal)| is_seal(seal));

@@ -259,8 +259,17 @@ impl Assessment {
 /// Written by hand, so that the verdict goes with the fields that it follows from.
 impl Serialize for Assessment {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { gates, diagnostics, notices, unselected, findings, changes, partition, caveats, may_be_empty } =
-            self;
+        let Self {
+            gates,
+            diagnostics,
+            notices,
+            unselected,
+            findings,
+            changes,
+            partition,
+            caveats,
+            may_be_empty,
+        } = self;
         let mut object = serializer.serialize_struct("Assessment", 10)?;
         object.serialize_field("verdict", &self.verdict())?;
         object.serialize_field("gates", gates)?;

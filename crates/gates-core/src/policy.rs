@@ -53,9 +53,12 @@ impl Policy {
         let both = |now: &[String], then: &[String]| -> Vec<String> {
             let added = now.iter().filter(|glob| !then.contains(glob));
             let kept = then.iter().filter(|glob| !is_exclusion(glob) || now.contains(glob));
-            kept.chain(added.filter(|glob| then.is_empty() || !is_exclusion(glob))).cloned().collect()
+            kept.chain(added.filter(|glob| then.is_empty() || !is_exclusion(glob)))
+                .cloned()
+                .collect()
         };
-        let standing = |now: &Vec<String>| both(now, baseline.standing.as_deref().unwrap_or_default());
+        let standing =
+            |now: &Vec<String>| both(now, baseline.standing.as_deref().unwrap_or_default());
         Self {
             standing: self.standing.as_ref().map(standing).or_else(|| baseline.standing.clone()),
             protect: both(&self.protect, &baseline.protect),

@@ -110,9 +110,12 @@ impl Reason {
             | Self::Unwitnessed => State::StaleUnmet,
             Self::Abandoned | Self::ChildAbandoned | Self::Amended => State::Abandoned,
             Self::Signoff | Self::Review => State::Waiting,
-            Self::Dropped | Self::Downgraded | Self::Rewritten | Self::ProtectedChanged | Self::TestsWeakened | Self::PolicyChanged => {
-                State::Weakened
-            }
+            Self::Dropped
+            | Self::Downgraded
+            | Self::Rewritten
+            | Self::ProtectedChanged
+            | Self::TestsWeakened
+            | Self::PolicyChanged => State::Weakened,
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use gates_core::baseline::Rigour;
-use gates_core::{Assessment, Class};
-use gates_project::{Diff, Query, Selection, Tracker};
+use gates_core::baseline::{Rigour, SETTINGS};
+use gates_core::{Assessment, Class, Diagnostic, Notice, NoticeKind, Policy};
+use gates_project::{Diff, Query, Review, Selection, Tracker};
 
 use crate::check::{Mode, Session};
 use crate::{Engine, Error, Observer};
@@ -17,8 +17,17 @@ pub struct CiOptions {
     pub base: Option<String>,
     /// Lets no `AMEND:` line, and no retired ledger, through.
     pub no_amend: bool,
+    /// The person who has agreed to what the author excused, for a policy with `review`.
+    pub reviewed_by: Option<String>,
     /// Runs only every Nth command, starting with the Kth, for `(K, N)`.
     pub partition: Option<(usize, usize)>,
+}
+
+impl CiOptions {
+    /// A workflow may pass an empty name where nobody has approved.
+    fn reviewer(&self) -> Option<&str> {
+        self.reviewed_by.as_deref().map(str::trim).filter(|name| !name.is_empty())
+    }
 }
 
 impl Engine<'_> {
@@ -42,7 +51,11 @@ impl Engine<'_> {
         options: &CiOptions,
         observer: &mut dyn Observer,
     ) -> Result<Assessment, Error> {
-        self.ci_on(self.project.select(query)?, options, observer)
+        self.ci_on(
+            self.project.select_for_review(query, options.base.as_deref())?,
+            options,
+            observer,
+        )
     }
 
     pub(crate) fn ci_on(
@@ -55,14 +68,13 @@ impl Engine<'_> {
         let mut tracker = self.surround(Tracker::detached(self.project));
         // The comparison and lint are settled before any command can touch a file.
         if let Some(base) = &options.base {
-            tracker.hold_to_base(
-                &selection,
-                base,
-                if options.no_amend { Rigour::Exact } else { Rigour::Review },
-            )?;
+            let mut review = Review::since(base);
+            review.rigour = if options.no_amend { Rigour::Exact } else { Rigour::Review };
+            review.is_reviewed = options.reviewer().is_some();
+            tracker.hold_to_base(&selection, &review)?;
         }
         let asked: HashSet<&str> = selection.asked().map(|file| file.path.as_str()).collect();
-        let mut findings = self.findings(&selection, |path, id| {
+        let mut findings = self.findings(&selection, tracker.settings(), |path, id| {
             !is_nested
                 && (id.is_some_and(|id| selection.includes(path, id))
                     || selection.covers(path)
@@ -83,6 +95,26 @@ impl Engine<'_> {
         session.run()?;
         let mut facts = session.facts();
         facts.findings = findings;
+        facts.notices.extend(options.reviewer().map(|name| {
+            Notice::new(
+                NoticeKind::Reviewed,
+                SETTINGS,
+                format!("the change was reviewed by {name}"),
+            )
+        }));
+        facts.diagnostics.extend(self.unenforced_policy(options).filter(|_| !is_nested));
         Ok(session.selection.assess(&facts))
+    }
+
+    fn unenforced_policy(&self, options: &CiOptions) -> Option<Diagnostic> {
+        let Policy { protect, require, review, .. } = &self.project.config().policy;
+        (options.base.is_none() && (*review || !protect.is_empty() || !require.is_empty())).then(
+            || {
+                Diagnostic::warning(
+                    "with no base there is no change to hold to `protect`, `require` or `review`",
+                )
+                .with_help("for a pull request, add `--base` and the branch that it goes into")
+            },
+        )
     }
 }

@@ -59,7 +59,8 @@ impl Engine<'_> {
         lapse: Lapse,
         observer: &mut dyn Observer,
     ) -> Result<Consent, Error> {
-        let mut findings = gates_lint::lint_gate(&file.ledger, gate, &self.lint_options()?);
+        let options = self.project.config().lint_options(self.options.shell.is_posix())?;
+        let mut findings = gates_lint::lint_gate(&file.ledger, gate, &options);
         findings.retain(|finding| finding.waived.is_none());
         let name = format!("{}:{}", stem(&file.path), gate.id);
         let request = Request { name, invocation, changed: lapse.changed, findings };

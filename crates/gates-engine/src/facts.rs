@@ -1,7 +1,7 @@
 //! The jobs that run nothing.
 
 use gates_core::{Assessment, Diagnostic, Facts, Finding};
-use gates_project::{Query, Selection, Tracker};
+use gates_project::{Config, Query, Selection, Tracker};
 
 use crate::{CiOptions, Engine, Error};
 
@@ -11,7 +11,7 @@ impl Engine<'_> {
     pub fn status(&mut self, query: &Query) -> Result<Assessment, Error> {
         if self.is_inside_ci() {
             // A status line has no reason to carry `--cwd`, so each gate runs where it last did.
-            let mut selection = self.project.select(query)?;
+            let mut selection = self.project.select_for_review(query, None)?;
             selection.follow_evidence(self.project);
             return self.ci_on(selection, &CiOptions::default(), &mut ());
         }
@@ -37,7 +37,7 @@ impl Engine<'_> {
             errors = selection.assess(&Facts::default()).diagnostics;
         }
         Ok((
-            self.findings(&selection, |path, id| {
+            self.findings(&selection, self.project.config(), |path, id| {
                 id.map_or(selection.covers(path), |id| selection.includes(path, id))
             })?,
             errors,
@@ -48,9 +48,10 @@ impl Engine<'_> {
     pub(crate) fn findings(
         &self,
         selection: &Selection,
+        settings: &Config,
         wanted: impl Fn(&str, Option<&str>) -> bool,
     ) -> Result<Vec<Finding>, Error> {
-        let options = self.lint_options()?;
+        let options = settings.lint_options(self.options.shell.is_posix())?;
         let mut all = Vec::new();
         for file in selection.files().iter().filter(|file| file.ledger.is_valid()) {
             let mut findings = gates_lint::lint(&file.ledger, &options);
@@ -59,9 +60,5 @@ impl Engine<'_> {
             all.extend(findings);
         }
         Ok(all)
-    }
-
-    pub(crate) fn lint_options(&self) -> Result<gates_lint::Options, Error> {
-        Ok(self.project.config().lint_options(self.options.shell.is_posix())?)
     }
 }

@@ -136,13 +136,17 @@ impl Hook {
         };
         match event.moment {
             Moment::Stop(ref stop) => {
+                survey.has_edited =
+                    session::edits(&mut tracker, event).unwrap_or(survey.has_edited);
                 stop::answer(&self.command_line, &self.mask, &mut tracker, &survey, event, stop)
             }
             Moment::Start(start) if survey.is_live() => {
                 if start != Start::Own {
                     session::inherit(tracker.records(), &mut survey, event, start);
                 }
-                session::note_start(tracker.records(), event);
+                session::note_start(&mut tracker, event);
+                survey.has_edited =
+                    session::edits(&mut tracker, event).unwrap_or(survey.has_edited);
                 wording::briefing(&survey.work(), &survey.commands()).map(Reply::Context)
             }
             _ => None,

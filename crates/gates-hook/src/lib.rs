@@ -19,6 +19,7 @@
 
 mod client;
 mod decision;
+mod edits;
 mod event;
 mod history;
 mod hook;

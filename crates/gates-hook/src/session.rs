@@ -3,10 +3,11 @@
 use std::time::SystemTime;
 
 use gates_project::sessions::{self, Owners, Ownership};
-use gates_project::{Records, Transaction};
+use gates_project::{Records, Tracker, Transaction};
 use serde::{Deserialize, Serialize};
 
 use crate::Client;
+use crate::edits::{Edits, Files};
 use crate::event::{Event, Start};
 use crate::history::Stops;
 use crate::survey::{Concern, Survey};
@@ -24,6 +25,8 @@ pub(crate) struct Session {
     /// When the hook last heard from it, in seconds since 1970.
     heard_at: u64,
     pub stops: Stops,
+    /// The files as it found them, if it was seen to start.
+    pub found: Option<Files>,
 }
 
 impl Session {
@@ -59,10 +62,17 @@ pub(crate) fn last_stop(records: &Records, client: Client) -> Option<u64> {
     own.filter_map(|(_, session)| session.stops.latest_at).max()
 }
 
-pub(crate) fn note_start(records: &mut Records, event: &Event) {
-    if Session::load(records, &event.session).is_none() {
-        records.update(|records| Session::default().store(records, event));
+pub(crate) fn note_start(tracker: &mut Tracker<'_>, event: &Event) {
+    if Session::load(tracker.records(), &event.session).is_none() {
+        let session = Session { found: Files::now(tracker), ..Session::default() };
+        tracker.records().update(|records| session.store(records, event));
     }
+}
+
+/// Which files have changed since the session began, if that is known.
+pub(crate) fn edits(tracker: &mut Tracker<'_>, event: &Event) -> Option<Edits> {
+    let found = Session::load(tracker.records(), &event.session)?.found?;
+    Some(Files::now(tracker)?.edits_since(&found))
 }
 
 pub(crate) fn note_clearing(records: &mut Records, event: &Event) {

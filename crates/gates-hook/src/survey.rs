@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use gates_core::baseline::SETTINGS;
 use gates_core::{Assessment, Diagnostic, GateStatus, Ledger, Reason, stem};
 use gates_project::sessions::{self, Owners, Ownership};
 use gates_project::{Error, Project, Query, Records, Scope, Selection, Tracker};
 use gates_report::Commands;
 
+use crate::edits::Edits;
 use crate::work::Work;
 
 /// Who is looking, and at what.
@@ -35,6 +37,8 @@ pub(crate) struct Survey<'a> {
     pub assessment: Assessment,
     /// By the path of each file that has a gate or an error.
     pub concerns: BTreeMap<String, Concern>,
+    /// What the session may have changed. Until that is looked into, it is everything.
+    pub has_edited: Edits,
     bad_config: Option<Diagnostic>,
     is_inside: bool,
 }
@@ -58,7 +62,8 @@ impl<'a> Survey<'a> {
             *files.entry(&gate.ledger).or_default() |= gate.state.is_open();
         }
         files.extend(errors(&assessment).map(|error| (error.file.as_str(), true)));
-        if files.is_empty() {
+        // Under `require`, a session must be seen to start even where there is no ledger yet.
+        if files.is_empty() && tracker.settings().policy.require.is_empty() {
             return Ok(None);
         }
         let concerns = |records: &Records| -> BTreeMap<String, Concern> {
@@ -82,8 +87,9 @@ impl<'a> Survey<'a> {
             && sessions::follow_moves(tracker.records(), &selection);
         let concerns = if has_moved { concerns(tracker.records()) } else { found };
         let bad_config = bad_config.map(|error| Diagnostic::from(error).in_file("gates.toml"));
-        let is_inside = viewpoint.is_inside;
-        let survey = Self { project, selection, assessment, concerns, bad_config, is_inside };
+        let (is_inside, has_edited) = (viewpoint.is_inside, Edits::all(!viewpoint.owned_only));
+        let survey =
+            Self { project, selection, assessment, concerns, has_edited, bad_config, is_inside };
         survey.remember(tracker);
         Ok(Some(survey))
     }
@@ -104,7 +110,8 @@ impl<'a> Survey<'a> {
 
     /// Whether there is anything but dormant ledgers, beside which nothing is written.
     pub(crate) fn is_live(&self) -> bool {
-        self.concerns.values().any(|&concern| concern != Concern::Dormant)
+        self.concerns.is_empty()
+            || self.concerns.values().any(|&concern| concern != Concern::Dormant)
     }
 
     pub(crate) fn paths(&self, wanted: Concern) -> impl Iterator<Item = &str> {
@@ -126,7 +133,10 @@ impl<'a> Survey<'a> {
     /// What the session answers for.
     pub(crate) fn work(&self) -> Work<'_> {
         let counts = |path: &str| matches!(self.concern(path), Concern::Own | Concern::Unowned);
+        let owns_any = self.paths(Concern::Own).next().is_some();
         let gates = self.assessment.gates.iter().filter(|gate| match self.concern(&gate.ledger) {
+            _ if gate.reason == Reason::NoTask => self.has_edited.required,
+            _ if is_about_the_whole(gate) => owns_any || self.has_edited.any,
             Concern::Own => true,
             Concern::Unowned => !is_owners_affair(gate),
             Concern::Foreign | Concern::Dormant => false,
@@ -151,6 +161,7 @@ impl<'a> Survey<'a> {
         let root = || self.project.root().display().to_string();
         commands.root = (!self.is_inside).then(root);
         let work = self.work();
+        commands = commands.for_all(work.open());
         let Some(gate) = work.open().next() else { return commands };
         let scope = Scope::holding(&gate.ledger);
         let is_apart = |(path, concern): (&String, &Concern)| match Scope::holding(path) == scope {
@@ -175,6 +186,11 @@ impl<'a> Survey<'a> {
 
 fn errors(assessment: &Assessment) -> impl Iterator<Item = &Diagnostic> {
     assessment.diagnostics.iter().filter(|diagnostic| diagnostic.is_error())
+}
+
+/// Whether it is about the work tree's tests or settings, and so no one ledger's.
+fn is_about_the_whole(gate: &GateStatus) -> bool {
+    gate.reason == Reason::TestsWeakened || gate.ledger == SETTINGS
 }
 
 /// Whether it is open only for edits to other files, which any later task may make.

@@ -27,18 +27,30 @@ impl Project {
     /// The weakened tests, loosened settings and files under the policy's protection that
     /// `subjects` cover. Each is a file, a folder or a glob, with or without `ledger:` before it.
     /// One that covers none of those, and names no gate or protected path, covers any changed file.
-    pub fn place_file_amendment(&self, query: &Query, subjects: &[String]) -> Result<FileAmendment, Error> {
+    pub fn place_file_amendment(
+        &self,
+        query: &Query,
+        subjects: &[String],
+    ) -> Result<FileAmendment, Error> {
         let selection = self.select(query)?;
         let found = Tracker::new(self).examine(&selection)?;
         let (mut paths, mut unflagged, mut ledger) = (BTreeSet::new(), Vec::new(), None);
         for subject in subjects {
             let holder = subject.split_once(':').and_then(|(name, path)| {
-                let file = selection.files().iter().find(|file| file.path == name || stem(&file.path) == name)?;
+                let file = selection
+                    .files()
+                    .iter()
+                    .find(|file| file.path == name || stem(&file.path) == name)?;
                 Some((file.path.clone(), path))
             });
             let written = holder.as_ref().map_or(subject.as_str(), |(_, path)| path);
             let mut covered = self.covered(query, written, &found.flagged);
-            if covered.is_empty() && matches!(self.place_amendment(query, subject, None), Err(Error::UnknownTarget(_))) {
+            if covered.is_empty()
+                && matches!(
+                    self.place_amendment(query, subject, None),
+                    Err(Error::UnknownTarget(_))
+                )
+            {
                 covered = self.covered(query, written, &found.changed);
                 covered.retain(|path| *path == crate::config::FILE || !crate::is_ours(path));
             }
@@ -50,11 +62,18 @@ impl Project {
             paths.extend(covered);
         }
         let standing = self.config().policy.standing_ledgers();
-        let task = found.task.filter(|path| selection.file(path).is_some() && !standing.matches(path));
+        let task =
+            found.task.filter(|path| selection.file(path).is_some() && !standing.matches(path));
         let seal = |path: &String| Ok((path.clone(), self.seal(path)?));
-        let seals: BTreeMap<String, String> = paths.into_iter().map(seal).collect::<Result<_, Error>>()?;
+        let seals: BTreeMap<String, String> =
+            paths.into_iter().map(seal).collect::<Result<_, Error>>()?;
         // The name is one that a parallel branch is unlikely to choose.
-        let fresh = || format!("gates/amendments-{}.md", &sha256_hex(format!("{:?}{seals:?}", found.base))[..8]);
+        let fresh = || {
+            format!(
+                "gates/amendments-{}.md",
+                &sha256_hex(format!("{:?}{seals:?}", found.base))[..8]
+            )
+        };
         Ok(FileAmendment { ledger: ledger.or(task).unwrap_or_else(fresh), seals, unflagged })
     }
 
@@ -70,7 +89,12 @@ impl Project {
     }
 
     /// Those of `paths` that `written` covers from where it was typed, or else from the root.
-    fn covered<'a>(&self, query: &Query, written: &str, paths: &'a BTreeSet<String>) -> Vec<&'a String> {
+    fn covered<'a>(
+        &self,
+        query: &Query,
+        written: &str,
+        paths: &'a BTreeSet<String>,
+    ) -> Vec<&'a String> {
         let starts = query.from.as_deref().into_iter().chain([self.root()]);
         let mut found = starts.map(|start| {
             let place = files::normalize(&start.join(written));

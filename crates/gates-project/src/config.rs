@@ -122,10 +122,17 @@ impl Config {
     pub fn integrity_options(&self, prefix: &str) -> Result<gates_integrity::Options, Error> {
         let IntegrityConfig { tests, levels } = &self.integrity;
         let mut options = gates_integrity::Options::default();
-        levels.iter().try_for_each(|(rule, level)| options.set_level(rule, level)).map_err(fault)?;
+        levels
+            .iter()
+            .try_for_each(|(rule, level)| options.set_level(rule, level))
+            .map_err(fault)?;
         for glob in tests {
-            let glob = crate::names::join(prefix, glob.trim_start_matches("./").trim_end_matches('/'));
-            options.add_tests(&glob).and_then(|()| options.add_tests(&format!("{glob}/**"))).map_err(fault)?;
+            let glob =
+                crate::names::join(prefix, glob.trim_start_matches("./").trim_end_matches('/'));
+            options
+                .add_tests(&glob)
+                .and_then(|()| options.add_tests(&format!("{glob}/**")))
+                .map_err(fault)?;
         }
         Ok(options)
     }
@@ -137,7 +144,11 @@ impl Config {
             self.has_looser_lint(baseline).then_some("[lint] refuses less"),
             self.has_looser_integrity(baseline).then_some("[integrity] refuses less"),
         ];
-        own.into_iter().flatten().map(str::to_owned).chain(self.policy.loosenings(&baseline.policy)).collect()
+        own.into_iter()
+            .flatten()
+            .map(str::to_owned)
+            .chain(self.policy.loosenings(&baseline.policy))
+            .collect()
     }
 
     /// What governs a change from `baseline` to these: they apply, except where they ask less.

@@ -55,12 +55,14 @@ impl Tree<'_> {
             let mut paths = git.fields(&[&list[..], &layout::PLACES].concat())?;
             paths.retain(|path| is_of_a_unit(path));
             let names = paths.iter().map(String::as_str).chain([SETTINGS]);
-            let mut blobs = git.blobs(&Vec::from_iter(names.map(|path| Origin::at(commit).name(path))))?;
+            let mut blobs =
+                git.blobs(&Vec::from_iter(names.map(|path| Origin::at(commit).name(path))))?;
             let settings = blobs.pop().flatten().and_then(|bytes| Config::parse(bytes).ok());
             let mut units = BTreeMap::new();
             for (path, bytes) in paths.iter().zip(blobs) {
                 let is_over = |bytes: &Vec<u8>| {
-                    let ledger = layout::is_ledger_place(path).then(|| Ledger::from_bytes(bytes.clone()));
+                    let ledger =
+                        layout::is_ledger_place(path).then(|| Ledger::from_bytes(bytes.clone()));
                     ledger.is_none_or(|ledger| ledger.is_settled() || ledger.is_prose())
                 };
                 let own = bytes.filter(is_over).map(|bytes| mark_of(path, bytes));
@@ -90,14 +92,17 @@ impl Project {
         let records = if let View::Local = view { Records::open(self) } else { Records::default() };
         let mut tree = Tree::new(self, &records);
         let fork = match view {
-            View::Review(Some(reference)) => Some(self.git().ok_or(Error::NotGit)?.merge_base(reference)?),
+            View::Review(Some(reference)) => {
+                Some(self.git().ok_or(Error::NotGit)?.merge_base(reference)?)
+            }
             _ => tree.position()?.fork,
         };
         let merged = fork.map(|fork| tree.merged(&fork)).transpose()?.unwrap_or_default();
         let paths = self.ledger_paths(None)?;
         let mut past = self.past(&merged, &paths);
         let is_history = |path: &String| past.left_out.contains(&unit_of(path));
-        let (history, present): (Vec<String>, Vec<String>) = paths.into_iter().partition(is_history);
+        let (history, present): (Vec<String>, Vec<String>) =
+            paths.into_iter().partition(is_history);
         let mut selection = self.load(present, None);
         if let View::Local = view {
             let current = current_units(&mut tree, &records, &selection, &merged)?;
@@ -115,23 +120,33 @@ impl Project {
         let globs = [then, self.config().policy.standing.as_ref().unwrap_or(then)];
         let globs = globs.map(|globs| gates_core::GlobList::new(globs).unwrap_or_default());
         let stands = |path: &&String| globs.iter().any(|globs| globs.matches(path));
-        let standing: BTreeSet<String> =
-            ledgers.iter().chain(merged.units.keys()).filter(stands).map(|path| unit_of(path)).collect();
-        let ended = merged.units.iter().filter(|(unit, mark)| mark.is_some() && !standing.contains(*unit));
+        let standing: BTreeSet<String> = ledgers
+            .iter()
+            .chain(merged.units.keys())
+            .filter(stands)
+            .map(|path| unit_of(path))
+            .collect();
+        let ended =
+            merged.units.iter().filter(|(unit, mark)| mark.is_some() && !standing.contains(*unit));
         let ended: BTreeSet<String> = ended.map(|(unit, _)| unit.clone()).collect();
 
         let scopes = ended.iter().filter(|unit| !layout::is_ledger_place(unit));
-        let plans = scopes.flat_map(|folder| layout::PLAN_FILES.map(|name| format!("{folder}/{name}")));
+        let plans =
+            scopes.flat_map(|folder| layout::PLAN_FILES.map(|name| format!("{folder}/{name}")));
         let mut marks: BTreeMap<String, u64> = BTreeMap::new();
         for path in ledgers.iter().cloned().chain(plans) {
             let own = match files::read_up_to(&self.root().join(&path), Ledger::MAX_BYTES) {
-                Err(error) if layout::is_absence(&error) && !layout::is_ledger_place(&path) => continue,
+                Err(error) if layout::is_absence(&error) && !layout::is_ledger_place(&path) => {
+                    continue;
+                }
                 bytes => mark_of(&path, bytes.unwrap_or_default()),
             };
             let sum = marks.entry(unit_of(&path)).or_default();
             *sum = sum.wrapping_add(own);
         }
-        marks.retain(|unit, mark| ended.contains(unit) && merged.units.get(unit) == Some(&Some(*mark)));
+        marks.retain(|unit, mark| {
+            ended.contains(unit) && merged.units.get(unit) == Some(&Some(*mark))
+        });
         Past { left_out: marks.into_keys().collect(), ended }
     }
 }

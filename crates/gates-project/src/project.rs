@@ -47,7 +47,8 @@ impl Project {
             if (is_top || !inside_scope) && holds_work(folder) {
                 return Some(folder.to_owned());
             }
-            configured = configured.or_else(|| folder.join(config::FILE).is_file().then(|| folder.to_owned()));
+            configured = configured
+                .or_else(|| folder.join(config::FILE).is_file().then(|| folder.to_owned()));
             if is_top {
                 break;
             }

@@ -37,7 +37,11 @@ impl Project {
 
     /// As [`select`](Self::select), for a pipeline. No local record counts, and history is what
     /// is unchanged since the merge base with `reference`, or else with the base branch.
-    pub fn select_for_review(&self, query: &Query, reference: Option<&str>) -> Result<Selection, Error> {
+    pub fn select_for_review(
+        &self,
+        query: &Query,
+        reference: Option<&str>,
+    ) -> Result<Selection, Error> {
         self.select_as(query, View::Review(reference))
     }
 

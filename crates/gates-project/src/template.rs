@@ -29,6 +29,11 @@ impl Project {
             text.extend(expect.map(|expect| format!("  EXPECT: {expect}\n")));
             text += "  EVIDENCE: pending\n";
         }
+        self.create(path, &text)
+    }
+
+    /// Writes a new ledger at the root-relative `path`. An existing file is never overwritten.
+    pub fn create(&self, path: &str, text: &str) -> Result<(), Error> {
         if self.root().join(path).symlink_metadata().is_ok() {
             return Err(Error::Exists(path.to_owned()));
         }

@@ -1,10 +1,16 @@
 //! The command to type next, spelled so that it works from where the reader is.
 
+use std::collections::BTreeSet;
+
+use gates_core::baseline::SETTINGS;
 use gates_core::text::{is_hidden, one_line, shell_word, strip_colour};
 use gates_core::{GateStatus, Kind, Reason, State};
 
 /// These shape emoji and several scripts, and harm nothing.
 const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
+
+/// More files than this are amended by their folders.
+const MOST_FILES: usize = 5;
 
 /// How to spell commands for this reader.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +24,8 @@ pub struct Commands {
     pub ci: bool,
     /// Whether no amendment would be accepted, so that none is suggested.
     pub no_amend: bool,
+    /// What one amendment of all the weakened tests would name.
+    weakened_tests: Vec<String>,
 }
 
 impl Commands {
@@ -29,6 +37,22 @@ impl Commands {
         // Not `one_line`, which would squeeze the spaces within a quoted path.
         let command = format!("gates {name}{}", words.collect::<String>());
         strip_colour(&command).replace(|c| is_hidden(c) && !JOINERS.contains(&c), " ")
+    }
+
+    /// The same, where one command accounts for all the weakened tests among `gates`.
+    #[must_use]
+    pub fn for_all<'a>(&self, gates: impl IntoIterator<Item = &'a GateStatus>) -> Self {
+        let weakened = gates.into_iter().filter(|gate| gate.reason == Reason::TestsWeakened);
+        let mut paths: BTreeSet<&str> = weakened.map(|gate| gate.id.as_str()).collect();
+        while paths.len() > MOST_FILES && paths.iter().any(|path| path.contains('/')) {
+            let deepest = paths.iter().map(|path| path.matches('/').count()).max();
+            let raise = |path: &'a str| match path.rsplit_once('/') {
+                Some((folder, _)) if Some(path.matches('/').count()) == deepest => folder,
+                _ => path,
+            };
+            paths = paths.into_iter().map(raise).collect();
+        }
+        Self { weakened_tests: paths.into_iter().map(as_path).collect(), ..self.clone() }
     }
 
     /// The command that runs the gates again.
@@ -46,7 +70,17 @@ impl Commands {
 
     /// The command that gives a gate up honestly.
     pub fn give_up(&self, gate: &GateStatus) -> String {
+        let amend = |paths: &[String]| format!("{} --reason \"<why>\"", self.spell("amend", paths));
         let name = match (gate.kind, gate.reason) {
+            (_, Reason::TestsWeakened) if !self.weakened_tests.is_empty() => {
+                return amend(&self.weakened_tests);
+            }
+            (Kind::Path, _) if gate.test.is_some() || gate.ledger == SETTINGS => {
+                return amend(&[as_path(&gate.id)]);
+            }
+            (Kind::Policy, _) => {
+                return "undo the change, or tell the user that it has no task".to_owned();
+            }
             (Kind::Orphan, _) => {
                 return format!("{} --reason \"<why>\"", self.spell("archive", &[&gate.ledger]));
             }
@@ -74,7 +108,11 @@ impl Commands {
         let attest =
             || format!("{} --evidence \"<what was seen>\"", self.spell("attest", &[target(gate)]));
         Some(match (gate.reason, gate.kind) {
+            (Reason::Review, _) => {
+                "have another person approve the change, and give `gates ci` their name with --reviewed-by".to_owned()
+            }
             _ if !gate.state.is_open() => return None,
+            (Reason::NoTask, _) => format!("start a ledger for this change: {}", self.spell("init", &["NAME"])),
             _ if gate.state == State::Weakened && self.no_amend => "restore it".to_owned(),
             _ if gate.state == State::Weakened => {
                 format!("restore it, or account for it: {}", self.give_up(gate))
@@ -98,6 +136,11 @@ impl Commands {
 /// `path:id` names one gate from any folder, whatever other ledgers there are.
 fn target(gate: &GateStatus) -> String {
     format!("{}:{}", gate.ledger, gate.id)
+}
+
+/// A name that starts with a dash would be read as a flag.
+fn as_path(path: &str) -> String {
+    if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }
 }
 
 /// The id of the scope whose folder holds a wave's or an outcome's file.

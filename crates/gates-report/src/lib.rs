@@ -36,6 +36,7 @@ pub use github::github_annotations;
 pub use json::{SCHEMA, json};
 pub use junit::junit;
 pub use markdown::markdown;
+pub use problem::test_assessment;
 pub use sarif::sarif;
 pub use summary::defused;
 pub use text::Text;

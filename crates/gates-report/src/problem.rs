@@ -1,7 +1,8 @@
 //! Everything in an assessment that points at a line, in one shape for the tools that annotate.
 
+use gates_core::baseline::{TestChange, TestLevel};
 use gates_core::text::one_line;
-use gates_core::{Assessment, Finding, GateStatus, Level, State};
+use gates_core::{Assessment, Finding, GateStatus, Level, Reason, State};
 
 pub(crate) struct Problem<'a> {
     pub file: &'a str,
@@ -20,6 +21,21 @@ impl Problem<'_> {
     }
 }
 
+/// `tests` in the shape that [`sarif`](crate::sarif) and the annotations take: an entry for each
+/// weakening, and a caveat for each of the rest.
+pub fn test_assessment(tests: &[TestChange]) -> Assessment {
+    let mut assessment = Assessment::default();
+    for test in tests {
+        match test.level {
+            TestLevel::Weakened => assessment
+                .gates
+                .push(test.change_in("").status(Reason::TestsWeakened, &test.summary())),
+            _ => assessment.caveats.push(test.caveat_in("")),
+        }
+    }
+    assessment
+}
+
 /// How many of the [`problems`] are gates, which come first.
 pub(crate) fn gate_count(assessment: &Assessment) -> usize {
     assessment.gates.len() - assessment.count(State::Met)
@@ -28,10 +44,13 @@ pub(crate) fn gate_count(assessment: &Assessment) -> usize {
 pub(crate) fn problems(assessment: &Assessment) -> Vec<Problem<'_>> {
     let gates =
         assessment.gates.iter().filter(|gate| gate.state != State::Met).map(|gate| Problem {
-            file: &gate.ledger,
-            line: gate.line,
+            file: gate.test.as_ref().map_or(&gate.ledger, |test| &test.file),
+            line: gate.test.as_ref().map_or(gate.line, |test| test.line),
             level: if gate.state.is_open() { Level::Error } else { Level::Warn },
-            rule: gate.reason.to_string(),
+            rule: gate
+                .test
+                .as_ref()
+                .map_or_else(|| gate.reason.to_string(), |test| test.rule.clone()),
             title: one_line(&format!("{} {}", gate.name(), gate.title)),
             message: explanation(gate),
         });
@@ -78,7 +97,16 @@ pub(crate) fn explanation(gate: &GateStatus) -> String {
         true => gate.reason.to_string(),
         false => format!("{}: {}", gate.reason, gate.detail),
     };
-    lines([head.as_str()].into_iter().chain(failure.lines().filter(|line| *line != gate.detail)))
+    let sides = gate.test.iter().flat_map(|test| [("was", &test.was), ("now", &test.now)]);
+    let sides: Vec<String> =
+        sides.filter_map(|(name, text)| Some(format!("{name}: {}", text.as_ref()?))).collect();
+    lines(
+        [&head]
+            .into_iter()
+            .chain(&sides)
+            .map(String::as_str)
+            .chain(failure.lines().filter(|line| *line != gate.detail)),
+    )
 }
 
 fn lines<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {

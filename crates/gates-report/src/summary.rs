@@ -42,6 +42,9 @@ pub(crate) fn closing_lines(assessment: &Assessment) -> Vec<(Verdict, String)> {
         (Verdict::PartitionMet, Some((part, parts))) => {
             format!("PARTITION {part}/{parts} PASSED ({met}); the other partitions decide the rest")
         }
+        (Verdict::Retired, _) if assessment.may_be_empty => {
+            "NOTHING TO VERIFY: no task is under way, and no gate stands".to_owned()
+        }
         (Verdict::Retired, _) => {
             "NOTHING TO VERIFY: every ledger is finished and retired".to_owned()
         }

@@ -1,25 +1,37 @@
 //! `gates amend`.
 
 use clap::Args;
-use gates_core::text::one_line;
+use gates_core::text::{list, one_line};
+use gates_core::{EditError, Editor, GateStatus, Ledger};
+use gates_project::{Error, FileAmendment, Project, Query};
 use gates_report::Commands;
 use serde_json::json;
 
 use super::edit;
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{Exit, Fault, Outcome};
+
+/// The start of a ledger for a change that is no task.
+const NO_TASK: &str = "# Amendments\n";
 
 #[derive(Debug, Args)]
 pub(crate) struct Amend {
-    /// A gate's id or a protected path, after `stem:` or `path:` if there are several ledgers
-    #[arg(value_name = "ID-or-PATH")]
-    subject: String,
+    /// A gate's id, or files, folders and globs; after `stem:` or `path:` to choose the ledger
+    #[arg(value_name = "ID-or-PATH", required = true)]
+    subjects: Vec<String>,
     /// Why it had to change
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: String,
     /// The live gate that takes its place, so that this is no handoff
     #[arg(long, value_name = "ID")]
     replaced_by: Option<String>,
+}
+
+/// What was written in one ledger, and where that stands now.
+struct Amended {
+    ledger: String,
+    subjects: Vec<String>,
+    gates: Vec<GateStatus>,
 }
 
 impl Amend {
@@ -29,19 +41,71 @@ impl Amend {
         if !errors.is_empty() {
             return Ok(context.console.faults(Some(&project), errors));
         }
-        let replacement = self.replaced_by.as_deref();
-        let (ledger, subject) = project.place_amendment(&query, &self.subject, replacement)?;
-        let gates = edit::apply(context, &project, &ledger, &subject, |edit| {
-            edit.amend(&subject, replacement, &self.reason)
-        })?;
-        let text = context.console.text(Commands::default());
+        let done = self.amend_all(context, &project, &query)?;
+        let subjects: Vec<&String> = done.iter().flat_map(|one| &one.subjects).collect();
+        let gates: Vec<&GateStatus> = done.iter().flat_map(|one| &one.gates).collect();
+        let (ledger, text) =
+            (done.first().map(|one| &one.ledger), context.console.text(Commands::default()));
         context.console.report(
-            &json!({"ok": true, "ledger": ledger, "subject": subject, "gates": gates}),
+            &json!({"ok": true, "ledger": ledger, "subject": subjects.first(), "subjects": subjects, "gates": gates}),
             || {
-                let lines: String = gates.iter().map(|gate| text.gate(gate)).collect();
-                format!("AMENDED {}\n{lines}", one_line(&format!("{subject} in {ledger}")))
+                let heads = done.iter().map(|one| format!("{} in {}", list(&one.subjects, 8), one.ledger));
+                let heads = heads.map(|head| format!("AMENDED {}\n", one_line(&head)));
+                heads.chain(gates.iter().map(|gate| text.gate(gate))).collect()
             },
         );
         Ok(Exit::Done)
+    }
+
+    /// Every subject is placed before anything is written, so that a slip in one leaves all alone.
+    fn amend_all(
+        &self,
+        context: &Context,
+        project: &Project,
+        query: &Query,
+    ) -> Result<Vec<Amended>, Fault> {
+        let replacement = self.replaced_by.as_deref();
+        let files = replacement
+            .is_none()
+            .then(|| project.place_file_amendment(query, &self.subjects))
+            .transpose()?;
+        let others = files.as_ref().map_or(&self.subjects, |files| &files.unflagged);
+        let places =
+            others.iter().map(|subject| project.place_amendment(query, subject, replacement));
+        let mut done = Vec::new();
+        for (ledger, subject) in places.collect::<Result<Vec<_>, _>>()? {
+            let gates = edit::apply(context, project, &ledger, &subject, |edit| {
+                edit.amend(&subject, replacement, &self.reason)
+            })?;
+            done.push(Amended { ledger, subjects: vec![subject], gates });
+        }
+        if let Some(files) = files.filter(|files| !files.seals.is_empty()) {
+            done.push(self.amend_files(context, project, files)?);
+        }
+        Ok(done)
+    }
+
+    fn amend_files(
+        &self,
+        context: &Context,
+        project: &Project,
+        files: FileAmendment,
+    ) -> Result<Amended, Fault> {
+        let FileAmendment { ledger, seals, .. } = files;
+        let amend = |edit: &mut Editor<'_>| -> Result<(), EditError> {
+            seals.iter().try_for_each(|(path, seal)| edit.amend_file(path, seal, &self.reason))
+        };
+        if project.root().join(&ledger).exists() {
+            edit::apply(context, project, &ledger, "", amend)?;
+        } else {
+            let blank = Ledger::parse(NO_TASK);
+            let mut edit = blank.edit();
+            let first = amend(&mut edit).and_then(|()| edit.finish());
+            project.create(
+                &ledger,
+                first.map_err(|source| Error::Edit { path: ledger.clone(), source })?.text(),
+            )?;
+        }
+        Ok(Amended { ledger, subjects: seals.into_keys().collect(), gates: Vec::new() })
     }
 }

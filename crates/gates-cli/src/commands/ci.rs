@@ -13,7 +13,7 @@ use gates_report::{Text, github_annotations, junit, markdown, sarif};
 use crate::args::{RunFlags, Targets};
 use crate::context::{Context, repository_prefix, write_report};
 use crate::environment;
-use crate::exit::{Fault, Outcome};
+use crate::exit::{Exit, Fault, Outcome};
 use crate::progress::Progress;
 
 #[derive(Debug, Args)]
@@ -28,6 +28,12 @@ pub(crate) struct Ci {
     /// Accept no AMEND line and no retired ledger
     #[arg(long, requires = "base")]
     no_amend: bool,
+    /// The person who approved the change, where the policy wants a review
+    #[arg(long, value_name = "NAME")]
+    reviewed_by: Option<String>,
+    /// Exit 0 on a handoff, unless it waits for a review
+    #[arg(long)]
+    accept_handoff: bool,
     /// Stop at the first failure
     #[arg(long)]
     fail_fast: bool,
@@ -54,6 +60,7 @@ impl Ci {
         let mut options = CiOptions::default();
         (options.base, options.no_amend, options.partition) =
             (self.base.clone(), self.no_amend, self.partition);
+        options.reviewed_by.clone_from(&self.reviewed_by);
         let mut commands = context.commands(&project, &query, &self.flags);
         commands.check_args.extend(self.own_flags());
         (commands.ci, commands.no_amend) = (true, self.no_amend);
@@ -73,10 +80,11 @@ impl Ci {
             console.insist(&github_annotations(&assessment, &prefix));
             assessment.diagnostics.extend(add_step_summary(&assessment));
         }
-        Ok(console.verdict(&project, &assessment, || {
+        let exit = console.verdict(&project, &assessment, || {
             console.findings(&project, &assessment.findings)
                 + &progress.text.remainder(&assessment, |gate| progress.has_shown(gate))
-        }))
+        });
+        Ok(if self.accept_handoff && assessment.is_plain_handoff() { Exit::Done } else { exit })
     }
 
     /// The flags that only `ci` has, as they would be typed again.

@@ -23,7 +23,8 @@ pub(crate) struct Diff {
 impl Diff {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let (project, query) = context.open(&self.targets.names)?;
-        let (selection, console) = (project.select(&query)?, &context.console);
+        let (selection, console) =
+            (project.select_for_review(&query, Some(&self.base))?, &context.console);
         let errors = selection.errors();
         if !errors.is_empty() {
             return Ok(console.faults(Some(&project), errors));

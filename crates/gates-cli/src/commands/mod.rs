@@ -14,6 +14,7 @@ pub(crate) mod edit;
 pub(crate) mod fmt;
 pub(crate) mod hook;
 pub(crate) mod init;
+pub(crate) mod integrity;
 pub(crate) mod lint;
 pub(crate) mod log;
 pub(crate) mod man;

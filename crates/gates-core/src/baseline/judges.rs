@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Touch;
 use crate::text::{clip, one_line};
-use crate::{CaveatKind, Policy};
+use crate::{Caveat, CaveatKind, Change, ChangeKind, Policy};
 
 /// The path of a project's settings.
 pub const SETTINGS: &str = "gates.toml";
@@ -75,7 +75,11 @@ pub enum TestLevel {
 
 impl TestChange {
     /// A change for review, on the first line of `file`, of which no more is known.
-    pub fn new(rule: impl Into<String>, file: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn new(
+        rule: impl Into<String>,
+        file: impl Into<String>,
+        message: impl Into<String>,
+    ) -> Self {
         let (rule, file, message) = (rule.into(), file.into(), message.into());
         let (test, was, now, amended) = Default::default();
         let (level, caveat) = (TestLevel::Review, CaveatKind::TestChanged);
@@ -89,12 +93,21 @@ impl TestChange {
         format!("line {}{test}: {} [{}]", self.line, self.message, self.rule)
     }
 
-    /// The same, with the old text beside the new.
-    pub(crate) fn in_full(&self) -> String {
-        let sides = [("was", &self.was), ("now", &self.now)].into_iter().filter_map(|(name, text)| {
-            Some(format!("; {name} `{}`", clip(&one_line(text.as_ref()?), 120)))
-        });
-        self.summary() + &sides.collect::<String>()
+    /// As a weakening that the task in `ledger` must account for.
+    pub fn change_in(&self, ledger: &str) -> Change {
+        let mut change = Change::new(ChangeKind::TestsWeakened, &self.file, self.summary());
+        (change.ledger, change.test) = (ledger.to_owned(), Some(Box::new(self.clone())));
+        change
+    }
+
+    /// As a caveat on the task in `ledger`, with the old text beside the new.
+    pub fn caveat_in(&self, ledger: &str) -> Caveat {
+        let sides =
+            [("was", &self.was), ("now", &self.now)].into_iter().filter_map(|(name, text)| {
+                Some(format!("; {name} `{}`", clip(&one_line(text.as_ref()?), 120)))
+            });
+        let message = self.summary() + &sides.collect::<String>();
+        Caveat::new(self.caveat, ledger, &self.file, message).at(&self.file, self.line)
     }
 }
 

@@ -14,7 +14,9 @@ impl Ledger {
 
     /// The `AMEND:` lines that `base` does not have.
     pub fn amendments_since(&self, base: &Self) -> Vec<&Amendment> {
-        let key = |a: &'_ Amendment| (a.subject.clone(), a.replacement.clone(), a.reason.clone(), a.seal.clone());
+        let key = |a: &'_ Amendment| {
+            (a.subject.clone(), a.replacement.clone(), a.reason.clone(), a.seal.clone())
+        };
         let mut old: HashMap<_, usize> = HashMap::new();
         base.amendments().iter().for_each(|amendment| *old.entry(key(amendment)).or_default() += 1);
         let is_new = |amendment: &&Amendment| match old.get_mut(&key(amendment)) {

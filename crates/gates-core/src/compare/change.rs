@@ -51,7 +51,10 @@ impl ChangeKind {
     pub fn is_to_a_path(self) -> bool {
         matches!(
             self,
-            Self::ProtectNarrowed | Self::ProtectedChanged | Self::TestsWeakened | Self::PolicyChanged
+            Self::ProtectNarrowed
+                | Self::ProtectedChanged
+                | Self::TestsWeakened
+                | Self::PolicyChanged
         )
     }
 }

@@ -28,7 +28,9 @@ impl<'a> Scene<'a> {
         if judges.lacks_a_task {
             let status = GateStatus::new(Kind::Policy, SETTINGS, "require", Reason::NoTask);
             let detail = format!("{} changed", list(&judges.required, 3));
-            found.demands.push(status.described("a change here needs a task with a gate that runs", detail));
+            found
+                .demands
+                .push(status.described("a change here needs a task with a gate that runs", detail));
         }
         if judges.policy.review && judges.is_unreviewed {
             let waiting = self.excused(subjects, &found.caveats);
@@ -44,14 +46,11 @@ impl<'a> Scene<'a> {
         let is_binding = judges.task.is_some() || !judges.required.is_empty();
         let ledger = judges.task.as_deref().unwrap_or(if is_binding { SETTINGS } else { "" });
         if is_binding && test.level == TestLevel::Weakened {
-            let change = Change::new(ChangeKind::TestsWeakened, &test.file, test.summary());
-            let test = Some(Box::new(test.clone()));
-            let mut change = Change { ledger: ledger.to_owned(), test, ..change };
+            let mut change = test.change_in(ledger);
             change.account(line);
             found.changes.push(change);
         } else {
-            let caveat = Caveat::new(test.caveat, ledger, &test.file, test.in_full());
-            found.caveats.push(caveat.at(&test.file, test.line));
+            found.caveats.push(test.caveat_in(ledger));
         }
         if let Some(line) = line {
             (test.level, test.amended) = (TestLevel::Review, Some(line.amendment.reason.clone()));
@@ -85,22 +84,29 @@ impl<'a> Scene<'a> {
             GateStatus { line, ..status.described(what, words) }
         };
         let amended = self.amendments.new_lines().map(|Line { amendment, holder, .. }| {
-            waiting(holder.path, &amendment.subject, amendment.line, "an amendment", &amendment.reason)
+            waiting(
+                holder.path,
+                &amendment.subject,
+                amendment.line,
+                "an amendment",
+                &amendment.reason,
+            )
         });
         let waived = caveats.iter().filter(|caveat| caveat.kind == CaveatKind::Waived);
         let waived = waived.map(|it| waiting(&it.ledger, &it.id, it.line, "a waiver", &it.message));
-        let signed = subjects.iter().filter_map(|it| Some((it, it.heir()?))).flat_map(|(subject, heir)| {
-            let earlier = subject.agreed().map(Seen::of).unwrap_or_default().gates;
-            let is_new = move |gate: &&Gate| {
-                gate.signoff.is_some()
-                    && is_met_as_written(gate)
-                    && !earlier.iter().any(|old| old.outline.is(gate) && old.vouches_for(gate))
-            };
-            heir.ledger.gates().iter().filter(is_new).map(move |gate| {
-                let words = gate.evidence.as_deref().unwrap_or_default();
-                waiting(heir.path, &gate.id, gate.line, "a sign-off", words)
-            })
-        });
+        let signed =
+            subjects.iter().filter_map(|it| Some((it, it.heir()?))).flat_map(|(subject, heir)| {
+                let earlier = subject.agreed().map(Seen::of).unwrap_or_default().gates;
+                let is_new = move |gate: &&Gate| {
+                    gate.signoff.is_some()
+                        && is_met_as_written(gate)
+                        && !earlier.iter().any(|old| old.outline.is(gate) && old.vouches_for(gate))
+                };
+                heir.ledger.gates().iter().filter(is_new).map(move |gate| {
+                    let words = gate.evidence.as_deref().unwrap_or_default();
+                    waiting(heir.path, &gate.id, gate.line, "a sign-off", words)
+                })
+            });
         amended.chain(waived).chain(signed).collect()
     }
 }

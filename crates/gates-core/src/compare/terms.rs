@@ -7,6 +7,13 @@ use crate::baseline::{Agreed, Placed, Rigour, Seen};
 use crate::lineage::is_another_claim;
 use crate::{Field, Gate, Ledger, Outline};
 
+impl Gate {
+    /// Whether the text alone shows it as met.
+    pub fn is_met_as_written(&self) -> bool {
+        is_met_as_written(self)
+    }
+}
+
 impl Ledger {
     /// Whether the text alone shows every gate as met. CHILDREN are taken at their evidence.
     pub fn is_finished(&self) -> bool {

@@ -41,7 +41,9 @@ impl Reader<'_> {
             self.contents.ledger_like = true;
             self.fault(Fault::NulBytes, line);
         } else if self.contents.gates.is_empty()
- && self.contents.diagnostics.is_empty() && !self.only_amends_paths() {
+            && self.contents.diagnostics.is_empty()
+            && !self.only_amends_paths()
+        {
             self.fault(Fault::NoGates, top);
         }
         self.contents.diagnostics.sort_by_key(|diagnostic| diagnostic.line);

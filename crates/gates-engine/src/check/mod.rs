@@ -126,7 +126,11 @@ impl<'s, 'a> Session<'s, 'a> {
         if before.gates.is_empty() || before.diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(());
         }
+        self.lint = self.tracker.settings().lint_options(self.engine.options.shell.is_posix())?;
         self.tracker.remember(&self.selection, &before);
+        if self.mode == Mode::Local {
+            self.writer.spared = self.tracker.spared_ledgers(&self.selection)?;
+        }
         self.recover(&facts);
         let Plan { jobs, parents } = self.plan(&before)?;
         self.observer.event(Event::Planned(jobs.len() + parents.len()));

@@ -4,7 +4,7 @@
 //! every quick gate would take quadratic time, so writes are shared once they stop being cheap.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use gates_core::{Definition, Diagnostic, EditError, Editor, Gate, GateStatus, Outcome, stem};
@@ -31,6 +31,8 @@ pub(super) struct Writer {
     pending: BTreeMap<String, Vec<Pending>>,
     /// Results to tell the observer of, once they are written.
     finished: Vec<GateStatus>,
+    /// The ledgers whose valid evidence is left as it is. The records hold their results.
+    pub spared: BTreeSet<String>,
     /// Gates that were edited while they ran.
     discarded: HashSet<(String, String)>,
     started: Instant,
@@ -40,8 +42,8 @@ pub(super) struct Writer {
 
 impl Default for Writer {
     fn default() -> Self {
-        let (pending, finished, discarded, spent, writes) = Default::default();
-        Self { pending, finished, discarded, started: Instant::now(), spent, writes }
+        let (pending, finished, spared, discarded, spent, writes) = Default::default();
+        Self { pending, finished, spared, discarded, started: Instant::now(), spent, writes }
     }
 }
 
@@ -53,6 +55,9 @@ impl Writer {
         outcome: Option<Outcome>,
         written: Vec<String>,
     ) {
+        if self.spared.contains(&file.path) && gate.is_met_as_written() {
+            return;
+        }
         let result =
             Pending { id: gate.id.clone(), definition: gate.definition(), outcome, written };
         self.pending.entry(file.path.clone()).or_default().push(result);

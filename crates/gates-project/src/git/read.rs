@@ -167,16 +167,27 @@ impl Git {
     }
 
     /// As [`blobs`](Self::blobs), with nothing in a file that is over `limit` bytes.
-    pub(crate) fn blobs_up_to(&self, names: &[String], limit: usize) -> Result<Vec<Option<Vec<u8>>>, Error> {
+    pub(crate) fn blobs_up_to(
+        &self,
+        names: &[String],
+        limit: usize,
+    ) -> Result<Vec<Option<Vec<u8>>>, Error> {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let sizes = self.ask(&["cat-file", "--batch-check=%(objectsize)"], batch(names))?.unwrap_or_default();
+        let sizes = self
+            .ask(&["cat-file", "--batch-check=%(objectsize)"], batch(names))?
+            .unwrap_or_default();
         let sizes = String::from_utf8_lossy(&sizes);
-        let is_large: Vec<bool> = sizes.lines().map(|size| size.parse().is_ok_and(|size: usize| size > limit)).collect();
+        let is_large: Vec<bool> =
+            sizes.lines().map(|size| size.parse().is_ok_and(|size: usize| size > limit)).collect();
         let small = names.iter().zip(&is_large).filter(|(_, is_large)| !**is_large);
-        let mut blobs = self.blobs(&Vec::from_iter(small.map(|(name, _)| name.clone())))?.into_iter();
-        Ok(is_large.iter().map(|&is_large| if is_large { Some(Vec::new()) } else { blobs.next().flatten() }).collect())
+        let mut blobs =
+            self.blobs(&Vec::from_iter(small.map(|(name, _)| name.clone())))?.into_iter();
+        Ok(is_large
+            .iter()
+            .map(|&is_large| if is_large { Some(Vec::new()) } else { blobs.next().flatten() })
+            .collect())
     }
 
     /// What differs between two commits.

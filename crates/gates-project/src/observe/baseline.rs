@@ -160,7 +160,9 @@ impl Observer<'_, '_> {
         now: Option<&Ledger>,
     ) -> Result<Option<Rc<Footing>>, Error> {
         match now {
-            Some(now) if !now.gates().is_empty() && !self.at_head(path)?.goes_on_in(now) => self.footing_at_head(),
+            Some(now) if !now.gates().is_empty() && !self.at_head(path)?.goes_on_in(now) => {
+                self.footing_at_head()
+            }
             _ => self.fork(),
         }
     }
@@ -228,9 +230,7 @@ impl Observer<'_, '_> {
                 .get(&path)
                 .cloned()
                 .or_else(|| self.memory.seen(self.records, &path, None));
-            let Some(seen) =
-                seen.filter(|seen| seen.is_current && seen.may_end())
-            else {
+            let Some(seen) = seen.filter(|seen| seen.is_current && seen.may_end()) else {
                 continue;
             };
             let now = self.inputs.tree.project.read(&path).ok().map(|file| file.ledger);

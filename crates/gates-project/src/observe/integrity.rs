@@ -47,7 +47,11 @@ impl Top<'_> {
     }
 
     fn test_change(&self, found: Finding) -> TestChange {
-        let mut test = TestChange::new(found.rule, names::from_folder(&self.prefix, found.file), found.message);
+        let mut test = TestChange::new(
+            found.rule,
+            names::from_folder(&self.prefix, found.file),
+            found.message,
+        );
         (test.line, test.test, test.was, test.now) = (found.line, found.test, found.was, found.now);
         if found.level == gates_integrity::Level::Weakened {
             test.level = TestLevel::Weakened;
@@ -77,9 +81,13 @@ impl Observer<'_, '_> {
             return Ok(Examined::default());
         }
         self.inputs.tree.include(&paths);
-        let contents: Vec<_> = paths.iter().map(|path| self.inputs.tree.look(path).content).collect();
-        let runs = comebacks.iter().map(|it| (it.setback, Vec::from_iter(it.passes.iter().map(|runs| &runs.output))));
-        let arrived = if let Before::Git(origin) = &work.before { Some(&origin.arrived) } else { None };
+        let contents: Vec<_> =
+            paths.iter().map(|path| self.inputs.tree.look(path).content).collect();
+        let runs = comebacks
+            .iter()
+            .map(|it| (it.setback, Vec::from_iter(it.passes.iter().map(|runs| &runs.output))));
+        let arrived =
+            if let Before::Git(origin) = &work.before { Some(&origin.arrived) } else { None };
         let settings = (&self.settings.integrity.levels, &self.settings.integrity.tests);
         let state = (work.before.name(), arrived, &paths, contents, settings, Vec::from_iter(runs));
         let state = mark((env!("CARGO_PKG_VERSION"), serde_json::to_vec(&state).ok()));
@@ -91,14 +99,17 @@ impl Observer<'_, '_> {
         let listing = self.inputs.tree.listing()?;
         let top = self.top(&listing);
         let options = self.settings.integrity_options(&top.prefix)?;
-        let recoveries: Vec<Recovery> = comebacks.iter().map(|it| self.recovery(it, &top)).collect();
+        let recoveries: Vec<Recovery> =
+            comebacks.iter().map(|it| self.recovery(it, &top)).collect();
         let runs = if recoveries.is_empty() { Runs::Unknown } else { Runs::Seen(&recoveries) };
         let changes = self.read_changes(work, &paths, &top, &options)?;
         let found = gates_integrity::examine(&changes, &top, &options, runs);
         let mut examined = Examined::default();
         for test in found.into_iter().map(|found| top.test_change(found)) {
             if !examined.seals.contains_key(&test.file) {
-                examined.seals.insert(test.file.clone(), self.inputs.tree.project.seal(&test.file)?);
+                examined
+                    .seals
+                    .insert(test.file.clone(), self.inputs.tree.project.seal(&test.file)?);
             }
             examined.tests.push(test);
         }
@@ -111,7 +122,11 @@ impl Observer<'_, '_> {
         Self: 'l,
     {
         let project = self.inputs.tree.project;
-        Top { root: project.root(), prefix: project.git().map(Git::prefix).unwrap_or_default(), listing }
+        Top {
+            root: project.root(),
+            prefix: project.git().map(Git::prefix).unwrap_or_default(),
+            listing,
+        }
     }
 
     fn paths_to_examine(&mut self, work: &Work) -> Vec<String> {
@@ -121,16 +136,31 @@ impl Observer<'_, '_> {
         changes.map(|(path, _)| path).filter(|path| self.is_work(path)).cloned().collect()
     }
 
-    fn read_changes(&self, work: &Work, paths: &[String], top: &Top<'_>, options: &Options) -> Result<Vec<Change>, Error> {
+    fn read_changes(
+        &self,
+        work: &Work,
+        paths: &[String],
+        top: &Top<'_>,
+        options: &Options,
+    ) -> Result<Vec<Change>, Error> {
         // That a document has changed is all that is asked of it.
         let (docs, others): (Vec<&String>, Vec<&String>) =
             paths.iter().partition(|path| options.classify(&top.path(path)) == PathKind::Docs);
         let mut changes: Vec<Change> =
             docs.iter().map(|path| Change::new(top.path(path), None, Some(Vec::new()))).collect();
-        let old: Vec<&String> = others.iter().copied().filter(|path| work.changes.get(*path) != Some(&Touch::Added)).collect();
-        let mut before: BTreeMap<_, _> = old.iter().copied().zip(self.contents_before(work, &old)?).collect();
+        let old: Vec<&String> = others
+            .iter()
+            .copied()
+            .filter(|path| work.changes.get(*path) != Some(&Touch::Added))
+            .collect();
+        let mut before: BTreeMap<_, _> =
+            old.iter().copied().zip(self.contents_before(work, &old)?).collect();
         for path in others {
-            changes.push(Change::new(top.path(path), before.remove(path).flatten(), self.inputs.tree.project.contents(path)?));
+            changes.push(Change::new(
+                top.path(path),
+                before.remove(path).flatten(),
+                self.inputs.tree.project.contents(path)?,
+            ));
         }
         Ok(changes)
     }
@@ -140,12 +170,17 @@ impl Observer<'_, '_> {
         let mut comebacks = Vec::new();
         self.overcome.clear();
         for (path, task) in &baseline.tasks {
-            let Some((file, seen)) = self.selection.file(path).zip(task.seen.as_ref()) else { continue };
-            for (id, setback) in seen.setbacks.iter().filter(|(_, it)| it.baseline == work.before.name()) {
+            let Some((file, seen)) = self.selection.file(path).zip(task.seen.as_ref()) else {
+                continue;
+            };
+            for (id, setback) in
+                seen.setbacks.iter().filter(|(_, it)| it.baseline == work.before.name())
+            {
                 // A gate that has been renamed may be any of its ledger's.
                 let is_there = file.ledger.gate(id).is_some();
                 let gates = file.ledger.commands().filter(|(gate, _)| !is_there || gate.id == *id);
-                let passes: Option<Vec<_>> = gates.map(|(gate, _)| self.present_pass(file, gate)).collect();
+                let passes: Option<Vec<_>> =
+                    gates.map(|(gate, _)| self.present_pass(file, gate)).collect();
                 if let Some(passes) = passes.filter(|passes| !passes.is_empty()) {
                     comebacks.push(Comeback { setback, passes });
                     self.overcome.push((path.clone(), id.clone()));
@@ -156,8 +191,11 @@ impl Observer<'_, '_> {
     }
 
     fn present_pass(&mut self, file: &LedgerFile, gate: &Gate) -> Option<GateRuns> {
-        let (runs, around): (GateRuns, _) = (self.records.get(&runs_key(&file.path, &gate.id))?, Surroundings::default());
-        let standing = runs.standing(gate, |run| self.inputs.changes_since(self.records, file, gate, run, &around));
+        let (runs, around): (GateRuns, _) =
+            (self.records.get(&runs_key(&file.path, &gate.id))?, Surroundings::default());
+        let standing = runs.standing(gate, |run| {
+            self.inputs.changes_since(self.records, file, gate, run, &around)
+        });
         matches!(standing, Some(LastRun::Passed | LastRun::PassedUnwritten(_))).then_some(runs)
     }
 
@@ -167,7 +205,9 @@ impl Observer<'_, '_> {
         recovery.written = Some(setback.written.clone());
         for runs in passes {
             let named = runs.runs.last().into_iter().flat_map(|run| &run.named.files);
-            recovery.named_files.extend(named.filter(|(_, held)| !held.is_empty()).map(|(path, _)| top.path(path)));
+            recovery
+                .named_files
+                .extend(named.filter(|(_, held)| !held.is_empty()).map(|(path, _)| top.path(path)));
             let output = runs.output(self.records).filter(|_| !setback.failed.is_empty());
             for result in test_results(&output.unwrap_or_default()) {
                 match result.status {
@@ -211,6 +251,9 @@ impl Observer<'_, '_> {
         let (paths, listing) = (self.paths_to_examine(work), self.inputs.tree.listing()?);
         let top = self.top(&listing);
         let options = self.settings.integrity_options(&top.prefix)?;
-        Ok(gates_integrity::added_tests(&self.read_changes(work, &paths, &top, &options)?, &options))
+        Ok(gates_integrity::added_tests(
+            &self.read_changes(work, &paths, &top, &options)?,
+            &options,
+        ))
     }
 }

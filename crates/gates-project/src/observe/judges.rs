@@ -1,7 +1,7 @@
 //! What the work has done to the settings and to the files that the policy names.
 
-use gates_core::baseline::{Agreed, Baseline, Judges, Rigour, SETTINGS, Touch};
 use gates_core::GlobList;
+use gates_core::baseline::{Agreed, Baseline, Judges, Rigour, SETTINGS, Touch};
 
 use super::work::Work;
 use super::{Observer, Since, cannot_fail};
@@ -21,7 +21,10 @@ impl Observer<'_, '_> {
         let policy = self.settings.policy.clone();
         let (protect, require) = (GlobList::new(&policy.protect)?, GlobList::new(&policy.require)?);
         for (path, &touch) in &work.changes {
-            if touch != Touch::Added && protect.matches(path) && (path == SETTINGS || !self.inputs.is_ours(path)) {
+            if touch != Touch::Added
+                && protect.matches(path)
+                && (path == SETTINGS || !self.inputs.is_ours(path))
+            {
                 judges.protected.insert(path.clone(), touch);
             }
             if require.matches(path) && self.is_work(path) {
@@ -31,11 +34,18 @@ impl Observer<'_, '_> {
 
         let standing = policy.standing_ledgers();
         let is_own = |path: &&String| !standing.matches(path);
-        judges.task = tasks.iter().max_by_key(|path| (self.selection.file(path).is_some(), is_own(path))).cloned();
+        judges.task = tasks
+            .iter()
+            .max_by_key(|path| (self.selection.file(path).is_some(), is_own(path)))
+            .cloned();
         judges.lacks_a_task = !judges.required.is_empty()
             && self.selection.is_everything()
             && !tasks.iter().filter(is_own).any(|path| self.is_a_task(path, baseline));
-        if judges.task.is_some() || !judges.required.is_empty() || baseline.rigour != Rigour::Working || self.is_thorough {
+        if judges.task.is_some()
+            || !judges.required.is_empty()
+            || baseline.rigour != Rigour::Working
+            || self.is_thorough
+        {
             let examined = self.examine(&work, baseline)?;
             (judges.tests, judges.seals) = (examined.tests, examined.seals);
         }
@@ -68,11 +78,16 @@ impl Observer<'_, '_> {
 
     /// Whether the ledger at `path` is new or changed, and has a gate that runs and can fail.
     fn is_a_task(&self, path: &str, baseline: &Baseline) -> bool {
-        let is_changed = baseline.tasks.get(path).is_some_and(|task| !matches!(task.agreed, Agreed::Unchanged));
+        let is_changed =
+            baseline.tasks.get(path).is_some_and(|task| !matches!(task.agreed, Agreed::Unchanged));
         let lint = self.settings.lint_options(!cfg!(windows)).unwrap_or_default();
         self.selection.file(path).filter(|_| is_changed).is_some_and(|file| {
             let mut gates = file.ledger.gates().iter();
-            gates.any(|gate| gate.check.is_some() && !gate.is_placeholder() && cannot_fail(file, gate, &lint).is_none())
+            gates.any(|gate| {
+                gate.check.is_some()
+                    && !gate.is_placeholder()
+                    && cannot_fail(file, gate, &lint).is_none()
+            })
         })
     }
 }

@@ -166,7 +166,8 @@ impl<'a, 'p> Observer<'a, 'p> {
             }
             comparison = compare(&baseline, &others);
         }
-        let (diagnostics, settings) = (std::mem::take(&mut self.diagnostics), self.settings.clone());
+        let (diagnostics, settings) =
+            (std::mem::take(&mut self.diagnostics), self.settings.clone());
         Ok(Compared { baseline, comparison, diagnostics, settings })
     }
 
@@ -186,12 +187,15 @@ impl<'a, 'p> Observer<'a, 'p> {
         let comparison = self.compare()?.comparison;
         let mut memories = comparison.memories(loaded);
         let is_disputed = comparison.changes.iter().any(|change| {
-            !change.accepted && matches!(change.kind, ChangeKind::TestsWeakened | ChangeKind::PolicyChanged)
+            !change.accepted
+                && matches!(change.kind, ChangeKind::TestsWeakened | ChangeKind::PolicyChanged)
         });
         for (path, seen) in memories.iter_mut().filter(|(_, seen)| !seen.is_blank()) {
             let ledger = self.selection.file(path).map(|file| &file.ledger);
             self.note_start(path, ledger, seen)?;
-            seen.is_held = is_disputed && seen.is_current && (seen.is_held || !self.is_at_rest(path, ledger)?);
+            seen.is_held = is_disputed
+                && seen.is_current
+                && (seen.is_held || !self.is_at_rest(path, ledger)?);
             ledger
                 .map(|ledger| self.take_in_protected(path, ledger, &mut seen.protected))
                 .transpose()?;

@@ -8,9 +8,9 @@ use gates_integrity::PathKind;
 use serde::{Deserialize, Serialize};
 
 use super::{Observer, Since};
+use crate::amend::MOST_READ_BYTES;
 use crate::inputs::{Choice, files_in};
 use crate::tree::{Changes, Origin};
-use crate::amend::MOST_READ_BYTES;
 use crate::{Error, Transaction};
 
 const FIRST_SIGHT: &str = "first-sight";
@@ -64,7 +64,9 @@ impl Observer<'_, '_> {
         let another_begins = self.starts.values().any(|start| start.is_new);
         let mut paths = Vec::new();
         for (path, task) in &baseline.tasks {
-            let Some(start) = self.starts.get(path).filter(|start| start.is_under_way) else { continue };
+            let Some(start) = self.starts.get(path).filter(|start| start.is_under_way) else {
+                continue;
+            };
             let may_end = task.seen.as_ref().is_some_and(|seen| seen.is_current && seen.may_end());
             let now = self.selection.file(path).map(|file| &file.ledger);
             if !(another_begins && !start.is_new && may_end && self.is_at_rest(path, now)?) {
@@ -77,13 +79,16 @@ impl Observer<'_, '_> {
     /// What has been done since the oldest of `tasks` began, or with none, since the base branch.
     pub(super) fn work(&mut self, tasks: &[String]) -> Result<Option<Work>, Error> {
         if let Some(sight) = self.first_sight_of(tasks) {
-            let then = self.records.read_file(FIRST_FILES).filter(|then| sha256_hex(then) == sight.digest);
+            let then =
+                self.records.read_file(FIRST_FILES).filter(|then| sha256_hex(then) == sight.digest);
             if let Some(then) = then {
                 return self.work_since(sight, &then).map(Some);
             }
         }
-        let mut footings: Vec<_> = tasks.iter().filter_map(|path| self.starts.get(path)?.footing.clone()).collect();
-        let Some(mut oldest) = footings.pop().map_or_else(|| self.fork(), |last| Ok(Some(last)))? else {
+        let mut footings: Vec<_> =
+            tasks.iter().filter_map(|path| self.starts.get(path)?.footing.clone()).collect();
+        let Some(mut oldest) = footings.pop().map_or_else(|| self.fork(), |last| Ok(Some(last)))?
+        else {
             return Ok(None);
         };
         for other in footings {
@@ -91,14 +96,22 @@ impl Observer<'_, '_> {
                 oldest = other;
             }
         }
-        Ok(Some(Work { before: Before::Git(oldest.origin.clone()), changes: oldest.changes.clone() }))
+        Ok(Some(Work {
+            before: Before::Git(oldest.origin.clone()),
+            changes: oldest.changes.clone(),
+        }))
     }
 
     fn first_sight_of(&self, tasks: &[String]) -> Option<FirstSight> {
         let is_own = |sight: &FirstSight| {
-            tasks.iter().any(|path| sight.tasks.contains(path) && self.starts.get(path).is_some_and(|it| !it.is_new))
+            tasks.iter().any(|path| {
+                sight.tasks.contains(path) && self.starts.get(path).is_some_and(|it| !it.is_new)
+            })
         };
-        self.records.get(FIRST_SIGHT).filter(|_| !matches!(self.since, Since::Commit { .. })).filter(is_own)
+        self.records
+            .get(FIRST_SIGHT)
+            .filter(|_| !matches!(self.since, Since::Commit { .. }))
+            .filter(is_own)
     }
 
     fn work_since(&mut self, sight: FirstSight, then: &[u8]) -> Result<Work, Error> {
@@ -115,21 +128,28 @@ impl Observer<'_, '_> {
         }
         let settings = self.inputs.tree.project.contents(SETTINGS)?.map(decode);
         if settings != sight.settings {
-            changes.insert(SETTINGS.to_owned(), touch(sight.settings.is_some(), settings.is_some()));
+            changes
+                .insert(SETTINGS.to_owned(), touch(sight.settings.is_some(), settings.is_some()));
         }
         Ok(Work { before: Before::Copy(sight), changes })
     }
 
     /// What each of `paths` held. One that is too large to read holds nothing.
-    pub(super) fn contents_before(&self, work: &Work, paths: &[&String]) -> Result<Vec<Option<Vec<u8>>>, Error> {
+    pub(super) fn contents_before(
+        &self,
+        work: &Work,
+        paths: &[&String],
+    ) -> Result<Vec<Option<Vec<u8>>>, Error> {
         match (&work.before, self.inputs.tree.git()) {
-            (Before::Git(origin), Some(git)) => {
-                git.blobs_up_to(&Vec::from_iter(paths.iter().map(|path| origin.name(path))), MOST_READ_BYTES)
-            }
+            (Before::Git(origin), Some(git)) => git.blobs_up_to(
+                &Vec::from_iter(paths.iter().map(|path| origin.name(path))),
+                MOST_READ_BYTES,
+            ),
             (Before::Git(_), None) => Err(Error::NoGit),
             (Before::Copy(sight), _) => {
                 let stored = self.records.read_file(FIRST_TEXTS).unwrap_or_default();
-                let mut texts: BTreeMap<String, String> = serde_json::from_slice(&stored).unwrap_or_default();
+                let mut texts: BTreeMap<String, String> =
+                    serde_json::from_slice(&stored).unwrap_or_default();
                 texts.extend(sight.settings.clone().map(|text| (SETTINGS.to_owned(), text)));
                 Ok(paths.iter().map(|path| texts.remove(*path).map(String::into_bytes)).collect())
             }
@@ -154,7 +174,8 @@ impl Observer<'_, '_> {
             return Ok(Some(Sighting(sight, Vec::new())));
         }
 
-        let (now, options) = (self.inputs.manifest(&Choice::default())?, project.config().integrity_options("")?);
+        let (now, options) =
+            (self.inputs.manifest(&Choice::default())?, project.config().integrity_options("")?);
         let mut paths: Vec<&str> = files_in(&now.bytes).into_keys().collect();
         paths.retain(|path| options.classify(path) != PathKind::Docs);
         paths.sort_by_cached_key(|path| options.classify(path) == PathKind::Source);
@@ -167,7 +188,8 @@ impl Observer<'_, '_> {
             }
             texts.insert(path, String::from_utf8_lossy(&bytes).into_owned());
         }
-        (sight.digest, sight.settings) = (now.digest.clone(), self.inputs.tree.project.contents(SETTINGS)?.map(decode));
+        (sight.digest, sight.settings) =
+            (now.digest.clone(), self.inputs.tree.project.contents(SETTINGS)?.map(decode));
         let texts = serde_json::to_vec(&texts).unwrap_or_default();
         Ok(Some(Sighting(sight, vec![(FIRST_FILES, now.bytes.clone()), (FIRST_TEXTS, texts)])))
     }

@@ -38,11 +38,18 @@ impl Tracker<'_> {
             let is_the_policys = judges.protected.contains_key(&change.subject);
             !change.accepted && (change.kind == ChangeKind::PolicyChanged || is_the_policys)
         };
-        let others = compared.comparison.changes.iter().filter(is_flagged).map(|change| &change.subject);
+        let others =
+            compared.comparison.changes.iter().filter(is_flagged).map(|change| &change.subject);
         let flagged = tests.iter().filter(|test| test.amended.is_none()).map(|test| &test.file);
         let flagged = flagged.chain(others).cloned().collect();
         let (base, changed) = observer.changed_files().unzip();
-        Ok(Examination { base, task: judges.task, tests, flagged, changed: changed.unwrap_or_default() })
+        Ok(Examination {
+            base,
+            task: judges.task,
+            tests,
+            flagged,
+            changed: changed.unwrap_or_default(),
+        })
     }
 
     /// The ledgers of `selection` whose valid evidence is to be left alone: those that are as the
@@ -52,14 +59,23 @@ impl Tracker<'_> {
         let mut observer = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?;
         let Some(fork) = observer.base_branch()? else { return Ok(BTreeSet::new()) };
         let is_a_ledger = |path: &String| {
-            layout::is_ledger_place(path) && self.project.read(path).is_ok_and(|file| !file.is_passed_over())
+            layout::is_ledger_place(path)
+                && self.project.read(path).is_ok_and(|file| !file.is_passed_over())
         };
         let mut agreed = BTreeMap::new();
         for file in selection.files() {
-            agreed.insert(file.path.clone(), matches!(observer.agreed(&fork, &file.path)?, Agreed::Unchanged));
+            agreed.insert(
+                file.path.clone(),
+                matches!(observer.agreed(&fork, &file.path)?, Agreed::Unchanged),
+            );
         }
-        let some_is_new = agreed.values().any(|is_unchanged| !is_unchanged) || fork.changes.keys().any(is_a_ledger);
-        Ok(agreed.into_iter().filter(|&(_, is_unchanged)| some_is_new && is_unchanged).map(|(path, _)| path).collect())
+        let some_is_new = agreed.values().any(|is_unchanged| !is_unchanged)
+            || fork.changes.keys().any(is_a_ledger);
+        Ok(agreed
+            .into_iter()
+            .filter(|&(_, is_unchanged)| some_is_new && is_unchanged)
+            .map(|(path, _)| path)
+            .collect())
     }
 
     /// A mark of what the project's files hold, by which an edit can be told. With `globs`, it is

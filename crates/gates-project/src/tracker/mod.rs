@@ -100,7 +100,19 @@ impl<'p> Tracker<'p> {
         let around = Surroundings { has_foreign_shell: cfg!(windows), ..Surroundings::default() };
         let (reviewed, loaded, unsettled, failed) = Default::default();
         let settings = project.config().clone();
-        Self { project, records, inputs, around, since, reviewed, watches, loaded, unsettled, failed, settings }
+        Self {
+            project,
+            records,
+            inputs,
+            around,
+            since,
+            reviewed,
+            watches,
+            loaded,
+            unsettled,
+            failed,
+            settings,
+        }
     }
 
     /// Takes in what only the calling process knows.
@@ -132,10 +144,15 @@ impl<'p> Tracker<'p> {
 
     /// As [`look_from`](Self::look_from), and compares `selection` at once, so that nothing that
     /// happens to the files later makes a difference.
-    pub fn hold_to_base(&mut self, selection: &Selection, review: &Review<'_>) -> Result<String, Error> {
+    pub fn hold_to_base(
+        &mut self,
+        selection: &Selection,
+        review: &Review<'_>,
+    ) -> Result<String, Error> {
         let commit = self.look_from(review)?;
         self.note_ledgers(selection);
-        let compared = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?.compare()?;
+        let compared =
+            Observer::new(&mut self.inputs, &self.records, selection, &self.since)?.compare()?;
         self.settings = compared.settings.clone();
         self.reviewed = Some(compared);
         Ok(commit)
@@ -210,7 +227,9 @@ impl<'p> Tracker<'p> {
             self.reviewed.clone().map_or_else(|| observer.compare(), Ok)?;
         facts.strict = settings.strict;
         facts.may_be_empty = selection.may_be_empty()
-            || (matches!(self.since, Since::Commit { .. } | Since::Nothing) && selection.is_everything() && settings.policy.standing.is_some());
+            || (matches!(self.since, Since::Commit { .. } | Since::Nothing)
+                && selection.is_everything()
+                && settings.policy.standing.is_some());
         (observer.settings, self.settings) = (settings.clone(), settings);
         observer.add_gates(
             facts,
@@ -246,7 +265,9 @@ impl<'p> Tracker<'p> {
         // The facts have the same error.
         _ = remembered.inspect_err(|error| tracing::warn!(%error, "nothing is remembered"));
         // Asking now keeps the answer for the next selection.
-        if let (Some(_), Ok(Some(fork))) = (&self.settings.policy.standing, self.inputs.tree.position().map(|at| at.fork)) {
+        if let (Some(_), Ok(Some(fork))) =
+            (&self.settings.policy.standing, self.inputs.tree.position().map(|at| at.fork))
+        {
             _ = self.inputs.tree.merged(&fork);
         }
         self.store_outputs();

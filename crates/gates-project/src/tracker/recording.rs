@@ -148,7 +148,8 @@ impl Tracker<'_> {
             rewrote: Vec::new(),
         };
         if !run.passed() && run.was_tried() && matches!(self.since, Since::Memory) {
-            let failed = test_results(&output).into_iter().filter(|test| test.status == TestStatus::Failed);
+            let failed =
+                test_results(&output).into_iter().filter(|test| test.status == TestStatus::Failed);
             let names = failed.take(MOST_FAILED_TESTS).map(|test| test.name).collect();
             self.failed.insert((file.path.clone(), gate.id.clone()), names);
         }

@@ -1,11 +1,13 @@
 //! Lines for terminals and agents: one for each gate, and more only where something failed.
 
+mod integrity;
 mod snippet;
 mod tools;
 
 use std::collections::{HashMap, HashSet};
 
 use anstyle::{AnsiColor, Style};
+use gates_core::baseline::SETTINGS;
 use gates_core::text::{clip, one_line};
 use gates_core::{Assessment, Failure, GateStatus, NoticeKind, Reason, State, Verdict, stem};
 
@@ -45,6 +47,7 @@ impl Text {
             let twins = twin_stems(assessment);
             for gate in assessment.gates.iter().filter(|gate| !already_shown(gate)) {
                 out += &self.placed_gate(gate, twins.contains(stem(&gate.ledger)));
+                out.extend(gate.test.iter().map(|test| self.before_and_after(test)));
             }
             for change in assessment.changes.iter().filter(|change| change.accepted) {
                 out += &self.change(change);
@@ -66,11 +69,12 @@ impl Text {
                     &format!("{} ({}): {}", caveat.name(), caveat.kind, clip(&caveat.message, 400)),
                 );
             }
-            let mut suggested = HashSet::new();
+            let (mut suggested, commands) =
+                (HashSet::new(), self.commands.for_all(&assessment.gates));
             let steps = assessment
                 .gates
                 .iter()
-                .filter_map(|gate| Some((gate.reason, self.commands.next(gate)?)));
+                .filter_map(|gate| Some((gate.reason, commands.next(gate)?)));
             let mut steps: Vec<(Reason, String)> = steps
                 .filter(|(_, step)| suggested.insert(step.clone()))
                 .take(MAX_NEXT_LINES + 1)
@@ -166,6 +170,7 @@ fn remarks(gate: &GateStatus) -> String {
 /// The stems that more than one ledger has.
 fn twin_stems(assessment: &Assessment) -> HashSet<&str> {
     let mut first: HashMap<&str, &str> = HashMap::new();
-    let paths = assessment.gates.iter().map(|gate| gate.ledger.as_str());
+    let paths =
+        assessment.gates.iter().map(|gate| gate.ledger.as_str()).filter(|path| *path != SETTINGS);
     paths.filter(|path| first.entry(stem(path)).or_insert(path) != path).map(stem).collect()
 }

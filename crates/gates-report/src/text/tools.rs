@@ -11,7 +11,7 @@ impl Text {
     /// One change since a base, with what it was and any amendment.
     pub fn change(&self, change: &Change) -> String {
         let subject = match change.kind {
-            ChangeKind::ProtectedChanged | ChangeKind::ProtectNarrowed => change.subject.clone(),
+            kind if kind.is_to_a_path() => change.subject.clone(),
             ChangeKind::Retired => format!("{} {}", change.ledger, change.subject),
             _ => {
                 format!("{}:{} {}", stem(&change.ledger), change.subject, clip(&change.title, 120))
@@ -27,6 +27,7 @@ impl Text {
             label,
             &format!("{subject} ({}: {})", change.kind, clip(&change.detail, 300)),
         );
+        out.extend(change.test.iter().map(|test| self.before_and_after(test)));
         for rewrite in &change.rewrites {
             for (sign, value) in [("  -", &rewrite.old), ("  +", &rewrite.new)] {
                 let lines =
@@ -44,12 +45,18 @@ impl Text {
         let mut out: String = changes.iter().map(|change| self.change(change)).collect();
         let open: Vec<&Change> = changes.iter().filter(|change| !change.accepted).collect();
         if let Some(first) = open.first().filter(|_| !self.commands.no_amend) {
-            let amend =
-                self.commands.spell("amend", &[format!("{}:{}", first.ledger, first.subject)]);
+            let statuses = Vec::from_iter(open.iter().map(|it| it.status(it.kind.reason(), "")));
+            let amend = match statuses.first().filter(|_| first.kind.is_to_a_path()) {
+                Some(status) => self.commands.for_all(&statuses).give_up(status),
+                None => {
+                    let target = format!("{}:{}", first.ledger, first.subject);
+                    format!("{} --reason \"<why>\"", self.commands.spell("amend", &[target]))
+                }
+            };
             out += &self.line(
                 anstyle::Style::new(),
                 "next:",
-                &format!("restore it, or account for it: {amend} --reason \"<why>\""),
+                &format!("restore it, or account for it: {amend}"),
             );
         }
         let since = format!("since {}", base.get(..12).unwrap_or(base));
