@@ -131,3 +131,30 @@ fn a_search_for_what_the_title_rules_out_is_inverted() {
         assert_eq!(finding.is_some_and(|f| f.rule == "inverted-check"), is_inverted, "{title}");
     }
 }
+
+#[test]
+fn what_a_formatter_did_to_a_value_is_noticed() {
+    for (attribute, is_mangled) in [
+        ("CHECK: test -f shop/**init**.py", true),
+        ("CHECK: npx jest src/**tests**/cart", true),
+        ("CHECK: eslint src/_.js lib/_.js", true),
+        ("CHECK: find . -name '_.py'", true),
+        (r"CHECK: ls \_build", true),
+        ("CHECK: grep '[0-9]_' VERSION", true),
+        ("CHECK: make\n  EXPECT: /^0\\s_$/", true),
+        ("CHECK: make\n  INPUTS: src/\\**/_.js", true),
+        ("CHECK: test -f shop/__init__.py", false),
+        ("CHECK: grep -F '**Warning**' README.md", false),
+        (r"CHECK: find . -name \*.py", false),
+        (r"CHECK: grep -c '/\*' main.c", false),
+        ("CHECK: node -e \"_.map(rows, f); cart._total\"", false),
+        ("CHECK: curl -f http://localhost/_/health", false),
+        ("CHECK: for _ in 1 2; do make; done", false),
+        ("CHECK: make\n  INPUTS: src/**/*.js, docs/**", false),
+    ] {
+        let ledger = Ledger::parse(&format!("- [ ] G1: it holds\n  {attribute}\n"));
+        let findings = lint(&ledger, &Options::default());
+        let is_found = findings.iter().any(|finding| finding.rule == "mangled-by-formatter");
+        assert_eq!(is_found, is_mangled, "{attribute}");
+    }
+}

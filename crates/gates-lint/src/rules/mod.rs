@@ -16,6 +16,7 @@ mod inverted_check;
 mod loop_keeps_last_status;
 mod loose_number;
 mod machine_specific_path;
+mod mangled_by_formatter;
 mod manual_gate;
 mod match_anything;
 mod missing_file_passes;
@@ -76,6 +77,7 @@ pub(crate) static ALL: &[Rule] = &[
     status_only_branch::RULE,
     approves_children::RULE,
     machine_specific_path::RULE,
+    mangled_by_formatter::RULE,
     nested_too_deeply::RULE,
     unknown_allow::RULE,
     mostly_manual::RULE,
