@@ -15,6 +15,7 @@ const FILES: &[(&str, &str)] = files![
     "SKILL.md",
     "references/ledger.md",
     "references/checks.md",
+    "references/branches.md",
     "references/orchestration.md",
     "templates/leaf.md",
     "templates/branch.md",

@@ -117,7 +117,7 @@ fn the_skills_example_ledgers_pass_lint() {
     let (sandbox, files) = installed_skill();
     let blocks = files.iter().flat_map(|(_, text)| blocks(text));
     let examples: Vec<_> = blocks.filter(|(language, _)| *language == Some("markdown")).collect();
-    assert_eq!(examples.len(), 2);
+    assert_eq!(examples.len(), 3);
     for (_, example) in examples {
         sandbox.write("GATES.md", example);
         let found = sandbox.gates("lint --json").exits(0).json();
