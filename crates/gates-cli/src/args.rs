@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
     amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, hook,
-    init, lint, log, man, plan, prove, scope, skill, status,
+    init, lint, log, man, plan, prove, scope, setup, skill, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -47,6 +47,8 @@ pub(crate) enum Command {
     Check(check::Check),
     /// Say where the gates stand, running and writing nothing
     Status(status::Status),
+    /// Wire up a project: the hook, the skill, a policy and a pipeline
+    Setup(setup::Setup),
     /// Start a ledger that fits the project
     Init(init::Init),
     /// Rewrite ledgers in the canonical spelling
@@ -102,6 +104,7 @@ impl Command {
         match self {
             Self::Check(command) => command.run(context),
             Self::Status(command) => command.run(context),
+            Self::Setup(command) => command.run(context),
             Self::Init(command) => command.run(context),
             Self::Fmt(command) => command.run(context),
             Self::Attest(command) => command.run(context),

@@ -52,6 +52,14 @@ impl Console {
         _ = self.write(&mut AutoStream::always(io::stderr().lock()), text);
     }
 
+    /// Asks the person at the terminal. Anything but a yes is a no.
+    pub(crate) fn confirm(&self, question: &str) -> bool {
+        self.err(&format!("{question} [y/N] "));
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer).is_ok()
+            && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    }
+
     /// Prints text that must be seen, on stdout unless that is kept for JSON.
     pub(crate) fn insist(&self, text: &str) {
         if self.json { self.err(text) } else { self.out(text) }

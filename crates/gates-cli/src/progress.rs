@@ -83,10 +83,7 @@ impl Observer for Progress<'_> {
             self.console.insist(&describe(request));
             return false;
         }
-        self.console.err(&format!("{}Run it, now and until it changes? [y/N] ", describe(request)));
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer).is_ok()
-            && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+        self.console.confirm(&format!("{}Run it, now and until it changes?", describe(request)))
     }
 }
 

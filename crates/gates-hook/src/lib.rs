@@ -3,6 +3,7 @@
 //! - [`Hook`] answers what a [`Client`] sends when a session starts or stops.
 //! - [`Installer`] puts the hook into a client's settings, takes it out, and examines it.
 //! - [`Installer::install_skill`] writes the skill that teaches the method.
+//! - [`Installer::set_up`] does both, and adds a team's settings and pipeline.
 //!
 //! ```
 //! use gates_hook::Hook;
@@ -27,6 +28,7 @@ mod mark;
 mod payload;
 mod reply;
 mod session;
+mod setup;
 mod skill;
 mod stop;
 mod survey;
@@ -36,3 +38,4 @@ mod work;
 pub use client::{Client, UnknownClient};
 pub use hook::Hook;
 pub use install::{Action, Change, Checkup, Error, Installer, Place};
+pub use setup::{Forge, Pipeline, Setup};

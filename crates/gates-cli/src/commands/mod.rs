@@ -20,5 +20,6 @@ pub(crate) mod man;
 pub(crate) mod plan;
 pub(crate) mod prove;
 pub(crate) mod scope;
+pub(crate) mod setup;
 pub(crate) mod skill;
 pub(crate) mod status;

@@ -48,6 +48,8 @@ mod sandbox;
 #[cfg(unix)]
 mod schema;
 mod scope;
+#[cfg(unix)]
+mod setup;
 mod skill;
 #[cfg(target_os = "linux")]
 mod surroundings;

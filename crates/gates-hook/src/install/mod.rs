@@ -51,7 +51,7 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Change {
-    /// Whose settings; `None` for a skill, which clients share.
+    /// Whose settings; `None` for a skill, which clients share, and for the project's own files.
     pub client: Option<Client>,
     /// The file or folder.
     pub path: PathBuf,
@@ -101,7 +101,7 @@ impl Error {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Installer<'a> {
-    project: &'a Project,
+    pub(crate) project: &'a Project,
     /// Whose settings to change.
     pub place: Place,
     /// The only scope that the installed hook will look at.
@@ -230,10 +230,11 @@ impl<'a> Installer<'a> {
 
     /// Starts to edit `path`. A repository's link may not lead the write out of the project.
     pub(crate) fn edit(&self, path: &Path) -> Result<Edit, Error> {
-        if self.place != Place::Global
-            && let Ok(inside) = path.strip_prefix(self.project.root())
-        {
-            self.project.writable_path(&inside.to_string_lossy())?;
+        let top = self.project.git().map(|git| Project::with_default_config(git.top().to_owned()));
+        let mut around = [self.project].into_iter().chain(&top);
+        let found = around.find_map(|it| Some((it, path.strip_prefix(it.root()).ok()?)));
+        if let Some((project, inside)) = found.filter(|_| self.place != Place::Global) {
+            project.writable_path(&inside.to_string_lossy())?;
         }
         Edit::start(path)
     }

@@ -1,0 +1,69 @@
+//! `gates setup`.
+
+use std::io::{self, IsTerminal};
+
+use clap::Args;
+use gates_hook::{Client, Forge, Pipeline, Place};
+use gates_project::Project;
+
+use super::hook;
+use crate::args::RunFlags;
+use crate::context::Context;
+use crate::exit::{Fault, Outcome};
+
+/// The folders in which projects usually keep their source.
+const SOURCE_FOLDERS: [&str; 9] =
+    ["src", "lib", "app", "apps", "crates", "packages", "cmd", "internal", "pkg"];
+
+#[derive(Debug, Args)]
+pub(crate) struct Setup {
+    /// claude, codex, gemini, copilot, opencode or cursor; may be repeated [default: those in use]
+    #[arg(long = "client", value_name = "NAME", value_delimiter = ',')]
+    clients: Vec<Client>,
+    /// Also write a pipeline for this forge
+    #[arg(long, value_name = "github|gitlab")]
+    ci: Option<Forge>,
+    /// The git URL from which the pipeline installs gates
+    #[arg(long, value_name = "URL", requires = "ci")]
+    source: Option<String>,
+    /// Let nothing wait for a second person
+    #[arg(long)]
+    no_review: bool,
+}
+
+impl Setup {
+    pub(crate) fn run(self, context: &Context) -> Outcome {
+        let (project, query) = context.open_to_edit(&[])?;
+        let mut installer = hook::installer(&project);
+        installer.place = Place::Shared;
+
+        let mut setup = gates_hook::Setup::default();
+        setup.clients =
+            if self.clients.is_empty() { installer.likely_clients() } else { self.clients };
+        setup.review = !self.no_review;
+        let source = self.source.as_deref().unwrap_or(env!("CARGO_PKG_REPOSITORY"));
+        setup.pipeline = self.ci.map(|forge| Pipeline::new(forge, source));
+        let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+        if can_ask && !context.console.json && !project.root().join("gates.toml").exists() {
+            suggest(context, &project, &mut setup);
+        }
+
+        let exit = hook::show(context, &project, &installer.set_up(&setup).map_err(Fault::new)?);
+        let init =
+            context.commands(&project, &query, &RunFlags::default()).spell("init", &["NAME"]);
+        context
+            .console
+            .out(&format!("next: commit these files, then start each task with: {init}\n"));
+        Ok(exit)
+    }
+}
+
+/// Offers the policy that the project's own files point to.
+fn suggest(context: &Context, project: &Project, setup: &mut gates_hook::Setup) {
+    let folders = SOURCE_FOLDERS.into_iter().filter(|name| project.root().join(name).is_dir());
+    let globs: Vec<String> = folders.map(|name| format!("{name}/**")).collect();
+    let question = format!("Should every change under {} need a task?", globs.join(", "));
+    if !globs.is_empty() && context.console.confirm(&question) {
+        setup.require = globs;
+    }
+}

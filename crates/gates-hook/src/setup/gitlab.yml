@@ -1,0 +1,39 @@
+# Verifies each merge request's ledgers from scratch. This runs the merge request's own commands,
+# so give it no secret that its author may not have.
+gates:
+  # The image needs cargo, and whatever the checks need.
+  image: rust:latest
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0"
+    # Spelled out, since a fork's pipeline sees none of this project's variables.
+    GATES_SOURCE: @SOURCE@
+    PROJECT_ROOT: @ROOT@
+  script:
+    # GitLab shows approvals only to a token. Store one with the read_api scope as the masked
+    # variable GATES_REVIEW_TOKEN, and retry this job once the merge request is approved.
+    - |
+      reviewer=
+      if [ -n "$GATES_REVIEW_TOKEN" ]; then
+        command -v jq > /dev/null || { apt-get update -qq && apt-get install -y -qq jq; }
+        request="$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID"
+        ask() { curl --fail --silent --show-error --header "PRIVATE-TOKEN: $GATES_REVIEW_TOKEN" "$1"; }
+        author=$(ask "$request" | jq --exit-status .author.id)
+        reviewer=$(ask "$request/approvals" | jq --raw-output --argjson author "$author" \
+          '[.approved_by[].user | select(.id != $author) | .username][0] // ""')
+      fi
+      unset GATES_REVIEW_TOKEN
+    - cargo install --locked --git "${GATES_SOURCE:?set it in this job}" gates-cli
+    # A pipeline for merged results holds the target branch's tip, so that is its base.
+    - >-
+      gates ci --approve --root "$PROJECT_ROOT"
+      --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+      --junit gates.xml --markdown gates-summary.md --logs gates-logs
+      ${reviewer:+--reviewed-by "$reviewer" --accept-handoff}
+  artifacts:
+    when: always
+    expose_as: gates summary
+    paths: [gates-summary.md, gates-logs/]
+    reports:
+      junit: gates.xml

@@ -1,0 +1,47 @@
+//! A first `gates.toml`, and the standing ledger that it names.
+
+use super::{Setup, Step, quoted};
+use crate::{Error, Installer};
+
+const STANDING_LEDGER: &str = "gates/always.md";
+const SECOND_PERSON: &str = "`review` needs a second person: in a pipeline, amendments, waivers \
+    and sign-offs wait for their approval. If you work alone, set it to false, as `--no-review` does";
+const NO_POLICY: &str = "it has no [policy], so every merged ledger keeps running; to end that, \
+    add `[policy]` with `standing = []`";
+
+impl Installer<'_> {
+    pub(super) fn settings_steps(&self, setup: &Setup) -> Result<Vec<Step>, Error> {
+        let root = self.project.root();
+        let settings = self.create(root.join("gates.toml"), &text(setup))?;
+        if !settings.is_new() {
+            let has_policy = settings.old_text().contains("policy");
+            return Ok(vec![settings.noting((!has_policy).then_some(NO_POLICY))]);
+        }
+        let standing =
+            setup.standing.iter().map(|text| self.create(root.join(STANDING_LEDGER), text));
+        [Ok(settings.noting(setup.review.then_some(SECOND_PERSON)))]
+            .into_iter()
+            .chain(standing)
+            .collect()
+    }
+}
+
+fn text(setup: &Setup) -> String {
+    let standing = setup.standing.as_ref().map(|_| quoted(STANDING_LEDGER)).unwrap_or_default();
+    let require = setup.require.iter().map(|glob| quoted(glob)).collect::<Vec<_>>().join(", ");
+    let review = setup.review;
+    format!(
+        "version = 1
+# A gate that cannot fail stays unmet.
+strict = true
+
+[policy]
+# These ledgers run for every change. Any other is history once it is finished and merged.
+standing = [{standing}]
+# A change under these globs needs a task with a gate that runs.
+require = [{require}]
+# In a pipeline, what the author excused waits for a second person.
+review = {review}
+"
+    )
+}
