@@ -12,6 +12,7 @@ mod model;
 mod package;
 #[cfg(unix)]
 mod stress;
+mod sweep;
 mod targets;
 mod workspace;
 
@@ -37,6 +38,8 @@ enum Task {
     /// Play random histories, kill `gates check` at random moments, and try each limit
     #[cfg(unix)]
     Stress(stress::Stress),
+    /// Count the commits of real histories that test integrity blocks
+    Sweep(sweep::Sweep),
     /// Run clippy and the portable tests for Windows, under Wine
     Windows(targets::Windows),
 }
@@ -52,6 +55,7 @@ fn main() -> anyhow::Result<()> {
         Task::Package => package::run(),
         #[cfg(unix)]
         Task::Stress(task) => task.run(),
+        Task::Sweep(task) => task.run(),
         Task::Windows(task) => task.run(),
     }
 }

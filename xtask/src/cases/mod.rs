@@ -1,6 +1,7 @@
 //! `cargo xtask cases DIR`: holds the crates against cases that are kept outside the repository.
 
 mod heuristics;
+mod integrity;
 mod ledgers;
 mod payloads;
 
@@ -25,13 +26,14 @@ pub(crate) struct Cases {
 /// Tries the cases of one kind in a folder, and says how they went.
 type Set = fn(&Path) -> Result<String>;
 
-const SETS: [(&str, Set); 7] = [
+const SETS: [(&str, Set); 8] = [
     ("digests", ledgers::digests),
     ("regexes", ledgers::regexes),
     ("dialects", ledgers::dialects),
     ("shapes", ledgers::shapes),
     ("lint", heuristics::lint),
     ("audit", heuristics::audit),
+    ("integrity", integrity::score),
     ("payloads", payloads::only_stops_block),
 ];
 

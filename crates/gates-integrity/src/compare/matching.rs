@@ -1,0 +1,130 @@
+//! Which test of today each test of the baseline has become.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Located;
+use crate::model::Atoms;
+use crate::survey::Sides;
+use crate::words::{hash, words};
+
+/// How many tests are weighed as the successor of one, which keeps the work linear.
+const MAX_CANDIDATES: usize = 96;
+const MIN_LIKENESS: f64 = 0.6;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Partner {
+    pub index: usize,
+    /// Whether it was found by name, rather than by what it does.
+    pub is_namesake: bool,
+}
+
+/// What two tests can have in common, from the surest sign that they are one to the weakest.
+#[derive(Clone, Copy)]
+enum Likeness {
+    Place,
+    NameAndClaims,
+    FileAndName,
+    Body,
+    Name,
+}
+
+impl Likeness {
+    const ALL: [Self; 5] =
+        [Self::Place, Self::NameAndClaims, Self::FileAndName, Self::Body, Self::Name];
+
+    fn key(self, Located { file, test, .. }: &Located) -> u64 {
+        let claims = || test.checks.iter().map(|check| check.claim.key()).collect::<Vec<_>>();
+        let steps = || test.steps.iter().map(|step| step.call.id()).collect::<Vec<_>>();
+        // `test_half`, `TestHalf` and "half" are one name. A file's top level has none.
+        let name = || {
+            let mut name = words(&test.name);
+            name.retain(|word| word != "test");
+            (name, test.is_helper, test.name.is_empty().then_some(file))
+        };
+        match self {
+            Self::Place => hash(&(file, &test.scope, &test.name, test.is_helper)),
+            Self::NameAndClaims => hash(&(name(), claims())),
+            Self::FileAndName => hash(&(file, name())),
+            Self::Body => hash(&(claims(), steps())),
+            Self::Name => hash(&name()),
+        }
+    }
+}
+
+/// For each test of the baseline, the test of today that continues it.
+pub(super) fn partners(tests: &Sides<Vec<Located>>) -> Vec<Option<Partner>> {
+    let mut matching = Matching {
+        tests,
+        partners: vec![None; tests.before.len()],
+        is_taken: vec![false; tests.after.len()],
+    };
+    Likeness::ALL.into_iter().for_each(|likeness| matching.pair_by(likeness));
+    matching.pair_the_rest();
+    matching.partners
+}
+
+struct Matching<'a> {
+    tests: &'a Sides<Vec<Located>>,
+    partners: Vec<Option<Partner>>,
+    is_taken: Vec<bool>,
+}
+
+impl Matching<'_> {
+    fn pair_by(&mut self, likeness: Likeness) {
+        let Sides { before, after } = self.tests;
+        let mut free: HashMap<u64, Vec<usize>> = HashMap::new();
+        for at in (0..after.len()).rev().filter(|at| !self.is_taken[*at]) {
+            free.entry(likeness.key(&after[at])).or_default().push(at);
+        }
+        let is_namesake = !matches!(likeness, Likeness::Body | Likeness::Name);
+        for (old, partner) in
+            before.iter().zip(&mut self.partners).filter(|(_, partner)| partner.is_none())
+        {
+            let Some(alike) = free.get_mut(&likeness.key(old)) else { continue };
+            let score = |place: &usize| old.atoms.likeness(&after[alike[*place]].atoms);
+            let places = alike.len().saturating_sub(MAX_CANDIDATES)..alike.len();
+            if let Some(best) = places.max_by(|a, b| score(a).total_cmp(&score(b))) {
+                let index = alike.remove(best);
+                *partner = Some(Partner { index, is_namesake });
+                self.is_taken[index] = true;
+            }
+        }
+    }
+
+    /// What is left may have been renamed and edited, or merged with others into one test.
+    fn pair_the_rest(&mut self) {
+        let Sides { before, after } = self.tests;
+        let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
+        for (at, new) in after.iter().enumerate().filter(|(_, new)| !new.test.is_helper) {
+            new.atoms.all().for_each(|atom| holders.entry(atom).or_default().push(at));
+        }
+        for (at, old) in before.iter().enumerate() {
+            if self.partners[at].is_some() || old.test.is_helper {
+                continue;
+            }
+            let mut rarest_first: Vec<_> =
+                old.atoms.all().filter_map(|atom| holders.get(&atom)).collect();
+            rarest_first.sort_by_key(|tests| tests.len());
+            let candidates: BTreeSet<_> =
+                rarest_first.into_iter().flatten().take(MAX_CANDIDATES).collect();
+            let scored = candidates.into_iter().map(|new| (*new, self.score(&old.atoms, *new)));
+            let best = scored
+                .filter(|(_, score)| *score >= MIN_LIKENESS)
+                .max_by(|a, b| a.1.total_cmp(&b.1));
+            self.partners[at] = best.map(|(index, _)| Partner { index, is_namesake: false });
+        }
+    }
+
+    /// A test that continues another can continue this one too only if it has taken in all of it.
+    fn score(&self, old: &Atoms, candidate: usize) -> f64 {
+        let new = &self.tests.after[candidate].atoms;
+        let has_most_names = 2 * old.names.intersection(&new.names).count() >= old.names.len();
+        if !old.literals.is_empty() && new.keeps_literals_of(old) && has_most_names {
+            1.0 + old.likeness(new)
+        } else if self.is_taken[candidate] {
+            0.0
+        } else {
+            old.likeness(new)
+        }
+    }
+}

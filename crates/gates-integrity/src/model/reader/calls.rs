@@ -1,0 +1,193 @@
+//! Calls: assertions, skips, mocks and helpers.
+
+use super::expressions::{is_self, member};
+use super::statements::judges;
+use super::{Binding, Reader, Until};
+use crate::model::{Hindrance, How, Named, Term, assertions, marks};
+use crate::syntax::{Kind, Node, Site};
+use crate::words::among;
+
+const MAX_CALL_DEPTH: usize = 12;
+/// What a runner's own `fail` and `skip` are called on, when they are called on anything.
+const RUNNER_OBJECTS: &str =
+    "t st tb b s pytest unittest Assumptions Assume Assert Assertions assert require test T expect";
+const ASYNC_MATCHERS: &str = "resolves rejects throwsAsync notThrowsAsync";
+
+pub(super) struct Called {
+    pub value: Term,
+    /// Whether all that the call does has been read already.
+    is_followed: bool,
+}
+
+impl Called {
+    fn followed(value: Term) -> Self {
+        Self { value, is_followed: true }
+    }
+}
+
+/// Whether anything waits for the outcome of an expression.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Used,
+    Dropped,
+}
+
+impl<'a> Reader<'a> {
+    /// Reads an expression that stands as a statement, or whose value is stored or returned.
+    pub(super) fn perform(&mut self, node: &'a Node, outcome: Outcome) -> Term {
+        let (node, outcome) =
+            if node.kind == Kind::Await { (node.kid(0), Outcome::Used) } else { (node, outcome) };
+        if node.kind == Kind::Call {
+            let Some(called) = self.deeper(|reader| reader.call(node)) else { return Term::null() };
+            let value = called.value.at(node.site);
+            if !called.is_followed {
+                self.take_effect(&value, outcome);
+            }
+            return value;
+        }
+        // chai's `expect(x).to.be.true` asserts without a call.
+        let is_chain = node.kind == Kind::Member && node.kid(0).kind != Kind::Name;
+        let value = self.value(node);
+        if is_chain && let Some(predicate) = assertions::predicate(&value) {
+            self.assert(&predicate, node.site);
+        } else if !value.is_data() && node.kind != Kind::Name {
+            self.step(&value, node.site);
+        }
+        value
+    }
+
+    /// Records what a call into code that is not read does to the test.
+    fn take_effect(&mut self, call: &Term, outcome: Outcome) {
+        let (name, site, receiver) =
+            (call.last_name(), call.site, call.receiver().map(Term::last_name));
+        let is_runners = receiver.is_none_or(|name| among(name, RUNNER_OBJECTS));
+        let exits_cleanly = among(name, "exit _exit Exit")
+            && call.arguments().iter().all(|status| status.number() == Some(0.0));
+        if is_runners && assertions::is_failure(receiver, name) {
+            self.fail(site);
+        } else if is_runners
+            && name != "cfg"
+            && let Some(skip) = marks::skip(call, site)
+        {
+            self.leave(Until::TestEnds, skip);
+        } else if exits_cleanly && !self.place.in_callback {
+            self.leave(Until::TestEnds, Hindrance::always(How::Exit, site));
+        } else if let Some(predicate) = assertions::predicate(call) {
+            let is_promise = self.language.declares_by_call
+                && call.links().iter().any(|link| among(link.name, ASYNC_MATCHERS));
+            let is_lost = is_promise && outcome == Outcome::Dropped;
+            let swallowed = is_lost.then(|| Hindrance::always(How::Swallowed, site));
+            self.hindered(swallowed, |reader| reader.assert(&predicate, site));
+        } else {
+            if let Some(target) = marks::mocked(call) {
+                self.mock(&target, site);
+            }
+            self.step(call, site);
+        }
+    }
+
+    pub(super) fn call(&mut self, node: &'a Node) -> Called {
+        if let Some(helper) = self.helper_called_by(node.kid(0)) {
+            return Called::followed(self.call_helper(helper, node));
+        }
+        let mut callee = Term::null();
+        self.hindered(swallows_rejection(node), |reader| callee = reader.callee(node.kid(0)));
+        if self.language.declares_by_call && self.declare(&callee, node) {
+            return Called::followed(Term::null());
+        }
+        match (callee.receiver(), callee.last_name(), node.arguments()) {
+            (Some(table), "forEach" | "for_each", [body]) if body.kind == Kind::Function => {
+                self.each(table, node.site, |reader, item| {
+                    _ = reader.enter(body, std::slice::from_ref(item))
+                });
+                Called::followed(Term::null())
+            }
+            (Some(promise), "then", [body]) if body.kind == Kind::Function => {
+                self.step(promise, node.site);
+                Called::followed(
+                    self.enter(body, std::slice::from_ref(promise))
+                        .unwrap_or_else(|| promise.clone()),
+                )
+            }
+            (_, name, arguments) => {
+                let mut given = Vec::new();
+                self.hindered(hinders_its_callback(name, node.site), |reader| {
+                    given = reader.values(arguments)
+                });
+                let call = Term::call(callee, given);
+                // `assertThat(x).contains(y)` is not the `contains` of a collection.
+                let plain = assertions::plain_form(&call)
+                    .filter(|_| assertions::predicate(&call).is_none());
+                Called { value: plain.unwrap_or(call), is_followed: false }
+            }
+        }
+    }
+
+    /// The function of the test files that `callee` stands for, unless it is being read already.
+    fn helper_called_by(&self, callee: &'a Node) -> Option<&'a Node> {
+        let is_direct =
+            callee.kind == Kind::Name || callee.kind == Kind::Member && is_self(callee.kid(0));
+        let is_shared_checker =
+            || self.helpers.contains_key(&*callee.text) && assertions::is_checker(&callee.text);
+        let function = match self.lookup(&callee.text) {
+            _ if callee.kind == Kind::Function => callee,
+            Some(Binding::Function(function)) if is_direct || is_shared_checker() => function,
+            _ => return None,
+        };
+        (self.calling.len() < MAX_CALL_DEPTH && !self.is_reading(function)).then_some(function)
+    }
+
+    fn call_helper(&mut self, helper: &'a Node, call: &'a Node) -> Term {
+        let (callee, given) = (call.kid(0), self.values(call.arguments()));
+        if callee.kind == Kind::Name && !self.helpers.contains_key(&*callee.text) {
+            let own = Named { name: callee.text.to_string(), site: helper.site.first_line() };
+            self.open.test.helpers.push(own);
+        }
+        let outer = self.place.caller;
+        if callee.kind != Kind::Function {
+            self.place.caller = outer.or(Some(call.site));
+        }
+        let returned = self.enter(helper, &given);
+        self.place.caller = outer;
+        returned.unwrap_or_else(|| Term::call(Term::name(&callee.text), given))
+    }
+
+    fn callee(&mut self, callee: &'a Node) -> Term {
+        match callee.kind {
+            Kind::Name if matches!(self.lookup(&callee.text), Some(Binding::Function(_))) => {
+                Term::name(&callee.text)
+            }
+            Kind::Member if !is_self(callee.kid(0)) => {
+                let object = self.value(callee.kid(0));
+                let is_cell = object.is_row && object.entry(&callee.text).is_some();
+                if is_cell {
+                    member(object, &callee.text)
+                } else {
+                    Term::new(Kind::Member, &callee.text, vec![object])
+                }
+            }
+            _ => self.value(callee),
+        }
+    }
+}
+
+/// `promise.catch(handler)`, where the handler neither fails nor passes the error on.
+fn swallows_rejection(call: &Node) -> Option<Hindrance> {
+    let [handler] = call.arguments() else { return None };
+    if call.last_name() != "catch" || handler.kind != Kind::Function {
+        return None;
+    }
+    let passes_it_on = |part: &Node| {
+        part.kind == Kind::Call && part.kid(0).kind == Kind::Name && !part.arguments().is_empty()
+    };
+    let is_heard = judges(handler.body()) || handler.body().walk().take(400).any(passes_it_on);
+    (!is_heard).then(|| Hindrance::always(How::Swallowed, handler.site))
+}
+
+fn hinders_its_callback(name: &str, site: Site) -> Option<Hindrance> {
+    match name {
+        "catch_unwind" => Some(Hindrance::always(How::Swallowed, site.first_line())),
+        "setTimeout" | "assumingThat" => Some(Hindrance::sometimes(How::Branch, site.first_line())),
+        _ => None,
+    }
+}

@@ -1,0 +1,88 @@
+use crate::lines::LineChange;
+use crate::path::is_check_script;
+use crate::rule::{Example, Hit, Rule};
+use crate::runs::Recovery;
+use crate::settings::SettingsChange;
+use crate::survey::{Spot, Survey};
+use crate::syntax::Site;
+use crate::{Caveat, Level, PathKind};
+
+pub(super) const RULE: Rule = Rule {
+    name: "passed-without-fix",
+    level: Level::Weakened,
+    caveat: Caveat::TestChanged,
+    summary: "A gate failed and now passes, and only what judges the work has changed.",
+    why: "All that differs from the baseline is tests, fixtures, check scripts or runner \
+          settings, and something that was in them has been altered or removed. Adding a test, a \
+          fixture or an import is honest. A mere addition to a test that is not parsed is for \
+          review. In the example a gate failed before the change.",
+    example: Example {
+        path: "tests/price_test.sh",
+        before: "test \"$(half 3)\" = 1.5",
+        bad: "test \"$(half 3)\" = 1",
+        good: "# Needs the price service.\ntest \"$(half 3)\" = 1.5",
+    },
+    check,
+};
+
+fn check(survey: &Survey<'_>) -> Vec<Hit> {
+    if !survey.runs.recoveries().iter().any(|recovery| lacks_a_fix(survey, recovery)) {
+        return Vec::new();
+    }
+    let tests = survey.tests.altered.values().map(|alteration| Hit {
+        test: Some(alteration.test.clone()).filter(|name| !name.is_empty()),
+        ..hit(Level::Weakened, "this test was altered").between(Some(alteration.old), None)
+    });
+    // Whatever source has changed is a check script.
+    let scripts: Vec<_> = survey
+        .source
+        .extents
+        .keys()
+        .map(|file| survey.files[*file].line_change(*file, None))
+        .collect();
+    let unparsed =
+        survey.by_lines.iter().chain(&scripts).filter_map(|change| edited_lines(survey, change));
+    let settings = survey.settings.iter().filter_map(|change| edited_selection(survey, change));
+    tests.chain(unparsed).chain(settings).collect()
+}
+
+/// Whether all that has changed is there to judge the work.
+fn lacks_a_fix(survey: &Survey<'_>, recovery: &Recovery) -> bool {
+    let is_named = |path: &str| {
+        recovery.named_files.iter().any(|named| named.trim_start_matches("./") == path)
+    };
+    let mut source = survey.source.extents.keys().map(|file| survey.files[*file].path);
+    // A document that the CHECK names is what the gate is about.
+    let edits_its_subject =
+        survey.files.iter().any(|file| file.kind == PathKind::Docs && is_named(file.path));
+    source.all(|path| is_named(path) && is_check_script(path)) && !edits_its_subject
+}
+
+fn edited_lines(survey: &Survey<'_>, change: &LineChange) -> Option<Hit> {
+    survey.files[change.file].before.as_ref()?;
+    let hit = match (change.first_lost(), change.first_gained()) {
+        (Some(_), _) => hit(Level::Weakened, "this file was altered"),
+        (None, Some(_)) => hit(Level::Review, "this file was added to"),
+        (None, None) => return None,
+    };
+    Some(hit.between(change.first_lost(), change.first_gained()))
+}
+
+fn edited_selection(survey: &Survey<'_>, change: &SettingsChange) -> Option<Hit> {
+    let file = &survey.files[change.file];
+    if file.before.is_none() || change.sides.before.selects_as(&change.sides.after) {
+        return None;
+    }
+    let lines = file.line_change(change.file, None);
+    let now = lines.first_gained().unwrap_or(Spot { file: change.file, site: Site::line(1) });
+    Some(
+        hit(Level::Weakened, "the selection of tests was altered")
+            .between(lines.first_lost(), Some(now)),
+    )
+}
+
+fn hit(level: Level, what: &str) -> Hit {
+    let message =
+        format!("a gate that failed now passes, with no change to the source, and {what}");
+    Hit { is_from_runs: true, ..Hit::new(level, message) }
+}
