@@ -20,6 +20,17 @@ use crate::exit::{Exit, Fault};
 /// The rest are counted; JSON has them all.
 const MAX_SHOWN_ERRORS: usize = 50;
 
+/// About a thousand tokens.
+const FEEDBACK_BYTES: usize = 4000;
+
+/// An assessment, with the text to hand back to a model.
+#[derive(Serialize)]
+pub(crate) struct Answer<'a> {
+    #[serde(flatten)]
+    assessment: &'a Assessment,
+    feedback: String,
+}
+
 /// The first failure to write to stdout.
 static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 
@@ -86,8 +97,14 @@ impl Console {
         if !self.json {
             self.diagnostics(Some(project), &assessment.diagnostics);
         }
-        self.report(assessment, text);
+        self.report(&self.answer(assessment), text);
         assessment.verdict().into()
+    }
+
+    /// `assessment` as `--json` prints it.
+    pub(crate) fn answer<'a>(&self, assessment: &'a Assessment) -> Answer<'a> {
+        let feedback = self.json.then(|| gates_report::feedback(assessment, FEEDBACK_BYTES));
+        Answer { assessment, feedback: feedback.unwrap_or_default() }
     }
 
     /// `exit`, unless something could not be written to stdout.
@@ -108,7 +125,7 @@ impl Console {
         }
         let mut assessment = Assessment::default();
         assessment.diagnostics = diagnostics;
-        self.report(&assessment, String::new);
+        self.report(&self.answer(&assessment), String::new);
         Exit::Error
     }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use gates_core::Mask;
 use gates_engine::Nesting;
+use gates_project::sessions::Caller;
 
 /// The value of `name`, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<String> {
@@ -51,6 +52,13 @@ pub(crate) fn outputs() -> Vec<PathBuf> {
 
 pub(crate) fn nesting() -> Option<Nesting> {
     Nesting::parse(&variable(Nesting::VARIABLE)?)
+}
+
+/// Whether this runs in the shell of a coding agent.
+pub(crate) fn is_an_agents_shell() -> bool {
+    const MARKS: [&str; 4] = ["CLAUDECODE", "CODEX_SANDBOX", "CURSOR_AGENT", "OPENCODE"];
+    Caller::from_environment(variable) != Caller::default()
+        || MARKS.into_iter().any(|name| variable(name).is_some())
 }
 
 pub(crate) fn is_github_actions() -> bool {

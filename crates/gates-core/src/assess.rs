@@ -165,6 +165,7 @@ impl Assessor<'_> {
             line: gate.line,
             definition: gate.definition(),
             allow: gate.allow.clone(),
+            is_new: facts.is_new,
             history: facts.history.clone(),
             ..GateStatus::new(kind, path, &gate.id, reason).described(&gate.title, detail)
         }
@@ -192,8 +193,10 @@ impl Assessor<'_> {
                 open.push(name.clone());
             }
             for status in self.statuses[child].iter().flatten() {
+                let known = self.facts.gate(&status.ledger, &status.id);
                 match status.state {
                     State::Met => {}
+                    State::Unmet | State::StaleUnmet if known.is_some_and(|k| k.is_elsewhere) => {}
                     State::Abandoned => abandoned.push(status.name()),
                     State::Waiting => waiting.push(status.name()),
                     _ => open.push(status.name()),

@@ -63,6 +63,9 @@ pub struct History {
     /// How long its latest run took, in milliseconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub millis: Option<u64>,
+    /// How many tests its latest run executed and skipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<crate::TestCount>,
 }
 
 /// Where one gate stands, and why.
@@ -92,6 +95,9 @@ pub struct GateStatus {
     /// The rules waived for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub allow: Vec<Allow>,
+    /// Whether the change under review adds it, redefines it or takes it up.
+    #[serde(default, rename = "new", skip_serializing_if = "std::ops::Not::not")]
+    pub is_new: bool,
     /// What is remembered of its runs.
     #[serde(flatten)]
     pub history: History,
@@ -116,6 +122,7 @@ impl GateStatus {
             kind,
             definition: Definition::default(),
             allow: Vec::new(),
+            is_new: false,
             history: History::default(),
         }
     }
@@ -124,6 +131,12 @@ impl GateStatus {
     #[must_use]
     pub fn described(self, title: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { title: title.into(), detail: detail.into(), ..self }
+    }
+
+    /// Who signed it off, if it is attested and its evidence says.
+    pub fn signer(&self) -> Option<&str> {
+        let (_, name) = self.detail.strip_suffix(')')?.rsplit_once(crate::edit::SIGNED)?;
+        (self.reason == Reason::Attested).then_some(name)
     }
 
     /// Its full name, `<file stem>:<id>`.

@@ -96,7 +96,7 @@ impl Ledger {
     }
 }
 
-fn line(indent: &str, field: Field, value: &str) -> String {
+pub(crate) fn line(indent: &str, field: Field, value: &str) -> String {
     if !value.contains('\n') {
         return format!("{indent}{field}: {value}").trim_end().to_owned();
     }

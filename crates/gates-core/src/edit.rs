@@ -6,6 +6,9 @@ use crate::parse::lines::{leading_space, line_end};
 use crate::text::{one_line, strip_colour};
 use crate::{Evidence, Field, Gate, Ledger, Outcome};
 
+/// What comes between a sign-off's evidence and the name of who gave it.
+pub(crate) const SIGNED: &str = " (signed off by ";
+
 /// Why an edit was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -143,6 +146,15 @@ impl<'a> Editor<'a> {
 
     /// Meets a manual gate with a person's `evidence`, which goes on one line.
     pub fn attest(&mut self, id: &str, evidence: &str) -> Result<(), EditError> {
+        self.vouch(id, evidence, "")
+    }
+
+    /// As [`attest`](Self::attest), and records who did.
+    pub fn sign_off(&mut self, id: &str, evidence: &str, signer: &str) -> Result<(), EditError> {
+        self.vouch(id, evidence, &format!("{SIGNED}{})", one_line(signer)))
+    }
+
+    fn vouch(&mut self, id: &str, evidence: &str, signature: &str) -> Result<(), EditError> {
         let gate = self.open_gate(id)?;
         let evidence = one_line(evidence);
         if !gate.is_manual() {
@@ -151,6 +163,7 @@ impl<'a> Editor<'a> {
         if !matches!(Evidence::read(evidence.trim_matches(['`', ' '])), Evidence::Prose(_)) {
             return Err(EditError::NotEvidence);
         }
+        let evidence = evidence + signature;
         self.tick(gate, true);
         if gate.evidence.as_ref() != Some(&evidence) {
             self.set_evidence(gate, &evidence);

@@ -41,6 +41,8 @@ pub struct GateFacts {
     pub history: History,
     /// Another partition runs it, so it has no place in this one's assessment.
     pub is_elsewhere: bool,
+    /// The change under review adds it, redefines it or takes it up.
+    pub is_new: bool,
 }
 
 /// Everything beside the ledgers that bears on a verdict. With no facts, the text alone decides.

@@ -33,6 +33,16 @@ pub struct Run {
     pub output: String,
 }
 
+/// How many tests one run executed and skipped, by its runners' own summaries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestCount {
+    /// Those that were executed, whatever their result.
+    pub ran: u64,
+    /// Those that were skipped, ignored or pending.
+    pub skipped: u64,
+}
+
 impl Run {
     /// The amount of output past which a check is stopped.
     pub const MAX_OUTPUT_BYTES: usize = 64 << 20;
@@ -52,6 +62,20 @@ impl Run {
     /// The output as EXPECT sees it: no colour codes, and LF for CRLF.
     pub fn plain_output(&self) -> Cow<'_, str> {
         plain(&self.output)
+    }
+
+    /// The tests that runners report in the output, unless one of them gives no number.
+    pub fn test_count(&self) -> Option<TestCount> {
+        let summaries = crate::test_summaries(&self.plain_output());
+        let is_known = !summaries.is_empty() && summaries.iter().all(|summary| summary.counted);
+        is_known.then(|| {
+            summaries.iter().fold(TestCount::default(), |sum, one| TestCount {
+                ran: [one.passed, one.failed, one.other]
+                    .into_iter()
+                    .fold(sum.ran, u64::saturating_add),
+                skipped: sum.skipped.saturating_add(one.skipped),
+            })
+        })
     }
 
     /// Whether a test runner reported in the output.

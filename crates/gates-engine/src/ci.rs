@@ -19,6 +19,38 @@ pub struct CiOptions {
     pub no_amend: bool,
     /// Runs only every Nth command, starting with the Kth, for `(K, N)`.
     pub partition: Option<(usize, usize)>,
+    /// What the partitions are made of.
+    pub partition_by: PartitionBy,
+}
+
+impl CiOptions {
+    /// Runs only this share of the checks.
+    #[must_use]
+    pub fn in_partition(self, Partition { part, parts, by }: Partition) -> Self {
+        Self { partition: Some((part, parts)), partition_by: by, ..self }
+    }
+}
+
+/// One share of a pipeline's checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Partition {
+    /// Which one, from 1.
+    pub part: usize,
+    /// How many there are.
+    pub parts: usize,
+    /// What they are made of.
+    pub by: PartitionBy,
+}
+
+/// What is dealt out to partitions, in turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PartitionBy {
+    /// Single gates.
+    #[default]
+    Gate,
+    /// Whole ledgers, for gates that build on those before them.
+    Ledger,
 }
 
 impl Engine<'_> {
@@ -78,7 +110,9 @@ impl Engine<'_> {
             ..*self
         };
         engine.options.approve |= is_nested;
-        let mode = Mode::Pipeline(options.partition.map(|(part, parts)| (part, parts.max(1))));
+        let by = options.partition_by;
+        let share = |(part, parts): (usize, usize)| Partition { part, parts: parts.max(1), by };
+        let mode = Mode::Pipeline(options.partition.map(share));
         let mut session = Session::new(&mut engine, observer, mode, selection, tracker)?;
         session.run()?;
         let mut facts = session.facts();

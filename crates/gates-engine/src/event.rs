@@ -25,6 +25,13 @@ pub enum Event<'a> {
     Planned(usize),
     /// A gate's command has been started.
     Started(&'a GateStatus),
+    /// A gate's command has ended.
+    Printed {
+        /// The gate.
+        gate: &'a GateStatus,
+        /// All that it printed, with nothing masked.
+        output: &'a str,
+    },
     /// A gate's result is stored. These come in ledger order, however many run at once.
     Finished(&'a GateStatus),
     /// Something is amiss that changes no verdict.

@@ -31,14 +31,16 @@ mod event;
 mod facts;
 mod nesting;
 mod prove;
+mod workspace;
 
-pub use ci::CiOptions;
+pub use ci::{CiOptions, Partition, PartitionBy};
 pub use engine::{Engine, Options};
 pub use event::{Event, Observer, Request};
 pub use gates_exec::{Approvals, Approved, Cancel, Executor, Shell, ShellExecutor};
 pub use gates_project::{Project, Query};
 pub use nesting::Nesting;
 pub use prove::{Proofs, ProveOptions};
+pub use workspace::Workspace;
 
 /// Why a job could not be done. A ledger's own errors are in its assessment instead.
 #[derive(Debug, thiserror::Error)]

@@ -34,6 +34,7 @@ mod needs;
 mod overlap;
 mod pipeline;
 mod plan;
+mod retire;
 mod start;
 mod store;
 mod survey;

@@ -25,7 +25,9 @@ pub struct Pipeline<'p> {
 impl<'p> Pipeline<'p> {
     /// The scope with this id, or with none, the project's only scope.
     pub fn open(project: &'p Project, id: Option<&str>) -> Result<Self, Error> {
-        let scope = match (id, project.scopes()?.as_slice()) {
+        let mut scopes = project.scopes()?;
+        scopes.retain(|scope| id.is_some() || !crate::retire::is_retired(project, scope));
+        let scope = match (id, scopes.as_slice()) {
             (Some(id), _) => project.scope(id)?,
             (None, [only]) => only.clone(),
             (None, []) => {

@@ -43,7 +43,8 @@ impl Project {
         }
     }
 
-    fn suggestions(&self) -> Vec<Suggestion> {
+    /// The title, CHECK and EXPECT of a gate for each test suite that the project seems to have.
+    pub fn suggestions(&self) -> Vec<Suggestion> {
         let has = |name: &str| self.root().join(name).exists();
         let python = [
             "pyproject.toml",

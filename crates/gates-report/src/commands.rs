@@ -18,6 +18,8 @@ pub struct Commands {
     pub ci: bool,
     /// Whether no amendment would be accepted, so that none is suggested.
     pub no_amend: bool,
+    /// The folders of the projects, each with its final `/`, where paths start from above them.
+    pub projects: Vec<String>,
 }
 
 impl Commands {
@@ -71,6 +73,16 @@ impl Commands {
 
     /// What to do about a gate that is not met, if there is anything.
     pub fn next(&self, gate: &GateStatus) -> Option<String> {
+        let folders = self.projects.iter().filter(|folder| gate.ledger.starts_with(*folder));
+        let own = folders.max_by_key(|folder| folder.len()).filter(|folder| !folder.is_empty());
+        let is_rerun = !matches!(gate.state, State::Weakened) && gate.kind == Kind::Check;
+        if let Some(folder) = own.filter(|_| !is_rerun || gate.reason == Reason::CannotFail) {
+            let above = self.root.as_ref().map(|root| format!("{root}/")).unwrap_or_default();
+            let root = Some(above + folder.trim_end_matches('/'));
+            let mut gate = gate.clone();
+            gate.ledger.drain(..folder.len());
+            return Self { root, projects: Vec::new(), ..self.clone() }.next(&gate);
+        }
         let attest =
             || format!("{} --evidence \"<what was seen>\"", self.spell("attest", &[target(gate)]));
         Some(match (gate.reason, gate.kind) {

@@ -3,6 +3,7 @@
 //!
 //! - [`Text`] is for terminals and agents, with [`Commands`] for what to type next.
 //! - [`feedback`] is a message of bounded size for an embedder's model.
+//! - [`Digest`] is a pipeline's summary for a reviewer.
 //! - [`json`], [`markdown`], [`junit`], [`sarif`] and [`github_annotations`] are for the rest.
 //! - [`audit`] holds the numbers in somebody's report against what was measured.
 //!
@@ -19,6 +20,7 @@
 
 pub mod audit;
 mod commands;
+mod digest;
 mod feedback;
 mod github;
 mod json;
@@ -31,6 +33,7 @@ mod summary;
 mod text;
 
 pub use commands::Commands;
+pub use digest::Digest;
 pub use feedback::feedback;
 pub use github::github_annotations;
 pub use json::{SCHEMA, json};

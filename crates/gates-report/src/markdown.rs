@@ -5,7 +5,7 @@
 
 use gates_core::text::{clip, one_line};
 use gates_core::{
-    Assessment, Caveat, Change, Definition, GateStatus, NoticeKind, Reason, State, Verdict,
+    Assessment, Caveat, Change, Definition, GateStatus, Notice, NoticeKind, Reason, State, Verdict,
 };
 
 use crate::summary::{counted, defused};
@@ -19,24 +19,10 @@ pub fn markdown(assessment: &Assessment) -> String {
     let notices = |amendments: bool| {
         let notices =
             assessment.notices.iter().filter(|n| (n.kind == NoticeKind::Amendment) == amendments);
-        notices.map(|notice| format!("{}: {}", code(&notice.ledger), code(&notice.text))).collect()
+        notices.map(notice).collect()
     };
-    let diagnostics = assessment
-        .diagnostics
-        .iter()
-        .map(|d| format!("{}: {} {}", d.level, place(&d.file, d.line), code(&d.message)));
-    let findings = assessment.findings.iter().filter(|finding| finding.waived.is_none());
-    let findings = findings.map(|f| {
-        format!(
-            "{} {}: {} {}",
-            f.level,
-            code(&f.rule),
-            place(&f.file, f.span.line),
-            code(&f.message)
-        )
-    });
     let sections: [(&str, Vec<String>); 12] = [
-        ("Errors and warnings", diagnostics.chain(findings).collect()),
+        ("Errors and warnings", [findings(assessment, true), findings(assessment, false)].concat()),
         ("Not met", gates(&|gate| gate.state.is_open())),
         ("Abandoned", gates(&|gate| gate.state == State::Abandoned)),
         ("Waiting for a sign-off", gates(&|gate| gate.state == State::Waiting)),
@@ -57,7 +43,25 @@ pub fn markdown(assessment: &Assessment) -> String {
     out
 }
 
-fn headline(assessment: &Assessment) -> String {
+/// The diagnostics and the lint findings that are errors, or those that are not.
+pub(crate) fn findings(assessment: &Assessment, errors: bool) -> Vec<String> {
+    let diagnostics = assessment.diagnostics.iter().filter(|d| d.is_error() == errors);
+    let diagnostics = diagnostics
+        .map(|d| format!("{}: {} {}", d.level, place(&d.file, d.line), code(&d.message)));
+    let findings =
+        assessment.findings.iter().filter(|f| f.waived.is_none() && f.is_error() == errors);
+    let findings = findings.map(|f| {
+        let place = place(&f.file, f.span.line);
+        format!("{} {}: {place} {}", f.level, code(&f.rule), code(&f.message))
+    });
+    diagnostics.chain(findings).collect()
+}
+
+pub(crate) fn notice(notice: &Notice) -> String {
+    format!("{}: {}", code(&notice.ledger), code(&notice.text))
+}
+
+pub(crate) fn headline(assessment: &Assessment) -> String {
     let verdict = match assessment.verdict() {
         Verdict::AllMet => "ALL MET",
         Verdict::Handoff => "HANDOFF REQUIRED",
@@ -72,7 +76,7 @@ fn headline(assessment: &Assessment) -> String {
     format!("{verdict}{}{}", partition.unwrap_or_default(), selection.unwrap_or_default())
 }
 
-fn counts(assessment: &Assessment) -> String {
+pub(crate) fn counts(assessment: &Assessment) -> String {
     let listed = |counts: [(usize, &str); 3]| {
         let parts = counts
             .iter()
@@ -100,7 +104,6 @@ fn counts(assessment: &Assessment) -> String {
 }
 
 fn gate(gate: &GateStatus) -> String {
-    let history = &gate.history;
     let mut item = format!("{} {}", code(&gate.name()), code(&gate.title));
     if gate.state != State::Met && gate.reason != Reason::Abandoned {
         item += &format!(": {}", gate.reason);
@@ -108,6 +111,12 @@ fn gate(gate: &GateStatus) -> String {
     if !gate.detail.is_empty() {
         item += &format!(": {}", code(&gate.detail));
     }
+    item + &remarks(gate) + &excerpt(gate)
+}
+
+/// What makes a gate's result worth more or less than it looks.
+pub(crate) fn remarks(gate: &GateStatus) -> String {
+    let history = &gate.history;
     let remarks = (history.seen_failing.then(|| "seen failing first".to_owned()).into_iter())
         .chain(history.flaky.then(|| "**flaky**".to_owned()))
         .chain(history.cannot_fail.iter().map(|rule| format!("**cannot fail**: {}", code(rule))))
@@ -117,22 +126,24 @@ fn gate(gate: &GateStatus) -> String {
                 .iter()
                 .map(|allow| format!("allows {}: {}", code(&allow.rule), code(&allow.reason))),
         );
-    item.extend(remarks.map(|remark| format!(" ({remark})")));
-    item.extend(
-        history
-            .failure
-            .iter()
-            .flat_map(|failure| &failure.excerpt)
-            .map(|line| format!("\n  - {}", code(line))),
-    );
-    item
+    remarks.map(|remark| format!(" ({remark})")).collect()
 }
 
-fn caveat(caveat: &Caveat) -> String {
-    format!("{} {}: {}", code(&caveat.name()), caveat.kind, code(&caveat.message))
+/// The lines of output that explain a gate's failure.
+pub(crate) fn excerpt(gate: &GateStatus) -> String {
+    let lines = gate.history.failure.iter().flat_map(|failure| &failure.excerpt);
+    lines.map(|line| format!("\n  - {}", code(line))).collect()
 }
 
-fn change(change: &Change) -> String {
+pub(crate) fn caveat(caveat: &Caveat) -> String {
+    let what = match caveat.file == caveat.ledger {
+        true => code(&caveat.name()),
+        false => place(&caveat.file, caveat.line),
+    };
+    format!("{what} {}: {}", caveat.kind, code(&caveat.message))
+}
+
+pub(crate) fn change(change: &Change) -> String {
     let mut item = format!(
         "{} {}: {}: {}",
         code(&change.ledger),
@@ -179,7 +190,7 @@ fn place(file: &str, line: usize) -> String {
 }
 
 /// A code span that `text` cannot end.
-fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     let text = defused(&one_line(&clip(text, 1000)));
     let ticks = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
     let pad = if ticks.len() > 1 { " " } else { "" };

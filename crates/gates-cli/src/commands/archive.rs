@@ -1,16 +1,19 @@
 //! `gates archive`.
 
 use clap::Args;
-use gates_core::text::one_line;
+use gates_core::Assessment;
+use gates_plan::Pipeline;
+use gates_project::Archived;
 use gates_report::Commands;
 use serde_json::json;
 
+use super::desk::line;
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 
 #[derive(Debug, Args)]
 pub(crate) struct Archive {
-    /// The ledger's path or stem [default: the only ledger, or GATES.md]
+    /// The ledger's path or stem [default: the only ledger, or GATES.md; with --scope, the whole plan]
     ledger: Option<String>,
     /// Why it is unfinished. Its open gates are abandoned for this reason
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -20,20 +23,28 @@ pub(crate) struct Archive {
 impl Archive {
     pub(crate) fn run(self, context: &Context) -> Outcome {
         let (project, query) = context.open_to_edit(self.ledger.as_slice())?;
-        let archived =
-            project.archive(&project.ledger_to_archive(&query)?, self.reason.as_deref())?;
-        let text = context.console.text(Commands::default());
-        let object = json!({"ok": true, "from": archived.from, "to": archived.to, "gates": archived.handed_off});
+        let reason = self.reason.as_deref();
+        let archived = match context.flags.scope.as_deref().filter(|_| self.ledger.is_none()) {
+            Some(id) => Pipeline::open_or_new(&project, id)?.archive(reason)?,
+            None => vec![project.archive(&project.ledger_to_archive(&query)?, reason)?],
+        };
+        let mut handoff = Assessment::default();
+        handoff.gates = archived.iter().flat_map(|one| one.handed_off.clone()).collect();
+        let places = |one: &Archived| json!({"from": one.from, "to": one.to});
+        let object = json!({
+            "ok": true,
+            "from": archived.first().map(|first| &first.from),
+            "to": archived.first().map(|first| &first.to),
+            "gates": handoff.gates,
+            "ledgers": Vec::from_iter(archived.iter().map(places)),
+        });
         context.console.report(&object, || {
-            let place = archived
-                .to
-                .as_ref()
-                .map_or(", which was already deleted".to_owned(), |to| format!(" as {to}"));
-            let mut handoff = gates_core::Assessment::default();
-            handoff.gates.clone_from(&archived.handed_off);
-            let handoff =
-                if handoff.gates.is_empty() { String::new() } else { text.status(&handoff) };
-            format!("ARCHIVED {}\n{handoff}", one_line(&format!("{}{place}", archived.from)))
+            let lines = archived.iter().map(|Archived { from, to, .. }| match to {
+                Some(to) => line(&format!("ARCHIVED {from} as {to}")),
+                None => line(&format!("ARCHIVED {from}, which was already deleted")),
+            });
+            let status = || context.console.text(Commands::default()).status(&handoff);
+            lines.chain((!handoff.gates.is_empty()).then(status)).collect()
         });
         Ok(Exit::Done)
     }

@@ -1,13 +1,15 @@
 //! `gates attest` and `gates abandon`.
 
 use clap::Args;
-use gates_core::{EditError, Editor, GateStatus};
+use gates_core::text::shell_word;
+use gates_core::{Diagnostic, EditError, Editor, Gate, GateStatus};
 use gates_project::{Project, Query, Selection};
 use gates_report::Commands;
 use serde_json::json;
 
 use crate::args::RunFlags;
 use crate::context::Context;
+use crate::environment;
 use crate::exit::{Exit, Fault, Outcome};
 
 #[derive(Debug, Args)]
@@ -21,7 +23,32 @@ pub(crate) struct Attest {
 
 impl Attest {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        edit_gate(context, &self.id, |edit, id| edit.attest(id, &self.evidence))
+        edit_gate(context, &self.id, |project, gate| {
+            let signer = self.signer(project, gate)?;
+            let evidence = &self.evidence;
+            Ok(move |edit: &mut Editor<'_>, id: &str| match &signer {
+                Some(signer) => edit.sign_off(id, evidence, signer),
+                None => edit.attest(id, evidence),
+            })
+        })
+    }
+
+    /// Who is signing, if the gate asks for a sign-off.
+    fn signer(&self, project: &Project, gate: &Gate) -> Result<Option<String>, Fault> {
+        let Some(wanted) = &gate.signoff else { return Ok(None) };
+        if environment::is_an_agents_shell() {
+            let cause =
+                format!("{} is for {wanted} to sign off, and this is an agent's session", gate.id);
+            let help = format!(
+                "you may stop, and tell the user. {wanted} then runs, in a terminal of their own: \
+                 gates attest {} --evidence \"<what was seen>\"",
+                shell_word(&self.id)
+            );
+            return Err(Diagnostic::error(cause).with_help(help).into());
+        }
+        let name = project.git().and_then(|git| git.text(&["config", "user.name"]).ok());
+        let account = || ["USER", "USERNAME"].into_iter().find_map(environment::variable);
+        Ok(name.filter(|name| !name.is_empty()).or_else(account))
     }
 }
 
@@ -36,7 +63,9 @@ pub(crate) struct Abandon {
 
 impl Abandon {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        edit_gate(context, &self.id, |edit, id| edit.abandon(id, &self.reason))
+        edit_gate(context, &self.id, |_, _| {
+            Ok(|edit: &mut Editor<'_>, id: &str| edit.abandon(id, &self.reason))
+        })
     }
 }
 
@@ -51,10 +80,11 @@ pub(super) fn only_gate(selection: &Selection, target: &str) -> Result<(String, 
     }
 }
 
-fn edit_gate(
+/// Makes the edit that `choose` picks for the gate that `target` names.
+fn edit_gate<F: Fn(&mut Editor<'_>, &str) -> Result<(), EditError>>(
     context: &Context,
     target: &str,
-    change: impl Fn(&mut Editor<'_>, &str) -> Result<(), EditError>,
+    choose: impl Fn(&Project, &Gate) -> Result<F, Fault>,
 ) -> Outcome {
     let (project, query) = context.open_to_edit(&[target.to_owned()])?;
     let selection = project.select(&query)?;
@@ -62,6 +92,9 @@ fn edit_gate(
         return Ok(context.console.faults(Some(&project), selection.errors()));
     }
     let (path, id) = only_gate(&selection, target)?;
+    let gate = selection.file(&path).and_then(|file| file.ledger.gate(&id));
+    let change =
+        choose(&project, gate.ok_or_else(|| Fault::new(EditError::UnknownGate(id.clone())))?)?;
     let edited = apply(context, &project, &path, &id, |edit| change(edit, &id))?;
     let text = context.console.text(Commands::default());
     context.console.report(&json!({"ok": true, "gates": edited}), || {

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use clap::Args;
+use gates_core::{GateBuilder, Ledger};
 use gates_hook::{Client, Forge, Pipeline, Place};
 use gates_project::Project;
 
@@ -11,6 +12,8 @@ use crate::args::RunFlags;
 use crate::context::Context;
 use crate::exit::{Fault, Outcome};
 
+/// A whole suite, on a pipeline's cold caches, outlasts the usual limit.
+const SUITE_SECONDS: u64 = 1800;
 /// The folders in which projects usually keep their source.
 const SOURCE_FOLDERS: [&str; 9] =
     ["src", "lib", "app", "apps", "crates", "packages", "cmd", "internal", "pkg"];
@@ -66,4 +69,16 @@ fn suggest(context: &Context, project: &Project, setup: &mut gates_hook::Setup) 
     if !globs.is_empty() && context.console.confirm(&question) {
         setup.require = globs;
     }
+    let mut ledger = Ledger::builder("what holds for every change");
+    for (number, (title, check, expect)) in (1..).zip(project.suggestions()) {
+        if context.console.confirm(&format!("Should `{check}` run for every change?")) {
+            let mut gate = GateBuilder::new(format!("A{number}"), title).check(check);
+            if let Some((pattern, flags)) = expect.and_then(|regex| regex[1..].rsplit_once('/')) {
+                gate = gate.expect_regex(pattern, flags);
+            }
+            ledger = ledger.gate(gate.timeout_seconds(SUITE_SECONDS));
+        }
+    }
+    // With no gate, there is no ledger.
+    setup.standing = ledger.build().ok().map(|ledger| ledger.text().to_owned());
 }

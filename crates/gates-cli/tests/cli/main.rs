@@ -31,6 +31,8 @@ mod hook_sessions;
 mod inputs;
 mod install;
 #[cfg(unix)]
+mod large_pipelines;
+#[cfg(unix)]
 mod memory;
 #[cfg(unix)]
 mod pipeline;

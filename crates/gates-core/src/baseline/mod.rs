@@ -38,6 +38,25 @@ pub struct Baseline {
     pub bystanders: BTreeMap<String, Task>,
 }
 
+impl Baseline {
+    /// Marks in `facts` the gates of `ledger` that a reviewer has not seen met as they are now.
+    pub fn mark_new_gates(&self, path: &str, ledger: &Ledger, facts: &mut crate::Facts) {
+        let Some(task) = self.tasks.get(path).filter(|_| self.rigour != Rigour::Working) else {
+            return;
+        };
+        let was_done = |gate: &&crate::Gate| match &task.agreed {
+            Agreed::Absent => false,
+            Agreed::Unchanged => true,
+            Agreed::Was(then) => then.gate(&gate.id).is_some_and(|old| {
+                (old.ticked || !gate.ticked) && Outline::of(old) == Outline::of(gate)
+            }),
+        };
+        for gate in ledger.gates().iter().filter(|gate| !was_done(gate)) {
+            facts.gate_mut(path, &gate.id).is_new = true;
+        }
+    }
+}
+
 /// A ledger as it was when its task began.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -6,6 +6,7 @@ use gates_core::{Assessment, Gate, Reason, State};
 use gates_project::{LedgerFile, Selection};
 
 use super::Name;
+use crate::{Partition, PartitionBy};
 
 /// A live gate that is not manual.
 #[derive(Clone, Copy)]
@@ -49,7 +50,7 @@ pub(super) struct Grounds<'a> {
     /// Whether no earlier result counts.
     pub distrusts_all: bool,
     /// Which of how many partitions this run is.
-    pub partition: Option<(usize, usize)>,
+    pub partition: Option<Partition>,
     /// Whether a gate's latest run was in another folder or shell than this one would be.
     pub ran_elsewhere: &'a dyn Fn(Candidate<'_>) -> bool,
 }
@@ -120,13 +121,17 @@ pub(super) fn agenda<'s>(selection: &'s Selection, grounds: &Grounds<'_>) -> Age
     }
     parents.reverse();
 
+    let mut ledgers = HashMap::new();
     let commands = commands.into_iter().enumerate().map(|(place, one)| {
+        let count = ledgers.len();
+        let ledger = *ledgers.entry(&one.file.path).or_insert(count);
+        let is_elsewhere = grounds.partition.is_some_and(|Partition { part, parts, by }| {
+            (if by == PartitionBy::Ledger { ledger } else { place }) % parts + 1 != part
+        });
         // A leaf's pass covers only its own files, so the scope as a whole has it run again.
         let is_narrow = selection.is_whole() && one.file.is_leaf() && one.gate.inputs.is_none();
         let need = match reason_of(&one) {
-            _ if grounds.partition.is_some_and(|(part, parts)| place % parts + 1 != part) => {
-                Need::Elsewhere
-            }
+            _ if is_elsewhere => Need::Elsewhere,
             _ if distrusted.contains(&one.file.path) => Need::Absolute,
             _ if !one.is_asked => Need::None,
             _ if grounds.distrusts_all || is_narrow => Need::Absolute,

@@ -33,9 +33,9 @@ impl Job {
     }
 
     pub(super) fn judge(&self, run: Run) -> Finished {
-        let mut finished =
-            Finished::new(self.site.clone(), self.gate.judge(&run, &self.setting), run.output);
-        finished.circumstances = self.circumstances.clone();
+        let (outcome, tests) = (self.gate.judge(&run, &self.setting), run.test_count());
+        let mut finished = Finished::new(self.site.clone(), outcome, run.output);
+        (finished.circumstances, finished.tests) = (self.circumstances.clone(), tests);
         finished
     }
 }

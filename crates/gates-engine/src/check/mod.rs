@@ -15,7 +15,7 @@ use gates_project::{Query, Selection, Tracker};
 
 use self::job::Plan;
 use self::writer::Writer;
-use crate::{CiOptions, Engine, Error, Event, Observer};
+use crate::{CiOptions, Engine, Error, Event, Observer, Partition};
 
 /// Which gate is meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,11 +37,11 @@ struct Refusal {
 pub(crate) enum Mode {
     Local,
     /// Trusts no evidence, and writes nothing. Runs only the given partition, if there is one.
-    Pipeline(Option<(usize, usize)>),
+    Pipeline(Option<Partition>),
 }
 
 impl Mode {
-    fn partition(self) -> Option<(usize, usize)> {
+    fn partition(self) -> Option<Partition> {
         if let Self::Pipeline(partition) = self { partition } else { None }
     }
 }
@@ -158,7 +158,7 @@ impl<'s, 'a> Session<'s, 'a> {
         self.elsewhere
             .iter()
             .for_each(|Name { ledger, id }| facts.gate_mut(ledger, id).is_elsewhere = true);
-        facts.partition = self.mode.partition();
+        facts.partition = self.mode.partition().map(|share| (share.part, share.parts));
         facts.diagnostics.extend(self.diagnostics.iter().cloned());
         facts
     }

@@ -10,12 +10,9 @@ use crate::Error;
 use crate::consent::status_of;
 
 impl Session<'_, '_> {
-    /// Settles `parents`, a level of the tree at a time.
+    /// Settles `parents`, a level of the tree at a time. In a partition, each is judged by its
+    /// children in that partition.
     pub(super) fn settle_parents(&mut self, parents: &[Name]) -> Result<(), Error> {
-        if self.mode.partition().is_some() {
-            self.elsewhere.extend(parents.iter().cloned());
-            return Ok(());
-        }
         let mut waiting: Vec<&Name> = parents.iter().collect();
         while !waiting.is_empty() {
             let facts = self.facts();

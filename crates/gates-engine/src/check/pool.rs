@@ -202,6 +202,7 @@ impl Session<'_, '_> {
             Outcome::Fail(failure) => status_of(file, &job.gate, Reason::Failed)
                 .described(&job.gate.title, failure.cause.to_string()),
         };
+        self.observer.event(Event::Printed { gate: &status, output: &finished.output });
         let written = self.tracker.evidence_written(&job.path, &job.gate.id);
         status.history = self.tracker.record(&self.selection, file, &job.gate, finished);
         // No tick for a gate that cannot fail in a strict project, or whose failure elsewhere stands.

@@ -186,6 +186,7 @@ impl<'p> Tracker<'p> {
         facts.diagnostics.extend(diagnostics);
         facts.caveats.extend(comparison.caveats);
         (facts.changes, facts.notices) = (comparison.changes, comparison.notices);
+        selection.files().iter().for_each(|f| baseline.mark_new_gates(&f.path, &f.ledger, facts));
         facts.lists_changes = baseline.rigour != Rigour::Working;
         Ok(())
     }

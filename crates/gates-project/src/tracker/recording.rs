@@ -34,13 +34,15 @@ pub struct Finished {
     pub cannot_fail: Option<String>,
     /// How long it took, in milliseconds.
     pub millis: u64,
+    /// How many tests it executed and skipped.
+    pub tests: Option<gates_core::TestCount>,
 }
 
 impl Finished {
     /// A run of which nothing more is known.
     pub fn new(site: Site, outcome: Outcome, output: String) -> Self {
-        let circumstances = Circumstances::default();
-        Self { site, circumstances, outcome, output, inputs: None, cannot_fail: None, millis: 0 }
+        let (circumstances, inputs, cannot_fail, millis, tests) = Default::default();
+        Self { site, circumstances, outcome, output, inputs, cannot_fail, millis, tests }
     }
 }
 
@@ -123,7 +125,7 @@ impl Tracker<'_> {
         gate: &Gate,
         finished: Finished,
     ) -> History {
-        let Finished { site, circumstances, outcome, output, inputs, cannot_fail, millis } =
+        let Finished { site, circumstances, outcome, output, inputs, cannot_fail, millis, tests } =
             finished;
         let (cwd, inputs) = (self.project.root().join(&site.cwd), inputs.map(|inputs| inputs.0));
         let key = runs_key(&file.path, &gate.id);
@@ -152,6 +154,7 @@ impl Tracker<'_> {
             let mut runs: GateRuns = records.get(&key).unwrap_or_default();
             runs.push(gate, run.clone());
             (runs.history.cannot_fail, runs.history.millis) = (cannot_fail, Some(millis));
+            runs.history.tests = tests;
             runs.output = Some(match output.len() {
                 ..=INLINE_BYTES => Output::Inline(output),
                 _ => {

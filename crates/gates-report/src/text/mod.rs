@@ -136,7 +136,10 @@ impl Text {
         let why = match gate.reason {
             Reason::Verified => remarks(gate),
             Reason::Recorded => format!(" (recorded, not re-run){}", remarks(gate)),
-            Reason::Attested => " (attested)".to_owned(),
+            Reason::Attested => match gate.signer() {
+                Some(signer) => format!(" (attested by {})", clip(signer, 80)),
+                None => " (attested)".to_owned(),
+            },
             Reason::Abandoned => format!(" ({detail})"),
             reason if detail.is_empty() => format!(" ({reason})"),
             reason => format!(" ({reason}: {detail})"),
@@ -164,7 +167,7 @@ fn remarks(gate: &GateStatus) -> String {
 }
 
 /// The stems that more than one ledger has.
-fn twin_stems(assessment: &Assessment) -> HashSet<&str> {
+pub(crate) fn twin_stems(assessment: &Assessment) -> HashSet<&str> {
     let mut first: HashMap<&str, &str> = HashMap::new();
     let paths = assessment.gates.iter().map(|gate| gate.ledger.as_str());
     paths.filter(|path| first.entry(stem(path)).or_insert(path) != path).map(stem).collect()
