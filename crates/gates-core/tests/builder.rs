@@ -48,7 +48,8 @@ proptest! {
             prop_assert_eq!(first.check.as_deref(), Some(check.trim()));
             prop_assert_eq!(last.check.as_deref(), Some("make"));
             let expect = Expect::parse(first.expect.as_deref().unwrap()).unwrap();
-            prop_assert!(text.contains("\r\n") || expect.matches(&format!("x{text}x")).unwrap());
+            let output = format!("x{text}x");
+            prop_assert!(text.contains("\r\n") || expect.matches(&output).unwrap());
             prop_assert!(!expect.matches("zzz").unwrap());
         }
     }

@@ -1,13 +1,10 @@
 //! Writes out the skill, which is built into the library.
-//!
-//! A package holds only its own folder, so `skill/` here is a copy of the repository's, and a test
-//! keeps the two equal.
 
 use crate::{Action, Change, Error, Installer};
 
 macro_rules! files {
     ($($path:literal),* $(,)?) => {
-        &[$(($path, include_str!(concat!("../skill/", $path)))),*]
+        &[$(($path, include_str!(concat!(env!("SKILL_FOLDER"), $path)))),*]
     };
 }
 
@@ -73,15 +70,8 @@ mod tests {
     }
 
     #[test]
-    fn the_packaged_skill_is_the_repositorys() {
-        let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../skill");
-        if !original.exists() {
-            return;
-        }
-        let remedy = "run `cp -r skill crates/gates-hook/`, and list any new file in skill.rs";
-        assert_eq!(count_files(&original), FILES.len(), "{remedy}");
-        for (name, text) in FILES {
-            assert!(fs::read_to_string(original.join(name)).unwrap() == *text, "{name}: {remedy}");
-        }
+    fn every_file_of_the_skill_is_built_in() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(env!("SKILL_FOLDER"));
+        assert_eq!(count_files(&folder), FILES.len(), "list the new file in skill.rs");
     }
 }

@@ -11,6 +11,7 @@ permissions:
 env:
   # Spelled out, since a fork's pull request sees no repository variable.
   GATES_SOURCE: @SOURCE@
+  GATES_VERSION: @VERSION@
   PROJECT_ROOT: @ROOT@
 jobs:
   gates:
@@ -44,7 +45,20 @@ jobs:
             -f owner="${GITHUB_REPOSITORY%/*}" -f name="${GITHUB_REPOSITORY#*/}")
           echo "reviewer=$reviewer" >> "$GITHUB_OUTPUT"
       - name: Install gates
-        run: cargo +stable install --locked --git "${GATES_SOURCE:?set it in this workflow}" gates-cli
+        run: |
+          archive=gates-$GATES_VERSION-$(uname -m)-unknown-linux-gnu
+          release=${GATES_SOURCE:?set it in this file}/releases/download/$GATES_VERSION
+          folder=$(mktemp -d)
+          if curl -fsSL --retry 3 -o "$folder/$archive.tar.gz" "$release/$archive.tar.gz"; then
+            curl -fsSL --retry 3 -o "$folder/SHA256SUMS" "$release/SHA256SUMS"
+            (cd "$folder" && grep " $archive.tar.gz$" SHA256SUMS | sha256sum --check)
+            mkdir "$folder/bin"
+            tar -xzf "$folder/$archive.tar.gz" -C "$folder/bin" --strip-components 1
+          else
+            echo "$GATES_SOURCE has no release $GATES_VERSION for this machine, so it is built"
+            cargo +stable install --locked --root "$folder" --git "$GATES_SOURCE" gates-cli
+          fi
+          echo "$folder/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0

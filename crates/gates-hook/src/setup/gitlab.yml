@@ -1,7 +1,7 @@
 # Verifies each merge request's ledgers from scratch. This runs the merge request's own commands,
 # so give it no secret that its author may not have.
 gates:
-  # The image needs cargo, and whatever the checks need.
+  # The image needs git, curl and whatever the checks need; cargo only if there is no release.
   image: rust:latest
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
@@ -9,6 +9,7 @@ gates:
     GIT_DEPTH: "0"
     # Spelled out, since a fork's pipeline sees none of this project's variables.
     GATES_SOURCE: @SOURCE@
+    GATES_VERSION: @VERSION@
     PROJECT_ROOT: @ROOT@
   script:
     # GitLab shows approvals only to a token. Store one with the read_api scope as the masked
@@ -24,7 +25,20 @@ gates:
           '[.approved_by[].user | select(.id != $author) | .username][0] // ""')
       fi
       unset GATES_REVIEW_TOKEN
-    - cargo install --locked --git "${GATES_SOURCE:?set it in this job}" gates-cli
+    - |
+      archive=gates-$GATES_VERSION-$(uname -m)-unknown-linux-gnu
+      release=${GATES_SOURCE:?set it in this file}/releases/download/$GATES_VERSION
+      folder=$(mktemp -d)
+      if curl -fsSL --retry 3 -o "$folder/$archive.tar.gz" "$release/$archive.tar.gz"; then
+        curl -fsSL --retry 3 -o "$folder/SHA256SUMS" "$release/SHA256SUMS"
+        (cd "$folder" && grep " $archive.tar.gz$" SHA256SUMS | sha256sum --check)
+        mkdir "$folder/bin"
+        tar -xzf "$folder/$archive.tar.gz" -C "$folder/bin" --strip-components 1
+      else
+        echo "$GATES_SOURCE has no release $GATES_VERSION for this machine, so it is built"
+        cargo install --locked --root "$folder" --git "$GATES_SOURCE" gates-cli
+      fi
+      export PATH="$folder/bin:$PATH"
     # A pipeline for merged results holds the target branch's tip, so that is its base.
     - >-
       gates ci --approve --root "$PROJECT_ROOT"

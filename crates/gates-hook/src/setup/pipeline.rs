@@ -61,7 +61,8 @@ impl Installer<'_> {
         };
         let text = template
             .replace("@ROOT@", &quoted(if inside.is_empty() { "." } else { &inside }))
-            .replace("@SOURCE@", &quoted(&pipeline.source));
+            .replace("@VERSION@", concat!("v", env!("CARGO_PKG_VERSION")))
+            .replace("@SOURCE@", &quoted(pipeline.source.trim_end_matches(".git")));
         let job = self.create(top.join(path), &text)?;
         let lacks_source = job.edit.after.iter().any(|text| text.contains(r#"GATES_SOURCE: """#));
         let advice = match job.is_new() {
