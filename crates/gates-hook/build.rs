@@ -2,7 +2,8 @@
 //! themselves. Where git makes no links, as on Windows, the repository's folder is read directly.
 
 fn main() {
-    let folder = if std::path::Path::new("skill").is_dir() { "../skill/" } else { "../../../skill/" };
+    let folder =
+        if std::path::Path::new("skill").is_dir() { "../skill/" } else { "../../../skill/" };
     println!("cargo::rustc-env=SKILL_FOLDER={folder}");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -31,7 +31,7 @@ pub struct GateBuilder {
 }
 
 impl GateBuilder {
-    /// An open gate. The title is put on one line.
+    /// An open gate. The title is put on one line, and loses any marks that would read as an attribute.
     pub fn new(id: impl Into<String>, title: &str) -> Self {
         Self { id: id.into(), title: one_line(title).trim().to_owned(), values: Vec::new() }
     }
@@ -96,10 +96,13 @@ impl GateBuilder {
 
     fn text(&self) -> Result<String, BuildError> {
         let unwritable = |field: Field| BuildError::Unwritable { id: self.id.clone(), field };
-        let mut text = format!("- [ ] {}: {}\n", self.id, self.title);
-        if !matches!(Ledger::parse(&text).gates(), [gate] if gate.id == self.id) {
-            return Err(unwritable(Field::Title));
-        }
+        let titles = [self.title.clone(), self.title.replace([':', '[', ']', '<', '>'], " ")];
+        let mut heads = titles.iter().map(|title| format!("- [ ] {}: {title}\n", self.id));
+        let is_read = |head: &String| {
+            let alone = Ledger::parse(head);
+            alone.is_valid() && matches!(alone.gates(), [gate] if gate.id == self.id)
+        };
+        let mut text = heads.find(is_read).ok_or_else(|| unwritable(Field::Title))?;
         for (field, value) in &self.values {
             text += &spelled(*field, value).ok_or_else(|| unwritable(*field))?;
         }
