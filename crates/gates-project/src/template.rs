@@ -25,7 +25,8 @@ impl Project {
         for (number, (title, check, expect)) in
             (1..).zip([PLACEHOLDER].into_iter().chain(self.suggestions()))
         {
-            text += &format!("\n- [ ] G{number}: {title}\n  CHECK: {check}\n");
+            // Without the blank line, Prettier would indent the attributes as part of the title.
+            text += &format!("\n- [ ] G{number}: {title}\n\n  CHECK: {check}\n");
             text.extend(expect.map(|expect| format!("  EXPECT: {expect}\n")));
             text += "  EVIDENCE: pending\n";
         }

@@ -91,8 +91,10 @@ impl Digest {
             section("Errors", markdown::findings(assessment, true)),
             section("Not met", gates(&|gate| gate.state.is_open())),
             section("Needs a person", gates(&|gate| gate.state.is_handoff())),
-            section("Caveats", caveats.map(markdown::caveat).collect()),
-            section("Changed since the base", changes.map(markdown::change).collect()),
+            section(
+                "Caveats and changes",
+                changes.map(markdown::change).chain(caveats.map(markdown::caveat)).collect(),
+            ),
             section(own, gates(&|gate| is_met(gate) && is_own(gate))),
             section("Notes", notices.map(markdown::notice).collect()),
             Section { unfolded: 0, ..section("Warnings", markdown::findings(assessment, false)) },
