@@ -26,6 +26,8 @@ pub struct Commands {
     pub no_amend: bool,
     /// What one amendment of all the weakened tests would name.
     weakened_tests: Vec<String>,
+    /// The folders of the projects, each with its final `/`, where paths start from above them.
+    pub projects: Vec<String>,
 }
 
 impl Commands {
@@ -42,7 +44,10 @@ impl Commands {
     /// The same, where one command accounts for all the weakened tests among `gates`.
     #[must_use]
     pub fn for_all<'a>(&self, gates: impl IntoIterator<Item = &'a GateStatus>) -> Self {
-        let weakened = gates.into_iter().filter(|gate| gate.reason == Reason::TestsWeakened);
+        // Several projects need a command each.
+        let weakened = gates
+            .into_iter()
+            .filter(|gate| gate.reason == Reason::TestsWeakened && self.projects.is_empty());
         let mut paths: BTreeSet<&str> = weakened.map(|gate| gate.id.as_str()).collect();
         while paths.len() > MOST_FILES && paths.iter().any(|path| path.contains('/')) {
             let deepest = paths.iter().map(|path| path.matches('/').count()).max();
@@ -105,6 +110,16 @@ impl Commands {
 
     /// What to do about a gate that is not met, if there is anything.
     pub fn next(&self, gate: &GateStatus) -> Option<String> {
+        let folders = self.projects.iter().filter(|folder| gate.ledger.starts_with(*folder));
+        let own = folders.max_by_key(|folder| folder.len()).filter(|folder| !folder.is_empty());
+        let is_rerun = !matches!(gate.state, State::Weakened) && gate.kind == Kind::Check;
+        if let Some(folder) = own.filter(|_| !is_rerun || gate.reason == Reason::CannotFail) {
+            let above = self.root.as_ref().map(|root| format!("{root}/")).unwrap_or_default();
+            let root = Some(above + folder.trim_end_matches('/'));
+            let mut gate = gate.clone();
+            gate.ledger.drain(..folder.len());
+            return Self { root, projects: Vec::new(), ..self.clone() }.next(&gate);
+        }
         let attest =
             || format!("{} --evidence \"<what was seen>\"", self.spell("attest", &[target(gate)]));
         Some(match (gate.reason, gate.kind) {

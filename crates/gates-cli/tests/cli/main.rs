@@ -31,6 +31,8 @@ mod hook_sessions;
 mod inputs;
 mod install;
 #[cfg(unix)]
+mod large_pipelines;
+#[cfg(unix)]
 mod memory;
 #[cfg(unix)]
 mod pipeline;
@@ -54,6 +56,8 @@ mod sandbox;
 #[cfg(unix)]
 mod schema;
 mod scope;
+#[cfg(unix)]
+mod setup;
 #[cfg(unix)]
 mod sharing;
 mod skill;
