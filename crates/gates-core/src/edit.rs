@@ -4,7 +4,10 @@ use crate::encoding::Splice;
 use crate::gate::Placed;
 use crate::parse::lines::{leading_space, line_end};
 use crate::text::{one_line, strip_colour};
-use crate::{Evidence, Field, Gate, Ledger, Outcome};
+use crate::{Amendment, Evidence, Field, Gate, Ledger, Outcome};
+
+/// What comes between a sign-off's evidence and the name of who gave it.
+pub(crate) const SIGNED: &str = " (signed off by ";
 
 /// Why an edit was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -143,6 +146,15 @@ impl<'a> Editor<'a> {
 
     /// Meets a manual gate with a person's `evidence`, which goes on one line.
     pub fn attest(&mut self, id: &str, evidence: &str) -> Result<(), EditError> {
+        self.vouch(id, evidence, "")
+    }
+
+    /// As [`attest`](Self::attest), and records who did.
+    pub fn sign_off(&mut self, id: &str, evidence: &str, signer: &str) -> Result<(), EditError> {
+        self.vouch(id, evidence, &format!("{SIGNED}{})", one_line(signer)))
+    }
+
+    fn vouch(&mut self, id: &str, evidence: &str, signature: &str) -> Result<(), EditError> {
         let gate = self.open_gate(id)?;
         let evidence = one_line(evidence);
         if !gate.is_manual() {
@@ -151,6 +163,7 @@ impl<'a> Editor<'a> {
         if !matches!(Evidence::read(evidence.trim_matches(['`', ' '])), Evidence::Prose(_)) {
             return Err(EditError::NotEvidence);
         }
+        let evidence = evidence + signature;
         self.tick(gate, true);
         if gate.evidence.as_ref() != Some(&evidence) {
             self.set_evidence(gate, &evidence);
@@ -181,6 +194,14 @@ impl<'a> Editor<'a> {
             named.extend([" -> ", &one_line(replacement)]);
         }
         self.append(Field::Amend, &named, reason)
+    }
+
+    /// Accounts for the file at `path`, for as long as it has this [`seal`](Amendment::seal_of).
+    pub fn amend_file(&mut self, path: &str, seal: &str, reason: &str) -> Result<(), EditError> {
+        if !crate::text::is_a_reason(&one_line(reason)) {
+            return Err(EditError::NoReason);
+        }
+        self.amend(path, None, &Amendment::sealed(reason, seal))
     }
 
     /// The edited ledger.
@@ -230,7 +251,8 @@ impl<'a> Editor<'a> {
 
     fn append(&mut self, field: Field, subject: &str, reason: &str) -> Result<(), EditError> {
         let reason = one_line(reason);
-        if !self.ledger.is_valid() {
+        // A ledger's first line may be an amendment.
+        if !self.ledger.is_valid() && (field != Field::Amend || !self.ledger.is_prose()) {
             return Err(EditError::Invalid);
         }
         if !crate::text::is_a_reason(&reason) {

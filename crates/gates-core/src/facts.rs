@@ -41,6 +41,8 @@ pub struct GateFacts {
     pub history: History,
     /// Another partition runs it, so it has no place in this one's assessment.
     pub is_elsewhere: bool,
+    /// The change under review adds it, redefines it or takes it up.
+    pub is_new: bool,
 }
 
 /// Everything beside the ledgers that bears on a verdict. With no facts, the text alone decides.
@@ -66,6 +68,8 @@ pub struct Facts {
     pub findings: Vec<Finding>,
     /// Which of how many partitions is being assessed, if only one is.
     pub partition: Option<(usize, usize)>,
+    /// Whether having no gate would be as it should be.
+    pub may_be_empty: bool,
 }
 
 impl Facts {

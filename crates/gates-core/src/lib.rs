@@ -28,11 +28,13 @@
 //! # Ok::<(), gates_core::EditError>(())
 //! ```
 
+mod amendment;
 mod assess;
 mod assessment;
 mod attestation;
 pub mod baseline;
 mod breaks;
+mod builder;
 mod by_products;
 mod canonical;
 mod caveat;
@@ -46,21 +48,25 @@ mod expect;
 mod facts;
 mod gate;
 mod glob;
+mod joining;
 mod judge;
 mod ledger;
 mod lineage;
 mod mask;
 mod mentions;
 mod parse;
+mod policy;
 mod run;
 mod runners;
 mod state;
 pub mod text;
 
+pub use amendment::Amendment;
 pub use assess::assess;
 pub use assessment::{Assessment, GateStatus, History, Kind, Notice, NoticeKind, stem};
 pub use attestation::{Citation, Pointers};
 pub use breaks::{Break, BreakKind, BreakResult};
+pub use builder::{BuildError, GateBuilder, LedgerBuilder};
 pub use by_products::{ByProducts, Content, Round, Write};
 pub use caveat::{Caveat, CaveatKind};
 pub use compare::{Change, ChangeKind, Comparison, Past, Rewrite, compare};
@@ -72,10 +78,11 @@ pub use facts::{Facts, GateFacts, LastRun};
 pub use gate::{Allow, Definition, Field, Gate};
 pub use glob::{Glob, GlobError, GlobList, is_within};
 pub use judge::{Cause, Failure, Outcome, Pass, Setting};
-pub use ledger::{Amendment, Ledger};
+pub use ledger::Ledger;
 pub use lineage::{Lineage, Outline};
 pub use mask::Mask;
 pub use mentions::Mentions;
-pub use run::{Ending, Run};
+pub use policy::Policy;
+pub use run::{Ending, Run, TestCount};
 pub use runners::{TestResult, TestStatus, TestSummary, test_results, test_summaries};
 pub use state::{Proof, Reason, State, Verdict};

@@ -25,10 +25,16 @@ impl Project {
         for (number, (title, check, expect)) in
             (1..).zip([PLACEHOLDER].into_iter().chain(self.suggestions()))
         {
-            text += &format!("\n- [ ] G{number}: {title}\n  CHECK: {check}\n");
+            // Without the blank line, Prettier would indent the attributes as part of the title.
+            text += &format!("\n- [ ] G{number}: {title}\n\n  CHECK: {check}\n");
             text.extend(expect.map(|expect| format!("  EXPECT: {expect}\n")));
             text += "  EVIDENCE: pending\n";
         }
+        self.create(path, &text)
+    }
+
+    /// Writes a new ledger at the root-relative `path`. An existing file is never overwritten.
+    pub fn create(&self, path: &str, text: &str) -> Result<(), Error> {
         if self.root().join(path).symlink_metadata().is_ok() {
             return Err(Error::Exists(path.to_owned()));
         }
@@ -43,7 +49,8 @@ impl Project {
         }
     }
 
-    fn suggestions(&self) -> Vec<Suggestion> {
+    /// The title, CHECK and EXPECT of a gate for each test suite that the project seems to have.
+    pub fn suggestions(&self) -> Vec<Suggestion> {
         let has = |name: &str| self.root().join(name).exists();
         let python = [
             "pyproject.toml",

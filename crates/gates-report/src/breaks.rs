@@ -43,7 +43,7 @@ pub(crate) fn not_tried(breaks: &[Break]) -> Option<String> {
 }
 
 /// A Markdown section on `breaks`, with a diff for each that went unnoticed.
-pub fn breaks_markdown(breaks: &[Break]) -> String {
+pub(crate) fn markdown(breaks: &[Break]) -> String {
     let mut out =
         format!("\n### Whether the gates notice the change\n\nBreaks: {}.\n", tally(breaks));
     let unnoticed: Vec<_> = with_result(breaks, BreakResult::Unnoticed).collect();

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: every speed goal, as a ratio of two times from the same run.
 
 mod lab;
+mod prove;
 mod scale;
 
 use std::path::PathBuf;
@@ -44,7 +45,7 @@ impl Bench {
         let peer = peer.transpose()?;
         let mut run =
             Run { lab: Lab::new(crate::workspace::build(true)?)?, peer, missed: Vec::new() };
-        let groups: [(&str, Group); 10] = [
+        let groups: [(&str, Group); 11] = [
             ("status", Run::status),
             ("check", Run::check),
             ("inputs", Run::inputs),
@@ -52,6 +53,7 @@ impl Bench {
             ("globs", Run::globs),
             ("suite", Run::suite),
             ("plan", Run::plan),
+            ("prove", Run::prove),
             ("hook", Run::hook),
             ("lint", Run::lint),
             ("audit", Run::audit),

@@ -12,7 +12,7 @@ const RESTORE: &str = "git checkout -q . && git clean -qxdff && rm -rf \"$HOME\"
 
 impl Run {
     /// A project of `count` files, in folders `src/d0`, `src/d1`… that hold a hundred each.
-    fn tree(&self, name: &str, count: usize, ledger: String) -> Result<PathBuf> {
+    pub(super) fn tree(&self, name: &str, count: usize, ledger: String) -> Result<PathBuf> {
         let files = (0..count)
             .map(|n| (format!("src/d{}/p{}/f{n}.txt", n / 100, n / 25), format!("file {n}\n")));
         let others = [

@@ -29,14 +29,14 @@ fn python(check: &str) -> Sandbox {
             "from price import *\n\ndef test_half():\n    assert half(3) == 1.5\n",
         ),
         ("tests/test_label.py", "from price import *\n\ndef test_label():\n    assert label(3)\n"),
-        ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = '-q'\n"),
+        ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = '.'\naddopts = '-q'\n"),
     ];
     project(&files, check)
 }
 
 #[test]
 fn pytest_notices_the_tested_hunk_and_not_the_other() {
-    let sandbox = python("python3 -m pytest");
+    let sandbox = python("pytest");
     // Of the same length, which Python's cache would take for the same file.
     sandbox.replace("price.py", "n // 2", "n / 2.");
     sandbox.replace("price.py", "str(n)", "hex(n)");
@@ -52,7 +52,7 @@ fn pytest_notices_the_tested_hunk_and_not_the_other() {
 
 #[test]
 fn narrowed_settings_are_not_taken_for_the_work() {
-    let sandbox = python("python3 -m pytest");
+    let sandbox = python("pytest");
     sandbox.gates("check --approve").exits(1);
     sandbox.replace("pyproject.toml", "-q", "-q --ignore=tests/test_price.py");
     sandbox.gates("check");
@@ -141,4 +141,16 @@ fn each_break_starts_from_a_clean_copy_and_a_moved_file_has_none() {
     sandbox.sh("echo ls >> a.sh && echo id >> b.sh && mv lib/c.sh d.sh");
     let ran = sandbox.gates("prove --changes --approve --json").exits(1);
     assert_eq!(breaks(&ran), ["a.sh:2 undone unnoticed", "b.sh:2 undone unnoticed"]);
+}
+
+#[test]
+fn a_pipeline_reports_what_went_unnoticed_and_keeps_its_verdict() {
+    let sandbox = script(&gate("G1", "sh app.sh"));
+    sandbox.write("app.sh", "echo '```'\n");
+    sandbox
+        .gates("ci --approve --base main --prove --markdown ../summary.md")
+        .exits(0)
+        .says("ALL MET");
+    let summary = sandbox.read("../summary.md");
+    assert!(summary.contains("````diff\n@@ app.sh:1: every gate passes"), "{summary}");
 }

@@ -94,13 +94,10 @@ impl Engine<'_> {
         let base = match &options.base {
             Some(base) => git.merge_base(base)?,
             None => {
-                let ledgers: HashSet<_> = selection.gates().map(|(file, _)| &file.path).collect();
-                let starts = ledgers
-                    .into_iter()
-                    .filter_map(|path| git.commit(&tracker.first_seen_at(&selection, path)?).ok());
-                let oldest =
-                    ["merge-base", "--octopus", "HEAD"].map(String::from).into_iter().chain(starts);
-                git.text(&oldest.collect::<Vec<_>>())?
+                let start = tracker.examine(&selection)?.base;
+                start
+                    .and_then(|start| git.commit(&start).ok())
+                    .map_or_else(|| git.commit("HEAD"), Ok)?
             }
         };
         let candidates = self.consent_to_all(&selection, observer)?;

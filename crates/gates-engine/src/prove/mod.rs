@@ -16,7 +16,7 @@ use std::time::Duration;
 use gates_core::text::list;
 use gates_core::{Assessment, Diagnostic, Ending, Gate, GateStatus, Outcome, Proof, Reason, Run};
 use gates_exec::Approved;
-use gates_project::{LedgerFile, Query, Selection};
+use gates_project::{LedgerFile, Query, Selection, files};
 
 pub use self::changes::Breaks;
 use self::scratch::Scratch;
@@ -182,7 +182,9 @@ impl Engine<'_> {
 
     /// What tells tests from source.
     fn test_layout(&self) -> Result<gates_integrity::Options, Error> {
-        Ok(gates_integrity::Options::default())
+        let (root, git) = (self.project.root(), self.project.git());
+        let prefix = git.and_then(|git| root.strip_prefix(git.top()).ok()).map(files::slashed);
+        Ok(self.project.config().integrity_options(&prefix.unwrap_or_default())?)
     }
 
     fn try_gate(

@@ -5,16 +5,18 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use gates_core::text::sha256_hex;
-use gates_core::{Gate, GlobList, History, Outcome, Proof, Round};
+use gates_core::{Gate, GlobList, History, Outcome, Proof, Round, TestStatus, test_results};
 
 use super::Tracker;
 use crate::inputs::{Choice, Disturbance, Print, ledgers};
+use crate::observe::Since;
 use crate::records::{GateRuns, Output, runs_key};
 use crate::tree::nanos_since_epoch;
 use crate::{Circumstances, Error, Fingerprint, LedgerFile, RunRecord, Selection, Site};
 
 /// Output up to this size goes in the journal, which spares a file.
 const INLINE_BYTES: usize = 400;
+const MOST_FAILED_TESTS: usize = 500;
 
 /// A run that has just ended, ready to be recorded.
 #[derive(Clone, Debug)]
@@ -34,13 +36,15 @@ pub struct Finished {
     pub cannot_fail: Option<String>,
     /// How long it took, in milliseconds.
     pub millis: u64,
+    /// How many tests it executed and skipped.
+    pub tests: Option<gates_core::TestCount>,
 }
 
 impl Finished {
     /// A run of which nothing more is known.
     pub fn new(site: Site, outcome: Outcome, output: String) -> Self {
-        let circumstances = Circumstances::default();
-        Self { site, circumstances, outcome, output, inputs: None, cannot_fail: None, millis: 0 }
+        let (circumstances, inputs, cannot_fail, millis, tests) = Default::default();
+        Self { site, circumstances, outcome, output, inputs, cannot_fail, millis, tests }
     }
 }
 
@@ -123,7 +127,7 @@ impl Tracker<'_> {
         gate: &Gate,
         finished: Finished,
     ) -> History {
-        let Finished { site, circumstances, outcome, output, inputs, cannot_fail, millis } =
+        let Finished { site, circumstances, outcome, output, inputs, cannot_fail, millis, tests } =
             finished;
         let (cwd, inputs) = (self.project.root().join(&site.cwd), inputs.map(|inputs| inputs.0));
         let key = runs_key(&file.path, &gate.id);
@@ -145,6 +149,12 @@ impl Tracker<'_> {
             disturbed: Vec::new(),
             rewrote: Vec::new(),
         };
+        if !run.passed() && run.was_tried() && matches!(self.since, Since::Memory) {
+            let failed =
+                test_results(&output).into_iter().filter(|test| test.status == TestStatus::Failed);
+            let names = failed.take(MOST_FAILED_TESTS).map(|test| test.name).collect();
+            self.failed.insert((file.path.clone(), gate.id.clone()), names);
+        }
         let history = self.records.update(|records| {
             if let Some(inputs) = inputs.as_ref().filter(|_| run.passed()) {
                 records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
@@ -152,6 +162,7 @@ impl Tracker<'_> {
             let mut runs: GateRuns = records.get(&key).unwrap_or_default();
             runs.push(gate, run.clone());
             (runs.history.cannot_fail, runs.history.millis) = (cannot_fail, Some(millis));
+            runs.history.tests = tests;
             runs.output = Some(match output.len() {
                 ..=INLINE_BYTES => Output::Inline(output),
                 _ => {
@@ -287,10 +298,7 @@ impl Tracker<'_> {
 
     /// Everything that the latest run of the gate with this id printed.
     pub fn output(&self, ledger: &str, id: &str) -> Option<String> {
-        match self.records.get::<GateRuns>(&runs_key(ledger, id))?.output? {
-            Output::Inline(text) => Some(text),
-            Output::Blob(digest) => String::from_utf8(self.records.blob(&digest)?).ok(),
-        }
+        self.runs(ledger, id).output(&self.records)
     }
 
     fn change_runs<'a>(
