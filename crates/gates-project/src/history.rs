@@ -4,8 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gates_core::Ledger;
 use gates_core::baseline::SETTINGS;
+use gates_core::{GlobList, Ledger};
 use serde::{Deserialize, Serialize};
 
 use crate::observe::Memory;
@@ -19,15 +19,6 @@ pub(crate) struct Merged {
     standing: Option<Vec<String>>,
     /// By unit: a mark of its files, if it has nothing open.
     units: BTreeMap<String, Option<u64>>,
-}
-
-/// What a selection knows of history, by unit.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Past {
-    /// What was history where the change began.
-    pub ended: BTreeSet<String>,
-    /// What still is, and so has been left out.
-    pub left_out: BTreeSet<String>,
 }
 
 /// The scope's folder, or the path itself if it is in none.
@@ -46,6 +37,21 @@ fn mark_of(path: &str, mut bytes: Vec<u8>) -> u64 {
         bytes.retain(|&byte| byte != b'\r');
     }
     mark((path, bytes))
+}
+
+impl Merged {
+    /// The units that are over, less those that hold one of `ledgers` that stands.
+    pub(crate) fn ended(&self, now: &Config, ledgers: &[String]) -> BTreeSet<String> {
+        let Some((then, now)) = self.standing.as_ref().zip(now.policy.standing.as_ref()) else {
+            return BTreeSet::new();
+        };
+        let globs = [then, now].map(|globs| GlobList::new(globs).unwrap_or_default());
+        let standing = ledgers.iter().filter(|path| globs.iter().any(|globs| globs.matches(path)));
+        let standing: BTreeSet<String> = standing.map(|path| unit_of(path)).collect();
+        let ended =
+            self.units.iter().filter(|(unit, mark)| mark.is_some() && !standing.contains(*unit));
+        ended.map(|(unit, _)| unit.clone()).collect()
+    }
 }
 
 impl Tree<'_> {
@@ -99,8 +105,8 @@ impl Project {
         };
         let merged = fork.map(|fork| tree.merged(&fork)).transpose()?.unwrap_or_default();
         let paths = self.ledger_paths(None)?;
-        let mut past = self.past(&merged, &paths);
-        let is_history = |path: &String| past.left_out.contains(&unit_of(path));
+        let mut units = self.history(&merged, &paths);
+        let is_history = |path: &String| units.contains(&unit_of(path));
         let (history, present): (Vec<String>, Vec<String>) =
             paths.into_iter().partition(is_history);
         let mut selection = self.load(present, None);
@@ -109,27 +115,15 @@ impl Project {
             for path in history.iter().filter(|path| current.contains(&unit_of(path))) {
                 selection.add(self.read(path)?, Pick::All);
             }
-            past.left_out.retain(|unit| !current.contains(unit));
+            units.retain(|unit| !current.contains(unit));
         }
-        selection.past = past;
+        selection.history = units;
         Ok(selection)
     }
 
-    fn past(&self, merged: &Merged, ledgers: &[String]) -> Past {
-        let Some(then) = &merged.standing else { return Past::default() };
-        let globs = [then, self.config().policy.standing.as_ref().unwrap_or(then)];
-        let globs = globs.map(|globs| gates_core::GlobList::new(globs).unwrap_or_default());
-        let stands = |path: &&String| globs.iter().any(|globs| globs.matches(path));
-        let standing: BTreeSet<String> = ledgers
-            .iter()
-            .chain(merged.units.keys())
-            .filter(stands)
-            .map(|path| unit_of(path))
-            .collect();
-        let ended =
-            merged.units.iter().filter(|(unit, mark)| mark.is_some() && !standing.contains(*unit));
-        let ended: BTreeSet<String> = ended.map(|(unit, _)| unit.clone()).collect();
-
+    /// The units that are history.
+    fn history(&self, merged: &Merged, ledgers: &[String]) -> BTreeSet<String> {
+        let ended = merged.ended(self.config(), ledgers);
         let scopes = ended.iter().filter(|unit| !layout::is_ledger_place(unit));
         let plans =
             scopes.flat_map(|folder| layout::PLAN_FILES.map(|name| format!("{folder}/{name}")));
@@ -147,7 +141,7 @@ impl Project {
         marks.retain(|unit, mark| {
             ended.contains(unit) && merged.units.get(unit) == Some(&Some(*mark))
         });
-        Past { left_out: marks.into_keys().collect(), ended }
+        marks.into_keys().collect()
     }
 }
 

@@ -1,10 +1,10 @@
 //! The ledgers that one command is about.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use gates_core::{Assessment, Diagnostic, Facts, Gate, Kind, Ledger, assess};
 
-use crate::history::{Past, unit_of};
+use crate::history::unit_of;
 use crate::{Error, LedgerFile, Project, Scope};
 
 /// Which ledgers would be in a selection if they existed.
@@ -31,7 +31,8 @@ pub struct Selection {
     by_path: HashMap<String, usize>,
     unreadable: Vec<Diagnostic>,
     extent: Extent,
-    pub(crate) past: Past,
+    /// The units that have been left out as history.
+    pub(crate) history: BTreeSet<String>,
 }
 
 impl Selection {
@@ -42,7 +43,7 @@ impl Selection {
             by_path: HashMap::new(),
             unreadable: Vec::new(),
             extent,
-            past: Past::default(),
+            history: BTreeSet::new(),
         }
     }
 
@@ -84,7 +85,7 @@ impl Selection {
     pub fn covers(&self, path: &str) -> bool {
         match (self.pick(path), &self.extent) {
             (Some(pick), _) => *pick == Pick::All,
-            (None, Extent::Everything) => !self.past.left_out.contains(&unit_of(path)),
+            (None, Extent::Everything) => !self.history.contains(&unit_of(path)),
             (None, Extent::Scope(id)) => Scope::holding(path).is_some_and(|scope| scope.id == *id),
             (None, Extent::Named) => false,
         }
@@ -100,14 +101,9 @@ impl Selection {
         self.extent == Extent::Everything
     }
 
-    /// Whether the ledger at `path` was history where the change began.
-    pub(crate) fn had_ended(&self, path: &str) -> bool {
-        self.past.ended.contains(&unit_of(path))
-    }
-
     /// Whether it has good reason to hold no gate: history, or a ledger of amendments alone.
     pub(crate) fn may_be_empty(&self) -> bool {
-        !self.past.left_out.is_empty() || self.asked().any(|file| file.ledger.gates().is_empty())
+        !self.history.is_empty() || self.asked().any(|file| file.ledger.gates().is_empty())
     }
 
     /// What keeps any of these ledgers from being read.

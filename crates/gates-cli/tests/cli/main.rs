@@ -31,6 +31,8 @@ mod hook_sessions;
 mod inputs;
 mod install;
 #[cfg(unix)]
+mod integrity;
+#[cfg(unix)]
 mod large_pipelines;
 #[cfg(unix)]
 mod memory;
@@ -40,6 +42,8 @@ mod pipeline;
 mod plan;
 #[cfg(unix)]
 mod plan_accept;
+#[cfg(unix)]
+mod policy;
 #[cfg(unix)]
 mod prove;
 #[cfg(unix)]

@@ -2,7 +2,7 @@ use crate::lines::LineChange;
 use crate::path::is_check_script;
 use crate::rule::{Example, Hit, Rule};
 use crate::runs::Recovery;
-use crate::settings::SettingsChange;
+use crate::settings::{Format, SettingsChange};
 use crate::survey::{Spot, Survey};
 use crate::syntax::Site;
 use crate::{Caveat, Level, PathKind};
@@ -34,12 +34,9 @@ fn check(survey: &Survey<'_>) -> Vec<Hit> {
         ..hit(Level::Weakened, "this test was altered").between(Some(alteration.old), None)
     });
     // Whatever source has changed is a check script.
-    let scripts: Vec<_> = survey
-        .source
-        .extents
-        .keys()
-        .map(|file| survey.files[*file].line_change(*file, None))
-        .collect();
+    let in_shell = survey.settings.iter().filter(|change| change.format == Format::Script);
+    let scripts = survey.source.extents.keys().copied().chain(in_shell.map(|change| change.file));
+    let scripts: Vec<_> = scripts.map(|file| survey.files[file].line_change(file, None)).collect();
     let unparsed =
         survey.by_lines.iter().chain(&scripts).filter_map(|change| edited_lines(survey, change));
     let settings = survey.settings.iter().filter_map(|change| edited_selection(survey, change));

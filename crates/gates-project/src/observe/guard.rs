@@ -6,6 +6,7 @@ use gates_core::baseline::{Guard, GuardedFile, Protected, Seen, Task, Touch};
 use gates_core::{Diagnostic, Glob, GlobList, Ledger};
 
 use super::{Footing, Observer, Since};
+use crate::history::unit_of;
 use crate::{Error, layout};
 
 type Touches = BTreeMap<String, Touch>;
@@ -17,8 +18,7 @@ impl Observer<'_, '_> {
         let is_review = matches!(self.since, Since::Commit { .. });
         let agreed = task
             .agreed(now)
-            .filter(|_| is_review || now.is_none_or(|now| task.agreed.goes_on_in(now)))
-            .filter(|_| now.is_some() || !self.selection.had_ended(path));
+            .filter(|_| is_review || now.is_none_or(|now| task.agreed.goes_on_in(now)));
         let (agreed, present) = (
             agreed.map_or([].as_slice(), Ledger::protect),
             now.map_or([].as_slice(), Ledger::protect),
@@ -27,6 +27,9 @@ impl Observer<'_, '_> {
             self.diagnostics.push(Diagnostic::error(format!("in PROTECT, {error}")).in_file(path));
         }
         let mut guard = Guard::default();
+        if !agreed.is_empty() && !start.is_under_way && self.was_history(path)? {
+            return Ok(guard);
+        }
         let remembered = task.seen.as_ref().map(|seen| seen.protected.clone()).unwrap_or_default();
         guard.globs = remembered
             .globs
@@ -118,6 +121,16 @@ impl Observer<'_, '_> {
             self.warn(path, present, &remembered, &for_a_reviewer)?;
         }
         Ok(guard)
+    }
+
+    /// Whether the ledger at `path` was history where the change began, so that its PROTECT has ended.
+    fn was_history(&mut self, path: &str) -> Result<bool, Error> {
+        let settings = self.inputs.tree.project.config();
+        let Some(fork) = self.fork()?.filter(|_| settings.policy.standing.is_some()) else {
+            return Ok(false);
+        };
+        let merged = self.inputs.tree.merged(&fork.origin.commit)?;
+        Ok(merged.ended(settings, &[path.to_owned()]).contains(&unit_of(path)))
     }
 
     /// Each PROTECT line that brought a new glob, with the commit from which that holds: the one
