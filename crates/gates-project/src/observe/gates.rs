@@ -103,7 +103,7 @@ impl Observer<'_, '_> {
     }
 
     /// The gate's own runs, or those from before it was renamed or moved.
-    fn runs(&mut self, file: &LedgerFile, gate: &Gate) -> GateRuns {
+    pub(super) fn runs(&mut self, file: &LedgerFile, gate: &Gate) -> GateRuns {
         let own: GateRuns = self.records.get(&runs_key(&file.path, &gate.id)).unwrap_or_default();
         let Some(borne) =
             evidence_key(Evidence::of(gate)).filter(|_| own.latest_of(gate).is_none())

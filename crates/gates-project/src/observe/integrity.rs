@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Observer;
 use super::work::{Before, Work};
 use crate::amend::MOST_READ_BYTES;
-use crate::records::{GateRuns, runs_key};
+use crate::records::GateRuns;
 use crate::tree::{Listing, mark};
 use crate::{Error, Git, LedgerFile, Surroundings, files, names};
 
@@ -191,8 +191,7 @@ impl Observer<'_, '_> {
     }
 
     fn present_pass(&mut self, file: &LedgerFile, gate: &Gate) -> Option<GateRuns> {
-        let (runs, around): (GateRuns, _) =
-            (self.records.get(&runs_key(&file.path, &gate.id))?, Surroundings::default());
+        let (runs, around) = (self.runs(file, gate), Surroundings::default());
         let standing = runs.standing(gate, |run| {
             self.inputs.changes_since(self.records, file, gate, run, &around)
         });
