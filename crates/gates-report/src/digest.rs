@@ -187,7 +187,7 @@ mod tests {
         let open: String = (0..3000).map(|n| format!("- [ ] G{n}: {title}\n")).collect();
         let ledger = Ledger::parse(&format!("{open}- [ ] S1: x\n  SIGNOFF: finance\n"));
         for max_bytes in [5_000, Digest::default().max_bytes] {
-            let text = Digest { max_bytes, has_base: true }.render(&ledger.assess());
+            let text = Digest { max_bytes, has_base: true, breaks: None }.render(&ledger.assess());
             assert!(text.len() <= max_bytes && text.len() < 1 << 20, "{}", text.len());
             assert!(
                 text.contains("more, for which there is no room") && text.contains("`finance`")
