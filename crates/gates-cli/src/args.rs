@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
     amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, hook,
-    init, integrity, lint, log, man, plan, prove, scope, setup, skill, status,
+    init, integrity, lint, log, man, pause, plan, prove, run, scope, setup, skill, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -57,6 +57,8 @@ pub(crate) enum Command {
     Attest(edit::Attest),
     /// Give a gate up, with the reason
     Abandon(edit::Abandon),
+    /// Let this session's next stop through, to ask the user something
+    Pause(pause::Pause),
     /// Account for a dropped or changed gate, a weakened test, or an edit to a protected path
     Amend(amend::Amend),
     /// Move a ledger to gates/archive/, out of the next task's way
@@ -92,6 +94,8 @@ pub(crate) enum Command {
     /// Install, remove or examine the hook that blocks an agent's stop
     #[command(subcommand)]
     Hook(hook::Hook),
+    /// Run an agent that has no hook, again and again, until the gates are met
+    Run(run::Run),
     /// Install the skill that teaches agents the method
     #[command(subcommand)]
     Skill(skill::Skill),
@@ -111,6 +115,8 @@ impl Command {
             Self::Fmt(command) => command.run(context),
             Self::Attest(command) => command.run(context),
             Self::Abandon(command) => command.run(context),
+            Self::Pause(command) => command.run(context),
+            Self::Run(command) => command.run(context),
             Self::Amend(command) => command.run(context),
             Self::Archive(command) => command.run(context),
             Self::Log(command) => command.run(context),

@@ -21,7 +21,7 @@ use crate::exit::{Exit, Fault};
 const MAX_SHOWN_ERRORS: usize = 50;
 
 /// About a thousand tokens.
-const FEEDBACK_BYTES: usize = 4000;
+pub(crate) const FEEDBACK_BYTES: usize = 4000;
 
 /// An assessment, with the text to hand back to a model.
 #[derive(Serialize)]

@@ -60,6 +60,16 @@ impl Context {
         Ok((Project::open(&root)?, query))
     }
 
+    /// The project, with the default settings whatever its own say.
+    pub(crate) fn open_despite_settings(&self) -> Result<Project, Fault> {
+        let here = current_folder()?;
+        let root = match &self.flags.root {
+            Some(root) => files::real_path(root).map_err(gates_project::Error::io("open", root))?,
+            None => Project::find_root(&here).unwrap_or(here),
+        };
+        Ok(Project::with_default_config(root))
+    }
+
     /// As [`open`](Self::open), for a command that writes to a ledger.
     pub(crate) fn open_to_edit(&self, targets: &[String]) -> Result<(Project, Query), Fault> {
         let (project, query) = self.open(targets)?;
@@ -86,7 +96,7 @@ impl Context {
         options.path = env::var_os("PATH");
         options.mask = environment::mask();
         options.nesting = environment::nesting();
-        options.caller = gates_project::sessions::Caller::from_environment(environment::variable);
+        options.caller = environment::caller();
         options.variables = Some(|name| env::var(name).ok());
         options.outputs = environment::outputs();
         let find = |name: &String| Shell::find(name, options.path.as_deref());

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use gates_core::Mask;
 use gates_engine::Nesting;
+use gates_hook::Client;
 use gates_project::sessions::Caller;
 
 /// The value of `name`, unless it is unset or empty.
@@ -56,9 +57,12 @@ pub(crate) fn nesting() -> Option<Nesting> {
 
 /// Whether this runs in the shell of a coding agent.
 pub(crate) fn is_an_agents_shell() -> bool {
-    const MARKS: [&str; 4] = ["CLAUDECODE", "CODEX_SANDBOX", "CURSOR_AGENT", "OPENCODE"];
-    Caller::from_environment(variable) != Caller::default()
-        || MARKS.into_iter().any(|name| variable(name).is_some())
+    Client::is_in_a_shell(variable)
+}
+
+/// The agent sessions from whose shell this runs.
+pub(crate) fn caller() -> Caller {
+    Client::caller(variable)
 }
 
 pub(crate) fn is_github_actions() -> bool {

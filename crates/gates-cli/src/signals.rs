@@ -42,11 +42,13 @@ pub(crate) fn catch() {
     });
 }
 
+pub(crate) fn caught() -> Option<i32> {
+    Some(SIGNAL.load(Ordering::SeqCst) as i32).filter(|&signal| signal > 0)
+}
+
 /// 128 plus the signal, as a shell reports one, if any was caught.
 pub(crate) fn exit_code() -> Option<ExitCode> {
-    Some(SIGNAL.load(Ordering::SeqCst))
-        .filter(|&signal| signal > 0)
-        .map(|signal| ExitCode::from(128 + signal as u8))
+    caught().map(|signal| ExitCode::from(128 + signal as u8))
 }
 
 #[cfg(unix)]

@@ -31,6 +31,7 @@ mod event;
 mod facts;
 mod nesting;
 mod prove;
+mod vigil;
 mod workspace;
 
 pub use ci::{CiOptions, Partition, PartitionBy};
@@ -40,6 +41,7 @@ pub use gates_exec::{Approvals, Approved, Cancel, Executor, Shell, ShellExecutor
 pub use gates_project::{Project, Query};
 pub use nesting::Nesting;
 pub use prove::{Breaks, Proofs, ProveOptions};
+pub use vigil::Vigil;
 pub use workspace::Workspace;
 
 /// Why a job could not be done. A ledger's own errors are in its assessment instead.
@@ -60,6 +62,9 @@ pub enum Error {
         "gate {0} is already running, and its own CHECK led back to it; name the other gates or ledgers instead"
     )]
     Reentered(String),
+    /// A [`Vigil`] could not put its baseline back.
+    #[error("the baseline cannot be restored, since {0}")]
+    NoBaseline(String),
     /// The [`Cancel`] flag was raised.
     #[error("interrupted; the results of finished gates are kept")]
     Cancelled,

@@ -1,56 +1,141 @@
-//! Whether an agent may stop: one function of plain data.
+//! Whether an agent may stop: one function of plain data, for a framework with a client of its own.
+//!
+//! ```
+//! use gates_core::{Assessment, GateStatus, Kind, Reason};
+//! use gates_hook::decision::{Decision, Situation, Tally, decide};
+//!
+//! let mut assessment = Assessment::default();
+//! assessment.gates.push(GateStatus::new(Kind::Check, "GATES.md", "G1", Reason::Failed));
+//! let mut situation = Situation::of(&assessment);
+//! situation.max_blocks = 1;
+//!
+//! let mut tally = Tally::default();
+//! assert_eq!(decide(&situation, &mut tally), Decision::Block { is_last: true });
+//! assert_eq!(decide(&situation, &mut tally), Decision::Release { blocks: 1 });
+//!
+//! tally.begin_turn(); // The user has sent another message.
+//! assert_eq!(decide(&situation, &mut tally), Decision::Block { is_last: true });
+//! ```
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gates_core::{Kind, State};
+use gates_core::{Assessment, Diagnostic, GateStatus, Kind, State};
+use gates_project::HookConfig;
 use serde::{Deserialize, Serialize};
 
-use crate::event::Task;
 use crate::mark::mark;
-use crate::work::Work;
 
-/// How many stops one background command excuses in a session.
-const PAUSES_PER_COMMAND: u32 = 3;
-
-pub(crate) struct Situation<'a> {
-    pub work: &'a Work<'a>,
-    pub tasks: &'a [Task],
-    /// Whether a number in the agent's last message is contradicted.
+/// All that bears on one stop.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Situation<'a> {
+    /// The gates that the session answers for, met or not.
+    pub gates: Vec<&'a GateStatus>,
+    /// Whether one of its ledgers, or the settings, cannot be read.
+    pub has_errors: bool,
+    /// Whether the agent may only plan, and not edit.
+    pub is_planning: bool,
+    /// Whether it has said that it is stopping to ask the user something.
+    pub has_paused: bool,
+    /// Whether it was released in an earlier turn, and has changed no file since.
+    pub is_idle: bool,
+    /// Whether its last message contradicts what was measured.
     pub misreports: bool,
+    /// The background work that will wake it.
+    pub waits: Vec<Wait>,
+    /// How many times in a row it may be blocked without progress.
     pub max_blocks: u32,
+    /// How many times it may be blocked in one turn.
     pub max_total_blocks: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Decision {
-    /// Nothing is left to do.
+impl<'a> Situation<'a> {
+    /// The stop of a session that answers for all of `assessment` and has no excuse, under the
+    /// default limits.
+    pub fn of(assessment: &'a Assessment) -> Self {
+        Self::new(assessment.gates.iter().collect(), assessment.diagnostics.iter().any(Diagnostic::is_error))
+    }
+
+    pub(crate) fn new(gates: Vec<&'a GateStatus>, has_errors: bool) -> Self {
+        let HookConfig { max_blocks, max_total_blocks, .. } = HookConfig::default();
+        let (is_planning, has_paused, is_idle, misreports, waits) = Default::default();
+        Self { gates, has_errors, is_planning, has_paused, is_idle, misreports, waits, max_blocks, max_total_blocks }
+    }
+
+    fn is_unfinished(&self) -> bool {
+        self.has_errors || self.gates.iter().any(|gate| gate.state.is_open())
+    }
+
+    fn has_spent(&self, turn: &TurnTally) -> bool {
+        let most = if self.is_idle { self.max_total_blocks.min(1) } else { self.max_total_blocks };
+        turn.stalled >= self.max_blocks || turn.total >= most
+    }
+}
+
+/// Something that a session waits for. Each excuses only so many stops, so that a server, or a
+/// subagent that never ends, cannot switch the hook off.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Wait {
+    id: String,
+    stops: u32,
+}
+
+impl Wait {
+    /// A command in the background, which excuses 3 stops.
+    pub fn command(id: String) -> Self {
+        Self { id, stops: 3 }
+    }
+
+    /// A scheduled wake-up, which excuses 3 stops.
+    pub fn wake_up(id: String) -> Self {
+        Self { id: format!("wake-up {id}"), stops: 3 }
+    }
+
+    /// A subagent, a workflow or a teammate, which excuses 30 stops.
+    pub fn subagent(id: String) -> Self {
+        Self { id, stops: 30 }
+    }
+}
+
+/// What to do with a stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decision {
+    /// Let it stop: nothing is left that the agent can do.
     Allow,
-    /// The agent is waiting for background work, which will wake it.
+    /// Let it stop: it may only plan.
+    Planning,
+    /// Let it stop, and show the user its question with the open gates.
     Pause,
+    /// Let it stop: background work will wake it.
+    Wait,
+    /// Send it back to work.
     Block {
+        /// Whether the next stop will be released, unless there is progress.
         is_last: bool,
     },
-    /// Nothing is left to do but to correct a number.
+    /// Send it back, once, to correct its report. Nothing else is left to do.
     Correct,
-    /// Work is left, and the blocks are spent.
+    /// Let it stop, and tell the user that the work is not done.
     Release {
+        /// How many times it was blocked in this turn.
         blocks: u32,
     },
 }
 
-/// What a session has used up.
+/// What a session has used up. Keep one for each session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Tally {
-    /// This starts afresh with each message from the user.
-    pub turn: TurnTally,
-    /// The stops excused by each background command that is still running.
-    pauses: BTreeMap<String, u32>,
+pub struct Tally {
+    turn: TurnTally,
+    /// The stops excused by each thing that is still awaited.
+    #[serde(rename = "pauses")]
+    excused: BTreeMap<String, u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct TurnTally {
+struct TurnTally {
     /// Blocks since the last progress.
     stalled: u32,
     total: u32,
@@ -58,56 +143,69 @@ pub(crate) struct TurnTally {
     /// For each wave, marks of the steps at which it has been seen.
     wave_steps: BTreeMap<String, BTreeSet<String>>,
     corrected: bool,
-    pub released: bool,
+    released: bool,
 }
 
 /// Decides one stop, and counts it in `tally`.
-pub(crate) fn decide(situation: &Situation<'_>, tally: &mut Tally) -> Decision {
-    let Situation { work, tasks, misreports, max_blocks, max_total_blocks } = *situation;
-    if tally.turn.note_progress(work) {
+pub fn decide(situation: &Situation<'_>, tally: &mut Tally) -> Decision {
+    if tally.turn.note_progress(&situation.gates) {
         tally.turn.stalled = 0;
     }
-    if !work.is_unfinished() {
-        let is_first = misreports && !std::mem::replace(&mut tally.turn.corrected, true);
-        return if is_first { Decision::Correct } else { Decision::Allow };
+    if !situation.is_unfinished() {
+        let may_block = !situation.is_planning && !situation.has_paused;
+        let is_due = may_block && situation.misreports && !tally.turn.corrected;
+        tally.turn.corrected |= is_due;
+        return if is_due { Decision::Correct } else { Decision::Allow };
     }
-    if tally.take_pause(tasks) {
+    if situation.has_paused {
         return Decision::Pause;
     }
+    if situation.is_planning {
+        return Decision::Planning;
+    }
+    if tally.take_excuse(&situation.waits) {
+        return Decision::Wait;
+    }
     let turn = &mut tally.turn;
-    let is_spent = |turn: &TurnTally| turn.stalled >= max_blocks || turn.total >= max_total_blocks;
-    turn.released = is_spent(turn);
+    turn.released = situation.has_spent(turn);
     if turn.released {
         return Decision::Release { blocks: turn.total };
     }
     turn.stalled += 1;
     turn.total += 1;
-    Decision::Block { is_last: is_spent(turn) }
+    Decision::Block { is_last: situation.has_spent(turn) }
 }
 
 impl Tally {
-    fn take_pause(&mut self, tasks: &[Task]) -> bool {
-        let used = |task: &Task| self.pauses.get(&task.id).copied().unwrap_or(0);
-        let waits = tasks.iter().any(|task| task.is_subagent || used(task) < PAUSES_PER_COMMAND);
-        let commands = tasks.iter().filter(|task| !task.is_subagent);
-        let counted =
-            commands.map(|task| (task.id.clone(), PAUSES_PER_COMMAND.min(used(task) + 1)));
-        self.pauses = counted.collect();
-        waits
+    /// Starts the count of blocks afresh. Call it for each message from the user.
+    pub fn begin_turn(&mut self) {
+        self.turn = TurnTally::default();
+    }
+
+    pub(crate) fn is_released(&self) -> bool {
+        self.turn.released
+    }
+
+    fn take_excuse(&mut self, waits: &[Wait]) -> bool {
+        let used = |wait: &Wait| self.excused.get(&wait.id).copied().unwrap_or(0);
+        let is_excused = waits.iter().any(|wait| used(wait) < wait.stops);
+        let counted = waits.iter().map(|wait| (wait.id.clone(), wait.stops.min(used(wait) + 1)));
+        self.excused = counted.collect();
+        is_excused
     }
 }
 
 impl TurnTally {
     /// Only a new best counts, so a gate that flips back and forth is progress at most once.
-    fn note_progress(&mut self, work: &Work<'_>) -> bool {
-        let met = work.gates.iter().filter(|gate| gate.state == State::Met).count();
+    fn note_progress(&mut self, gates: &[&GateStatus]) -> bool {
+        let met = gates.iter().filter(|gate| gate.state == State::Met).count();
         let mut is_progress = met > self.most_met;
         self.most_met = self.most_met.max(met);
 
         // A wave's last step takes it out of the assessment.
         let mut steps: BTreeMap<String, &str> =
             self.wave_steps.keys().map(|wave| (wave.clone(), "complete")).collect();
-        let waves = work.gates.iter().filter(|gate| gate.kind == Kind::Wave);
+        let waves = gates.iter().filter(|gate| gate.kind == Kind::Wave);
         steps.extend(waves.map(|wave| (format!("{}:{}", wave.ledger, wave.id), &*wave.detail)));
         for (wave, step) in steps {
             is_progress |= self.wave_steps.entry(wave).or_default().insert(mark(step));
@@ -118,7 +216,7 @@ impl TurnTally {
 
 #[cfg(test)]
 mod tests {
-    use gates_core::{GateStatus, Reason};
+    use gates_core::Reason;
     use proptest::prelude::*;
 
     use super::*;
@@ -127,9 +225,8 @@ mod tests {
     const LAST: Decision = Decision::Block { is_last: true };
 
     fn stop(gates: &[GateStatus], tally: &mut Tally) -> Decision {
-        let work = &Work { gates: gates.iter().collect(), errors: Vec::new() };
-        let situation =
-            Situation { work, tasks: &[], misreports: false, max_blocks: 2, max_total_blocks: 9 };
+        let situation = Situation::new(gates.iter().collect(), false);
+        let situation = Situation { max_blocks: 2, max_total_blocks: 9, ..situation };
         decide(&situation, tally)
     }
 

@@ -1,5 +1,7 @@
 //! Tells whether the files have changed since a session began.
 
+use std::path::PathBuf;
+
 use gates_core::GlobList;
 use gates_core::baseline::SETTINGS;
 use gates_project::Tracker;
@@ -10,7 +12,8 @@ use crate::mark::mark;
 /// Marks of what the project's files held at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Files {
-    all: String,
+    pub root: PathBuf,
+    pub all: String,
     /// Of those that the policy wants a task for.
     required: String,
 }
@@ -35,7 +38,8 @@ impl Files {
         let settings =
             std::fs::read_to_string(tracker.project().root().join(SETTINGS)).unwrap_or_default();
         let all = mark(&(tracker.mark_of_files(None).ok()? + &settings));
-        Some(Self { all, required: tracker.mark_of_files(Some(&required)).ok()? })
+        let root = tracker.project().root().to_owned();
+        Some(Self { root, all, required: tracker.mark_of_files(Some(&required)).ok()? })
     }
 
     pub(crate) fn edits_since(&self, then: &Self) -> Edits {

@@ -1,18 +1,23 @@
-//! What a client has told the hook, in the same terms for every client.
+//! What a client has told the hook, and what the hook answers, in the same terms for every client.
 
 use std::path::PathBuf;
 
 use crate::Client;
+use crate::clients::Caps;
+use crate::decision::Wait;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Event {
     pub client: Client,
-    /// Whether another client is running the entry in Claude Code's settings.
+    /// Whether it is running an entry in another client's settings.
     pub is_borrowed: bool,
+    /// What the client calls the event.
+    pub name: Option<String>,
     /// Empty if the client named none.
     pub session: String,
     /// Where the agent is working.
     pub folders: Vec<PathBuf>,
+    pub caps: Caps,
     pub moment: Moment,
 }
 
@@ -23,17 +28,25 @@ pub(crate) enum Moment {
     Start(Start),
     /// The session ends so that an empty one can take its place.
     Clearing,
-    /// The agent is about to run a `gates` command that makes it an owner.
+    /// The agent is about to run a `gates` command that needs to know the session.
     Checking,
-    /// A subagent's stop, an aborted turn or anything else that is no business of ours.
+    /// A subagent has ended, and what it took on goes back to this session.
+    Returning { parent: String },
+    /// The agent has said this, and the next stop will not repeat it.
+    Said(String),
+    /// The conversation is about to be shortened.
+    Compressing,
+    /// A message is about to reach the agent.
+    Prompted,
+    /// An aborted turn, or anything else that is no business of ours.
     Other,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Start {
-    /// A new conversation, or the same one compacted.
+    /// A new conversation.
     Own,
-    /// An earlier conversation goes on, perhaps under a new id.
+    /// An earlier conversation goes on, resumed or compacted, and perhaps under a new id.
     Resumed,
     /// The user emptied the conversation.
     Cleared,
@@ -44,11 +57,12 @@ pub(crate) struct Stop {
     pub turn: Turn,
     /// Whether the client says that this stop follows a block.
     pub follows_block: bool,
+    /// Whether the agent may only plan, and not edit.
+    pub is_planning: bool,
     pub last_message: Option<String>,
     /// The file in which the client logs the conversation.
     pub transcript: Option<PathBuf>,
-    /// What is still running in the background.
-    pub tasks: Vec<Task>,
+    pub waits: Vec<Wait>,
 }
 
 /// What tells one message of the user's from the next.
@@ -64,8 +78,24 @@ pub(crate) enum Turn {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Task {
-    pub id: String,
-    /// A subagent ends by itself. A command may be a server, and never end.
-    pub is_subagent: bool,
+pub(crate) enum Reply {
+    /// Sends the agent back to work, with this reason.
+    Block(String),
+    /// Lets it stop, and tells the user this.
+    Notice(String),
+    /// Tells the agent this before it begins.
+    Context(String),
+}
+
+impl Event {
+    /// An event of which nothing is known but the client.
+    pub(crate) fn unknown(client: Client) -> Self {
+        let (is_borrowed, name, session, folders) = Default::default();
+        Self { client, is_borrowed, name, session, folders, caps: Caps::NONE, moment: Moment::Other }
+    }
+
+    /// `reply` as the client wants it, if it has a way to be told.
+    pub(crate) fn render(&self, reply: &Reply) -> Option<String> {
+        Some((self.client.profile().write)(reply, self)?.to_string())
+    }
 }

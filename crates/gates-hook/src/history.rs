@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::decision::{Tally, TurnTally};
+use crate::decision::Tally;
 use crate::event::{Stop, Turn};
 use crate::mark::mark;
 use crate::wording;
@@ -25,45 +25,72 @@ pub(crate) struct Stops {
     /// The tally as the latest stop found it, and as it left it.
     before: Tally,
     after: Tally,
+    /// What the agent paused to ask at the latest stop.
+    pub question: Option<String>,
     turn: String,
     followed_block: bool,
     /// The length and mark of the latest message, where the next will start with it.
     said: (usize, String),
 }
 
+/// One run of the hook for a stop.
+pub(crate) struct Firing<'a> {
+    stop: &'a Stop,
+    /// A mark of the settings entry that ran it.
+    entry: String,
+    /// How far the conversation has come, if the client's transcript shows that.
+    point: Option<String>,
+    at: u64,
+}
+
+impl<'a> Firing<'a> {
+    /// `logged` is the size of the transcript.
+    pub(crate) fn new(stop: &'a Stop, entry: &str, logged: Option<u64>, at: u64) -> Self {
+        let said = || mark(stop.last_message.as_deref().unwrap_or_default());
+        let point = logged.filter(|&size| size > 0).map(|size| format!("{size} {}", said()));
+        Self { stop, entry: mark(entry), point, at }
+    }
+}
+
+/// How a firing stands to the one before it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Arrival {
+    /// The same stop, from another entry. It gets the same answer, and spends nothing.
+    Echo,
+    /// A further stop in the same turn.
+    NextStop,
+    /// The first stop since the user's latest message.
+    NewTurn,
+}
+
 impl Stops {
-    /// Takes in `stop`, fired by `entry`, and gives the tally to decide it on. A second entry gets
-    /// the tally that the first did, and so gives the same answer and spends nothing more.
-    ///
-    /// A copy of an entry differs from the next stop only in that nothing has been said since, which
-    /// `logged`, the size of the transcript, shows.
-    pub(crate) fn enter(
-        &mut self,
-        stop: &Stop,
-        entry: &str,
-        logged: Option<u64>,
-        now: u64,
-    ) -> &mut Tally {
-        let entry = mark(entry);
-        let is_new_turn = self.is_new_turn(stop);
-        let point = logged.filter(|&size| size > 0).map(|size| {
-            format!("{size} {}", mark(stop.last_message.as_deref().unwrap_or_default()))
-        });
-        let has_fired = self.entries.contains(&entry);
-        let is_same_point = point.is_some() && point == self.point;
-        self.copies = if is_same_point { self.copies.saturating_add(has_fired.into()) } else { 0 };
-        self.point = point;
-        let is_echo = !is_new_turn
-            && (!has_fired || (is_same_point && self.copies <= MOST_COPIES))
-            && stop.follows_block == self.followed_block
-            && self.latest_at.is_some_and(|at| now.abs_diff(at) < ECHO_SECONDS);
-        if !is_echo {
+    /// A copy of an entry differs from the next stop only in that nothing has been said since.
+    pub(crate) fn classify(&self, firing: &Firing<'_>) -> Arrival {
+        if self.is_new_turn(firing.stop) {
+            return Arrival::NewTurn;
+        }
+        let is_other_entry = !self.entries.contains(&firing.entry);
+        let is_copy = self.is_at_same_point(firing) && self.copies < MOST_COPIES;
+        let is_same_stop = firing.stop.follows_block == self.followed_block
+            && self.latest_at.is_some_and(|at| firing.at.abs_diff(at) < ECHO_SECONDS);
+        if is_same_stop && (is_other_entry || is_copy) { Arrival::Echo } else { Arrival::NextStop }
+    }
+
+    /// Takes in `firing`, and gives the tally to decide it on.
+    pub(crate) fn record(&mut self, firing: Firing<'_>, arrival: Arrival) -> &mut Tally {
+        let has_fired = self.entries.contains(&firing.entry);
+        self.copies = match self.is_at_same_point(&firing) {
+            true => self.copies.saturating_add(has_fired.into()),
+            false => 0,
+        };
+        if arrival != Arrival::Echo {
             self.entries.clear();
             self.before = self.after.clone();
         }
-        if is_new_turn {
-            self.before.turn = TurnTally::default();
+        if arrival == Arrival::NewTurn {
+            self.before.begin_turn();
         }
+        let Firing { stop, entry, point, at } = firing;
         if let Some(turn) = turn_mark(&stop.turn) {
             self.turn = turn;
         }
@@ -71,9 +98,13 @@ impl Stops {
             self.said = (message.len(), mark(message));
         }
         self.entries.push(entry);
-        (self.latest_at, self.followed_block) = (Some(now), stop.follows_block);
+        (self.point, self.latest_at, self.followed_block) = (point, Some(at), stop.follows_block);
         self.after = self.before.clone();
         &mut self.after
+    }
+
+    fn is_at_same_point(&self, firing: &Firing<'_>) -> bool {
+        firing.point.is_some() && firing.point == self.point
     }
 
     /// What the agent has said since its last stop.
@@ -97,7 +128,7 @@ impl Stops {
             Turn::Prompt(_) => {
                 let message = stop.last_message.as_deref();
                 let is_fresh = message.is_some_and(|text| self.continuation(text).is_none());
-                is_changed || (self.after.turn.released && is_fresh)
+                is_changed || (self.after.is_released() && is_fresh)
             }
         }
     }

@@ -1,14 +1,16 @@
 //! Joins the parts: a payload in, a project found and surveyed, a reply out.
 
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::path::PathBuf;
 
 use gates_core::Mask;
-use gates_project::{Project, Records, Scope, Tracker, sessions};
+use gates_project::{Project, Records, Scope, sessions};
 
-use crate::event::{Event, Moment, Start};
-use crate::reply::Reply;
-use crate::survey::{Survey, Viewpoint};
-use crate::{Client, payload, session, stop, wording};
+use crate::event::{Event, Moment, Reply, Start};
+use crate::places::{self, Reach};
+use crate::session::{self, Session};
+use crate::visit::Tour;
+use crate::{Client, misreport, payload, start, stop, wording};
 
 /// The hook, as one entry in a client's settings runs it.
 #[derive(Clone, Debug)]
@@ -28,6 +30,8 @@ pub struct Hook {
     pub command_line: String,
     /// What to hide in a measured value.
     pub mask: Mask,
+    /// Reads the environment that the client started it in, which can show the client and its limits.
+    pub variables: Option<fn(&str) -> Option<String>>,
 }
 
 impl Hook {
@@ -43,7 +47,14 @@ impl Hook {
             scope: None,
             command_line: String::new(),
             mask: Mask::default(),
+            variables: None,
         }
+    }
+
+    /// Reads a payload for [`respond`](Self::respond). A string in it is cut short after 1 MiB, so
+    /// that a long message does not hide the fields after it.
+    pub fn read_payload(input: impl Read) -> io::Result<Vec<u8>> {
+        payload::take_in(input, Self::MAX_PAYLOAD_BYTES)
     }
 
     /// The line to print, if any, in answer to `payload`. The exit status must always be 0.
@@ -51,119 +62,80 @@ impl Hook {
         if payload.len() > Self::MAX_PAYLOAD_BYTES {
             return self.excuse("the payload is over 16 MiB");
         }
-        let event = payload::read(payload, self.client)?;
+        let event = payload::read(payload, self.client, self.variables)?;
         if event.moment == Moment::Other {
             return None;
         }
-        if let Some(id) = self.scope.as_ref().filter(|id| !Scope::is_valid_id(id)) {
-            return self.excuse(&gates_project::Error::BadScope(id.clone()).to_string());
-        }
-        let mut first = None;
-        for (root, viewpoint) in self.projects(&event) {
-            match self.answer(root, &event, &viewpoint) {
-                Some(block @ Reply::Block(_)) => {
-                    return block.render(event.client, event.is_borrowed);
-                }
-                reply => first = first.or(reply),
-            }
-        }
-        first?.render(event.client, event.is_borrowed)
+        let reply = match self.scope.as_ref().filter(|id| !Scope::is_valid_id(id)) {
+            Some(id) => Reply::Notice(wording::excuse(&gates_project::Error::BadScope(id.clone()).to_string())),
+            None => self.answer(&event)?,
+        };
+        event.render(&reply)
     }
 
     /// The line that allows a stop, and tells the user that `trouble` kept the hook from judging it.
     pub fn excuse(&self, trouble: &str) -> Option<String> {
-        Reply::Notice(wording::excuse(trouble)).render(self.client.unwrap_or(Client::Claude), false)
+        Event::unknown(self.client.unwrap_or(Client::Claude)).render(&Reply::Notice(wording::excuse(trouble)))
     }
 
-    fn projects<'a>(&'a self, event: &'a Event) -> Vec<(PathBuf, Viewpoint<'a>)> {
-        let own = event.folders.is_empty().then(|| self.folder.clone());
-        let folders: Vec<PathBuf> =
-            event.folders.iter().map(|folder| self.folder.join(folder)).chain(own).collect();
-        let first = self.session_folder.iter().filter(|first| !folders.contains(first));
-        let mut projects: Vec<(PathBuf, Viewpoint<'a>)> = Vec::new();
-        for (index, folder) in folders.iter().chain(first).enumerate() {
-            let Some(root) = find_root(folder) else { continue };
-            if projects.iter().all(|(earlier, _)| *earlier != root) {
-                let viewpoint = Viewpoint {
-                    session: &event.session,
-                    scope: self.scope.as_deref(),
-                    is_inside: index == 0,
-                    owned_only: index >= folders.len(),
-                };
-                projects.push((root, viewpoint));
+    fn answer(&self, event: &Event) -> Option<Reply> {
+        let places = places::find(self, event);
+        let projects = || places.iter().map(|place| &place.project);
+        match &event.moment {
+            Moment::Checking => {
+                let near = places.iter().filter(|place| place.reach != Reach::Afar);
+                near.for_each(|it| sessions::announce(&mut Records::open(&it.project), &event.session));
             }
-        }
-        // The agent may have stepped into a project that is nested in the one that it owns.
-        while let Some(outer) = projects
-            .last()
-            .and_then(|(root, _)| enclosing_root(root))
-            .filter(|outer| projects.iter().all(|(root, _)| root != outer))
-        {
-            let (session, scope) = (&event.session, self.scope.as_deref());
-            projects
-                .push((outer, Viewpoint { session, scope, is_inside: false, owned_only: true }));
-        }
-        projects
-    }
-
-    fn answer(&self, root: PathBuf, event: &Event, viewpoint: &Viewpoint<'_>) -> Option<Reply> {
-        let (project, bad_config) = match Project::open(&root) {
-            Ok(project) => (project, None),
-            Err(error) => (Project::with_default_config(root), Some(error)),
-        };
-        match event.moment {
-            Moment::Checking => sessions::announce(&mut Records::open(&project), &event.session),
-            Moment::Clearing => session::note_clearing(&mut Records::open(&project), event),
-            _ => return self.judge(&project, bad_config, event, viewpoint),
+            Moment::Returning { parent } => projects().for_each(|it| hand_over(it, &event.session, parent)),
+            Moment::Clearing => session::note_clearing(&mut in_use(projects().next()?)?, event),
+            Moment::Compressing => {
+                Session::update(&mut in_use(projects().next()?)?, event, |it| it.needs_briefing = true);
+            }
+            Moment::Prompted => {
+                let mut lasting = in_use(projects().next()?)?;
+                Session::load(&lasting, &event.session).filter(|it| it.needs_briefing)?;
+                Session::update(&mut lasting, event, |it| it.needs_briefing = false);
+                return start::briefing(&mut Tour::of(&places, event, self.scope.as_deref()), event, &lasting);
+            }
+            _ => return self.judge(&mut Tour::of(&places, event, self.scope.as_deref()), event),
         }
         None
     }
 
-    fn judge(
-        &self,
-        project: &Project,
-        bad_config: Option<gates_project::Error>,
-        event: &Event,
-        viewpoint: &Viewpoint<'_>,
-    ) -> Option<Reply> {
-        let mut tracker = Tracker::new(project);
-        if event.client == Client::Gemini && matches!(event.moment, Moment::Stop(_)) {
-            sessions::adopt_unnamed(tracker.records(), &event.session);
-        }
-        let mut survey = match Survey::take(project, &mut tracker, viewpoint, bad_config) {
-            Ok(survey) => survey?,
-            Err(error) => return Some(Reply::Notice(wording::excuse(&error.to_string()))),
-        };
-        match event.moment {
-            Moment::Stop(ref stop) => {
-                survey.has_edited =
-                    session::edits(&mut tracker, event).unwrap_or(survey.has_edited);
-                stop::answer(&self.command_line, &self.mask, &mut tracker, &survey, event, stop)
+    /// Answers an event that needs the state of the gates.
+    fn judge(&self, tour: &mut Tour<'_>, event: &Event) -> Option<Reply> {
+        let reply = match &event.moment {
+            Moment::Stop(stop) => stop::answer(self, tour, event, stop),
+            Moment::Start(Start::Own | Start::Cleared) if tour.first_live().is_none() => {
+                let folder = places::folders(self, event).into_iter().next()?;
+                start::note_without_ledger(folder, event).and(None)
             }
-            Moment::Start(start) if survey.is_live() => {
-                if start != Start::Own {
-                    session::inherit(tracker.records(), &mut survey, event, start);
-                }
-                session::note_start(&mut tracker, event);
-                survey.has_edited =
-                    session::edits(&mut tracker, event).unwrap_or(survey.has_edited);
-                wording::briefing(&survey.work(), &survey.commands()).map(Reply::Context)
+            Moment::Start(start) => start::answer(tour, event, *start),
+            Moment::Said(message) => {
+                let wrong = misreport::find(message, &tour.visits, &self.mask);
+                let mut lasting = Records::lasting(tour.first_live()?.survey.project);
+                Session::update(&mut lasting, event, |session| session.misreports = wrong);
+                None
             }
             _ => None,
+        };
+        match (reply, &tour.failure) {
+            (None | Some(Reply::Notice(_)), Some(error)) => Some(Reply::Notice(wording::excuse(&error.to_string()))),
+            (reply, _) => reply,
         }
     }
 }
 
-fn enclosing_root(root: &Path) -> Option<PathBuf> {
-    let mut above = root
-        .ancestors()
-        .take_while(|folder| !folder.join(".git").exists())
-        .filter_map(Path::parent);
-    // Only a project with records can have an owner.
-    above.find(|folder| folder.join(".gates/.local").is_dir()).map(Path::to_owned)
+/// The lasting records, unless nothing has been recorded of the project or its repository.
+fn in_use(project: &Project) -> Option<Records> {
+    let shared = project.git().map(Records::of_repository);
+    let mut both = shared.into_iter().chain(std::iter::once_with(|| Records::open(project)));
+    both.any(|records| records.keys("").next().is_some()).then(|| Records::lasting(project))
 }
 
-/// The agent may have deleted the folder that it stands in.
-fn find_root(folder: &Path) -> Option<PathBuf> {
-    Project::find_root(folder.ancestors().find(|folder| folder.exists())?)
+fn hand_over(project: &Project, session: &str, heir: &str) {
+    let mut records = Records::open(project);
+    sessions::keep_owners(project, &mut records);
+    sessions::hand_over(&mut records, session, heir);
+    sessions::keep_owners(project, &mut records);
 }

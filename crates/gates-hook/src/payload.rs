@@ -1,132 +1,100 @@
-//! Reads each client's payload. A field that is missing or of another type is simply absent.
+//! Reads a payload. A field that is missing or of another type is simply absent.
 
+use std::io::{self, BufReader, Read};
 use std::path::PathBuf;
 
 use gates_core::text::{clip, decode};
 use serde_json::{Map, Value};
 
 use crate::Client;
-use crate::event::{Event, Moment, Start, Stop, Task, Turn};
+use crate::decision::Wait;
+use crate::event::{Event, Moment, Start, Stop, Turn};
 
 const MAX_ID_BYTES: usize = 256;
+const MAX_STRING_BYTES: usize = 1 << 20;
+
+pub(crate) type Variables = Option<fn(&str) -> Option<String>>;
+
+/// What a client sent, and the environment that it started the hook in.
+pub(crate) struct Payload {
+    fields: Map<String, Value>,
+    variables: Variables,
+}
+
+/// Up to just over `limit` bytes of `input`, without the end of any very long string.
+pub(crate) fn take_in(input: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    let mut kept = Vec::with_capacity(4096);
+    let (mut string_start, mut is_escaped, mut is_cut) = (None, false, false);
+    for byte in BufReader::new(input).bytes() {
+        let byte = byte?;
+        let is_quote = byte == b'"' && !is_escaped;
+        // A cut may split neither a character nor an escape.
+        is_cut = !is_quote
+            && (is_cut
+                || string_start.is_some_and(|start| kept.len() - start > MAX_STRING_BYTES)
+                    && !is_escaped
+                    && byte & 0xc0 != 0x80
+                    && (byte == b'\\' || !kept[kept.len() - 5..].contains(&b'\\')));
+        if is_quote {
+            string_start = string_start.xor(Some(kept.len()));
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+        if !is_cut {
+            kept.push(byte);
+        }
+        if kept.len() > limit {
+            break;
+        }
+    }
+    Ok(kept)
+}
 
 /// The event that `bytes` describe, unless they are no JSON object.
-pub(crate) fn read(bytes: &[u8], told: Option<Client>) -> Option<Event> {
+pub(crate) fn read(bytes: &[u8], told: Option<Client>, variables: Variables) -> Option<Event> {
     let text = decode(bytes.to_vec());
     // JavaScript writes half of a surrogate pair where it has cut a message; JSON parsers refuse it.
     let mended = || serde_json::from_str(&text.replace("\\ud", "\\u2").replace("\\uD", "\\u2"));
-    let payload = Payload(serde_json::from_str(&text).or_else(|_| mended()).ok()?);
-    let client = match (told, payload.sender()) {
-        (Some(Client::Claude), guest @ (Client::Copilot | Client::Cursor)) => guest,
-        (told, sender) => told.unwrap_or(sender),
-    };
-    let is_borrowed = match client {
-        Client::Copilot => payload.has("hook_event_name"),
-        _ => told == Some(Client::Claude) && client != Client::Claude,
-    };
-    let moment = match client {
-        Client::Claude | Client::Codex => payload.claude_or_codex(),
-        Client::Gemini => payload.gemini(),
-        Client::Copilot => payload.copilot(),
-        Client::OpenCode => payload.opencode(),
-        Client::Cursor => payload.cursor(),
-    };
-    let session = payload
-        .first_text(&["conversation_id", "session_id", "sessionId", "sessionID"])
-        .or_else(|| payload.0.get("properties")?.get("sessionID")?.as_str());
-    let session = clip(session.unwrap_or_default(), MAX_ID_BYTES).into_owned();
+    let payload = Payload { fields: serde_json::from_str(&text).or_else(|_| mended()).ok()?, variables };
+    let likeliest = Client::ALL.iter().copied().max_by_key(|client| (client.profile().recognises)(&payload))?;
+    let client = told.filter(|told| !likeliest.profile().borrows.contains(told)).unwrap_or(likeliest);
+    let session = payload.first_text(&["conversation_id", "session_id", "sessionId", "sessionID"]);
+    let session = session.or(payload.value("properties")["sessionID"].as_str());
     let roots = payload.items("workspace_roots").iter().filter_map(Value::as_str);
-    let folders = payload.text("cwd").into_iter().chain(roots).map(PathBuf::from).collect();
-    Some(Event { client, is_borrowed, session, folders, moment })
+    Some(Event {
+        client,
+        is_borrowed: told.is_some_and(|told| told != client),
+        name: payload.name().map(id),
+        session: id(session.unwrap_or_default()),
+        folders: payload.text("cwd").into_iter().chain(roots).map(PathBuf::from).collect(),
+        caps: (client.profile().caps)(&payload),
+        moment: (client.profile().read)(&payload),
+    })
 }
 
-struct Payload(Map<String, Value>);
+fn id(text: &str) -> String {
+    clip(text, MAX_ID_BYTES).into_owned()
+}
+
+fn id_of(item: &Value) -> String {
+    item["id"].as_str().map_or_else(|| id(&item.to_string()), id)
+}
 
 impl Payload {
-    fn sender(&self) -> Client {
-        let is_under = |home| self.text("transcript_path").is_some_and(|path| path.contains(home));
-        if self.has("cursor_version") || self.has("conversation_id") {
-            Client::Cursor
-        } else if self.has("sessionID") || self.text("type") == Some("session.idle") {
-            Client::OpenCode
-        } else if matches!(self.name(), Some("AfterAgent" | "BeforeTool")) || is_under(".gemini") {
-            Client::Gemini
-        } else if self.has("sessionId") || self.has("stop_reason") || self.has("timestamp") {
-            Client::Copilot
-        } else if self.has("turn_id") || is_under(".codex") {
-            Client::Codex
-        } else {
-            Client::Claude
-        }
-    }
-
-    fn claude_or_codex(&self) -> Moment {
-        match self.name() {
-            Some("Stop") | None => Moment::Stop(Stop {
-                turn: self
-                    .first_text(&["prompt_id", "turn_id"])
-                    .map_or(Turn::Unmarked, |id| Turn::Id(id.to_owned())),
-                tasks: self.tasks("background_tasks"),
-                ..self.stop("last_assistant_message")
-            }),
-            _ => self.session_change(),
-        }
-    }
-
-    fn gemini(&self) -> Moment {
-        let command = || self.0.get("tool_input")?.get("command")?.as_str();
-        match self.name() {
-            Some("AfterAgent") | None => Moment::Stop(Stop {
-                turn: Turn::Prompt(self.text("prompt").unwrap_or_default().to_owned()),
-                ..self.stop("prompt_response")
-            }),
-            Some("BeforeTool") if command().is_some_and(runs_check) => Moment::Checking,
-            _ => self.session_change(),
-        }
-    }
-
-    /// Copilot's own payloads name no event.
-    fn copilot(&self) -> Moment {
-        let has_any = |keys: &[&str]| keys.iter().any(|key| self.has(key));
-        match self.name() {
-            _ if has_any(&["parentAgentId", "parent_agent_id", "toolName"]) => Moment::Other,
-            None if self.has("source") => Moment::Start(self.start()),
-            None if has_any(&["reason", "prompt", "error"]) => Moment::Other,
-            Some("Stop") | None => Moment::Stop(self.stop("last_assistant_message")),
-            _ => self.session_change(),
-        }
-    }
-
-    /// Our plugin adds `cwd`, `stop_hook_active` and the like to what OpenCode gives it.
-    fn opencode(&self) -> Moment {
-        match self.name() {
-            Some("Stop") | None => Moment::Stop(Stop {
-                tasks: self.tasks("background"),
-                ..self.stop("last_assistant_message")
-            }),
-            _ => self.session_change(),
-        }
-    }
-
-    fn cursor(&self) -> Moment {
-        let is_stop = self.name().is_none_or(|name| name.eq_ignore_ascii_case("stop"));
-        if !is_stop || self.text("status").is_some_and(|status| status != "completed") {
-            return Moment::Other;
-        }
-        let loops = self.0.get("loop_count").and_then(Value::as_u64);
-        Moment::Stop(Stop { follows_block: loops > Some(0), ..Stop::default() })
-    }
-
-    fn stop(&self, message_key: &str) -> Stop {
+    /// A stop, with the fields that most clients share.
+    pub(crate) fn stop(&self, message_key: &str) -> Stop {
         Stop {
-            follows_block: self.0.get("stop_hook_active") == Some(&Value::Bool(true)),
+            follows_block: self.value("stop_hook_active") == true,
             last_message: self.text(message_key).map(str::to_owned),
             transcript: self.text("transcript_path").map(PathBuf::from),
             ..Stop::default()
         }
     }
 
-    fn session_change(&self) -> Moment {
+    pub(crate) fn turn(&self, keys: &[&str]) -> Turn {
+        self.first_text(keys).map_or(Turn::Unmarked, |id| Turn::Id(id.to_owned()))
+    }
+
+    pub(crate) fn session_change(&self) -> Moment {
         match self.name() {
             Some("SessionStart") => Moment::Start(self.start()),
             Some("SessionEnd") if self.text("reason") == Some("clear") => Moment::Clearing,
@@ -134,49 +102,75 @@ impl Payload {
         }
     }
 
-    fn start(&self) -> Start {
+    pub(crate) fn start(&self) -> Start {
         match self.text("source") {
-            Some("resume" | "fork") => Start::Resumed,
+            Some("resume" | "fork" | "compact") => Start::Resumed,
             Some("clear") => Start::Cleared,
             _ => Start::Own,
         }
     }
 
-    fn tasks(&self, key: &str) -> Vec<Task> {
-        let task = |entry: &Value| {
-            let text = |key: &str| entry.get(key).and_then(Value::as_str);
-            let id = text("id").map_or_else(|| entry.to_string(), str::to_owned);
-            matches!(text("status"), None | Some("running" | "pending")).then(|| Task {
-                id: clip(&id, MAX_ID_BYTES).into_owned(),
-                is_subagent: text("type").or(text("kind")) == Some("subagent"),
-            })
-        };
-        self.items(key).iter().filter_map(task).collect()
+    /// The background work under `key` that is still running.
+    pub(crate) fn tasks(&self, key: &str) -> impl Iterator<Item = Wait> {
+        let is_running = |task: &&Value| matches!(task["status"].as_str(), None | Some("running" | "pending"));
+        self.items(key).iter().filter(is_running).map(|task| {
+            match task["type"].as_str().or(task["kind"].as_str()) {
+                Some("subagent" | "workflow" | "teammate") => Wait::subagent(id_of(task)),
+                _ => Wait::command(id_of(task)),
+            }
+        })
     }
 
-    fn name(&self) -> Option<&str> {
-        self.text("hook_event_name")
+    pub(crate) fn ids(&self, key: &str) -> impl Iterator<Item = String> {
+        self.items(key).iter().map(id_of)
     }
 
-    fn has(&self, key: &str) -> bool {
-        self.0.get(key).is_some_and(|value| !value.is_null())
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.first_text(&["hook_event_name", "hookEventName"])
     }
 
-    fn text(&self, key: &str) -> Option<&str> {
-        self.0.get(key)?.as_str().filter(|text| !text.is_empty())
+    pub(crate) fn is_logged_under(&self, folder: &str) -> bool {
+        self.text("transcript_path").is_some_and(|path| path.contains(folder))
     }
 
-    fn first_text(&self, keys: &[&str]) -> Option<&str> {
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        self.variables?(name)
+    }
+
+    pub(crate) fn value(&self, key: &str) -> &Value {
+        self.fields.get(key).unwrap_or(&Value::Null)
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        !self.value(key).is_null()
+    }
+
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+        self.value(key).as_str().filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn first_text(&self, keys: &[&str]) -> Option<&str> {
         keys.iter().find_map(|key| self.text(key))
     }
 
     fn items(&self, key: &str) -> &[Value] {
-        self.0.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+        self.value(key).as_array().map_or(&[], Vec::as_slice)
     }
 }
 
-fn runs_check(command: &str) -> bool {
-    let mut words = command.split(|c: char| c.is_whitespace() || "/\\;&|()'\"".contains(c));
-    words.any(|word| matches!(word, "gates" | "gates.exe"))
-        && words.any(|word| matches!(word, "check" | "start" | "accept"))
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::{MAX_STRING_BYTES, take_in};
+
+    #[test]
+    fn a_long_string_is_cut_and_the_fields_after_it_are_kept() {
+        for piece in ["1 ", "\\", "\"", "größe", "\u{1}", "a\n"] {
+            let sent = json!({"a": piece.repeat(MAX_STRING_BYTES + 7), "b": "\"kept\\"}).to_string();
+            let kept = take_in(sent.as_bytes(), usize::MAX).unwrap();
+            assert!(kept.len() < MAX_STRING_BYTES + 50, "{piece:?}");
+            assert_eq!(serde_json::from_slice::<Value>(&kept).unwrap()["b"], "\"kept\\", "{piece:?}");
+        }
+    }
 }

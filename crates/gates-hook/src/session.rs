@@ -1,16 +1,15 @@
-//! What is remembered of each agent session, and what a new one takes over from an old one.
+//! What is remembered of each agent session. It is kept in the [lasting](Records::lasting) records.
 
 use std::time::SystemTime;
 
-use gates_project::sessions::{self, Owners, Ownership};
-use gates_project::{Records, Tracker, Transaction};
+use gates_project::{Records, Transaction};
 use serde::{Deserialize, Serialize};
 
 use crate::Client;
-use crate::edits::{Edits, Files};
-use crate::event::{Event, Start};
+use crate::edits::Files;
+use crate::event::Event;
 use crate::history::Stops;
-use crate::survey::{Concern, Survey};
+use crate::misreport::Misreport;
 
 const SESSION: &str = "session:";
 const CLEARING: &str = "clearing";
@@ -27,6 +26,12 @@ pub(crate) struct Session {
     pub stops: Stops,
     /// The files as it found them, if it was seen to start.
     pub found: Option<Files>,
+    /// A mark of the work as it stood when the session was last released.
+    pub released_at: Option<String>,
+    /// What its latest message got wrong, where the client sends that apart from the stop.
+    pub misreports: Vec<Misreport>,
+    /// Whether it may have lost the list of open gates.
+    pub needs_briefing: bool,
 }
 
 impl Session {
@@ -34,12 +39,18 @@ impl Session {
         records.get(&format!("{SESSION}{id}"))
     }
 
-    pub(crate) fn store(mut self, records: &mut Transaction<'_>, event: &Event) {
-        if self.client.is_none() {
-            forget_oldest(records);
-        }
-        (self.client, self.heard_at) = (Some(event.client), now());
-        records.put(&format!("{SESSION}{}", event.session), &self);
+    /// Applies `change` to the session of `event`, under the records' lock.
+    pub(crate) fn update<R>(records: &mut Records, event: &Event, change: impl FnOnce(&mut Self) -> R) -> R {
+        records.update(|records| {
+            let mut session = Self::load(records, &event.session).unwrap_or_else(|| {
+                forget_oldest(records);
+                Self::default()
+            });
+            let result = change(&mut session);
+            (session.client, session.heard_at) = (Some(event.client), now());
+            records.put(&format!("{SESSION}{}", event.session), &session);
+            result
+        })
     }
 }
 
@@ -56,57 +67,26 @@ fn forget_oldest(records: &mut Transaction<'_>) {
     }
 }
 
-/// When the hook last judged a stop of `client`'s here, in seconds since 1970.
+/// When the hook last judged a stop of `client`'s, in seconds since 1970.
 pub(crate) fn last_stop(records: &Records, client: Client) -> Option<u64> {
     let own = all(records).filter(|(_, session)| session.client == Some(client));
     own.filter_map(|(_, session)| session.stops.latest_at).max()
 }
 
-pub(crate) fn note_start(tracker: &mut Tracker<'_>, event: &Event) {
-    if Session::load(tracker.records(), &event.session).is_none() {
-        let session = Session { found: Files::now(tracker), ..Session::default() };
-        tracker.records().update(|records| session.store(records, event));
-    }
-}
-
-/// Which files have changed since the session began, if that is known.
-pub(crate) fn edits(tracker: &mut Tracker<'_>, event: &Event) -> Option<Edits> {
-    let found = Session::load(tracker.records(), &event.session)?.found?;
-    Some(Files::now(tracker)?.edits_since(&found))
-}
-
 pub(crate) fn note_clearing(records: &mut Records, event: &Event) {
-    // With no records there is no owner, and perhaps no ledger.
-    if records.keys("").next().is_some() {
-        records.update(|records| records.put(CLEARING, &(&event.session, now())));
-    }
+    records.update(|records| records.put(CLEARING, &(&event.session, now())));
 }
 
-/// Gives a resumed or cleared session the unfinished ledgers of the one that it continues.
-///
-/// No client says which that is. A session that has just said that it is being cleared is the
-/// one; a known session that resumes continues itself; otherwise it may be any owner.
-pub(crate) fn inherit(records: &mut Records, survey: &mut Survey<'_>, event: &Event, start: Start) {
-    if start == Start::Resumed && Session::load(records, &event.session).is_some() {
-        return;
-    }
-    let forerunner = records
-        .get::<(String, u64)>(CLEARING)
-        .filter(|(_, at)| start == Start::Cleared && now().abs_diff(*at) < CLEARING_SECONDS);
-    let owners = Owners::new(survey.project, records, &survey.selection);
-    let passes_on = |path: &&str| match &forerunner {
-        Some((session, _)) => owners.ownership(path, session) == Ownership::Own,
-        None => owners.ownership(path, &event.session) == Ownership::Foreign,
-    };
-    let unfinished = survey.paths(Concern::Foreign).filter(|path| survey.is_unfinished(path));
-    let inherited: Vec<String> = unfinished.filter(passes_on).map(str::to_owned).collect();
-    records.update(|records| {
-        records.remove(CLEARING);
-        for path in &inherited {
-            sessions::add_owners(records, &survey.selection, path, &[&event.session]);
-        }
-    });
-    survey.concerns.extend(inherited.into_iter().map(|path| (path, Concern::Own)));
+/// The session that has just said that it is being cleared.
+pub(crate) fn forerunner(records: &Records) -> Option<String> {
+    let (session, at): (String, u64) = records.get(CLEARING)?;
+    (now().abs_diff(at) < CLEARING_SECONDS).then_some(session)
+}
+
+pub(crate) fn take_forerunner(records: &mut Records) -> Option<String> {
+    let session = forerunner(records)?;
+    records.update(|records| records.remove(CLEARING));
+    Some(session)
 }
 
 pub(crate) fn now() -> u64 {

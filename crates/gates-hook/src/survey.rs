@@ -9,17 +9,8 @@ use gates_project::{Error, Project, Query, Records, Scope, Selection, Tracker};
 use gates_report::Commands;
 
 use crate::edits::Edits;
+use crate::places::{Place, Reach};
 use crate::work::Work;
-
-/// Who is looking, and at what.
-pub(crate) struct Viewpoint<'a> {
-    pub session: &'a str,
-    pub scope: Option<&'a str>,
-    /// Whether the agent's commands would find this project by themselves.
-    pub is_inside: bool,
-    /// Whether unowned ledgers are somebody else's affair.
-    pub owned_only: bool,
-}
 
 /// What a ledger is to the session.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,21 +29,21 @@ pub(crate) struct Survey<'a> {
     /// By the path of each file that has a gate or an error.
     pub concerns: BTreeMap<String, Concern>,
     /// What the session may have changed. Until that is looked into, it is everything.
-    pub has_edited: Edits,
-    bad_config: Option<Diagnostic>,
-    is_inside: bool,
+    has_edited: Edits,
+    place: &'a Place,
 }
 
 impl<'a> Survey<'a> {
     /// Assesses the project and remembers what it saw. `None` where there is no ledger and was none.
     pub(crate) fn take(
-        project: &'a Project,
+        place: &'a Place,
         tracker: &mut Tracker<'_>,
-        viewpoint: &Viewpoint<'_>,
-        bad_config: Option<Error>,
+        session: &str,
+        scope: Option<&str>,
     ) -> Result<Option<Self>, Error> {
+        let (project, is_near) = (&place.project, place.reach != Reach::Afar);
         let mut query = Query::default();
-        query.scope = viewpoint.scope.map(str::to_owned);
+        query.scope = scope.map(str::to_owned);
         let selection = project.select(&query)?;
         let assessment = selection.assess_loaded(&gates_plan::observe(tracker, &selection));
 
@@ -69,12 +60,12 @@ impl<'a> Survey<'a> {
         let concerns = |records: &Records| -> BTreeMap<String, Concern> {
             let owners = Owners::new(project, records, &selection);
             let concerns = files.iter().map(|(&path, &is_open)| {
-                let concern = match owners.ownership(path, viewpoint.session) {
+                let concern = match owners.ownership(path, session) {
                     Ownership::Own => Concern::Own,
                     _ if is_open && is_dormant(project, &selection, &owners, path) => {
                         Concern::Dormant
                     }
-                    Ownership::Unowned if !viewpoint.owned_only => Concern::Unowned,
+                    Ownership::Unowned if is_near => Concern::Unowned,
                     _ => Concern::Foreign,
                 };
                 (path.to_owned(), concern)
@@ -86,10 +77,8 @@ impl<'a> Survey<'a> {
         let has_moved = found.values().any(|&concern| concern != Concern::Own)
             && sessions::follow_moves(tracker.records(), &selection);
         let concerns = if has_moved { concerns(tracker.records()) } else { found };
-        let bad_config = bad_config.map(|error| Diagnostic::from(error).in_file("gates.toml"));
-        let (is_inside, has_edited) = (viewpoint.is_inside, Edits::all(!viewpoint.owned_only));
-        let survey =
-            Self { project, selection, assessment, concerns, has_edited, bad_config, is_inside };
+        let has_edited = Edits::all(is_near);
+        let survey = Self { project, selection, assessment, concerns, has_edited, place };
         survey.remember(tracker);
         Ok(Some(survey))
     }
@@ -105,6 +94,18 @@ impl<'a> Survey<'a> {
             && let Ok(live) = self.project.select(&query)
         {
             tracker.remember(&live, &self.assessment);
+        }
+    }
+
+    /// Takes in what `session` has changed since it began. One that has changed nothing is a
+    /// bystander to the ledgers that others have taken up.
+    pub(crate) fn note_edits(&mut self, records: &Records, session: &str, edits: Edits) {
+        self.has_edited = edits;
+        let owners = Owners::new(self.project, records, &self.selection);
+        for (path, concern) in &mut self.concerns {
+            if *concern == Concern::Unowned && !edits.any && owners.involves_only_others(path, session) {
+                *concern = Concern::Foreign;
+            }
         }
     }
 
@@ -142,7 +143,7 @@ impl<'a> Survey<'a> {
             Concern::Foreign | Concern::Dormant => false,
         });
         let gates: Vec<&GateStatus> = gates.collect();
-        let bad_config = self.bad_config.iter().filter(|_| !gates.is_empty());
+        let bad_config = self.place.bad_config.iter().filter(|_| !gates.is_empty());
         let errors = errors(&self.assessment).filter(|error| counts(&error.file));
         Work { errors: errors.chain(bad_config).collect(), gates }
     }
@@ -159,7 +160,7 @@ impl<'a> Survey<'a> {
     pub(crate) fn commands(&self) -> Commands {
         let mut commands = Commands::default();
         let root = || self.project.root().display().to_string();
-        commands.root = (!self.is_inside).then(root);
+        commands.root = (self.place.reach != Reach::Inside).then(root);
         let work = self.work();
         commands = commands.for_all(work.open());
         let Some(gate) = work.open().next() else { return commands };

@@ -4,8 +4,8 @@
 use gates_core::text::{clip, list, one_line};
 use gates_core::{Caveat, Diagnostic, GateStatus, Kind, State};
 use gates_report::Commands;
-use gates_report::audit::Claim;
 
+use crate::misreport::Misreport;
 use crate::work::Work;
 
 /// How every reason starts.
@@ -20,7 +20,7 @@ const LAST_BLOCK: &str = "This is the last block. If you stop with this unfinish
 /// Why the agent may not stop yet.
 pub(crate) fn block(
     work: &Work<'_>,
-    wrong: &[Claim],
+    wrong: &[Misreport],
     commands: &Commands,
     is_last: bool,
 ) -> String {
@@ -30,13 +30,13 @@ pub(crate) fn block(
     listing(&format!("{BLOCKED}: {}.", count(work)), work, &closing)
 }
 
-/// What an agent is told as its session starts, if anything is open.
-pub(crate) fn briefing(work: &Work<'_>, commands: &Commands) -> Option<String> {
+/// What an agent is told as its session starts with something open.
+pub(crate) fn briefing(work: &Work<'_>, commands: &Commands) -> String {
     let opening = format!("gates: this project has {}, which will block your stop.", count(work));
-    work.is_unfinished().then(|| listing(&opening, work, &ways_on(work, commands)))
+    listing(&opening, work, &ways_on(work, commands))
 }
 
-pub(crate) fn correction(wrong: &[Claim], commands: &Commands) -> String {
+pub(crate) fn correction(wrong: &[Misreport], commands: &Commands) -> String {
     let lines: Vec<String> = wrong.iter().take(3).map(contradiction).collect();
     format!(
         "{BLOCKED}, once: a number in your report differs from what was measured.\n{}\n\
@@ -47,19 +47,26 @@ pub(crate) fn correction(wrong: &[Claim], commands: &Commands) -> String {
     )
 }
 
-pub(crate) fn pause(work: &Work<'_>) -> String {
+pub(crate) fn pause(work: &Work<'_>, question: &str, caveats: &[Caveat]) -> String {
+    let (question, open) = (quoted(question, 600), open_names(work));
+    let text = format!("gates: the agent has paused to ask: {question} The work is not done; UNMET: {open}.");
+    with_caveats(text, caveats)
+}
+
+pub(crate) fn wait(work: &Work<'_>) -> String {
     format!("gates: paused while background work runs; still UNMET: {}.", open_names(work))
 }
 
-pub(crate) fn release(work: &Work<'_>, blocks: u32) -> String {
-    format!(
+pub(crate) fn release(work: &Work<'_>, blocks: u32, caveats: &[Caveat]) -> String {
+    let text = format!(
         "gates: released the agent after {}. The work is not done; UNMET: {}. See `gates status`.",
         plural(blocks as usize, "block"),
         open_names(work),
-    )
+    );
+    with_caveats(text, caveats)
 }
 
-pub(crate) fn uncounted(work: &Work<'_>, wrong: &[Claim], trouble: &str) -> String {
+pub(crate) fn uncounted(work: &Work<'_>, wrong: &[Misreport], trouble: &str) -> String {
     let left = match wrong.first().filter(|_| !work.is_unfinished()) {
         Some(claim) => contradiction(claim),
         None => format!("UNMET: {}.", open_names(work)),
@@ -75,28 +82,31 @@ pub(crate) fn excuse(trouble: &str) -> String {
 }
 
 /// What the user should know of a stop with nothing left to do.
-pub(crate) fn farewell(
-    work: &Work<'_>,
-    wrong: &[Claim],
-    caveats: &[&Caveat],
-    dormant_paths: &[&str],
-) -> Option<String> {
-    let handed = work.gates.iter().filter(|gate| gate.state.is_handoff());
-    let handed: Vec<String> =
-        handed.map(|gate| format!("{} ({})", name(gate), gate.state)).collect();
-    let handoff =
-        (!handed.is_empty()).then(|| format!("gates: HANDOFF REQUIRED: {}.", list(&handed, 5)));
-    let number = wrong.first().map(|claim| format!("gates: {}", contradiction(claim)));
-    let lines: Vec<String> = handoff
-        .into_iter()
-        .chain(caveat_lines(caveats))
-        .chain(number)
-        .chain(dormant(dormant_paths))
-        .collect();
-    (!lines.is_empty()).then(|| lines.join("\n"))
+pub(crate) struct Farewell<'a> {
+    pub work: &'a Work<'a>,
+    pub wrong: &'a [Misreport],
+    pub caveats: &'a [Caveat],
+    pub dormant: &'a [&'a str],
 }
 
-fn caveat_lines(caveats: &[&Caveat]) -> Vec<String> {
+impl Farewell<'_> {
+    pub(crate) fn text(&self) -> Option<String> {
+        let handed = self.work.gates.iter().filter(|gate| gate.state.is_handoff());
+        let handed: Vec<String> = handed.map(|gate| format!("{} ({})", name(gate), gate.state)).collect();
+        let handoff =
+            (!handed.is_empty()).then(|| format!("gates: HANDOFF REQUIRED: {}.", list(&handed, 5)));
+        let number = self.wrong.first().map(|claim| format!("gates: {}", contradiction(claim)));
+        let lines = handoff.into_iter().chain(caveat_lines(self.caveats)).chain(number);
+        let lines: Vec<String> = lines.chain(dormant(self.dormant)).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+fn with_caveats(first: String, caveats: &[Caveat]) -> String {
+    [vec![first], caveat_lines(caveats)].concat().join("\n")
+}
+
+fn caveat_lines(caveats: &[Caveat]) -> Vec<String> {
     let lines = caveats.iter().take(MOST_LINES).map(|caveat| {
         format!(
             "gates: CAVEAT {} ({}): {}",
@@ -161,7 +171,7 @@ fn error_line(error: &Diagnostic) -> String {
     format!("{}{line} is invalid: {}", plain(&error.file, 60), quoted(&error.message, 120))
 }
 
-fn contradiction(claim: &Claim) -> String {
+fn contradiction(claim: &Misreport) -> String {
     format!(
         "The last message says {} on line {}, but {} measured {}.",
         plain(&claim.text, 20),
@@ -171,7 +181,7 @@ fn contradiction(claim: &Claim) -> String {
     )
 }
 
-/// The next command and the honest way out, for the first thing listed.
+/// The next command and the honest ways out, for the first thing listed.
 fn ways_on(work: &Work<'_>, commands: &Commands) -> Vec<String> {
     const TELL: &str = "tell the user what stands in the way";
     let status = || commands.spell::<&str>("status", &[]);
@@ -193,6 +203,10 @@ fn ways_on(work: &Work<'_>, commands: &Commands) -> Vec<String> {
         format!(
             "If it cannot be done: {}",
             or_plainer(way_out, "gates abandon ID --reason \"WHY\"")
+        ),
+        format!(
+            "To ask the user something, or if they told you to stop: {} --reason \"QUESTION\"",
+            or_plainer(commands.spell::<&str>("pause", &[]), "gates pause")
         ),
     ]
 }

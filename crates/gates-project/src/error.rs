@@ -38,6 +38,8 @@ pub enum Error {
         "`{0}` is not a scope id: use up to 64 letters, digits, `.`, `_` or `-`, and not `locks`"
     )]
     BadScope(String),
+    #[error("it could not be stored: {0}")]
+    NotStored(String),
     #[error(
         "{0} holds a ledger that would not be read; rename the folder, using only letters, digits, `.`, `_` and `-`"
     )]

@@ -56,7 +56,7 @@ pub use layout::{Scope, is_ours};
 pub use ledger_file::LedgerFile;
 pub use observe::{Handout, cannot_fail};
 pub use project::Project;
-pub use records::{Circumstances, Records, RunRecord, Site, Transaction};
+pub use records::{Circumstances, Keepsake, Records, RunRecord, Site, Transaction};
 pub use selection::Selection;
 pub use targets::Query;
 pub use tracker::{Examination, Finished, Review, Surroundings, Tracker};

@@ -1,11 +1,11 @@
 //! The stop hook. It runs at every stop of every session, so it reads its few flags by hand, and
 //! it always exits 0, since some clients take a failure for a block.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::{env, panic};
 
 use gates_cli::environment;
-use gates_hook::Hook;
+use gates_hook::{Client, Hook};
 
 const USAGE: &str = "\
 Blocks a coding agent's stop while its gates are open. `gates hook install` sets it up.
@@ -13,7 +13,7 @@ Blocks a coding agent's stop while its gates are open. `gates hook install` sets
 Usage: gates-hook [--client NAME] [--scope ID] < PAYLOAD
 
 Options:
-      --client <NAME>  claude, codex, gemini, copilot, opencode or cursor [default: from the payload]
+      --client <NAME>  CLIENTS [default: from the payload]
       --scope <ID>     Look only in this scope [env: GATES_SCOPE, UNLAZY_SCOPE]
   -h, --help           Print help
   -V, --version        Print version";
@@ -32,10 +32,9 @@ fn run() -> Option<String> {
         return Some(format!("gates-hook {}", env!("CARGO_PKG_VERSION")));
     }
     if has(["-h", "--help"]) || io::stdin().is_terminal() {
-        return Some(USAGE.to_owned());
+        return Some(USAGE.replace("CLIENTS", &Client::names()));
     }
-    let mut payload = Vec::with_capacity(4096);
-    io::stdin().take(Hook::MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload).ok()?;
+    let payload = Hook::read_payload(io::stdin().lock()).ok()?;
     let mut hook = Hook::new(".");
     match configure(&mut hook, &args) {
         Ok(()) => hook.respond(&payload),
@@ -47,6 +46,7 @@ fn configure(hook: &mut Hook, args: &[String]) -> Result<(), String> {
     hook.scope = environment::setting("SCOPE");
     hook.session_folder = environment::variable("CLAUDE_PROJECT_DIR").map(Into::into);
     hook.command_line = args.join(" ");
+    hook.variables = Some(environment::variable);
     hook.mask = environment::secrets();
 
     let mut words = args.iter().skip(1).flat_map(|arg| arg.splitn(2, '='));

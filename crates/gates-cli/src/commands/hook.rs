@@ -29,8 +29,7 @@ pub(crate) enum Hook {
 
 #[derive(Debug, Args)]
 pub(crate) struct Clients {
-    /// claude, codex, gemini, copilot, opencode or cursor; may be repeated [default: those in use]
-    #[arg(long = "client", value_name = "NAME", value_delimiter = ',')]
+    #[arg(long = "client", value_name = "NAME", value_delimiter = ',', help = client_help())]
     named: Vec<Client>,
 }
 
@@ -44,6 +43,10 @@ pub(crate) struct Settings {
     /// Your own settings, for every project
     #[arg(long)]
     global: bool,
+}
+
+pub(super) fn client_help() -> String {
+    format!("One of {}; may be repeated [default: those in use]", Client::names())
 }
 
 impl Hook {
@@ -117,8 +120,9 @@ fn doctor(
     let mut is_well = checkups.iter().all(is_there);
     if asked.named.is_empty() {
         let likely = installer.likely_clients();
-        checkups
-            .retain(|c| is_there(c) || c.fired_seconds_ago.is_some() || likely.contains(&c.client));
+        // One that only borrows another's files may not be in use at all.
+        let is_set_up = |c: &Checkup| is_there(c) && c.client.host() == c.client;
+        checkups.retain(|c| is_set_up(c) || c.fired_seconds_ago.is_some() || likely.contains(&c.client));
         is_well = checkups.iter().any(is_there);
     }
     is_well &= checkups.iter().all(|checkup| checkup.problems.is_empty());

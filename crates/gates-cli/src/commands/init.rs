@@ -2,11 +2,12 @@
 
 use clap::Args;
 use gates_core::text::one_line;
-use gates_project::{Error, Scope};
+use gates_project::{Error, Scope, sessions};
 use serde_json::json;
 
 use crate::args::RunFlags;
 use crate::context::Context;
+use crate::environment;
 use crate::exit::{Exit, Fault, Outcome};
 
 #[derive(Debug, Args)]
@@ -38,6 +39,7 @@ impl Init {
             }
         };
         project.init(&path)?;
+        sessions::note_author(&project, &path, &project.read(&path)?.ledger, &environment::caller());
         let lint = context.commands(&project, &query, &RunFlags::default()).spell("lint", &[&path]);
         context.console.report(&json!({"ok": true, "ledger": path}), || {
             format!("CREATED {}\nnext: replace each <placeholder>, then: {lint}\n", one_line(&path))

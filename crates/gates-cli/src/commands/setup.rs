@@ -20,8 +20,7 @@ const SOURCE_FOLDERS: [&str; 9] =
 
 #[derive(Debug, Args)]
 pub(crate) struct Setup {
-    /// claude, codex, gemini, copilot, opencode or cursor; may be repeated [default: those in use]
-    #[arg(long = "client", value_name = "NAME", value_delimiter = ',')]
+    #[arg(long = "client", value_name = "NAME", value_delimiter = ',', help = super::hook::client_help())]
     clients: Vec<Client>,
     /// Also write a pipeline for this forge
     #[arg(long, value_name = "github|gitlab")]

@@ -16,10 +16,16 @@ use crate::signals;
 pub(crate) struct Status {
     #[command(flatten)]
     targets: Targets,
+    /// Print only one short line, such as `3/5 met`, for a status bar or a prompt
+    #[arg(long)]
+    line: bool,
 }
 
 impl Status {
     pub(crate) fn run(self, context: &Context) -> Outcome {
+        if self.line {
+            return show_line(context, &self.targets.names);
+        }
         show(context, &self.targets.names, &RunFlags::default())
     }
 }
@@ -36,6 +42,17 @@ impl Report {
         let assessment = assess(&mut context.engine(&project, &RunFlags::default())?, &query)?;
         Ok(context.console.verdict(&project, &assessment, || gates_report::markdown(&assessment)))
     }
+}
+
+/// Where there is no project, a prompt has nothing to show.
+fn show_line(context: &Context, targets: &[String]) -> Outcome {
+    let (project, query) = context.open(targets)?;
+    let assessment = assess(&mut context.engine(&project, &RunFlags::default())?, &query)?;
+    context.console.report(&context.console.answer(&assessment), || match Project::find_root(project.root()) {
+        None if assessment.gates.is_empty() => String::new(),
+        _ => gates_report::line(&assessment) + "\n",
+    });
+    Ok(assessment.verdict().into())
 }
 
 pub(super) fn show(context: &Context, targets: &[String], flags: &RunFlags) -> Outcome {

@@ -84,6 +84,7 @@ impl Engine<'_> {
         let mut session = Session::new(self, observer, Mode::Local, selection, tracker)?;
         let caller = &session.engine.options.caller;
         gates_project::sessions::claim(session.tracker.records(), &session.selection, caller);
+        gates_project::sessions::keep_owners(session.engine.project, session.tracker.records());
         session.run()?;
         let facts = session.facts();
         Ok(session.selection.assess(&facts))

@@ -9,12 +9,7 @@ use crate::Client;
 
 pub(super) const PROGRAM: &str = "gates-hook";
 
-/// Gemini takes any failure but exit 1 for a block, so a missing binary would loop it for ever.
-/// Unlike `|| true`, this means the same to `sh` and to Windows PowerShell.
-const ALWAYS_SUCCEED: &str = "; exit 0";
-
 pub(super) struct Command {
-    client: Client,
     pub words: Vec<String>,
 }
 
@@ -26,18 +21,18 @@ impl Command {
         let program = program.map(slashed).filter(is_plain);
         let words = [program.as_deref().unwrap_or(PROGRAM), "--client", client.name()];
         let scope = scope.into_iter().flat_map(|id| ["--scope", id]);
-        Self { client, words: words.into_iter().chain(scope).map(str::to_owned).collect() }
+        Self { words: words.into_iter().chain(scope).map(str::to_owned).collect() }
     }
 
-    pub(super) fn line(&self) -> String {
+    pub(super) fn line(&self, suffix: &str) -> String {
         let words: Vec<_> = self.words.iter().map(|word| shell_word(word)).collect();
-        words.join(" ") + if self.client == Client::Gemini { ALWAYS_SUCCEED } else { "" }
+        words.join(" ") + suffix
     }
 }
 
 /// The program that `line` runs, if it runs our hook and nothing else.
 pub(super) fn our_program(line: &str) -> Option<String> {
-    let line = line.trim().trim_end_matches(ALWAYS_SUCCEED).trim_end_matches(" || true");
+    let line = line.trim().trim_end_matches("; exit 0").trim_end_matches(" || true");
     let (program, arguments) = match line.chars().next()? {
         quote @ ('\'' | '"') => {
             let is_one_word = |path: &str| !path.replace(r"'\''", "").contains(quote);
@@ -60,13 +55,15 @@ pub(super) fn is_unlazy(line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::clients::Form;
 
     #[test]
     #[cfg(unix)]
     fn every_command_that_is_written_is_recognised() {
         for path in ["/opt/gates-hook", "/my tools/gates-hook", "/o'brien/$x/gates-hook"] {
             for &client in Client::ALL {
-                let line = Command::new(client, Some(Path::new(path)), Some("api")).line();
+                let Form::Json(entries) = &client.files().form else { continue };
+                let line = Command::new(client, Some(Path::new(path)), Some("api")).line(entries.suffix);
                 assert_eq!(our_program(&line).as_deref(), Some(path), "{line}");
             }
         }

@@ -6,7 +6,8 @@ use gates_project::Records;
 use serde::Serialize;
 
 use super::settings::Settings;
-use super::{Installer, Place, edit, plugin, trust};
+use super::{Inspection, Installer, Place, edit, plugin};
+use crate::clients::{Form, Note};
 use crate::{Client, session};
 
 /// How the hook stands with one client.
@@ -17,7 +18,7 @@ pub struct Checkup {
     pub client: Client,
     /// The files in which the hook is installed.
     pub files: Vec<PathBuf>,
-    /// How many seconds ago it last judged a stop in this project, if it has been seen to.
+    /// How many seconds ago it last judged a stop in this repository, if it has been seen to.
     pub fired_seconds_ago: Option<u64>,
     /// What is wrong with the installation.
     pub problems: Vec<String>,
@@ -29,67 +30,66 @@ impl Installer<'_> {
     /// Examines the hook for `client` in every place. This writes nothing.
     pub fn examine(&self, client: Client) -> Checkup {
         let mut checkup = self.findings(client);
-        let records = Records::open(self.project);
-        let fired = session::last_stop(&records, client);
+        let (own, shared) = (Records::open(self.project), self.project.git().map(Records::of_repository));
+        let fired = shared.iter().chain([&own]).filter_map(|it| session::last_stop(it, client)).max();
         checkup.fired_seconds_ago = fired.map(|at| session::now().saturating_sub(at));
-        let trouble = records.trouble().filter(|_| !checkup.files.is_empty());
-        checkup.problems.extend(trouble.map(|why| format!("every stop is allowed, since {why}")));
+        let trouble = own.trouble().filter(|_| !checkup.files.is_empty());
+        checkup.problems.extend(trouble.map(|why| format!("no session can own a ledger, since {why}")));
         checkup
     }
 
-    /// What the client's own files say.
+    /// What the files that the client runs say.
     pub(super) fn findings(&self, client: Client) -> Checkup {
-        let (mut files, mut problems, mut steps) = (Vec::new(), Vec::new(), Vec::new());
-        let places = [Place::Local, Place::Shared, Place::Global].into_iter();
-        let mut places: Vec<_> = places.filter_map(|p| Some((p, self.file(client, p)?))).collect();
-        places.dedup_by(|later, earlier| later.1 == earlier.1);
-        for (place, path) in places {
-            let shown = self.project.relative(&path);
-            let text = edit::read(&path).unwrap_or_else(|error| {
-                problems.push(error.to_string());
-                None
-            });
-            let Some(text) = text else { continue };
-            let program = match client {
-                Client::OpenCode => plugin::program(&text),
-                _ => match Settings::parse(client, &text) {
-                    Ok(settings) => {
-                        problems.extend(hindrances(&settings, &shown));
-                        if settings.program().is_some() {
-                            steps.extend(trust::steps(self, client, place, &path, &settings));
-                        }
-                        settings.program()
-                    }
-                    Err(cause) => {
-                        problems.push(format!("{shown} cannot be read: {cause}"));
-                        None
-                    }
-                },
-            };
-            let Some(program) = program else { continue };
-            if !self.can_run(&program) {
-                problems.push(format!(
-                    "{shown} runs `{program}`, which is not found; put it on the PATH, or install again"
-                ));
+        let (files, problems, steps) = Default::default();
+        let mut checkup = Checkup { client, files, fired_seconds_ago: None, problems, steps };
+        let profile = client.profile();
+        let holders = if profile.files.is_some() { &[client] } else { profile.borrows };
+        for &holder in holders {
+            let mut files: Vec<_> = Place::ALL.into_iter().filter_map(|it| Some((it, self.file(holder, it)?))).collect();
+            files.dedup_by(|later, earlier| later.1 == earlier.1);
+            for (place, path) in files {
+                if let Err(problem) = self.look_into(holder, place, path, &mut checkup) {
+                    checkup.problems.push(problem);
+                }
             }
-            files.push(path);
         }
-        steps.extend(trust::caveat(client).filter(|_| !files.is_empty()).map(str::to_owned));
-        steps.dedup();
-        Checkup { client, files, fired_seconds_ago: None, problems, steps }
+        let caveat = profile.caveat.filter(|_| !checkup.files.is_empty());
+        checkup.steps.extend(caveat.map(str::to_owned));
+        checkup
+    }
+
+    /// Adds what one of `holder`'s files shows to `checkup`.
+    fn look_into(&self, holder: Client, place: Place, path: PathBuf, checkup: &mut Checkup) -> Result<(), String> {
+        let shown = self.project.relative(&path);
+        let Some(text) = edit::read(&path).map_err(|error| error.to_string())? else { return Ok(()) };
+        let program = match &holder.files().form {
+            Form::Plugin(_) => plugin::program(&text),
+            Form::Json(entries) => {
+                let settings = Settings::parse(entries, &text).map_err(|cause| format!("{shown} cannot be read: {cause}"))?;
+                let unlazy = || format!("{shown} still runs the unlazy stop hook; installing there replaces it");
+                checkup.problems.extend(settings.has_unlazy().then(unlazy));
+                let (client, is_in_project) = (checkup.client, place != Place::Global);
+                let found = Inspection { installer: self, client, file: &path, settings: &settings, is_in_project };
+                settings.program().inspect(|_| (client.profile().inspect)(&found).into_iter().for_each(|note| checkup.add(note)))
+            }
+        };
+        let Some(program) = program else { return Ok(()) };
+        checkup.files.push(path);
+        match self.can_run(&program) {
+            true => Ok(()),
+            false => Err(format!("{shown} runs `{program}`, which is not found; put it on the PATH, or install again")),
+        }
     }
 }
 
-fn hindrances(settings: &Settings, shown: &str) -> Vec<String> {
-    let value = settings.value();
-    let found = [
-        (settings.has_unlazy(), "still runs the unlazy stop hook; installing there replaces it"),
-        (value["disableAllHooks"] == true, "switches hooks off with `disableAllHooks`"),
-        (value["hooksConfig"]["enabled"] == false, "switches hooks off with `hooksConfig.enabled`"),
-    ];
-    found
-        .iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, what)| format!("{shown} {what}"))
-        .collect()
+impl Checkup {
+    fn add(&mut self, note: Note) {
+        let (list, text) = match note {
+            Note::Problem(text) => (&mut self.problems, text),
+            Note::Step(text) => (&mut self.steps, text),
+        };
+        if list.iter().all(|earlier| earlier != text) {
+            list.push(text.to_owned());
+        }
+    }
 }

@@ -3,10 +3,9 @@
 mod command;
 mod doctor;
 mod edit;
-mod layout;
+mod inspection;
 mod plugin;
 mod settings;
-mod trust;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -18,8 +17,10 @@ use serde::Serialize;
 use self::command::{Command, PROGRAM};
 pub use self::doctor::Checkup;
 pub(crate) use self::edit::Edit;
+pub(crate) use self::inspection::Inspection;
 use self::settings::Settings;
 use crate::Client;
+use crate::clients::Form;
 
 /// Whose settings to change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +33,10 @@ pub enum Place {
     Shared,
     /// The user's, for every project.
     Global,
+}
+
+impl Place {
+    const ALL: [Self; 3] = [Self::Local, Self::Shared, Self::Global];
 }
 
 /// What was done to a file.
@@ -131,7 +136,8 @@ impl<'a> Installer<'a> {
             _ => path.exists(),
         };
         let shows = |client: &Client| {
-            layout::signs(*client).iter().any(|sign| is_sign(self.project.root().join(sign)))
+            let mut signs = client.profile().files.iter().flat_map(|files| files.signs);
+            signs.any(|sign| is_sign(self.project.root().join(sign)))
         };
         let clients: Vec<Client> = Client::ALL.iter().copied().filter(shows).collect();
         if clients.is_empty() { vec![Client::Claude] } else { clients }
@@ -168,7 +174,8 @@ impl<'a> Installer<'a> {
         plan: impl Fn(&Self, &mut Edit, Client, &mut Change) -> Result<(), Error>,
     ) -> Result<Vec<Change>, Error> {
         let mut planned = Vec::new();
-        for &client in Client::ALL.iter().filter(|client| clients.contains(client)) {
+        let hosts: Vec<Client> = clients.iter().map(|client| client.host()).collect();
+        for &client in Client::ALL.iter().filter(|client| hosts.contains(client)) {
             let path = self.file(client, self.place).ok_or(Error::NoHome)?;
             let mut edit = self.edit(&path)?;
             let mut change =
@@ -183,31 +190,33 @@ impl<'a> Installer<'a> {
     }
 
     fn add(&self, edit: &mut Edit, client: Client, change: &mut Change) -> Result<(), Error> {
-        let is_private =
-            self.place == Place::Global || (self.place == Place::Local && client == Client::Claude);
+        let files = client.files();
+        let local = files.local.filter(|_| self.place == Place::Local);
+        let is_private = self.place == Place::Global || local.is_some();
         let program = self.program.as_deref().filter(|_| is_private);
         let command = Command::new(client, program, self.scope.as_deref());
-        if client == Client::OpenCode {
-            if edit.before.as_deref().is_some_and(|text| !plugin::is_ours(text)) {
+        let entries = match &files.form {
+            Form::Json(entries) => entries,
+            Form::Plugin(_) if edit.before.as_deref().is_some_and(|it| !plugin::is_ours(it)) => {
                 return Err(Error::refused(&change.path, "it is another plugin; rename it"));
             }
-            edit.after = Some(plugin::text(&command));
-            return Ok(());
-        }
-        let settings = Settings::parse(client, edit.before.as_deref().unwrap_or_default())
+            Form::Plugin(source) => {
+                edit.after = Some(plugin::text(source, &command));
+                return Ok(());
+            }
+        };
+        let settings = Settings::parse(entries, edit.before.as_deref().unwrap_or_default())
             .map_err(|cause| Error::refused(&change.path, cause))?;
         if settings.has_unlazy() {
             change.notes.push("replaced the unlazy stop hook that was there".to_owned());
         }
-        let file = layout::project_file(client, self.place);
-        let is_exposed = |git: &Git| git.output(&["check-ignore", "--quiet", file]).is_err();
-        if self.place == Place::Local
-            && program.is_some()
-            && self.project.git().is_some_and(is_exposed)
+        let is_exposed = |git: &Git, file| git.output(&["check-ignore", "--quiet", file]).is_err();
+        if let Some(file) = local.filter(|_| program.is_some())
+            && self.project.git().is_some_and(|git| is_exposed(git, file))
         {
             change.notes.push(format!("{file} holds a path on this machine; add it to .gitignore"));
         }
-        settings.install(&command.line());
+        settings.install(&command.line(entries.suffix));
         edit.after = Some(settings.text());
         Ok(())
     }
@@ -215,16 +224,15 @@ impl<'a> Installer<'a> {
     fn take_out(&self, edit: &mut Edit, client: Client, change: &mut Change) -> Result<(), Error> {
         change.action = Action::Removed;
         let Some(text) = &edit.before else { return Ok(()) };
-        if client == Client::OpenCode {
+        let Form::Json(entries) = &client.files().form else {
             edit.after.take_if(|text| plugin::is_ours(text));
             return Ok(());
-        }
+        };
         let settings =
-            Settings::parse(client, text).map_err(|cause| Error::refused(&change.path, cause))?;
+            Settings::parse(entries, text).map_err(|cause| Error::refused(&change.path, cause))?;
         settings.uninstall();
-        // Copilot's file is named after us, so it goes too.
         edit.after =
-            Some(settings.text()).filter(|_| client != Client::Copilot || !settings.is_blank());
+            Some(settings.text()).filter(|_| !entries.is_ours || !settings.is_blank());
         Ok(())
     }
 
@@ -249,15 +257,19 @@ impl<'a> Installer<'a> {
     }
 
     fn file(&self, client: Client, place: Place) -> Option<PathBuf> {
-        match place {
-            Place::Global => Some(self.user_folder(client)?.join(layout::user_file(client))),
-            _ => Some(self.project.root().join(layout::project_file(client, place))),
-        }
+        let files = client.files();
+        let top = self.project.git().map(Git::top).filter(|_| files.is_at_top);
+        let folder = top.unwrap_or(self.project.root());
+        Some(match place {
+            Place::Global => self.user_folder(client)?.join(files.user),
+            Place::Local => folder.join(files.local.unwrap_or(files.shared)),
+            Place::Shared => folder.join(files.shared),
+        })
     }
 
     fn user_folder(&self, client: Client) -> Option<PathBuf> {
         let folder = |name: &str| self.variable(name).map(PathBuf::from);
-        Some(layout::user_folder(client, self.home.as_ref()?, folder))
+        Some(client.files().user_folder(self.home.clone()?, folder))
     }
 
     fn variable(&self, name: &str) -> Option<&str> {

@@ -1,14 +1,13 @@
-//! The plugin that runs the hook for OpenCode.
+//! The plugin that runs the hook for a client that has no command hooks.
 
 use serde_json::Value;
 
 use super::command::Command;
 
-const SOURCE: &str = include_str!("opencode.js");
 const SIGNATURE: &str = "// Written by `gates hook install`";
 
-pub(super) fn text(command: &Command) -> String {
-    SOURCE.replace("__COMMAND__", &Value::from(command.words.clone()).to_string())
+pub(super) fn text(source: &str, command: &Command) -> String {
+    source.replace("__COMMAND__", &Value::from(command.words.clone()).to_string())
 }
 
 pub(super) fn is_ours(text: &str) -> bool {

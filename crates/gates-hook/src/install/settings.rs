@@ -5,8 +5,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use super::command::{is_unlazy, our_program};
-use super::layout;
-use crate::Client;
+use crate::clients::{Entries, Trigger};
 
 const BOM: &str = "\u{feff}";
 const COMMAND_KEYS: [&str; 3] = ["command", "bash", "powershell"];
@@ -24,8 +23,8 @@ const DIALECT: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-pub(super) struct Settings {
-    client: Client,
+pub(crate) struct Settings {
+    entries: &'static Entries,
     bom: &'static str,
     root: CstRootNode,
     comments: Vec<String>,
@@ -40,21 +39,21 @@ struct Handler {
 
 impl Settings {
     /// Reads `text`, or says why it cannot safely be edited.
-    pub(super) fn parse(client: Client, text: &str) -> Result<Self, String> {
+    pub(super) fn parse(entries: &'static Entries, text: &str) -> Result<Self, String> {
         let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |rest| (BOM, rest));
         let root = CstRootNode::parse(text, &DIALECT).map_err(|error| error.to_string())?;
         if root.value().is_some() {
             let top = root.object_value().ok_or("it is not a JSON object")?;
             if let Some(hooks) = only(&top, "hooks")? {
                 let hooks = hooks.as_object().ok_or("`hooks` is not an object")?;
-                for (event, _) in layout::triggers(client) {
+                for Trigger { event, .. } in entries.triggers {
                     if only(&hooks, event)?.is_some_and(|list| list.as_array().is_none()) {
                         return Err(format!("`hooks.{event}` is not a list"));
                     }
                 }
             }
         }
-        Ok(Self { client, bom, comments: comments(root.children()), root })
+        Ok(Self { entries, bom, comments: comments(root.children()), root })
     }
 
     /// The program that our stop hook runs, if it is there.
@@ -63,17 +62,23 @@ impl Settings {
     }
 
     /// Where our stop hook stands: its group's index, and its own within that.
-    pub(super) fn position(&self) -> Option<(usize, usize)> {
+    pub(crate) fn position(&self) -> Option<(usize, usize)> {
         let ours = self.stop_handlers().into_iter().find(Handler::is_ours)?;
         let index = |object: CstObject| CstNode::from(object).element_index();
         Some((index(ours.group?)?, index(ours.object)?))
+    }
+
+    /// The entry of our stop hook.
+    pub(crate) fn stop_handler(&self) -> Value {
+        let ours = self.stop_handlers().into_iter().find(Handler::is_ours);
+        ours.and_then(|handler| handler.object.to_serde_value()).unwrap_or_default()
     }
 
     pub(super) fn has_unlazy(&self) -> bool {
         self.stop_handlers().iter().any(|handler| is_unlazy(&handler.line))
     }
 
-    pub(super) fn value(&self) -> Value {
+    pub(crate) fn value(&self) -> Value {
         self.root.to_serde_value().unwrap_or_default()
     }
 
@@ -86,13 +91,13 @@ impl Settings {
     /// Leaves one handler that runs `line` under each event, in the place of any earlier one.
     pub(super) fn install(&self, line: &str) {
         let top = self.root.object_value_or_set();
-        if !layout::has_groups(self.client) && top.get("version").is_none() {
+        if !self.entries.has_groups && top.get("version").is_none() {
             top.insert(0, "version", input(Value::from(1)));
         }
         let hooks = top.object_value_or_set("hooks");
-        for &(event, matcher) in layout::triggers(self.client) {
+        for &Trigger { event, matcher } in self.entries.triggers {
             let list = hooks.array_value_or_set(event);
-            let fields = layout::handler(self.client, line);
+            let fields = (self.entries.handler)(line);
             let mut earlier = handlers(&list);
             earlier.retain(|handler| handler.is_ours() || is_unlazy(&handler.line));
             let mut earlier = earlier.into_iter();
@@ -100,7 +105,7 @@ impl Settings {
                 Some(first) if first.line == line => {}
                 Some(first) if first.is_ours() => first.repoint(fields),
                 Some(first) => _ = first.object.replace_with(object(fields)),
-                None if layout::has_groups(self.client) => {
+                None if self.entries.has_groups => {
                     let matcher = matcher.map(|text| ("matcher".to_owned(), input(text.into())));
                     let inner = ("hooks".to_owned(), CstInputValue::Array(vec![object(fields)]));
                     list.append(CstInputValue::Object(
@@ -142,7 +147,7 @@ impl Settings {
     }
 
     fn stop_handlers(&self) -> Vec<Handler> {
-        let list = layout::triggers(self.client).first().and_then(|(event, _)| {
+        let list = self.entries.triggers.first().and_then(|Trigger { event, .. }| {
             self.root.object_value()?.object_value("hooks")?.array_value(event)
         });
         list.as_ref().map(handlers).unwrap_or_default()
@@ -180,6 +185,12 @@ impl Handler {
             |group: &CstObject| group.array_value("hooks").is_some_and(|l| l.elements().is_empty());
         self.group.filter(is_empty).into_iter().for_each(CstObject::remove);
     }
+}
+
+/// Any JSON with comments. It is null if it cannot be read.
+pub(super) fn value_of(text: &str) -> Value {
+    let root = CstRootNode::parse(text.trim_start_matches(BOM), &DIALECT);
+    root.ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
 }
 
 fn handlers(list: &CstArray) -> Vec<Handler> {

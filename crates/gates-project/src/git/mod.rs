@@ -246,7 +246,7 @@ impl Git {
         mark(Vec::from_iter(paths.iter().map(|path| (path, Stamp::at(path)))))
     }
 
-    fn common_dir(&self) -> PathBuf {
+    pub(crate) fn common_dir(&self) -> PathBuf {
         let named = fs::read_to_string(self.dir.join("commondir"));
         named.map_or_else(|_| self.dir.clone(), |path| self.dir.join(path.trim()))
     }

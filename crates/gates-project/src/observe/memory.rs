@@ -9,16 +9,18 @@ use gates_core::baseline::Seen;
 use crate::tree::Tree;
 use crate::{Error, Records, Transaction};
 
-const LAST_BRANCH: &str = "last-branch";
+pub(super) const LAST_BRANCH: &str = "last-branch";
+pub(super) const SEEN: &str = "seen:";
+pub(super) const HEAD: &str = "head:";
 /// No branch can have this name.
 const DETACHED: &str = "HEAD";
 
 fn key(branch: &str, path: &str) -> String {
-    format!("seen:{branch}:{path}")
+    format!("{SEEN}{branch}:{path}")
 }
 
 fn head_key(branch: &str) -> String {
-    format!("head:{branch}")
+    format!("{HEAD}{branch}")
 }
 
 #[derive(Debug, Default)]

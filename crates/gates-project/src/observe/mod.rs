@@ -31,6 +31,11 @@ use crate::records::GateRuns;
 use crate::tree::Position;
 use crate::{Config, Error, Records, Selection};
 
+/// How the keys begin under which the records hold the baselines, and the files beside them.
+pub(crate) const BASELINE_KEYS: [&str; 4] =
+    [memory::SEEN, memory::HEAD, memory::LAST_BRANCH, work::FIRST_SIGHT];
+pub(crate) const BASELINE_FILES: [&str; 2] = [work::FIRST_FILES, work::FIRST_TEXTS];
+
 /// Where the baseline comes from.
 #[derive(Clone, Debug)]
 pub(crate) enum Since {

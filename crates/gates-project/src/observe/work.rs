@@ -13,9 +13,9 @@ use crate::inputs::{Choice, files_in};
 use crate::tree::{Changes, Origin};
 use crate::{Error, Transaction};
 
-const FIRST_SIGHT: &str = "first-sight";
-const FIRST_FILES: &str = "first-files-1";
-const FIRST_TEXTS: &str = "first-texts-1";
+pub(super) const FIRST_SIGHT: &str = "first-sight";
+pub(super) const FIRST_FILES: &str = "first-files-1";
+pub(super) const FIRST_TEXTS: &str = "first-texts-1";
 /// How much of a project with no commit is copied, the tests first.
 const MOST_COPIED_BYTES: usize = 32 << 20;
 

@@ -4,6 +4,7 @@
 //! last for each key holds. Appending makes each result safe at once, whatever the ledger's size.
 
 mod blobs;
+mod keepsake;
 mod runs;
 
 use std::collections::BTreeMap;
@@ -17,14 +18,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
+pub use self::keepsake::Keepsake;
 pub use self::runs::{Circumstances, RunRecord, Site};
 pub(crate) use self::runs::{GateRuns, Output, evidence_key, runs_key};
-use crate::Project;
 use crate::files::{Draft, FolderLock};
 use crate::layout::LOCAL;
 use crate::tree::Stamp;
+use crate::{Git, Project};
 
 const JOURNAL: &str = "gate-records.jsonl";
+/// Within a repository's git folder.
+const IN_REPOSITORY: &str = "gates";
 const UNTRACKED_AT: &str = "untracked-at";
 const VERSION_LINE_START: &str = r#"{"version":1,"#;
 /// The journal is rewritten once it is this much over twice the size of what it holds.
@@ -63,19 +67,44 @@ impl Records {
         if journal.ancestors().take(3).any(Path::is_symlink) {
             return refused(format!("{LOCAL} is reached through a link, so it is disregarded"));
         }
-        let bytes = crate::files::read_up_to(&journal, 1 << 30).unwrap_or_default();
-        let mut records = Self { folder: Some(folder), ..Self::default() };
-        records.load(&bytes);
+        let mut records = Self::read(folder);
         let Some(git) = project.git() else { return records };
         // No commit can know the stamp of this index, so a copy that git tracks cannot vouch for itself.
         records.index = Some(Stamp::at(&git.index_file()));
         let is_tracked =
             || git.output(&["ls-files", "--", LOCAL]).is_ok_and(|listed| !listed.is_empty());
-        if !bytes.is_empty() && records.get(UNTRACKED_AT) != records.index && is_tracked() {
+        if records.bytes_read > 0 && records.get(UNTRACKED_AT) != records.index && is_tracked() {
             return refused(format!(
                 "git tracks {LOCAL}, so it is disregarded; run `git rm -r -f {LOCAL}`"
             ));
         }
+        records
+    }
+
+    /// Reads the records that all the projects and work trees of a repository share. They lie in
+    /// its git folder, out of the reach of `git clean`.
+    pub fn of_repository(git: &Git) -> Self {
+        match git.is_usable() {
+            true => Self::read(git.common_dir().join(IN_REPOSITORY)),
+            false => Self::default(),
+        }
+    }
+
+    /// The repository's records if they can be written, and else the project's own.
+    pub fn lasting(project: &Project) -> Self {
+        let is_writable = |folder: &PathBuf| {
+            let open = || File::options().create(true).append(true).open(folder.join(JOURNAL));
+            open().or_else(|_| create_private(folder).and_then(|()| open())).is_ok()
+        };
+        let shared = project.git().map(Self::of_repository);
+        let shared = shared.filter(|shared| shared.folder.as_ref().is_some_and(is_writable));
+        shared.unwrap_or_else(|| Self::open(project))
+    }
+
+    fn read(folder: PathBuf) -> Self {
+        let bytes = crate::files::read_up_to(&folder.join(JOURNAL), 1 << 30).unwrap_or_default();
+        let mut records = Self { folder: Some(folder), ..Self::default() };
+        records.load(&bytes);
         records
     }
 
@@ -91,7 +120,11 @@ impl Records {
 
     /// The value under `key`, if it is there and has this shape.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.entries.get(key)?.get()).ok()
+        serde_json::from_str(self.raw(key)?.get()).ok()
+    }
+
+    pub(crate) fn raw(&self, key: &str) -> Option<&RawValue> {
+        self.entries.get(key).map(Box::as_ref)
     }
 
     /// What follows `prefix` in each key that starts with it, in order.

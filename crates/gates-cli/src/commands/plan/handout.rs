@@ -14,7 +14,7 @@ use crate::exit::Exit;
 pub(super) fn start(desk: &Desk<'_>, leaves: &[String]) -> Result<Exit, Error> {
     let pipeline = desk.pipeline()?;
     let started = pipeline.start(leaves)?;
-    let caller = sessions::Caller::from_environment(crate::environment::variable);
+    let caller = crate::environment::caller();
     sessions::claim_scope(&desk.project, pipeline.scope(), &caller)?;
     let briefs = started.briefs.iter().map(|brief| render(desk, &pipeline.scope().id, brief));
     let (objects, texts): (Vec<Value>, String) = briefs.unzip();

@@ -26,7 +26,8 @@ function watch(cwd, lookUp) {
   const askFor = async (sessionID, payload) => {
     const session = await lookUp(sessionID).catch(() => undefined);
     const directory = session?.location?.directory ?? session?.directory ?? cwd;
-    return session?.parentID ? {} : ask({ sessionID, cwd: directory, ...payload });
+    const { parentID, agent } = session ?? {};
+    return ask({ sessionID, parentID, cwd: directory, ...payload, agent: payload.agent ?? agent });
   };
   return {
     /** The open gates, from a session's start or compaction until its next stop. */
@@ -38,9 +39,9 @@ function watch(cwd, lookUp) {
       return briefings.get(sessionID);
     },
     compacted: (sessionID) => void briefings.delete(sessionID),
-    async stop(sessionID, background = []) {
+    async stop(sessionID, more) {
       briefings.set(sessionID, undefined);
-      const reply = await askFor(sessionID, { stop_hook_active: blocked.has(sessionID), background });
+      const reply = await askFor(sessionID, { stop_hook_active: blocked.has(sessionID), ...more });
       blocked[reply.decision === "block" ? "add" : "delete"](sessionID);
       return reply;
     },
@@ -69,7 +70,7 @@ async function server({ client, directory }) {
       if (event.type === "session.compacted") gates.compacted(id);
       if (event.type === "session.error") interrupted.add(id);
       if (event.type !== "session.idle" || interrupted.has(id)) return;
-      const { reason, systemMessage: message } = await gates.stop(id);
+      const { reason, systemMessage: message } = await gates.stop(id, { agent: prompts.get(id)?.agent });
       if (reason) {
         const body = { ...prompts.get(id), parts: [{ type: "text", text: reason }] };
         await client.session.promptAsync({ path: { id }, body });
@@ -91,7 +92,7 @@ async function setup(ctx) {
   await ctx.session.hook("compaction", ({ sessionID }) => gates.compacted(sessionID));
   await ctx.session.hook("experimental.idle", async ({ sessionID, background = [] }) => {
     const own = background.filter((task) => task.sessionID === sessionID);
-    const { reason } = await gates.stop(sessionID, own);
+    const { reason } = await gates.stop(sessionID, { background: own });
     if (reason) await ctx.session.synthetic({ sessionID, text: reason });
   });
 }

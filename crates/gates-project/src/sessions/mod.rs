@@ -2,6 +2,10 @@
 //!
 //! `gates check` calls [`claim`]; the stop hook reads [`Owners`] and calls [`record_release`].
 
+mod caller;
+mod pause;
+mod roster;
+
 use std::collections::{BTreeSet, HashSet};
 use std::time::SystemTime;
 
@@ -9,42 +13,20 @@ use gates_core::text::list;
 use gates_core::{Assessment, Facts, Ledger, Lineage, Notice, NoticeKind, Outline};
 use serde::{Deserialize, Serialize};
 
+pub use self::caller::{Caller, announce};
+pub use self::pause::{pause, take_pause};
+pub use self::roster::{keep_owners, roots_of};
 use crate::layout::MAIN_LEDGER;
 use crate::{Error, Project, Query, Records, Scope, Selection, Transaction, files};
 
 const OWNER: &str = "owner:";
 const RELEASED: &str = "released:";
-const ANNOUNCED: &str = "announced-check";
+const INVOLVED: &str = "involved:";
 /// Owns what was checked from a shell that names no session, until the hook learns the name.
 const UNNAMED: &str = "(unnamed)";
 /// How long a user may take to confirm a command that the hook has seen coming.
 const ANNOUNCEMENT_SECONDS: u64 = 600;
 const MOST_OWNERS: usize = 32;
-const SESSION_VARIABLES: [&str; 6] = [
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "CODEX_THREAD_ID",
-    "COPILOT_AGENT_SESSION_ID",
-    "OPENCODE_SESSION_ID",
-    "CURSOR_CONVERSATION_ID",
-];
-
-/// The agent sessions from whose shell a command runs. The default is a person's shell.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Caller {
-    /// Several when one client runs inside another.
-    sessions: Vec<String>,
-    is_unnamed: bool,
-}
-
-impl Caller {
-    /// Reads the session ids that clients export, through `variable`.
-    pub fn from_environment(variable: impl Fn(&str) -> Option<String>) -> Self {
-        let set = |name: &str| variable(name).filter(|value| !value.is_empty());
-        let sessions = SESSION_VARIABLES.into_iter().filter_map(set).collect();
-        Self { sessions, is_unnamed: set("GEMINI_CLI").is_some() }
-    }
-}
 
 /// Whose work a ledger is, from one session's point of view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +49,10 @@ struct Claim {
 }
 
 impl Claim {
+    fn has(&self, session: &str) -> bool {
+        self.sessions.iter().any(|owner| owner == session)
+    }
+
     /// Whether `ledger` has been rewritten for a new task.
     fn has_lapsed(&self, ledger: &Ledger) -> bool {
         // The usual case needs no digests.
@@ -93,14 +79,12 @@ impl Claim {
 
 /// Makes `caller` an owner of each ledger that `selection` asks about.
 pub fn claim(records: &mut Records, selection: &Selection, caller: &Caller) {
-    let announced = records.get::<(String, u64)>(ANNOUNCED);
-    let announced = announced
-        .filter(|(_, at)| now().abs_diff(*at) < ANNOUNCEMENT_SECONDS)
-        .filter(|_| caller.is_unnamed || caller.sessions.is_empty());
-    let unnamed = caller.is_unnamed.then_some(UNNAMED);
-    let unnamed = announced.as_ref().map(|(session, _)| session.as_str()).or(unnamed);
-    let sessions: Vec<&str> = caller.sessions.iter().map(String::as_str).chain(unnamed).collect();
-    if sessions.is_empty() || selection.files().is_empty() {
+    if selection.files().is_empty() {
+        return;
+    }
+    let sessions = caller.identify(records);
+    let sessions: Vec<&str> = sessions.iter().map(String::as_str).collect();
+    if sessions.is_empty() {
         return;
     }
     let loaded = selection.files().iter().map(|file| file.path.clone());
@@ -112,9 +96,6 @@ pub fn claim(records: &mut Records, selection: &Selection, caller: &Caller) {
     paths.extend(named.into_iter().cloned());
     follow_moves(records, selection);
     records.update(|records| {
-        if announced.is_some() {
-            records.remove(ANNOUNCED);
-        }
         for path in &paths {
             add_owners(records, selection, path, &sessions);
         }
@@ -124,7 +105,9 @@ pub fn claim(records: &mut Records, selection: &Selection, caller: &Caller) {
 /// Makes `caller` an owner of the whole of `scope`, as a parent that hands out its leaves is.
 pub fn claim_scope(project: &Project, scope: &Scope, caller: &Caller) -> Result<(), Error> {
     let selection = project.select(&Query { scope: Some(scope.id.clone()), ..Query::default() })?;
-    claim(&mut Records::open(project), &selection, caller);
+    let mut records = Records::open(project);
+    claim(&mut records, &selection, caller);
+    keep_owners(project, &mut records);
     Ok(())
 }
 
@@ -135,9 +118,14 @@ pub fn add_owners(
     path: &str,
     sessions: &[&str],
 ) {
-    let key = format!("{OWNER}{path}");
-    let mut claim: Claim = records.get(&key).unwrap_or_default();
-    if let Some(ledger) = selection.file(path).map(|file| &file.ledger) {
+    let ledger = selection.file(path).map(|file| &file.ledger);
+    renew(records, &format!("{OWNER}{path}"), ledger, sessions);
+}
+
+/// Adds `sessions` to the claim under `key`, and binds it to `ledger` as that is now.
+fn renew(records: &mut Transaction<'_>, key: &str, ledger: Option<&Ledger>, sessions: &[&str]) {
+    let mut claim: Claim = records.get(key).unwrap_or_default();
+    if let Some(ledger) = ledger {
         if claim.has_lapsed(ledger) {
             claim.sessions.clear();
         }
@@ -149,7 +137,7 @@ pub fn add_owners(
         claim.sessions.push(session.to_owned());
     }
     claim.sessions.drain(..claim.sessions.len().saturating_sub(MOST_OWNERS));
-    records.put(&key, &claim);
+    records.put(key, &claim);
 }
 
 /// Lets each ledger that has been moved within `selection` keep its owners, and says whether there
@@ -189,9 +177,34 @@ fn moves<'s>(records: &Records, selection: &'s Selection) -> Vec<(String, &'s st
     moves.collect()
 }
 
-/// Notes that `session`, whose shell will not name it, is about to run a check.
-pub fn announce(records: &mut Records, session: &str) {
-    records.update(|records| records.put(ANNOUNCED, &(session, now())));
+/// Notes that `session` has taken up the ledger at `path` without checking it: it wrote it, or had
+/// to answer for it at a stop.
+pub fn note_involvement(records: &mut Records, path: &str, ledger: &Ledger, session: &str) {
+    let key = format!("{INVOLVED}{path}");
+    if !records.get::<Claim>(&key).is_some_and(|it| it.has(session) && !it.has_lapsed(ledger)) {
+        records.update(|records| renew(records, &key, Some(ledger), &[session]));
+    }
+}
+
+/// Notes that `caller` wrote `ledger`, at `path`.
+pub fn note_author(project: &Project, path: &str, ledger: &Ledger, caller: &Caller) {
+    let mut records = Records::open(project);
+    for session in caller.identify(&mut records).iter().filter(|session| *session != UNNAMED) {
+        note_involvement(&mut records, path, ledger, session);
+    }
+}
+
+/// Makes `heir` an owner of all that `session` owns in `records`.
+pub fn hand_over(records: &mut Records, session: &str, heir: &str) {
+    let owned = |records: &Records| -> Vec<String> {
+        let keys = records.keys(OWNER).map(|path| format!("{OWNER}{path}"));
+        keys.filter(|key| records.get::<Claim>(key).is_some_and(|it| it.has(session))).collect()
+    };
+    if !owned(records).is_empty() {
+        records.update(|records| {
+            owned(records).iter().for_each(|key| renew(records, key, None, &[heir]));
+        });
+    }
 }
 
 /// Gives `session` whatever was checked, unannounced, from a shell that named no session.
@@ -249,6 +262,12 @@ impl<'a> Owners<'a> {
         }
     }
 
+    /// Whether other sessions have taken up the ledger at `path`, and `session` has not.
+    pub fn involves_only_others(&self, path: &str, session: &str) -> bool {
+        let involved = self.sessions_under(INVOLVED, path);
+        !involved.is_empty() && involved.iter().all(|other| other != session)
+    }
+
     /// Whether the ledger at `path` has ever been checked or watched in this work tree.
     pub fn was_worked_on(&self, path: &str) -> bool {
         let is_this = |key: &str| key.split_once(':').is_some_and(|(_, seen)| seen == path);
@@ -257,7 +276,11 @@ impl<'a> Owners<'a> {
     }
 
     fn claimants(&self, path: &str) -> Vec<String> {
-        let claim = self.records.get::<Claim>(&format!("{OWNER}{path}"));
+        self.sessions_under(OWNER, path)
+    }
+
+    fn sessions_under(&self, prefix: &str, path: &str) -> Vec<String> {
+        let claim = self.records.get::<Claim>(&format!("{prefix}{path}"));
         let has_lapsed =
             |claim: &Claim| self.selection.file(path).is_some_and(|f| claim.has_lapsed(&f.ledger));
         claim.filter(|claim| !has_lapsed(claim)).map(|claim| claim.sessions).unwrap_or_default()

@@ -1,0 +1,86 @@
+//! Audits what the agent has said, within the time that a stop may take.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use gates_core::text::clip;
+use gates_core::{Assessment, Mask, Reason};
+use gates_report::audit::{Claim, Sources, Status, audit};
+use serde::{Deserialize, Serialize};
+
+use crate::deadline::Deadline;
+use crate::survey::Concern;
+use crate::visit::Visit;
+
+const TIME_TO_AUDIT: Duration = Duration::from_secs(1);
+/// The rest of a longer message is left unaudited.
+const MAX_MESSAGE_BYTES: usize = 256 << 10;
+/// With more output than this there is no audit, since one from a part could accuse wrongly.
+const MAX_OUTPUT_BYTES: usize = 8 << 20;
+const MOST_KEPT: usize = 3;
+
+/// A claim that the gates contradict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Misreport {
+    pub text: String,
+    pub line: usize,
+    pub gate: Option<String>,
+    pub measured: Option<String>,
+}
+
+/// What `message` gets wrong about the session's own gates, as far as there is time to find.
+pub(crate) fn find(message: &str, visits: &[Visit<'_>], mask: &Mask) -> Vec<Misreport> {
+    let deadline = Deadline::after(TIME_TO_AUDIT);
+    let owned = visits.iter().filter(|Visit { survey, .. }| {
+        survey.project.config().hook.audit && survey.paths(Concern::Own).next().is_some()
+    });
+    let found = owned.filter_map(|visit| {
+        let case = Case::gather(message, visit, mask)?;
+        deadline.run(move || case.contradictions())
+    });
+    found.flatten().take(MOST_KEPT).collect()
+}
+
+/// All that an audit reads.
+struct Case {
+    message: String,
+    whole: Assessment,
+    owned: Assessment,
+    /// By the gate's ledger and id.
+    outputs: HashMap<(String, String), String>,
+    mask: Mask,
+}
+
+impl Case {
+    fn gather(message: &str, Visit { tracker, survey }: &Visit<'_>, mask: &Mask) -> Option<Self> {
+        let (mut outputs, mut room) = (HashMap::new(), MAX_OUTPUT_BYTES);
+        let has_run = |reason| matches!(reason, Reason::Verified | Reason::Failed);
+        for gate in survey.assessment.gates.iter().filter(|gate| has_run(gate.reason)) {
+            let Some(output) = tracker.output(&gate.ledger, &gate.id) else { continue };
+            room = room.checked_sub(output.len())?;
+            outputs.insert((gate.ledger.clone(), gate.id.clone()), output);
+        }
+        let message = clip(message, MAX_MESSAGE_BYTES).into_owned();
+        let (whole, owned) = (survey.assessment.clone(), survey.owned());
+        Some(Self { message, whole, owned, outputs, mask: mask.clone() })
+    }
+
+    /// A report may also speak of the whole project, so a claim that fits that is let be.
+    fn contradictions(&self) -> Vec<Misreport> {
+        let is_wrong = |claim: &Claim| claim.status == Status::Contradicted;
+        let overall = self.claims(&self.whole);
+        if !overall.iter().any(is_wrong) {
+            return Vec::new();
+        }
+        let pairs = self.claims(&self.owned).into_iter().zip(overall);
+        let wrong = pairs.filter(|(own, all)| is_wrong(own) && is_wrong(all));
+        wrong.map(|(Claim { text, line, gate, measured, .. }, _)| Misreport { text, line, gate, measured }).collect()
+    }
+
+    fn claims(&self, assessment: &Assessment) -> Vec<Claim> {
+        let sources = Sources::gather(assessment, &self.mask, |gate| {
+            self.outputs.get(&(gate.ledger.clone(), gate.id.clone())).cloned()
+        });
+        audit(&self.message, &sources).claims
+    }
+}

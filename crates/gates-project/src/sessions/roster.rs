@@ -1,0 +1,78 @@
+//! A copy of every project's owners in the repository's own records. There they outlive
+//! `git clean`, and can be found from any folder or work tree.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{Claim, OWNER};
+use crate::{Project, Records};
+
+/// Followed by a project's root, [`BEFORE_PATH`] and a ledger's path.
+const ROSTER: &str = "owners:";
+const BEFORE_PATH: char = '\0';
+/// Marks local records that hold all that the copy does.
+const IS_WHOLE: &str = "owners-copied";
+
+/// Brings the owners back if the local `records` have been deleted, and then renews the copy.
+pub fn keep_owners(project: &Project, records: &mut Records) {
+    let Some(mut shared) = project.git().map(Records::of_repository) else { return };
+    let prefix = format!("{ROSTER}{}{BEFORE_PATH}", project.root().display());
+    let paths = |shared: &Records, records: &Records| -> BTreeSet<String> {
+        shared.keys(&prefix).chain(records.keys(OWNER)).map(str::to_owned).collect()
+    };
+    let paths = paths(&shared, records);
+    if !paths.is_empty() && records.get::<bool>(IS_WHOLE).is_none() {
+        records.update(|records| {
+            for path in &paths {
+                let Some(kept) = shared.get(&format!("{prefix}{path}")) else { continue };
+                let key = format!("{OWNER}{path}");
+                records.put(&key, &merged(kept, records.get(&key)));
+            }
+            records.put(IS_WHOLE, &true);
+        });
+    }
+    let own = |path: &str| records.raw(&format!("{OWNER}{path}"));
+    let is_copied = |path: &&String| {
+        shared.raw(&format!("{prefix}{path}")).map(|it| it.get()) == own(path).map(|it| it.get())
+    };
+    let news: Vec<&String> = paths.iter().filter(|path| !is_copied(path)).collect();
+    if !news.is_empty() {
+        shared.update(|shared| {
+            let gone = shared.keys(ROSTER).filter(|rest| !root_in(rest).exists());
+            let gone: Vec<String> = gone.map(|rest| format!("{ROSTER}{rest}")).collect();
+            gone.iter().for_each(|key| shared.remove(key));
+            for path in news {
+                match own(path) {
+                    Some(claim) => shared.put(&format!("{prefix}{path}"), &claim),
+                    None => shared.remove(&format!("{prefix}{path}")),
+                }
+            }
+        });
+    }
+}
+
+/// A claim made since the records were deleted keeps the earlier owners of the same task.
+fn merged(kept: Claim, later: Option<Claim>) -> Claim {
+    let Some(mut later) = later else { return kept };
+    if later.heading == kept.heading {
+        let lost = kept.sessions.into_iter().filter(|owner| !later.has(owner));
+        later.sessions = lost.chain(later.sessions.clone()).collect();
+    }
+    later
+}
+
+fn root_in(key: &str) -> &Path {
+    Path::new(key.split_once(BEFORE_PATH).map_or(key, |(root, _)| root))
+}
+
+/// The roots of the projects in which `session` owns a ledger, by a repository's `shared` records.
+pub fn roots_of(shared: &Records, session: &str) -> BTreeSet<PathBuf> {
+    let quoted = serde_json::Value::from(session).to_string();
+    let owns = |rest: &&str| {
+        let key = format!("{ROSTER}{rest}");
+        shared.raw(&key).is_some_and(|claim| claim.get().contains(&quoted))
+            && shared.get::<Claim>(&key).is_some_and(|claim| claim.has(session))
+    };
+    let roots = shared.keys(ROSTER).filter(owns).map(root_in);
+    roots.filter(|root| root.is_dir()).map(Path::to_owned).collect()
+}
