@@ -37,6 +37,9 @@ pub(crate) struct Common {
     /// Print one JSON object, and nothing else, on stdout
     #[arg(long, global = true)]
     pub json: bool,
+    /// With --json, first print a line of JSON as each check starts and ends
+    #[arg(long, global = true, requires = "json")]
+    pub events: bool,
 }
 
 // Only the one that is run has its flags built.

@@ -37,12 +37,14 @@ static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 #[derive(Debug)]
 pub(crate) struct Console {
     pub json: bool,
+    /// Whether events go before the JSON, a line each.
+    pub events: bool,
     in_github_actions: bool,
 }
 
 impl Console {
     pub(crate) fn new(json: bool) -> Self {
-        Self { json, in_github_actions: environment::is_github_actions() }
+        Self { json, events: false, in_github_actions: environment::is_github_actions() }
     }
 
     /// The renderer for stdout.

@@ -22,7 +22,9 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(flags: Common) -> Self {
-        Self { console: Console::new(flags.json), flags }
+        let mut console = Console::new(flags.json);
+        console.events = flags.events;
+        Self { console, flags }
     }
 
     /// The scope from `--scope` or the environment.
@@ -84,7 +86,6 @@ impl Context {
         options.jobs = flags.jobs.map_or(options.jobs, usize::from);
         options.timeout = flags.timeout.unwrap_or(options.timeout);
         options.path = env::var_os("PATH");
-        options.mask = environment::mask();
         options.nesting = environment::nesting();
         options.caller = gates_project::sessions::Caller::from_environment(environment::variable);
         options.variables = Some(|name| env::var(name).ok());

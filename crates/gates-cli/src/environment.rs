@@ -35,12 +35,6 @@ pub fn secrets() -> Mask {
     Mask::default().environment(variables)
 }
 
-/// Hides the home folder too.
-pub(crate) fn mask() -> Mask {
-    let homes = ["HOME", "USERPROFILE"].into_iter().filter_map(variable);
-    homes.fold(secrets(), |mask, home| mask.folder(&home, "~"))
-}
-
 /// Where stdout and stderr have been redirected. Only Linux says that so simply.
 pub(crate) fn outputs() -> Vec<PathBuf> {
     ["/proc/self/fd/1", "/proc/self/fd/2"]

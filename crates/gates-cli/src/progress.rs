@@ -58,6 +58,9 @@ impl Observer for Progress<'_> {
             signals::catch();
             self.line = (io::stderr().is_terminal() && !self.console.json).then(live_line);
         }
+        if self.console.events && !matches!(event, Event::Printed { .. }) {
+            self.console.report(&event, String::new);
+        }
         let line = self.line.iter();
         match event {
             Event::Planned(count) => line.for_each(|line| line.inc_length(count as u64)),

@@ -2,7 +2,7 @@
 
 #![expect(clippy::print_stdout, reason = "an example")]
 
-use gates_core::{EditError, Ending, Ledger, Outcome, Run, Setting};
+use gates_core::{Ending, Ledger, Run, Setting, VerifyError};
 
 const LEDGER: &str = r"# Gates: importer
 
@@ -16,24 +16,21 @@ const LEDGER: &str = r"# Gates: importer
 ";
 
 /// Stands for a sandbox, a container or a remote machine.
-fn run_in_sandbox(command: &str) -> Run {
-    match command {
-        "test parser" => Run::new(Ending::Exited(0), "12 passed\n", ""),
+fn run_in_sandbox(argv: &[&str]) -> Run {
+    match argv {
+        [.., "test parser"] => Run::new(Ending::Exited(0), "12 passed\n", ""),
         _ => Run::new(Ending::Exited(0), "90 loaded\n10 rejected\n", ""),
     }
 }
 
-fn main() -> Result<(), EditError> {
-    let ledger = Ledger::parse(LEDGER);
-    let mut edit = ledger.edit();
-    for (gate, command) in ledger.commands() {
-        let outcome = gate.judge(&run_in_sandbox(command), &Setting::default());
-        if let Outcome::Fail(failure) = &outcome {
+fn main() -> Result<(), VerifyError> {
+    let ledger =
+        Ledger::parse(LEDGER).verify(&Setting::default(), |_, argv| run_in_sandbox(argv))?;
+    for gate in ledger.assess().gates {
+        if let Some(failure) = gate.history.failure {
             println!("{} failed: {failure}\n", gate.id);
         }
-        edit.record(&gate.id, &outcome)?;
     }
-    let ledger = edit.finish()?;
     println!("{}\nverdict: {}", ledger.text(), ledger.assess().verdict());
     Ok(())
 }

@@ -101,9 +101,16 @@ fn caveats(gates: &[GateStatus], facts: &Facts) -> Vec<Caveat> {
 }
 
 impl Ledger {
-    /// Assesses this ledger alone, by its text alone, under the name `GATES.md`.
+    /// Assesses this ledger alone, under the name `GATES.md`, by its text and by any failures that
+    /// were [recorded](crate::Editor::record) in this value.
     pub fn assess(&self) -> Assessment {
-        assess([("GATES.md", self)], &Facts::default())
+        let mut facts = Facts::default();
+        for (id, failure) in &self.failures {
+            let known = facts.gate_mut("GATES.md", id);
+            known.last_run = Some(LastRun::Failed(failure.cause.to_string()));
+            known.history.failure = Some(failure.clone());
+        }
+        assess([("GATES.md", self)], &facts)
     }
 }
 

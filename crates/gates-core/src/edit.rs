@@ -1,10 +1,12 @@
 //! Changes to a ledger that touch only the bytes they must.
 
+use std::collections::BTreeMap;
+
 use crate::encoding::Splice;
 use crate::gate::Placed;
 use crate::parse::lines::{leading_space, line_end};
 use crate::text::{one_line, strip_colour};
-use crate::{Evidence, Field, Gate, Ledger, Outcome};
+use crate::{Evidence, Failure, Field, Gate, Ledger, Outcome};
 
 /// What comes between a sign-off's evidence and the name of who gave it.
 pub(crate) const SIGNED: &str = " (signed off by ";
@@ -53,12 +55,14 @@ pub struct Editor<'a> {
     ledger: &'a Ledger,
     splices: Vec<Splice>,
     appended: Vec<String>,
+    failures: BTreeMap<String, Failure>,
 }
 
 impl Ledger {
     /// Starts a batch of edits.
     pub fn edit(&self) -> Editor<'_> {
-        Editor { ledger: self, splices: Vec::new(), appended: Vec::new() }
+        let failures = self.failures.clone();
+        Editor { ledger: self, splices: Vec::new(), appended: Vec::new(), failures }
     }
 
     /// The line end in use at `offset`.
@@ -71,11 +75,16 @@ impl Ledger {
 
 impl<'a> Editor<'a> {
     /// Records a run. A pass ticks the box and writes its evidence, unless the line there says
-    /// the same. A failure unticks the box and resets automatic evidence to `pending`.
+    /// the same. A failure unticks the box and resets automatic evidence to `pending`; the
+    /// edited value keeps its cause for [`Ledger::assess`].
     pub fn record(&mut self, id: &str, outcome: &Outcome) -> Result<(), EditError> {
         match outcome {
             Outcome::Pass(pass) => self.pass(id, &pass.evidence),
-            Outcome::Fail(_) => self.reopen(id),
+            Outcome::Fail(failure) => {
+                self.reopen(id)?;
+                self.failures.insert(id.to_owned(), failure.clone());
+                Ok(())
+            }
         }
     }
 
@@ -86,6 +95,7 @@ impl<'a> Editor<'a> {
             Evidence::Automatic(new) if new.definition_sha256 == gate.digest() => new,
             _ => return Err(EditError::DefinitionChanged(id.to_owned())),
         };
+        self.failures.remove(id);
         self.tick(gate, true);
         if !matches!(Evidence::of(gate), Evidence::Automatic(old) if old.says_the_same(new)) {
             self.set_evidence(gate, &one_line(evidence));
@@ -224,7 +234,7 @@ impl<'a> Editor<'a> {
         let keeps_gates = before.gates().len() == after.gates().len()
             && before.gates().iter().zip(after.gates()).all(is_same);
         match !before.is_valid() || (after.is_valid() && keeps_gates) {
-            true => Ok(after),
+            true => Ok(Ledger { failures: self.failures, ..after }),
             false => Err(EditError::Unsettling),
         }
     }

@@ -88,7 +88,9 @@ impl fmt::Display for Cause {
             Self::Ended(Ending::OutputLimit) => {
                 write!(f, "stopped at the output limit of {} MiB", Run::MAX_OUTPUT_BYTES >> 20)
             }
-            Self::Ended(Ending::NotStarted(why)) => write!(f, "not started: {}", one_line(why)),
+            Self::Ended(Ending::NotStarted(why) | Ending::Outage(why)) => {
+                write!(f, "not started: {}", one_line(why))
+            }
             Self::CommandNotFound(126) => f.write_str("exit 126: command not executable"),
             Self::CommandNotFound(status) => {
                 write!(f, "exit {status}: command not found, so the work was not checked")
@@ -128,7 +130,10 @@ pub struct Failure {
 impl Failure {
     /// Whether the command could not start, so that the run says nothing about the work.
     pub fn could_not_start(&self) -> bool {
-        matches!(self.cause, Cause::CommandNotFound(_) | Cause::Ended(Ending::NotStarted(_)))
+        matches!(
+            self.cause,
+            Cause::CommandNotFound(_) | Cause::Ended(Ending::NotStarted(_) | Ending::Outage(_))
+        )
     }
 }
 

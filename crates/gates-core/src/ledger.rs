@@ -1,11 +1,13 @@
 //! A whole ledger: its bytes, and what they mean.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::encoding::Source;
 use crate::parse::{self, Contents};
 use crate::text::is_placeholder;
-use crate::{Diagnostic, Gate};
+use crate::{Diagnostic, Failure, Gate};
 
 /// An `AMEND:` line, which accounts for a dropped or changed gate or a protected path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +33,8 @@ pub struct Amendment {
 pub struct Ledger {
     pub(crate) source: Source,
     pub(crate) contents: Contents,
+    /// By id, the failures that edits of this value have recorded, for which the text has no place.
+    pub(crate) failures: BTreeMap<String, Failure>,
 }
 
 impl Ledger {
@@ -50,7 +54,7 @@ impl Ledger {
         let too_large = bytes.len() > Self::MAX_BYTES;
         let source = Source::decode(bytes);
         let contents = if too_large { Contents::too_large() } else { parse::read(source.text()) };
-        Self { source, contents }
+        Self { source, contents, failures: BTreeMap::new() }
     }
 
     /// Exactly the bytes that were read.
@@ -74,7 +78,7 @@ impl Ledger {
     }
 
     /// The gates to run, each with its CHECK: those that have one and are not abandoned. A ledger
-    /// with errors has none.
+    /// with errors has none. [`shell_arguments`](crate::shell_arguments) says how to run one.
     pub fn commands(&self) -> impl Iterator<Item = (&Gate, &str)> {
         let gates = if self.is_valid() { self.gates() } else { &[] };
         gates

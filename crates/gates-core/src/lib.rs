@@ -2,6 +2,7 @@
 //! out: this crate touches no file, process, clock or environment variable.
 //!
 //! - [`Ledger`] is a parsed ledger that keeps every byte, with its [`Gate`]s and [`Diagnostic`]s.
+//! - [`Ledger::builder`] writes one, and [`Ledger::verify`] runs one through a function of yours.
 //! - [`Gate::judge`] says whether a [`Run`] of its command passes, and if not, why.
 //! - [`Ledger::edit`] records the [`Outcome`], changing only the bytes that it must.
 //! - [`assess`] gives each gate's [`State`] and the [`Verdict`], given any [`Facts`] you have.
@@ -57,6 +58,7 @@ mod run;
 mod runners;
 mod state;
 pub mod text;
+mod verify;
 
 pub use assess::assess;
 pub use assessment::{Assessment, GateStatus, History, Kind, Notice, NoticeKind, stem};
@@ -80,3 +82,4 @@ pub use mentions::Mentions;
 pub use run::{Ending, Run, TestCount};
 pub use runners::{TestResult, TestStatus, TestSummary, test_results, test_summaries};
 pub use state::{Proof, Reason, State, Verdict};
+pub use verify::{VerifyError, shell_arguments};

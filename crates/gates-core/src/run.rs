@@ -21,6 +21,8 @@ pub enum Ending {
     OutputLimit,
     /// It never started, for this reason.
     NotStarted(String),
+    /// Whatever runs commands is out of order, for this reason, which is no fault of the gate's.
+    Outage(String),
 }
 
 /// A finished command: how it ended, and what it printed.
@@ -57,6 +59,11 @@ impl Run {
         }
         output.push_str(&stderr);
         Self { ending, output }
+    }
+
+    /// The answer of a sandbox that is down. It ends the job with an error, and fails no gate.
+    pub fn outage(why: impl Into<String>) -> Self {
+        Self::new(Ending::Outage(why.into()), "", "")
     }
 
     /// The output as EXPECT sees it: no colour codes, and LF for CRLF.

@@ -6,8 +6,7 @@
 use std::error::Error;
 use std::fs;
 
-use gates_core::{Ending, Run, Verdict};
-use gates_engine::{Approved, Cancel, Engine, Event, Project, Query};
+use gates_engine::{Approved, Cancel, Ending, Engine, Event, Project, Query, Run, Verdict};
 
 fn work_until_done(project: &Project, cancel: Cancel) -> Result<Verdict, Box<dyn Error>> {
     let mut engine = Engine::new(project);
@@ -29,7 +28,8 @@ fn work_until_done(project: &Project, cancel: Cancel) -> Result<Verdict, Box<dyn
     Ok(Verdict::Unmet)
 }
 
-/// Stands for a container: it knows one command, which prints a file.
+/// Stands for a container: it knows one command, which prints a file. A plain function does not
+/// say which files it sees, so each `check` runs every gate; see `Executor::files`.
 fn run_in_sandbox(approved: &Approved, cancel: &Cancel) -> Option<Run> {
     let file = approved.invocation().cwd.join(approved.command().trim_start_matches("cat "));
     (!cancel.is_cancelled()).then(|| match fs::read(file) {

@@ -53,7 +53,28 @@ pub enum PartitionBy {
     Ledger,
 }
 
+/// Whether an `AMEND:` line, or a finished ledger's retirement, accounts for a change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Amendments {
+    /// It does.
+    #[default]
+    Accepted,
+    /// Nothing does.
+    Refused,
+}
+
 impl Engine<'_> {
+    /// What the gates of `query` ask less than at the merge base of `reference`.
+    pub fn changes(
+        &self,
+        query: &Query,
+        reference: &str,
+        amendments: Amendments,
+    ) -> Result<Diff, Error> {
+        self.diff(&self.project.select(query)?, reference, amendments == Amendments::Refused)
+    }
+
     /// What has been weakened since the merge base of `reference`.
     pub fn diff(
         &self,

@@ -1,8 +1,8 @@
 //! The engine, and the options that all its jobs share.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::path::PathBuf;
+use std::{env, fmt};
 
 use gates_core::Mask;
 use gates_exec::{Approvals, Cancel, Executor, Shell, ShellExecutor};
@@ -36,7 +36,7 @@ pub struct Options {
     pub variables: Option<fn(&str) -> Option<String>>,
     /// The files that this process's output goes to, which are no inputs.
     pub outputs: Vec<PathBuf>,
-    /// What to hide where output is quoted.
+    /// What to hide where output is quoted: by default, this process's secrets and home folder.
     pub mask: Mask,
     /// The run that this process is inside, if a CHECK started it.
     pub nesting: Option<Nesting>,
@@ -74,7 +74,7 @@ impl<'a> Engine<'a> {
             path: None,
             variables: None,
             outputs: Vec::new(),
-            mask: Mask::default(),
+            mask: usual_mask(),
             nesting: None,
             caller: Default::default(),
         };
@@ -100,6 +100,7 @@ impl<'a> Engine<'a> {
     pub(crate) fn surround(&self, tracker: Tracker<'a>) -> Tracker<'a> {
         let (options, mut around) = (&self.options, Surroundings::default());
         (around.variables, around.outputs) = (options.variables, options.outputs.clone());
+        around.foreign_files = crate::running::foreign_mark(&self.executor.files());
         around.has_foreign_shell = !options.shell.is_posix();
         around.is_nested =
             options.nesting.as_ref().is_some_and(|nesting| nesting.is_on(self.project));
@@ -110,6 +111,13 @@ impl<'a> Engine<'a> {
     pub fn is_inside_ci(&self) -> bool {
         self.options.nesting.as_ref().is_some_and(|nesting| nesting.is_ci_on(self.project))
     }
+}
+
+fn usual_mask() -> Mask {
+    let variables = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let homes = ["HOME", "USERPROFILE"].into_iter().filter_map(|name| env::var(name).ok());
+    homes.fold(Mask::default().environment(variables), |mask, home| mask.folder(&home, "~"))
 }
 
 impl fmt::Debug for Engine<'_> {

@@ -2,6 +2,7 @@
 
 use gates_core::{Diagnostic, Finding, GateStatus};
 use gates_exec::Invocation;
+use serde::{Serialize, Serializer};
 
 /// A command that is due to run and has no approval.
 #[derive(Clone, Debug)]
@@ -36,6 +37,30 @@ pub enum Event<'a> {
     Finished(&'a GateStatus),
     /// Something is amiss that changes no verdict.
     Warning(&'a Diagnostic),
+}
+
+/// An object whose `event` names the variant. What a command printed is left out, since nothing
+/// in it is masked.
+impl Serialize for Event<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(tag = "event", rename_all = "kebab-case")]
+        enum Shown<'a> {
+            Planned { count: usize },
+            Started { gate: &'a GateStatus },
+            Printed { gate: &'a GateStatus },
+            Finished { gate: &'a GateStatus },
+            Warning { diagnostic: &'a Diagnostic },
+        }
+        let shown = match *self {
+            Self::Planned(count) => Shown::Planned { count },
+            Self::Started(gate) => Shown::Started { gate },
+            Self::Printed { gate, .. } => Shown::Printed { gate },
+            Self::Finished(gate) => Shown::Finished { gate },
+            Self::Warning(diagnostic) => Shown::Warning { diagnostic },
+        };
+        shown.serialize(serializer)
+    }
 }
 
 /// Hears a job's events. A closure over an [`Event`] is one, and so is `()`.

@@ -5,6 +5,16 @@ use gates_project::{Query, Selection, Tracker};
 
 use crate::{CiOptions, Engine, Error};
 
+/// What lint found.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Linted {
+    /// The findings, waived ones included.
+    pub findings: Vec<Finding>,
+    /// Why a ledger could not be read, so that its gates are not among those linted.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
 impl Engine<'_> {
     /// Where the gates stand. This runs and writes nothing, except inside a CHECK of `ci`, where
     /// evidence counts for nothing and the gates are run.
@@ -29,7 +39,12 @@ impl Engine<'_> {
         Ok(selection.assess(&facts))
     }
 
-    /// What lint finds in the selected gates. Ledgers that cannot be read are the diagnostics.
+    /// What lint finds in the selected gates.
+    pub fn linted(&self, query: &Query) -> Result<Linted, Error> {
+        self.lint(query).map(|(findings, diagnostics)| Linted { findings, diagnostics })
+    }
+
+    /// As [`linted`](Self::linted), as a pair.
     pub fn lint(&self, query: &Query) -> Result<(Vec<Finding>, Vec<Diagnostic>), Error> {
         let selection = self.project.select(query)?;
         let mut errors = selection.errors();

@@ -1,9 +1,10 @@
 //! Whole jobs on a project: [`status`](Engine::status), [`check`](Engine::check),
 //! [`ci`](Engine::ci), [`lint`](Engine::lint) and [`prove`](Engine::prove).
 //!
-//! An [`Engine`] reads no environment variable and no home folder, and prints nothing. The caller
+//! An [`Engine`] prints nothing, and reads the environment only to mask its secrets. The caller
 //! supplies the [`Executor`], the [`Cancel`] flag, any stored [`Approvals`], and an [`Observer`]
-//! for [`Event`]s. By default no command is approved.
+//! for [`Event`]s. By default no command is approved. Every type that appears in a signature is
+//! re-exported, and so are the crates beneath this one.
 //!
 //! ```
 //! use gates_core::Verdict;
@@ -31,15 +32,26 @@ mod event;
 mod facts;
 mod nesting;
 mod prove;
+mod running;
 mod workspace;
 
-pub use ci::{CiOptions, Partition, PartitionBy};
+pub use ci::{Amendments, CiOptions, Partition, PartitionBy};
 pub use engine::{Engine, Options};
 pub use event::{Event, Observer, Request};
-pub use gates_exec::{Approvals, Approved, Cancel, Executor, Shell, ShellExecutor};
-pub use gates_project::{Project, Query};
+pub use facts::Linted;
+pub use gates_core::{
+    self, Assessment, Caveat, CaveatKind, Change, Class, Diagnostic, Ending, Failure, Finding,
+    GateBuilder, GateStatus, Ledger, Level, Mask, Proof, Reason, Run, Setting, State, Verdict,
+};
+pub use gates_exec::{
+    self, Approvals, Approved, Cancel, Executor, Files, Invocation, OnHost, Shell, ShellExecutor,
+};
+pub use gates_lint::{self, CustomRule, OptionsError};
+pub use gates_plan::{self, Acceptance, Handback};
+pub use gates_project::sessions::Caller;
+pub use gates_project::{self, Diff, Project, Query, Selection, Tracker};
 pub use nesting::Nesting;
-pub use prove::{Proofs, ProveOptions};
+pub use prove::{Proofs, ProveOptions, Standard};
 pub use workspace::Workspace;
 
 /// Why a job could not be done. A ledger's own errors are in its assessment instead.
@@ -60,6 +72,9 @@ pub enum Error {
         "gate {0} is already running, and its own CHECK led back to it; name the other gates or ledgers instead"
     )]
     Reentered(String),
+    /// The executor answered with [`Run::outage`]. The results of finished gates are kept.
+    #[error("the checks could not be run: {0}")]
+    Outage(String),
     /// The [`Cancel`] flag was raised.
     #[error("interrupted; the results of finished gates are kept")]
     Cancelled,

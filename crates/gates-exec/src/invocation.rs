@@ -65,7 +65,7 @@ impl Invocation {
 
     /// Approves it on the caller's word that the user has just agreed. Nothing is stored.
     pub fn consent_given(self) -> Approved {
-        Approved { invocation: self, breaks: false }
+        Approved::new(self, false)
     }
 }
 
@@ -74,16 +74,39 @@ impl Invocation {
 pub struct Approved {
     invocation: Invocation,
     breaks: bool,
+    command: String,
 }
 
 impl Approved {
+    fn new(invocation: Invocation, breaks: bool) -> Self {
+        let mut approved = Self { invocation, breaks, command: String::new() };
+        let written = approved.as_written();
+        let is_script = written.contains('\n') && approved.invocation.shell.is_posix();
+        approved.command = format!("{}{written}", if is_script { "set -e; " } else { "" });
+        approved
+    }
+
     /// What was approved.
     pub fn invocation(&self) -> &Invocation {
         &self.invocation
     }
 
-    /// The command to run.
+    /// The exact command line to run, starting with the shell's path. The error says why that
+    /// shell cannot run it, and belongs in [`Ending::NotStarted`](gates_core::Ending::NotStarted).
+    pub fn argv(&self) -> Result<Vec<String>, String> {
+        let shell = &self.invocation.shell;
+        let arguments = shell.arguments(self.as_written())?.into_iter().map(str::to_owned);
+        Ok([shell.path().display().to_string()].into_iter().chain(arguments).collect())
+    }
+
+    /// The command, for a sandbox that takes one string. A script of several lines starts with
+    /// `set -e`, so that `sh -c` stops at the first that fails.
     pub fn command(&self) -> &str {
+        &self.command
+    }
+
+    /// The CHECK or BREAK, as the ledger has it.
+    pub fn as_written(&self) -> &str {
         self.invocation
             .break_command
             .as_deref()
@@ -93,7 +116,7 @@ impl Approved {
 
     /// The gate's BREAK in place of its CHECK, if it has one.
     pub fn breaking(&self) -> Option<Self> {
-        self.invocation.break_command.is_some().then(|| Self { breaks: true, ..self.clone() })
+        self.invocation.break_command.is_some().then(|| Self::new(self.invocation.clone(), true))
     }
 
     /// The same command in `copy`, a copy of the folder `original`. `None` if it runs outside that.

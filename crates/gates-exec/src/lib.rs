@@ -17,13 +17,15 @@
 //! ```
 
 mod approvals;
+mod executor;
 mod invocation;
 mod process;
 mod shell;
 
 pub use approvals::{Approval, Approvals, Lapse};
+pub use executor::{Executor, Files, OnHost};
 pub use invocation::{Approved, Invocation};
-pub use process::{Cancel, Executor, ShellExecutor};
+pub use process::{Cancel, ShellExecutor};
 pub use shell::Shell;
 
 /// Why approvals or a shell cannot be used.

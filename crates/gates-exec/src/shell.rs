@@ -64,26 +64,30 @@ impl Shell {
         }
     }
 
-    /// The process that runs `command`, or why this shell cannot.
-    pub(crate) fn expression(&self, command: &str) -> Result<Expression, String> {
-        let is_script = command.contains('\n');
-        let mut args = match self.family() {
-            Family::Posix if is_script => vec!["-e", "-c"],
-            _ if is_script => {
+    /// The arguments with which it runs `command`, or why it cannot.
+    pub(crate) fn arguments<'c>(&self, command: &'c str) -> Result<Vec<&'c str>, String> {
+        Ok(match self.family() {
+            Family::Posix => gates_core::shell_arguments(command),
+            _ if command.contains('\n') => {
                 let name = self.name();
                 return Err(format!(
                     "{name} would go on past a failing line; join the lines with `&&`, or use `--shell sh`"
                 ));
             }
-            Family::Posix | Family::Other => vec!["-c"],
-            Family::PowerShell => vec!["-NoProfile", "-NonInteractive", "-Command"],
-            Family::Cmd => return Ok(self.cmd_expression(command)),
-        };
-        if self.is_posix() && command.starts_with(['-', '+']) {
-            args.push("--");
+            Family::Other => vec!["-c", command],
+            Family::PowerShell => vec!["-NoProfile", "-NonInteractive", "-Command", command],
+            Family::Cmd => vec!["/d", "/s", "/c", command],
+        })
+    }
+
+    /// The process that runs `command`, or why this shell cannot.
+    pub(crate) fn expression(&self, command: &str) -> Result<Expression, String> {
+        let arguments = self.arguments(command)?;
+        #[cfg(windows)]
+        if self.family() == Family::Cmd {
+            return Ok(self.cmd_expression(command));
         }
-        args.push(command);
-        Ok(duct::cmd(&self.0, args))
+        Ok(duct::cmd(&self.0, arguments))
     }
 
     /// cmd.exe reads its own command line, and would keep the backslashes that quoting adds.
@@ -94,10 +98,5 @@ impl Shell {
             std::os::windows::process::CommandExt::raw_arg(process, &line);
             Ok(())
         })
-    }
-
-    #[cfg(not(windows))]
-    fn cmd_expression(&self, command: &str) -> Expression {
-        duct::cmd(&self.0, ["/d", "/s", "/c", command])
     }
 }

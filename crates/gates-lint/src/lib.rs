@@ -17,6 +17,7 @@
 //! ```
 
 mod behaviour;
+mod custom;
 mod defect;
 mod model;
 mod options;
@@ -28,6 +29,7 @@ mod wording;
 
 use gates_core::{Class, Finding, Gate, Ledger, Level};
 
+pub use custom::CustomRule;
 pub use options::{Options, OptionsError};
 pub use rule::{Rule, reference};
 
@@ -42,12 +44,12 @@ pub fn lint(ledger: &Ledger, options: &Options) -> Vec<Finding> {
     let mut findings: Vec<_> = gates.iter().flat_map(|g| lint_gate(ledger, g, options)).collect();
     for rule in rules() {
         if let Check::Ledger(check) = rule.check
-            && let Some(level) = options.level(rule, Level::Warn)
+            && let Some(level) = options.level(rule.name, Level::Warn)
             && let Some(hit) = check(ledger)
             && let Some(first) = gates.iter().find(|gate| gate.abandoned.is_none())
         {
             let mut finding = hit.into_finding(rule, level, ledger, first);
-            finding.waived = gates.iter().find_map(|gate| waiver(gate, rule));
+            finding.waived = gates.iter().find_map(|gate| waiver(gate, rule.name));
             findings.push(finding);
         }
     }
@@ -73,21 +75,22 @@ pub fn lint_gate(ledger: &Ledger, gate: &Gate, options: &Options) -> Vec<Finding
         // Even a rule that is off claims its defect, which would otherwise return under another name.
         diagnosed |= rule.class != Class::Advice;
         let natural = if subject.proves(rule.class) { Level::Error } else { Level::Warn };
-        if let Some(level) = options.level(rule, natural) {
+        if let Some(level) = options.level(rule.name, natural) {
             let mut finding = hit.into_finding(rule, level, ledger, gate);
             finding.gate = Some(gate.id.clone());
-            finding.waived = waiver(gate, rule);
+            finding.waived = waiver(gate, rule.name);
             findings.push(finding);
         }
     }
+    findings.extend(options.custom.iter().filter_map(|rule| rule.find(gate, options)));
     findings
 }
 
-/// Every rule: cannot-pass, then cannot-fail, then advice.
+/// Every built-in rule: cannot-pass, then cannot-fail, then advice.
 pub fn rules() -> &'static [Rule] {
     rules::ALL
 }
 
-fn waiver(gate: &Gate, rule: &Rule) -> Option<String> {
-    gate.allow.iter().find(|allow| allow.rule == rule.name).map(|allow| allow.reason.clone())
+fn waiver(gate: &Gate, rule: &str) -> Option<String> {
+    gate.allow.iter().find(|allow| allow.rule == rule).map(|allow| allow.reason.clone())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gates_core::Level;
 
-use crate::Rule;
+use crate::{CustomRule, Rule};
 
 /// The level of each rule, and the kind of shell. The default is POSIX, with no level overridden.
 #[derive(Debug, Clone, Default)]
@@ -12,6 +12,7 @@ pub struct Options {
     /// `None` turns a rule off.
     levels: BTreeMap<&'static str, Option<Level>>,
     foreign_shell: bool,
+    pub(crate) custom: Vec<CustomRule>,
 }
 
 /// A name that lint does not know.
@@ -39,7 +40,11 @@ pub enum OptionsError {
 impl Options {
     /// Sets a rule to `off`, `warn` or `error`, as the `[lint]` table of `gates.toml` does.
     pub fn set_level(&mut self, rule: &str, level: &str) -> Result<(), OptionsError> {
-        let rule = Rule::named(rule)?;
+        let known = self.rule_names().find(|name| *name == rule);
+        if known.is_none() && !self.is_anothers(rule) {
+            let nearest = nearest(rule, self.rule_names());
+            return Err(OptionsError::UnknownRule { name: rule.into(), nearest });
+        }
         let level = match level {
             "off" => None,
             "warn" => Some(Level::Warn),
@@ -49,8 +54,23 @@ impl Options {
                 return Err(OptionsError::UnknownLevel { name: level.into(), nearest });
             }
         };
-        self.levels.insert(rule.name, level);
+        self.levels.extend(known.map(|name| (name, level)));
         Ok(())
+    }
+
+    /// Adds a rule of your own. Do so before you set its level.
+    pub fn add_rule(&mut self, rule: CustomRule) {
+        self.custom.push(rule);
+    }
+
+    pub(crate) fn rule_names(&self) -> impl Iterator<Item = &'static str> {
+        crate::rules().iter().map(Rule::name).chain(self.custom.iter().map(|rule| rule.name))
+    }
+
+    /// Whether `name` is in a namespace of which no rule has been added here.
+    pub(crate) fn is_anothers(&self, name: &str) -> bool {
+        let own = name.find('/').map(|at| &name[..=at]);
+        own.is_some_and(|space| self.custom.iter().all(|rule| !rule.name.starts_with(space)))
     }
 
     /// Says whether checks run under a POSIX shell. If not, no finding rests on reading a command.
@@ -62,8 +82,8 @@ impl Options {
         !self.foreign_shell
     }
 
-    pub(crate) fn level(&self, rule: &Rule, natural: Level) -> Option<Level> {
-        self.levels.get(rule.name).copied().unwrap_or(Some(natural))
+    pub(crate) fn level(&self, rule: &str, natural: Level) -> Option<Level> {
+        self.levels.get(rule).copied().unwrap_or(Some(natural))
     }
 }
 

@@ -14,6 +14,7 @@ const MAX_CHECK_BYTES: usize = 64 * 1024;
 
 pub(crate) struct Subject<'a> {
     pub gate: &'a Gate,
+    pub options: &'a Options,
     posix: bool,
     regex: bool,
     too_deep: bool,
@@ -22,7 +23,7 @@ pub(crate) struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub(crate) fn new(gate: &'a Gate, options: &Options) -> Self {
+    pub(crate) fn new(gate: &'a Gate, options: &'a Options) -> Self {
         let check = gate.check.as_deref().unwrap_or_default();
         let posix = options.is_posix() && !is_for_windows(check);
         let expect = gate.expect.as_deref().map(Expect::parse).transpose();
@@ -39,7 +40,7 @@ impl<'a> Subject<'a> {
             _ => None,
         };
         let defect = behaviour.as_ref().and_then(|behaviour| defect::find(behaviour, gate));
-        Self { gate, posix, regex, too_deep, behaviour, defect }
+        Self { gate, options, posix, regex, too_deep, behaviour, defect }
     }
 
     /// The CHECK, or nothing for a gate without one.

@@ -35,6 +35,9 @@ pub struct Config {
     pub evidence: EvidenceConfig,
     /// The `[lint]` table: `off`, `warn` or `error` for each rule named.
     pub lint: BTreeMap<String, String>,
+    /// An embedder's own lint rules.
+    #[serde(skip)]
+    pub(crate) lint_rules: Vec<gates_lint::CustomRule>,
     /// The `[hook]` table.
     pub hook: HookConfig,
 }
@@ -71,6 +74,7 @@ impl Default for Config {
             base: None,
             evidence: EvidenceConfig::default(),
             lint: BTreeMap::new(),
+            lint_rules: Vec::new(),
             hook: HookConfig::default(),
         }
     }
@@ -96,6 +100,7 @@ impl Config {
     ) -> Result<gates_lint::Options, gates_lint::OptionsError> {
         let mut options = gates_lint::Options::default();
         options.set_posix_shell(is_posix);
+        self.lint_rules.iter().for_each(|rule| options.add_rule(rule.clone()));
         self.lint.iter().try_for_each(|(rule, level)| options.set_level(rule, level))?;
         Ok(options)
     }

@@ -53,6 +53,13 @@ impl Project {
         None
     }
 
+    /// Has lint apply a rule of the caller's, wherever it applies its own.
+    #[must_use]
+    pub fn with_lint_rule(mut self, rule: gates_lint::CustomRule) -> Self {
+        self.config.lint_rules.push(rule);
+        self
+    }
+
     /// The root folder, with links resolved.
     pub fn root(&self) -> &Path {
         &self.root

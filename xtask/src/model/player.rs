@@ -164,6 +164,7 @@ impl<'a> Player<'a> {
         };
         let project = Project::open(&self.tree.root)?;
         let mut engine = Engine::new(&project);
+        let executor = gates_engine::OnHost(executor);
         engine.executor = &executor;
         engine.options.approve = true;
         engine.options.caller = Caller::from_environment(|name| {

@@ -14,7 +14,6 @@ use serde_json::json;
 use super::status;
 use crate::args::Targets;
 use crate::context::Context;
-use crate::environment;
 use crate::exit::{Exit, Fault, Outcome};
 
 const MAX_REPORT_BYTES: usize = Ledger::MAX_BYTES;
@@ -41,9 +40,11 @@ impl Audit {
         if assessment.verdict() == Verdict::Invalid {
             return Ok(console.faults(Some(&project), assessment.diagnostics));
         }
-        let sources = Sources::gather(&assessment, &environment::mask(), |gate| {
-            tracker.output(&gate.ledger, &gate.id)
-        });
+        let sources = Sources::gather(
+            &assessment,
+            &gates_engine::Engine::new(&project).options.mask,
+            |gate| tracker.output(&gate.ledger, &gate.id),
+        );
         let found = audit(&report, &sources);
         let ok = found.passes(self.strict);
         console.report(&json!({"ok": ok, "claims": found.claims}), || {

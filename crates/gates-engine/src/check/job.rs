@@ -54,8 +54,10 @@ impl Session<'_, '_> {
             let site = self.engine.site(&self.engine.invocation(file, gate, is_ci));
             self.tracker.last_run(&file.path, &gate.id).is_some_and(|run| run.site != site)
         };
-        let (distrusts_all, partition) =
-            (self.engine.options.reverify || is_ci, self.mode.partition());
+        let (distrusts_all, partition) = (
+            self.engine.options.reverify || is_ci || !self.sees_known_files,
+            self.mode.partition(),
+        );
         let agenda = due::agenda(
             &self.selection,
             &Grounds { before, distrusts_all, partition, ran_elsewhere: &ran_elsewhere },

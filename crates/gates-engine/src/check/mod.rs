@@ -15,7 +15,7 @@ use gates_project::{Query, Selection, Tracker};
 
 use self::job::Plan;
 use self::writer::Writer;
-use crate::{CiOptions, Engine, Error, Event, Observer, Partition};
+use crate::{CiOptions, Engine, Error, Event, Files, Observer, Partition};
 
 /// Which gate is meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +60,12 @@ pub(crate) struct Session<'s, 'a> {
     elsewhere: Vec<Name>,
     /// Whether `fail_fast` has stopped the run.
     has_given_up: bool,
+    /// Whether a pass can be held to the files that it saw: the project's, or a fingerprint's.
+    sees_known_files: bool,
+    /// Whether the project's folder shows what the commands see.
+    is_on_host: bool,
+    /// What kept the executor from running a command.
+    fault: Option<Error>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -100,7 +106,11 @@ impl<'s, 'a> Session<'s, 'a> {
     ) -> Result<Self, Error> {
         let lint = tracker.settings().lint_options(engine.options.shell.is_posix())?;
         let (writer, refused, elsewhere, has_given_up, diagnostics) = Default::default();
+        let files = engine.executor.files();
         Ok(Self {
+            sees_known_files: matches!(files, Files::Host | Files::Fingerprint(_)),
+            is_on_host: files == Files::Host,
+            fault: None,
             engine,
             observer,
             mode,

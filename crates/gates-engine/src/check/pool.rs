@@ -13,8 +13,8 @@ use gates_project::{Fingerprint, Finished, cannot_fail};
 use super::Session;
 use super::job::Job;
 use super::queue::{Queue, SharedRun, Turn};
-use crate::Event;
 use crate::consent::status_of;
+use crate::{Error, Event, running};
 
 /// How long a result may wait for others to share its write.
 const PATIENCE: Duration = Duration::from_millis(40);
@@ -28,12 +28,13 @@ struct Order<'j> {
     is_shared: bool,
 }
 
-/// What a worker sends back. It has no result if the job was cancelled.
+/// What a worker sends back. It has no result if the command could not be run.
 #[derive(Default)]
 struct Done {
     place: usize,
     finished: Option<Finished>,
     run: Option<Run>,
+    fault: Option<Error>,
 }
 
 /// One round's jobs, and how far they have got.
@@ -150,7 +151,11 @@ impl Session<'_, '_> {
         } else {
             results.recv_timeout(PATIENCE).ok()
         };
-        let Some(Done { place, finished, run }) = done else { return self.flush() };
+        let Some(Done { place, finished, run, fault }) = done else { return self.flush() };
+        if fault.is_some() {
+            progress.queue.stop();
+            self.fault = fault;
+        }
         let shared = run.zip(finished.as_ref()).map(|(run, finished)| {
             let followers = progress.queue.followers(place);
             let is_wanted_later =
@@ -158,7 +163,7 @@ impl Session<'_, '_> {
             let inputs = finished
                 .inputs
                 .as_ref()
-                .filter(|_| is_wanted_later)
+                .filter(|_| is_wanted_later && self.is_on_host)
                 .and_then(|inputs| self.tracker.glance(inputs));
             SharedRun { run, millis: finished.millis, inputs }
         });
@@ -249,7 +254,8 @@ fn work(
     {
         let (mut reply, started) =
             (Reply { results, cancel, done: Done { place, ..Done::default() } }, Instant::now());
-        let Some(run) = executor.run(&job.approved, cancel) else { continue };
+        let ran = running::run(executor, &job.approved, cancel);
+        let Ok(run) = ran.map_err(|fault| reply.done.fault = Some(fault)) else { continue };
         let millis = started.elapsed().as_millis() as u64;
         reply.done.run = is_shared.then(|| run.clone());
         let finished = reply.done.finished.insert(job.judge(run));

@@ -49,7 +49,11 @@ impl Session<'_, '_> {
         if self.mode == Mode::Local {
             self.selection.reload(self.engine.project);
         }
-        if self.engine.cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(settled?) }
+        match self.fault.take() {
+            _ if self.engine.cancel.is_cancelled() => Err(Error::Cancelled),
+            Some(fault) => Err(fault),
+            None => Ok(settled?),
+        }
     }
 
     /// If the `first` round left any pass stale: those gates, and all that passed in it, since one

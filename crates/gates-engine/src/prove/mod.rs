@@ -14,7 +14,7 @@ use gates_project::{LedgerFile, Query};
 use self::scratch::Scratch;
 use self::undo::Undo;
 use crate::consent::{Consent, status_of};
-use crate::{Engine, Error, Event, Observer};
+use crate::{Engine, Error, Event, Files, Observer, running};
 
 /// How the work is undone.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +29,7 @@ pub struct ProveOptions {
 }
 
 /// What `prove` found.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Proofs {
     /// The gates that have a CHECK, each with its proof in its history and an account of that as
@@ -40,7 +40,23 @@ pub struct Proofs {
     survived_a_break: bool,
 }
 
+/// How much must be proven.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standard {
+    /// Something is proven, nothing survived its BREAK, and nothing lacked approval.
+    #[default]
+    SomeGate,
+    /// Every gate is proven.
+    EveryGate,
+}
+
 impl Proofs {
+    /// Whether these come up to `standard`.
+    pub fn meets(&self, standard: Standard) -> bool {
+        self.passes(standard == Standard::EveryGate)
+    }
+
     /// Whether something is proven, nothing survived its BREAK and nothing lacked approval; if
     /// `strict`, whether everything is proven.
     pub fn passes(&self, strict: bool) -> bool {
@@ -142,6 +158,9 @@ impl Engine<'_> {
         approved: &Approved,
         base: Option<String>,
     ) -> Result<Trial, Error> {
+        if !matches!(self.executor.files(), Files::Host | Files::Unknown) {
+            return Ok(inconclusive("it runs in a sandbox, which would not see a copy made here"));
+        }
         let Some(check) = scratch.relocate(approved) else {
             return Ok(inconclusive(
                 "it runs outside the project or names its real path, so a copy would not contain it",
@@ -154,8 +173,7 @@ impl Engine<'_> {
         let undo = base.filter(|_| gate.break_command.is_none());
         let undo =
             undo.map(|base| Undo::plan(scratch, base, file, check.invocation())).transpose()?;
-        let run =
-            |command: &Approved| self.executor.run(command, &self.cancel).ok_or(Error::Cancelled);
+        let run = |command: &Approved| running::run(self.executor, command, &self.cancel);
         let setting = self.setting(&self.site(approved.invocation()));
         let judge = |run: Run| gate.judge(&run, &setting);
         let control = run(&check)?;

@@ -14,24 +14,12 @@ use gates_core::{Ending, Run};
 
 pub use self::cancel::Cancel;
 use self::platform::{Pipes, Tree};
-use crate::{Approved, Invocation};
+use crate::{Approved, Executor, Files, Invocation};
 
 /// How often the clock and the cancel flag are looked at.
 const TICK: Duration = Duration::from_millis(20);
 /// How long output is awaited from children that outlive the shell.
 const LINGER: Duration = Duration::from_millis(100);
-
-/// A way of running commands: here, in a container, on another machine.
-pub trait Executor: Sync {
-    /// Runs [`Approved::command`] to its end. `None` means that it was cancelled first.
-    fn run(&self, approved: &Approved, cancel: &Cancel) -> Option<Run>;
-}
-
-impl<F: Fn(&Approved, &Cancel) -> Option<Run> + Sync> Executor for F {
-    fn run(&self, approved: &Approved, cancel: &Cancel) -> Option<Run> {
-        self(approved, cancel)
-    }
-}
 
 /// Runs commands on this machine with no standard input. On a timeout, a flood of output or
 /// cancellation, the whole process tree is ended. What a finished command leaves in its process
@@ -40,13 +28,17 @@ impl<F: Fn(&Approved, &Cancel) -> Option<Run> + Sync> Executor for F {
 pub struct ShellExecutor;
 
 impl Executor for ShellExecutor {
+    fn files(&self) -> Files {
+        Files::Host
+    }
+
     fn run(&self, approved: &Approved, cancel: &Cancel) -> Option<Run> {
         let not_started = |why: String| Some(Run::new(Ending::NotStarted(why), "", ""));
         let invocation = approved.invocation();
         if !invocation.cwd.is_dir() {
             return not_started(format!("its CWD, {}, is not a folder", invocation.cwd.display()));
         }
-        let expression = match invocation.shell.expression(approved.command()) {
+        let expression = match invocation.shell.expression(approved.as_written()) {
             Ok(expression) => expression,
             Err(why) => return not_started(why),
         };

@@ -15,9 +15,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let known = || super::ALL.iter().map(Rule::name).chain(Allow::RUN_RULES.iter().copied());
+    let known = || subject.options.rule_names().chain(Allow::RUN_RULES.iter().copied());
     let mut names = subject.gate.allow.iter().map(|allow| allow.rule.as_str());
-    let unknown = names.find(|name| !known().any(|known| known == *name))?;
+    let unknown = names
+        .find(|name| !known().any(|known| known == *name) && !subject.options.is_anothers(name))?;
     let help =
         format!("write `ALLOW: {}` and the reason", crate::options::nearest(unknown, known()));
     Some(Hit::new(Field::Allow, format!("no rule is named {}", quote(unknown)), help).at(unknown))

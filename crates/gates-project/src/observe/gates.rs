@@ -85,7 +85,9 @@ impl Observer<'_, '_> {
         let borne = evidence_key(Evidence::of(gate));
         known.unwitnessed = (was_unmet || has_failed)
             && borne.as_ref().is_some_and(|key| !runs.evidence.contains(key));
-        known.last_run = runs.standing(gate, |run| match scrutiny.watches {
+        let foreign = &scrutiny.around.foreign_files;
+        known.last_run = runs.standing(gate, |run| match scrutiny.watches && foreign.is_none() {
+            _ if run.circumstances.foreign_files != *foreign => Ok(vec!["the sandbox".to_owned()]),
             true => self.inputs.changes_since(self.records, file, gate, run, scrutiny.around),
             false => Ok(Vec::new()),
         });

@@ -55,6 +55,9 @@ pub struct Circumstances {
     pub has_foreign_shell: bool,
     /// A digest of whatever else can decide a result, such as the PATH and the timeout.
     pub ambient: String,
+    /// A mark of the files that it saw, if those were not the project's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub foreign_files: Option<String>,
 }
 
 /// One run of one gate.

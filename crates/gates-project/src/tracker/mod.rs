@@ -30,6 +30,8 @@ pub struct Surroundings {
     pub is_nested: bool,
     /// The files that this process's output goes to.
     pub outputs: Vec<PathBuf>,
+    /// A mark of the files that checks see, if those are not the project's own.
+    pub foreign_files: Option<String>,
 }
 
 /// Gathers the facts about ledgers, and records new ones. It looks at each of the project's files

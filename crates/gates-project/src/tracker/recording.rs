@@ -81,6 +81,7 @@ impl Tracker<'_> {
         site: &Site,
     ) -> Result<Fingerprint, Error> {
         let choice = match Choice::of(file, gate) {
+            _ if self.around.foreign_files.is_some() => Choice::nothing(),
             choice if self.watches || choice.is_explicit() => choice,
             _ => Choice::nothing(),
         };
@@ -135,7 +136,10 @@ impl Tracker<'_> {
                 self.inputs.is_ours(path)
             }),
             site,
-            circumstances,
+            circumstances: Circumstances {
+                foreign_files: self.around.foreign_files.clone(),
+                ..circumstances
+            },
             outcome,
             inputs: gate.inputs.clone(),
             manifest: inputs
