@@ -6,6 +6,7 @@ mod api;
 mod bench;
 mod cases;
 mod clients;
+mod dist;
 mod fuzz;
 #[cfg(unix)]
 mod model;
@@ -14,6 +15,7 @@ mod package;
 mod stress;
 mod sweep;
 mod targets;
+mod types;
 mod workspace;
 
 use clap::Parser;
@@ -31,6 +33,8 @@ enum Task {
     Clients(clients::Clients),
     /// Type-check for macOS, and build gates-core for wasm32
     Cross,
+    /// Build all that a release holds for this platform
+    Dist(dist::Dist),
     /// Fuzz the parsers
     Fuzz(fuzz::Fuzz),
     /// Verify the packages, and install from them and from git
@@ -40,6 +44,8 @@ enum Task {
     Stress(stress::Stress),
     /// Count the commits of real histories that test integrity blocks
     Sweep(sweep::Sweep),
+    /// Write the Python and TypeScript types from the JSON Schema
+    Types(types::Types),
     /// Run clippy and the portable tests for Windows, under Wine
     Windows(targets::Windows),
 }
@@ -51,11 +57,13 @@ fn main() -> anyhow::Result<()> {
         Task::Cases(task) => task.run(),
         Task::Clients(task) => task.run(),
         Task::Cross => targets::cross(),
+        Task::Dist(task) => task.run(),
         Task::Fuzz(task) => task.run(),
         Task::Package => package::run(),
         #[cfg(unix)]
         Task::Stress(task) => task.run(),
         Task::Sweep(task) => task.run(),
+        Task::Types(task) => task.run(),
         Task::Windows(task) => task.run(),
     }
 }

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
     amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, hook,
-    init, lint, log, man, plan, prove, scope, setup, skill, status,
+    init, lint, log, man, plan, prove, schema, scope, setup, skill, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -96,6 +96,8 @@ pub(crate) enum Command {
     /// Install the skill that teaches agents the method
     #[command(subcommand)]
     Skill(skill::Skill),
+    /// Print the JSON Schema of a verdict and of an event
+    Schema,
     /// Print a shell's completion script
     Completions(completions::Completions),
     /// Write the man pages into a folder
@@ -127,6 +129,7 @@ impl Command {
             Self::Dispatch(command) => command.run(context),
             Self::Hook(command) => command.run(context),
             Self::Skill(command) => command.run(context),
+            Self::Schema => schema::run(),
             Self::Completions(command) => command.run(context),
             Self::Man(command) => command.run(context),
         }

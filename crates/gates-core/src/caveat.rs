@@ -8,6 +8,7 @@ use crate::Gate;
 
 /// What a [`Caveat`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum CaveatKind {
@@ -46,6 +47,7 @@ impl fmt::Display for CaveatKind {
 
 /// Something that changes no verdict, and that whoever relies on the verdict must be told.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Caveat {
     /// What it is about.

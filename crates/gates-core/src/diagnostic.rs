@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// A stretch of [`Ledger::text`](crate::Ledger::text).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Span {
     /// Byte offset of the first character.
     pub start: usize,
@@ -25,6 +26,7 @@ impl Span {
 
 /// How serious a diagnostic or finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Level {
@@ -45,6 +47,7 @@ impl fmt::Display for Level {
 
 /// A fault in a file or in its surroundings, with the way to mend it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// The file at fault. Empty while only its text is known, or when no file is at fault.
@@ -101,6 +104,7 @@ impl Diagnostic {
 
 /// What a lint finding says about its gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Class {
@@ -124,6 +128,7 @@ impl fmt::Display for Class {
 
 /// One thing that a lint rule found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
     /// The path of its ledger. Empty while only the text is known.

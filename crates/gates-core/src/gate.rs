@@ -10,6 +10,7 @@ use crate::text::{is_placeholder, sha256_hex};
 
 /// A part of a gate, or a line of the ledger, by its name in the grammar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant is the line of that name")]
@@ -79,6 +80,7 @@ impl fmt::Display for Field {
 
 /// An `ALLOW:` line: one rule waived for one gate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Allow {
     /// A lint rule, or one of [`Allow::RUN_RULES`].
@@ -183,6 +185,7 @@ impl Gate {
 
 /// What a gate runs and expects. Evidence holds only while this stays the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Definition {

@@ -60,6 +60,7 @@ impl Pass {
 
 /// Why a run failed its gate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Cause {
@@ -114,6 +115,7 @@ impl fmt::Display for Cause {
 /// A failed run, cut down to what explains it. Displays as about a kilobyte at most, with no
 /// control character but the line ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Failure {
     /// Why it failed.

@@ -11,6 +11,7 @@ use crate::{Diagnostic, Failure, Gate};
 
 /// An `AMEND:` line, which accounts for a dropped or changed gate or a protected path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Amendment {
     /// A gate's id, or a path.

@@ -19,6 +19,7 @@ pub(crate) mod log;
 pub(crate) mod man;
 pub(crate) mod plan;
 pub(crate) mod prove;
+pub(crate) mod schema;
 pub(crate) mod scope;
 pub(crate) mod setup;
 pub(crate) mod skill;

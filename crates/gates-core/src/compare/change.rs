@@ -8,6 +8,7 @@ use crate::{Amendment, Field, GateStatus, Kind, Reason};
 
 /// A way in which a ledger was weakened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ChangeKind {
@@ -49,6 +50,7 @@ impl fmt::Display for ChangeKind {
 
 /// One attribute, before and after.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Rewrite {
     /// The attribute.
@@ -61,6 +63,7 @@ pub struct Rewrite {
 
 /// One thing that was weakened since the base.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Change {
     /// The path of its ledger. Empty while only the text is known.

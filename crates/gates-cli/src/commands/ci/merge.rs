@@ -15,8 +15,8 @@ use crate::exit::Fault;
 const MAX_FILE_BYTES: usize = 256 << 20;
 
 /// Which share of which run a result is.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Share {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub(crate) struct Share {
     part: usize,
     parts: usize,
     /// HEAD, if there is one.

@@ -13,7 +13,8 @@ use gates_project::{Project, Query};
 use gates_report::{Commands, Text};
 
 use self::logs::{Logged, Logs};
-use self::merge::{Share, Shared};
+pub(crate) use self::merge::Share;
+use self::merge::Shared;
 use self::reports::Reports;
 use crate::args::{RunFlags, Targets};
 use crate::context::{Context, repository_prefix};
