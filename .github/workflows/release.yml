@@ -12,34 +12,34 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
-          - { os: macos-latest, target: aarch64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
+          - os: ubuntu-latest
+          # Arm binaries load the system's C library, so they are built against an old one.
+          - { os: ubuntu-24.04-arm, container: quay.io/pypa/manylinux_2_28_aarch64 }
+          - os: macos-latest
+          - os: windows-latest
     runs-on: ${{ matrix.os }}
-    env:
-      NAME: gates-${{ github.ref_name }}-${{ matrix.target }}
-      SUFFIX: ${{ matrix.suffix }}
+    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - run: rustup toolchain install stable --profile minimal --no-self-update
-      - run: cargo +stable test --locked --workspace --exclude xtask
-      - run: cargo +stable build --locked --release --package gates-cli
-      - name: Pack the binaries with their man pages and completions
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - if: matrix.container
         run: |
-          mkdir -p "$NAME/completions"
-          cp "target/release/gates$SUFFIX" "target/release/gates-hook$SUFFIX" LICENSE README.md "$NAME"
-          "$NAME/gates" man "$NAME/man"
-          for shell in bash fish powershell zsh; do
-            "$NAME/gates" completions "$shell" > "$NAME/completions/gates.$shell"
-          done
-          tar -czf "$NAME.tar.gz" "$NAME"
+          dnf install -y procps-ng util-linux
+          curl --proto '=https' -fsSL https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
+      - run: rustup toolchain install stable --profile minimal --no-self-update && rustup default stable
+      - run: cargo test --locked --workspace --exclude xtask
+      - run: cargo xtask dist --out dist
+      - name: The tag names the version that was built
+        run: ls dist/gates-"$GITHUB_REF_NAME"-*.tar.gz
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.target }}
-          path: "*.tar.gz"
+          name: ${{ matrix.os }}
+          path: dist
   publish:
     needs: build
     runs-on: ubuntu-latest
@@ -48,9 +48,15 @@ jobs:
     steps:
       - uses: actions/download-artifact@v4
         with:
-          merge-multiple: true
+          path: built
+      # Each platform builds the files that they share, so one copy of those stays.
       - run: |
-          sha256sum ./*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.tar.gz SHA256SUMS
+          mkdir release
+          for folder in built/*; do cp --update=none "$folder"/* release; done
+          cd release
+          rm SHA256SUMS
+          sums=$(sha256sum -- *)
+          echo "$sums" > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*
         env:
           GH_TOKEN: ${{ github.token }}

@@ -15,6 +15,7 @@ mod package;
 mod stress;
 mod sweep;
 mod targets;
+mod trial;
 mod types;
 mod workspace;
 
@@ -44,6 +45,8 @@ enum Task {
     Stress(stress::Stress),
     /// Count the commits of real histories that test integrity blocks
     Sweep(sweep::Sweep),
+    /// Try the files of a release as their users would
+    Trial(trial::Trial),
     /// Write the Python and TypeScript types from the JSON Schema
     Types(types::Types),
     /// Run clippy and the portable tests for Windows, under Wine
@@ -63,6 +66,7 @@ fn main() -> anyhow::Result<()> {
         #[cfg(unix)]
         Task::Stress(task) => task.run(),
         Task::Sweep(task) => task.run(),
+        Task::Trial(task) => task.run(),
         Task::Types(task) => task.run(),
         Task::Windows(task) => task.run(),
     }

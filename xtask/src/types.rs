@@ -31,7 +31,10 @@ impl Types {
         for (name, text) in files {
             let path = root().join("crates/gates-cli").join(name);
             match self.check {
-                true => ensure!(fs::read_to_string(path)? == text, "run `cargo xtask types`: {name} is stale"),
+                true => ensure!(
+                    fs::read_to_string(path)? == text,
+                    "run `cargo xtask types`: {name} is stale"
+                ),
                 false => fs::write(path, text)?,
             }
         }
@@ -79,13 +82,17 @@ impl Spelling {
             "integer" => self.integer.to_owned(),
             "boolean" => self.boolean.to_owned(),
             "null" => self.null.to_owned(),
-            "array" => (self.list)(&self.of(schema.get("items").unwrap_or(&schema["prefixItems"][0]))),
+            "array" => {
+                (self.list)(&self.of(schema.get("items").unwrap_or(&schema["prefixItems"][0])))
+            }
             _ => self.unknown.to_owned(),
         };
         match (reference(schema), constants(schema), &schema["anyOf"], &schema["type"]) {
             (Some(name), ..) => name.to_owned(),
             (_, Some(values), ..) => (self.literals)(&values),
-            (_, _, Value::Array(parts), _) => union(parts.iter().map(|part| self.of(part)).collect()),
+            (_, _, Value::Array(parts), _) => {
+                union(parts.iter().map(|part| self.of(part)).collect())
+            }
             (_, _, _, Value::Array(kinds)) => union(kinds.iter().map(kind).collect()),
             (_, _, _, only) => kind(only),
         }
@@ -121,7 +128,8 @@ struct Property<'a> {
 }
 
 fn properties(schema: &Value) -> Option<impl Iterator<Item = Property<'_>>> {
-    let required = |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
+    let required =
+        |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
     let all = schema["properties"].as_object()?.iter();
     Some(all.map(move |(name, schema)| Property { name, schema, is_required: required(name) }))
 }
@@ -140,7 +148,8 @@ fn typescript(types: &Map<String, Value>) -> String {
         text += &format!("export interface {name} {{\n");
         for Property { name, schema, is_required } in properties {
             let mark = if is_required { "" } else { "?" };
-            text += &format!("{}  {name}{mark}: {};\n", comment("  ", schema), TYPESCRIPT.of(schema));
+            text +=
+                &format!("{}  {name}{mark}: {};\n", comment("  ", schema), TYPESCRIPT.of(schema));
         }
         text += "}\n";
     }
@@ -148,8 +157,11 @@ fn typescript(types: &Map<String, Value>) -> String {
 }
 
 fn python(types: &Map<String, Value>) -> String {
-    let docstring = |schema| summary(schema).map(|text| format!("    \"\"\"{text}\"\"\"\n")).unwrap_or_default();
-    let is_record = |name: &&str| types.get(*name).is_some_and(|schema| properties(schema).is_some());
+    let docstring = |schema| {
+        summary(schema).map(|text| format!("    \"\"\"{text}\"\"\"\n")).unwrap_or_default()
+    };
+    let is_record =
+        |name: &&str| types.get(*name).is_some_and(|schema| properties(schema).is_some());
     let mut text = format!(
         "\"\"\"{NOTICE}\"\"\"\n\nfrom __future__ import annotations\n\n\
          from types import MappingProxyType\nfrom typing import Any, Literal, TypeAlias\n\n\
@@ -170,7 +182,12 @@ fn python(types: &Map<String, Value>) -> String {
             };
             text += &format!("    {name}{mark}: {kind}\n{}", docstring(schema));
             let inner = [schema, &schema["items"], &schema["anyOf"][0]].into_iter();
-            nested.extend(inner.filter_map(reference).find(is_record).map(|kind| format!("{name:?}: {kind:?}")));
+            nested.extend(
+                inner
+                    .filter_map(reference)
+                    .find(is_record)
+                    .map(|kind| format!("{name:?}: {kind:?}")),
+            );
         }
         if !nested.is_empty() {
             text += &format!("    _nested = MappingProxyType({{{}}})\n", nested.join(", "));

@@ -23,6 +23,7 @@ impl Assessment {
                 changes,
                 partition: _,
                 caveats,
+                may_be_empty,
             } = part;
             gates.push(own);
             add_new(&mut all.diagnostics, diagnostics);
@@ -30,6 +31,7 @@ impl Assessment {
             add_new(&mut all.findings, findings);
             add_new(&mut all.changes, changes);
             add_new(&mut all.caveats, caveats);
+            all.may_be_empty |= may_be_empty;
             all.unselected = all.unselected.max(unselected);
         }
         Self { gates: worst_of_each(gates), ..all }
@@ -47,6 +49,8 @@ impl Assessment {
             .chain(self.changes.iter_mut().map(|change| &mut change.ledger))
             .chain(caveats);
         paths.for_each(|path| path.insert_str(0, folder));
+        let tests = self.gates.iter_mut().flat_map(|gate| &mut gate.test);
+        tests.for_each(|test| test.file.insert_str(0, folder));
         self
     }
 }

@@ -95,7 +95,8 @@ impl Engine<'_> {
         options: &CiOptions,
         observer: &mut dyn Observer,
     ) -> Result<Option<Assessment>, Error> {
-        let selection = self.project.select(&Query::default())?;
+        let selection =
+            self.project.select_for_review(&Query::default(), options.base.as_deref())?;
         let is_empty = selection.files().is_empty() && selection.errors().is_empty();
         let no_ledger = is_empty.then(|| selection.assess(&Facts::default()).diagnostics);
         let mut assessment = self.ci_on(selection, options, observer)?;

@@ -20,6 +20,7 @@
 
 mod client;
 mod decision;
+mod edits;
 mod event;
 mod history;
 mod hook;

@@ -29,7 +29,7 @@ type Check = dyn Fn(&Gate) -> Option<String> + Send + Sync + std::panic::RefUnwi
 #[derive(Clone)]
 pub struct CustomRule {
     pub(crate) name: &'static str,
-    class: Class,
+    pub(crate) class: Class,
     help: &'static str,
     check: Arc<Check>,
 }

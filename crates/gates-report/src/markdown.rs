@@ -129,10 +129,11 @@ pub(crate) fn remarks(gate: &GateStatus) -> String {
     remarks.map(|remark| format!(" ({remark})")).collect()
 }
 
-/// The lines of output that explain a gate's failure.
+/// The lines of output that explain a gate's failure, or what a weakened test was and is.
 pub(crate) fn excerpt(gate: &GateStatus) -> String {
     let lines = gate.history.failure.iter().flat_map(|failure| &failure.excerpt);
-    lines.map(|line| format!("\n  - {}", code(line))).collect()
+    let test = gate.test.iter().map(|test| before_and_after("it", &test.was, &test.now));
+    lines.map(|line| format!("\n  - {}", code(line))).chain(test).collect()
 }
 
 pub(crate) fn caveat(caveat: &Caveat) -> String {
@@ -159,6 +160,7 @@ pub(crate) fn change(change: &Change) -> String {
             before_and_after(&rewrite.field.to_string(), &rewrite.old, &rewrite.new)
         }),
     );
+    item.extend(change.test.iter().map(|test| before_and_after("it", &test.was, &test.now)));
     item.extend(
         change
             .amendment

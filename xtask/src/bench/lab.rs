@@ -137,9 +137,9 @@ impl Trial {
     }
 }
 
-/// The median seconds of each of two trials, run by turns so that both meet the same load.
-pub(super) fn medians(trials: [&Trial; 2], rounds: usize) -> Result<[f64; 2]> {
-    let mut times = [Vec::new(), Vec::new()];
+/// The median seconds of each trial, run by turns so that all meet the same load.
+pub(super) fn medians<const N: usize>(trials: [&Trial; N], rounds: usize) -> Result<[f64; N]> {
+    let mut times = trials.map(|_| Vec::new());
     for _ in 0..rounds {
         for (trial, times) in trials.iter().zip(&mut times) {
             times.push(trial.once()?);

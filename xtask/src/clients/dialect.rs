@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy)]
-pub(super) enum Dialect {
+pub(crate) enum Dialect {
     Messages,
     Responses,
     Gemini,
     Chat,
 }
 
-pub(super) enum Reply {
+pub(crate) enum Reply {
     Text(String),
     Call { tool: &'static str, arguments: Value },
 }
@@ -30,6 +30,16 @@ impl Dialect {
         });
         sent.collect::<String>() + if matches!(self, Self::Chat) { "data: [DONE]\n\n" } else { "" }
     }
+}
+
+/// The reply in one piece, for a caller of the chat API that does not stream.
+pub(super) fn completion(reply: &Reply, id: &str) -> String {
+    let [mut whole, end]: [Value; 2] = chat(reply, id).try_into().unwrap_or_default();
+    let message = whole["choices"][0]["delta"].take();
+    let finish = &end["choices"][0]["finish_reason"];
+    whole["choices"] = json!([{"index": 0, "message": message, "finish_reason": finish}]);
+    whole["object"] = "chat.completion".into();
+    whole.to_string()
 }
 
 fn messages(reply: &Reply, id: &str) -> Vec<Value> {

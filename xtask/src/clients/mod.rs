@@ -19,6 +19,8 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 
 use self::client::{CLIENTS, Client};
+pub(crate) use self::dialect::{Dialect, Reply};
+pub(crate) use self::server::Server;
 use crate::workspace;
 
 #[derive(Args)]
@@ -47,7 +49,7 @@ impl Clients {
 }
 
 fn prepare(folder: &Path, chosen: &[&Client]) -> Result<()> {
-    let (own, built) = (env::current_exe()?, workspace::build(false)?);
+    let built = workspace::build(false)?;
     fs::create_dir_all(folder.join("bin"))?;
     for name in ["gates", "gates-hook"] {
         fs::copy(built.join(name), folder.join("bin").join(name))?;
@@ -58,20 +60,32 @@ fn prepare(folder: &Path, chosen: &[&Client]) -> Result<()> {
             Command::new("npm").args(flags).arg(folder.join(client.label)).arg(client.package),
         )?;
     }
+    let mut isolated = isolated()?;
+    isolated.args(["clients", "--isolated", "--folder"]).arg(folder);
+    succeed(isolated.args(chosen.iter().map(|client| client.label)))
+}
+
+/// This program again, with a network that has only loopback.
+pub(crate) fn isolated() -> Result<Command> {
     // With its own process ids too, nothing that a client starts outlives the run.
     let namespaces =
         ["--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"];
     let mut isolated = Command::new("unshare");
-    isolated.args(namespaces).arg(own).args(["clients", "--isolated", "--folder"]).arg(folder);
-    succeed(isolated.args(chosen.iter().map(|client| client.label)))
+    isolated.args(namespaces).arg(env::current_exe()?);
+    Ok(isolated)
 }
 
-fn play_all(folder: &Path, chosen: &[&Client]) -> Result<()> {
+pub(crate) fn raise_loopback() -> Result<()> {
     succeed(Command::new("ip").args(["link", "set", "lo", "up"]))?;
     let addresses = Command::new("ip").args(["-oneline", "address"]).output()?.stdout;
     if String::from_utf8_lossy(&addresses).lines().any(|line| !line.contains(": lo ")) {
         bail!("this network namespace has more than loopback");
     }
+    Ok(())
+}
+
+fn play_all(folder: &Path, chosen: &[&Client]) -> Result<()> {
+    raise_loopback()?;
     let mut failures = 0;
     for client in chosen {
         for scenario in scenario::all(client) {
@@ -88,7 +102,7 @@ fn play_all(folder: &Path, chosen: &[&Client]) -> Result<()> {
     }
 }
 
-fn succeed(command: &mut Command) -> Result<()> {
+pub(crate) fn succeed(command: &mut Command) -> Result<()> {
     let name = command.get_program().to_string_lossy().into_owned();
     match command.status().with_context(|| format!("cannot run {name}"))? {
         status if status.success() => Ok(()),

@@ -7,9 +7,9 @@ use std::thread;
 
 use serde_json::Value;
 
-use super::dialect::{Dialect, Reply};
+use super::dialect::{Dialect, Reply, completion};
 
-pub(super) struct Server {
+pub(crate) struct Server {
     pub url: String,
     model: Arc<Model>,
 }
@@ -22,7 +22,7 @@ struct Model {
 
 impl Server {
     /// Serves until the process ends.
-    pub(super) fn start(dialect: Dialect, replies: Vec<Reply>) -> io::Result<Self> {
+    pub(crate) fn start(dialect: Dialect, replies: Vec<Reply>) -> io::Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0")?;
         let url = format!("http://{}", listener.local_addr()?);
         let model = Arc::new(Model { dialect, replies, requests: Mutex::default() });
@@ -37,7 +37,7 @@ impl Server {
     }
 
     /// The body of each request that the agent's loop has made.
-    pub(super) fn requests(&self) -> Vec<String> {
+    pub(crate) fn requests(&self) -> Vec<String> {
         self.model.requests.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
@@ -48,9 +48,10 @@ impl Model {
             Ok(request) => ("200 OK", self.answer(&request)),
             Err(_) => ("404 Not Found", String::new()),
         };
+        let kind = if body.starts_with('{') { "application/json" } else { "text/event-stream" };
         write!(
             stream,
-            "HTTP/1.1 {status}\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\
+            "HTTP/1.1 {status}\r\nContent-Type: {kind}\r\nConnection: close\r\n\
              Content-Length: {}\r\n\r\n{body}",
             body.len(),
         )
@@ -65,7 +66,11 @@ impl Model {
         let mut requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
         let reply = self.replies.get(requests.len()).unwrap_or(&filler);
         requests.push(request.to_string());
-        self.dialect.stream(reply, &format!("reply_{}", requests.len()))
+        let id = format!("reply_{}", requests.len());
+        match self.dialect {
+            Dialect::Chat if request["stream"] != true => completion(reply, &id),
+            dialect => dialect.stream(reply, &id),
+        }
     }
 }
 

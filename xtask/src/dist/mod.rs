@@ -51,7 +51,12 @@ impl Dist {
 }
 
 /// The binaries with their man pages and completions. Returns the file's name.
-fn archive(platform: &Platform, binaries: &[PathBuf], scratch: &Path, out: &Path) -> Result<String> {
+fn archive(
+    platform: &Platform,
+    binaries: &[PathBuf],
+    scratch: &Path,
+    out: &Path,
+) -> Result<String> {
     let name = format!("gates-v{VERSION}-{}", platform.target);
     let folder = scratch.join(&name);
     copy_into(&folder, binaries)?;

@@ -24,12 +24,18 @@ pub(super) fn pack(
     let source = root().join("crates/gates-cli/npm");
     let launcher = scratch.join("launcher");
     if !source.join("node_modules/typescript").exists() {
-        cmd!(NPM, "ci", "--ignore-scripts", "--no-audit", "--no-fund").dir(&source).stdout_null().run()?;
+        cmd!(NPM, "ci", "--ignore-scripts", "--no-audit", "--no-fund")
+            .dir(&source)
+            .stdout_null()
+            .run()?;
     }
-    cmd!("node", "node_modules/typescript/bin/tsc", "--outDir", launcher.join("dist")).dir(&source).run()?;
+    cmd!("node", "node_modules/typescript/bin/tsc", "--outDir", launcher.join("dist"))
+        .dir(&source)
+        .run()?;
     copy_into(&launcher.join("bin"), &files_under(&source.join("bin"), &[".js"])?)?;
     copy_into(&launcher, &[root().join("README.md")])?;
-    let mut manifest: Map<String, Value> = serde_json::from_slice(&fs::read(source.join("package.json"))?)?;
+    let mut manifest: Map<String, Value> =
+        serde_json::from_slice(&fs::read(source.join("package.json"))?)?;
     manifest.remove("devDependencies");
     let platforms = NPM_PLATFORMS.map(|name| (format!("gates-cli-{name}"), json!(VERSION)));
     manifest.insert("optionalDependencies".to_owned(), Map::from_iter(platforms).into());

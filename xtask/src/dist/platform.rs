@@ -34,7 +34,8 @@ impl Platform {
 
     /// Builds `gates` and `gates-hook`, and gives copies of them in `scratch`, in that order.
     pub(super) fn build(&self, is_debug: bool, scratch: &Path) -> Result<Vec<PathBuf>> {
-        let folder = if is_debug { workspace::build(false)? } else { target_folder()?.join("release") };
+        let folder =
+            if is_debug { workspace::build(false)? } else { target_folder()?.join("release") };
         let mut copies = Vec::new();
         for name in BINARIES {
             if !is_debug {
@@ -63,9 +64,14 @@ impl Platform {
         }
         let mut newest = None;
         for binary in binaries {
-            let report = cmd!("readelf", "--file-header", "--version-info", binary).env("LC_ALL", "C").read()?;
+            let report = cmd!("readelf", "--file-header", "--version-info", binary)
+                .env("LC_ALL", "C")
+                .read()?;
             let kind = report.lines().find_map(|line| line.trim().strip_prefix("Type:"));
-            ensure!(kind.is_some_and(|kind| kind.contains("DYN")), "{binary:?} is not position-independent");
+            ensure!(
+                kind.is_some_and(|kind| kind.contains("DYN")),
+                "{binary:?} is not position-independent"
+            );
             let minors = report.split("GLIBC_2.").skip(1).filter_map(|rest| {
                 rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()
             });

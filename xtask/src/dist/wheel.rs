@@ -39,7 +39,10 @@ pub(super) fn pack(platforms: &str, binaries: &[PathBuf], out: &Path) -> Result<
     files.extend([
         (about("licenses/LICENSE"), fs::read(root().join("LICENSE"))?),
         (about("METADATA"), metadata()?.into()),
-        (about("WHEEL"), format!("Wheel-Version: 1.0\nGenerator: xtask\nRoot-Is-Purelib: false\n{tags}").into()),
+        (
+            about("WHEEL"),
+            format!("Wheel-Version: 1.0\nGenerator: xtask\nRoot-Is-Purelib: false\n{tags}").into(),
+        ),
     ]);
     let lines = files.iter().map(|(name, bytes)| {
         let digest = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(bytes));

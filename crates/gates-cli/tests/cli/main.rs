@@ -35,6 +35,8 @@ mod large_pipelines;
 #[cfg(unix)]
 mod memory;
 #[cfg(unix)]
+mod month;
+#[cfg(unix)]
 mod pipeline;
 #[cfg(unix)]
 mod plan;

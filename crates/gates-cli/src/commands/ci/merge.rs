@@ -53,7 +53,7 @@ impl Share {
         asked: &str,
     ) -> Self {
         let git = project.git();
-        let selection = project.select(query).ok();
+        let selection = project.select_for_review(query, base).ok();
         let files = selection.iter().flat_map(|selection| selection.files());
         let gates = files.flat_map(|file| {
             file.ledger

@@ -18,7 +18,7 @@ use self::merge::Shared;
 use self::reports::Reports;
 use crate::args::{RunFlags, Targets};
 use crate::context::{Context, repository_prefix};
-use crate::exit::{Fault, Outcome};
+use crate::exit::{Exit, Fault, Outcome};
 use crate::progress::Progress;
 
 #[derive(Debug, Args)]
@@ -33,6 +33,12 @@ pub(crate) struct Ci {
     /// Accept no AMEND line and no retired ledger
     #[arg(long, requires = "base")]
     no_amend: bool,
+    /// The person who approved the change, where the policy wants a review
+    #[arg(long, value_name = "NAME", conflicts_with = "merge")]
+    reviewed_by: Option<String>,
+    /// Exit 0 on a handoff, unless it waits for a review
+    #[arg(long)]
+    accept_handoff: bool,
     /// Stop at the first failure
     #[arg(long)]
     fail_fast: bool,
@@ -96,7 +102,8 @@ impl Ci {
             console.diagnostics(project.as_ref(), &assessment.diagnostics);
         }
         console.report(&Shared { result: console.answer(&assessment), share }, || text);
-        Ok(assessment.verdict().into())
+        let is_accepted = self.accept_handoff && assessment.is_plain_handoff();
+        Ok(if is_accepted { Exit::Done } else { assessment.verdict().into() })
     }
 
     fn verify(&self, context: &Context) -> Result<Verified, Fault> {
@@ -188,6 +195,7 @@ impl Ci {
         let mut options = CiOptions::default();
         (options.base, options.no_amend, options.partition) =
             (self.base.clone(), self.no_amend, self.partition);
+        options.reviewed_by.clone_from(&self.reviewed_by);
         if self.partition_by == Some(Unit::Ledger) {
             options.partition_by = PartitionBy::Ledger;
         }
@@ -208,6 +216,7 @@ impl Ci {
         let is_by_ledger = self.partition_by == Some(Unit::Ledger);
         let values = [
             ("--base", self.base.clone()),
+            ("--reviewed-by", self.reviewed_by.clone()),
             ("--partition", self.partition.map(|(part, parts)| format!("{part}/{parts}"))),
             ("--partition-by", is_by_ledger.then(|| "ledger".to_owned())),
         ];
@@ -218,6 +227,7 @@ impl Ci {
         let pairs = pairs.filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
         let switches = [
             self.no_amend.then_some("--no-amend"),
+            self.accept_handoff.then_some("--accept-handoff"),
             self.fail_fast.then_some("--fail-fast"),
             self.recursive.then_some("--recursive"),
         ];
