@@ -3,7 +3,8 @@
 
 import { type CheckOptions, check, GatesError, type Result } from "./index.js";
 
-const OPENING = "The task is not done: its gates are not met. Fix the cause, then finish again.\n\n";
+const OPENING =
+  "The task is not done: its gates are not met. Fix the cause, then finish again.\n\n";
 
 export interface HookOptions extends CheckOptions {
   /** How many times in a row the agent is sent back before it may stop, with a message. */
