@@ -51,7 +51,7 @@ pub use gates_plan::{self, Acceptance, Handback};
 pub use gates_project::sessions::Caller;
 pub use gates_project::{self, Diff, Project, Query, Selection, Tracker};
 pub use nesting::Nesting;
-pub use prove::{Proofs, ProveOptions, Standard};
+pub use prove::{Breaks, Proofs, ProveOptions, Standard};
 pub use workspace::Workspace;
 
 /// Why a job could not be done. A ledger's own errors are in its assessment instead.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use gates_core::{Assessment, CaveatKind, GateStatus, NoticeKind, Reason, State};
+use gates_core::{Assessment, Break, CaveatKind, GateStatus, NoticeKind, Reason, State};
 
 use crate::markdown::{self, code};
 use crate::summary::counted;
@@ -23,11 +23,13 @@ pub struct Digest {
     pub has_base: bool,
     /// Items past this size are only counted.
     pub max_bytes: usize,
+    /// What came of breaking the change, if that was tried.
+    pub breaks: Option<Vec<Break>>,
 }
 
 impl Default for Digest {
     fn default() -> Self {
-        Self { has_base: false, max_bytes: MAX_BYTES }
+        Self { has_base: false, max_bytes: MAX_BYTES, breaks: None }
     }
 }
 
@@ -55,14 +57,16 @@ impl Digest {
         out += "\n";
         let mut sections = self.sections(assessment);
         sections.retain(|section| !section.items.is_empty());
-        let mut room = self.max_bytes.saturating_sub(FRAME_BYTES);
+        let breaks = self.breaks.as_deref().map(crate::breaks::markdown);
+        let breaks = breaks.filter(|text| 2 * text.len() <= self.max_bytes).unwrap_or_default();
+        let mut room = self.max_bytes.saturating_sub(FRAME_BYTES + breaks.len());
         for (at, section) in sections.iter().enumerate() {
             // What one section leaves of its share passes to the next.
             let text = section.render(room / (sections.len() - at));
             room = room.saturating_sub(text.len());
             out += &text;
         }
-        out
+        out + &breaks
     }
 
     fn sections(&self, assessment: &Assessment) -> Vec<Section> {
@@ -183,7 +187,7 @@ mod tests {
         let open: String = (0..3000).map(|n| format!("- [ ] G{n}: {title}\n")).collect();
         let ledger = Ledger::parse(&format!("{open}- [ ] S1: x\n  SIGNOFF: finance\n"));
         for max_bytes in [5_000, Digest::default().max_bytes] {
-            let text = Digest { max_bytes, has_base: true }.render(&ledger.assess());
+            let text = Digest { max_bytes, has_base: true, breaks: None }.render(&ledger.assess());
             assert!(text.len() <= max_bytes && text.len() < 1 << 20, "{}", text.len());
             assert!(
                 text.contains("more, for which there is no room") && text.contains("`finance`")

@@ -19,6 +19,7 @@
 //! ```
 
 pub mod audit;
+mod breaks;
 mod commands;
 mod digest;
 mod feedback;

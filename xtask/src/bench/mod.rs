@@ -2,6 +2,7 @@
 
 mod history;
 mod lab;
+mod prove;
 mod scale;
 
 use std::path::PathBuf;
@@ -45,7 +46,7 @@ impl Bench {
         let peer = peer.transpose()?;
         let mut run =
             Run { lab: Lab::new(crate::workspace::build(true)?)?, peer, missed: Vec::new() };
-        let groups: [(&str, Group); 11] = [
+        let groups: [(&str, Group); 12] = [
             ("status", Run::status),
             ("check", Run::check),
             ("inputs", Run::inputs),
@@ -54,6 +55,7 @@ impl Bench {
             ("globs", Run::globs),
             ("suite", Run::suite),
             ("plan", Run::plan),
+            ("prove", Run::prove),
             ("hook", Run::hook),
             ("lint", Run::lint),
             ("audit", Run::audit),

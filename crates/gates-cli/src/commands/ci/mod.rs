@@ -7,10 +7,10 @@ mod reports;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use gates_core::{Assessment, Diagnostic};
+use gates_core::{Assessment, Break, Diagnostic, Reason, Verdict};
 use gates_engine::{CiOptions, Engine, PartitionBy, Workspace};
 use gates_project::{Project, Query};
-use gates_report::{Commands, Text};
+use gates_report::{Commands, Digest, Text};
 
 use self::logs::{Logged, Logs};
 pub(crate) use self::merge::Share;
@@ -55,6 +55,9 @@ pub(crate) struct Ci {
     #[arg(long, value_name = "FILE", num_args = 1.., action = clap::ArgAction::Append,
         conflicts_with_all = ["names", "base", "partition", "recursive", "logs"])]
     merge: Vec<PathBuf>,
+    /// Also break the change's source, and add what no gate notices to the summary
+    #[arg(long, requires = "base", conflicts_with_all = ["partition", "recursive"])]
+    prove: bool,
     /// Keep each check's full output in this folder
     #[arg(long, value_name = "DIR")]
     logs: Option<PathBuf>,
@@ -95,9 +98,22 @@ impl Ci {
         };
         let Verified { mut assessment, project, has_base, text } =
             verified.unwrap_or_else(Verified::refusal);
+        let mut digest = Digest::default();
+        digest.has_base = has_base;
+        if self.prove
+            && assessment.verdict() != Verdict::Invalid
+            && assessment.count_reason(Reason::NotApproved) == 0
+        {
+            match self.break_the_change(context) {
+                Ok(breaks) => digest.breaks = Some(breaks),
+                Err(Fault(cause)) => assessment
+                    .diagnostics
+                    .push(Diagnostic::warning(format!("--prove: {}", cause.message))),
+            }
+        }
         let prefix = project.as_ref().map(repository_prefix).unwrap_or_default();
         let console = &context.console;
-        self.reports.publish(console, &mut assessment, &prefix, has_base);
+        self.reports.publish(console, &mut assessment, &prefix, digest);
         if !console.json {
             console.diagnostics(project.as_ref(), &assessment.diagnostics);
         }
@@ -166,11 +182,28 @@ impl Ci {
             };
             let part = verify().unwrap_or_else(|Fault(cause)| Some((*cause).into()));
             observer.progress.finish();
-            has_failed |= self.fail_fast
-                && part.iter().any(|part| part.count_reason(gates_core::Reason::Failed) > 0);
+            has_failed |=
+                self.fail_fast && part.iter().any(|part| part.count_reason(Reason::Failed) > 0);
             parts.extend(part.map(|part| part.under(folder)));
         }
         (workspace.join(parts, &self.options()), observer.progress)
+    }
+
+    fn break_the_change(&self, context: &Context) -> Result<Vec<Break>, Fault> {
+        let (project, query) = self.open(context)?;
+        let mut engine = self.engine(context, &project)?;
+        engine.approvals = None;
+        let console = &context.console;
+        let mut progress = Progress::new(console, console.text(Commands::default()), Text::proof);
+        let found = engine.prove_changes(
+            &query,
+            &super::prove::options(self.base.clone()),
+            &mut progress,
+        )?;
+        progress.finish();
+        console.diagnostics(Some(&project), &found.diagnostics);
+        console.out(&progress.text.breaks_summary(&found.breaks, found.passes()));
+        Ok(found.breaks)
     }
 
     /// The project to verify, or the one at the top of those to verify.
@@ -229,6 +262,7 @@ impl Ci {
             self.no_amend.then_some("--no-amend"),
             self.accept_handoff.then_some("--accept-handoff"),
             self.fail_fast.then_some("--fail-fast"),
+            self.prove.then_some("--prove"),
             self.recursive.then_some("--recursive"),
         ];
         pairs.flatten().chain(switches.into_iter().flatten().map(str::to_owned)).collect()

@@ -37,10 +37,8 @@ impl Reports {
         console: &Console,
         assessment: &mut Assessment,
         prefix: &str,
-        has_base: bool,
+        digest: Digest,
     ) {
-        let mut digest = Digest::default();
-        digest.has_base = has_base;
         let reports = [
             self.junit.as_ref().map(|path| (path, junit(assessment))),
             self.sarif.as_ref().map(|path| (path, sarif(assessment, prefix))),

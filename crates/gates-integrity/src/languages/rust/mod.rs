@@ -7,7 +7,7 @@ pub use inline::with_todays_tests;
 use inline::{inline_tests, is_test};
 use macros::{arguments, item_macro, macro_call, macro_definition};
 
-use super::{Language, Role};
+use super::{Body, Language, Role};
 use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::among;
 
@@ -21,7 +21,16 @@ pub(super) static RUST: Language = Language {
     declares_by_call: false,
     redefines: false,
     inline_tests,
+    emptied,
+    not: "!",
 };
+
+fn emptied(body: &Body<'_>) -> Option<String> {
+    let is_result =
+        body.result_text().split('<').next().is_some_and(|name| name.ends_with("Result"));
+    let nothing = if is_result { "Ok(Default::default())" } else { "Default::default()" };
+    body.after(&format!("if true {{ return {nothing}; }}"))
+}
 
 /// The mark of a function that stands for a macro call among items, or for `mod name;`.
 const GENERATED: &str = "generated";
@@ -74,7 +83,6 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "parameter" => l.field(raw, "pattern"),
         "expression_statement"
         | "parenthesized_expression"
-        | "try_expression"
         | "else_clause"
         | "type_cast_expression"
         | "generic_function"
@@ -97,13 +105,24 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "field_expression" => l.member(raw, "value", "field"),
         "scoped_identifier" | "scoped_type_identifier" => l.member(raw, "path", "name"),
         "index_expression" => l.whole(raw, Kind::Index),
-        "call_expression" => l.call_of(raw, "function"),
+        "try_expression" => {
+            let result = l.inner(raw);
+            unwrapped(l, raw, result)
+        }
+        "call_expression" => match l.call_of(raw, "function") {
+            mut call if call.kid(0).kind == Kind::Member && call.last_name() == "expect" => {
+                let result = call.kids.swap_remove(0).kids.pop();
+                unwrapped(l, raw, result.unwrap_or_else(|| l.block(raw, Vec::new())))
+            }
+            call => call,
+        },
         "binary_expression" => l.binary(raw),
         "unary_expression" if l.text(raw).starts_with('*') => l.inner(raw),
         "unary_expression" => l.unary(raw),
         "array_expression" | "tuple_expression" | "tuple_pattern" | "slice_pattern" => {
             l.whole(raw, Kind::List)
         }
+        "tuple_struct_pattern" => l.whole(raw, Kind::Call),
         "struct_expression" => l.field(raw, "body"),
         "field_initializer_list" => l.whole(raw, Kind::Record),
         "struct_pattern" => {
@@ -147,6 +166,11 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "use_declaration" => l.leaf(raw, Kind::Import, ""),
         _ => l.other(raw),
     }
+}
+
+/// `result?` and `result.expect("…")` fail a test just as `result.unwrap()` does.
+fn unwrapped(l: &Lower<'_>, raw: Raw<'_>, result: Node) -> Node {
+    l.call(raw, l.make(raw, Kind::Member, "unwrap", vec![result]), Vec::new())
 }
 
 /// Within an attribute, `feature = "slow"` is a keyword argument rather than an assignment.

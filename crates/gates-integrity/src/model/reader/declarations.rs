@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Binding, Open, Place, Reader, Until};
+use super::{Binding, Open, Place, Reader, Rest};
 use crate::languages::Role;
 use crate::model::tables::{self, Row};
 use crate::model::{Claim, Hindrance, How, Relation, RowId, Step, Term, Test, assertions, marks};
@@ -44,10 +44,7 @@ impl<'a> Reader<'a> {
             self.apply(&mark);
         }
         if !scope.text.is_empty() && !(self.language.collects_scope)(scope) {
-            self.exit(
-                Until::TestEnds,
-                Hindrance::sometimes(How::Uncollected, scope.site.first_line()),
-            );
+            self.exit(Rest::Test, Hindrance::sometimes(How::Uncollected, scope.site.first_line()));
         }
         self.hoist(&scope.body().kids);
         self.members(&scope.body().kids, scope);
@@ -119,7 +116,7 @@ impl<'a> Reader<'a> {
     /// Applies a mark to all that follows in the test or the scope.
     pub(super) fn apply(&mut self, mark: &Term) {
         if let Some(hindrance) = marks::skip(mark, mark.site) {
-            self.exit(Until::TestEnds, hindrance);
+            self.exit(Rest::Test, hindrance);
         }
         if let Some(target) = marks::mocked(mark) {
             self.mock(&target, mark.site);
@@ -157,7 +154,7 @@ impl<'a> Reader<'a> {
             call.last_name() == "Run" || call.arguments().iter().any(|given| &*given.text == "m")
         });
         if passes_regardless || !runs_tests {
-            self.exit(Until::TestEnds, Hindrance::always(How::Skipped, function.site));
+            self.exit(Rest::Test, Hindrance::always(How::Skipped, function.site));
             self.note_skipping_hook(function);
         }
     }
@@ -165,6 +162,7 @@ impl<'a> Reader<'a> {
     fn declared_test(&mut self, function: &'a Node) {
         self.entered.insert(function);
         let mut marks = self.values(function.marks());
+        marks.extend(self.implied_marks(function));
         // JUnit names the method that holds a table.
         for mark in &mut marks {
             let source = mark.arguments().first().map_or(&*function.text, Term::text);
@@ -268,7 +266,7 @@ impl<'a> Reader<'a> {
         let (checks, steps, site) = (checks.len(), steps.len(), *site);
         let (exits, tests) = (self.exits.len(), self.suite.tests.len());
 
-        row.hindrances.iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance.clone()));
+        row.hindrances.iter().for_each(|hindrance| self.exit(Rest::Test, hindrance.clone()));
         let mut given = row.arguments();
         if self.language.declares_by_call && given.is_empty() {
             given.push(Term::name(assertions::HANDLE));
@@ -282,10 +280,14 @@ impl<'a> Reader<'a> {
             let swallowed = error.map(|_| Hindrance::always(How::Swallowed, site));
             self.hindered(swallowed, |reader| early_returns = reader.enter_test(function, &given));
         } else {
-            self.exit(Until::TestEnds, Hindrance::always(How::Skipped, site));
+            self.exit(Rest::Test, Hindrance::always(How::Skipped, site));
         }
 
         let calls = self.open.test.steps[steps..].to_vec();
+        if let Some(unheard) = unheard_soft_assertions(&calls) {
+            let checks = self.open.test.checks[checks..].iter_mut();
+            checks.for_each(|check| check.hindrances.push(unheard.clone()));
+        }
         let is_group = self.suite.tests.len() > tests;
         let asserts = self.open.test.checks[checks..]
             .iter()
@@ -294,7 +296,7 @@ impl<'a> Reader<'a> {
             let subject = calls.last().map_or_else(Term::null, |step| step.call.clone());
             self.assert(&assertions::raises(&subject, how), site);
         } else if !is_group && !asserts {
-            early_returns.into_iter().for_each(|hindrance| self.exit(Until::TestEnds, hindrance));
+            early_returns.into_iter().for_each(|hindrance| self.exit(Rest::Test, hindrance));
             for step in outermost(&calls) {
                 self.claim(Claim::about(Relation::Runs, &step.call), step.site);
             }
@@ -315,17 +317,25 @@ fn last_definitions(members: &[Node]) -> HashMap<&str, &Node> {
             Kind::Function | Kind::Scope => _ = definitions.insert(&*member.text, member),
             // `test_x = decorate(test_x)` keeps it.
             Kind::Assign if member.kid(0).kind != Kind::Member => {
+                let skips = ["skip", "xfail"].iter().any(|mark| member.kid(1).mentions(mark));
                 let names = member
                     .kid(0)
                     .walk()
                     .take(16)
-                    .filter(|name| !member.kid(1).mentions(&name.text));
+                    .filter(|name| skips || !member.kid(1).mentions(&name.text));
                 definitions.extend(names.map(|name| (&*name.text, member)));
             }
             _ => {}
         }
     }
     definitions
+}
+
+/// Soft assertions only gather failures, which `assertAll` then raises.
+fn unheard_soft_assertions(calls: &[Step]) -> Option<Hindrance> {
+    let find = |names| calls.iter().find(|step| among(step.call.last_name(), names));
+    let made = find("SoftAssertions SoftAssert").filter(|_| find("assertAll").is_none())?;
+    Some(Hindrance::sometimes(How::Swallowed, made.site))
 }
 
 /// The calls whose results no other call takes, apart from those that only report.
