@@ -58,7 +58,11 @@ impl Observer for Progress<'_> {
             signals::catch();
             self.line = (io::stderr().is_terminal() && !self.console.json).then(live_line);
         }
-        if self.console.events && !matches!(event, Event::Printed { .. }) {
+        let is_in_schema = matches!(
+            event,
+            Event::Planned(_) | Event::Started(_) | Event::Finished(_) | Event::Warning(_)
+        );
+        if self.console.events && is_in_schema {
             self.console.report(&event, String::new);
         }
         let line = self.line.iter();

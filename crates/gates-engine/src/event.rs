@@ -54,6 +54,8 @@ impl Serialize for Event<'_> {
             Started { gate: &'a GateStatus },
             Printed { gate: &'a GateStatus },
             Finished { gate: &'a GateStatus },
+            BreaksPlanned { count: usize },
+            Tried { r#break: &'a Break },
             Warning { diagnostic: &'a Diagnostic },
         }
         let shown = match *self {
@@ -61,6 +63,8 @@ impl Serialize for Event<'_> {
             Self::Started(gate) => Shown::Started { gate },
             Self::Printed { gate, .. } => Shown::Printed { gate },
             Self::Finished(gate) => Shown::Finished { gate },
+            Self::BreaksPlanned(count) => Shown::BreaksPlanned { count },
+            Self::Tried(r#break) => Shown::Tried { r#break },
             Self::Warning(diagnostic) => Shown::Warning { diagnostic },
         };
         shown.serialize(serializer)
