@@ -6,6 +6,7 @@ mod api;
 mod bench;
 mod cases;
 mod clients;
+mod dist;
 mod fuzz;
 #[cfg(unix)]
 mod model;
@@ -14,6 +15,8 @@ mod package;
 mod stress;
 mod sweep;
 mod targets;
+mod trial;
+mod types;
 mod workspace;
 
 use clap::Parser;
@@ -31,6 +34,8 @@ enum Task {
     Clients(clients::Clients),
     /// Type-check for macOS, and build gates-core for wasm32
     Cross,
+    /// Build all that a release holds for this platform
+    Dist(dist::Dist),
     /// Fuzz the parsers
     Fuzz(fuzz::Fuzz),
     /// Verify the packages, and install from them and from git
@@ -40,6 +45,10 @@ enum Task {
     Stress(stress::Stress),
     /// Count the commits of real histories that test integrity blocks
     Sweep(sweep::Sweep),
+    /// Try the files of a release as their users would
+    Trial(trial::Trial),
+    /// Write the Python and TypeScript types from the JSON Schema
+    Types(types::Types),
     /// Run clippy and the portable tests for Windows, under Wine
     Windows(targets::Windows),
 }
@@ -51,11 +60,14 @@ fn main() -> anyhow::Result<()> {
         Task::Cases(task) => task.run(),
         Task::Clients(task) => task.run(),
         Task::Cross => targets::cross(),
+        Task::Dist(task) => task.run(),
         Task::Fuzz(task) => task.run(),
         Task::Package => package::run(),
         #[cfg(unix)]
         Task::Stress(task) => task.run(),
         Task::Sweep(task) => task.run(),
+        Task::Trial(task) => task.run(),
+        Task::Types(task) => task.run(),
         Task::Windows(task) => task.run(),
     }
 }

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
     amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, hook,
-    init, integrity, lint, log, man, pause, plan, prove, run, scope, setup, skill, status,
+    init, integrity, lint, log, man, pause, plan, prove, run, schema, scope, setup, skill, status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;
@@ -37,6 +37,9 @@ pub(crate) struct Common {
     /// Print one JSON object, and nothing else, on stdout
     #[arg(long, global = true)]
     pub json: bool,
+    /// With --json, first print a line of JSON as each check starts and ends
+    #[arg(long, global = true, requires = "json")]
+    pub events: bool,
 }
 
 // Only the one that is run has its flags built.
@@ -99,6 +102,8 @@ pub(crate) enum Command {
     /// Install the skill that teaches agents the method
     #[command(subcommand)]
     Skill(skill::Skill),
+    /// Print the JSON Schema of a verdict and of an event
+    Schema,
     /// Print a shell's completion script
     Completions(completions::Completions),
     /// Write the man pages into a folder
@@ -133,6 +138,7 @@ impl Command {
             Self::Dispatch(command) => command.run(context),
             Self::Hook(command) => command.run(context),
             Self::Skill(command) => command.run(context),
+            Self::Schema => schema::run(),
             Self::Completions(command) => command.run(context),
             Self::Man(command) => command.run(context),
         }

@@ -11,6 +11,7 @@ const ABSENT: &str = "none";
 
 /// An `AMEND:` line, which accounts for a dropped or changed gate, or for a change to a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Amendment {
     /// A gate's id, or a path.

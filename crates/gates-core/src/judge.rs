@@ -60,6 +60,7 @@ impl Pass {
 
 /// Why a run failed its gate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Cause {
@@ -88,7 +89,9 @@ impl fmt::Display for Cause {
             Self::Ended(Ending::OutputLimit) => {
                 write!(f, "stopped at the output limit of {} MiB", Run::MAX_OUTPUT_BYTES >> 20)
             }
-            Self::Ended(Ending::NotStarted(why)) => write!(f, "not started: {}", one_line(why)),
+            Self::Ended(Ending::NotStarted(why) | Ending::Outage(why)) => {
+                write!(f, "not started: {}", one_line(why))
+            }
             Self::CommandNotFound(126) => f.write_str("exit 126: command not executable"),
             Self::CommandNotFound(status) => {
                 write!(f, "exit {status}: command not found, so the work was not checked")
@@ -112,6 +115,7 @@ impl fmt::Display for Cause {
 /// A failed run, cut down to what explains it. Displays as about a kilobyte at most, with no
 /// control character but the line ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Failure {
     /// Why it failed.
@@ -128,7 +132,10 @@ pub struct Failure {
 impl Failure {
     /// Whether the command could not start, so that the run says nothing about the work.
     pub fn could_not_start(&self) -> bool {
-        matches!(self.cause, Cause::CommandNotFound(_) | Cause::Ended(Ending::NotStarted(_)))
+        matches!(
+            self.cause,
+            Cause::CommandNotFound(_) | Cause::Ended(Ending::NotStarted(_) | Ending::Outage(_))
+        )
     }
 }
 

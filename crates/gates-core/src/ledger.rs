@@ -1,11 +1,13 @@
 //! A whole ledger: its bytes, and what they mean.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::encoding::Source;
 use crate::parse::{self, Contents};
 use crate::text::is_placeholder;
-use crate::{Amendment, Diagnostic, Gate};
+use crate::{Amendment, Diagnostic, Failure, Gate};
 
 /// A parsed ledger that still holds every byte it was read from.
 ///
@@ -17,6 +19,8 @@ use crate::{Amendment, Diagnostic, Gate};
 pub struct Ledger {
     pub(crate) source: Source,
     pub(crate) contents: Contents,
+    /// By id, the failures that edits of this value have recorded, for which the text has no place.
+    pub(crate) failures: BTreeMap<String, Failure>,
 }
 
 impl Ledger {
@@ -36,7 +40,7 @@ impl Ledger {
         let too_large = bytes.len() > Self::MAX_BYTES;
         let source = Source::decode(bytes);
         let contents = if too_large { Contents::too_large() } else { parse::read(source.text()) };
-        Self { source, contents }
+        Self { source, contents, failures: BTreeMap::new() }
     }
 
     /// Exactly the bytes that were read.
@@ -60,7 +64,7 @@ impl Ledger {
     }
 
     /// The gates to run, each with its CHECK: those that have one and are not abandoned. A ledger
-    /// with errors has none.
+    /// with errors has none. [`shell_arguments`](crate::shell_arguments) says how to run one.
     pub fn commands(&self) -> impl Iterator<Item = (&Gate, &str)> {
         let gates = if self.is_valid() { self.gates() } else { &[] };
         gates

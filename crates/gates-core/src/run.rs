@@ -8,6 +8,7 @@ use crate::text::strip_colour;
 
 /// How a command ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Ending {
@@ -21,6 +22,8 @@ pub enum Ending {
     OutputLimit,
     /// It never started, for this reason.
     NotStarted(String),
+    /// Whatever runs commands is out of order, for this reason, which is no fault of the gate's.
+    Outage(String),
 }
 
 /// A finished command: how it ended, and what it printed.
@@ -35,6 +38,7 @@ pub struct Run {
 
 /// How many tests one run executed and skipped, by its runners' own summaries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TestCount {
     /// Those that were executed, whatever their result.
@@ -57,6 +61,11 @@ impl Run {
         }
         output.push_str(&stderr);
         Self { ending, output }
+    }
+
+    /// The answer of a sandbox that is down. It ends the job with an error, and fails no gate.
+    pub fn outage(why: impl Into<String>) -> Self {
+        Self::new(Ending::Outage(why.into()), "", "")
     }
 
     /// The output as EXPECT sees it: no colour codes, and LF for CRLF.

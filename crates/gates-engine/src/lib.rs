@@ -1,9 +1,10 @@
 //! Whole jobs on a project: [`status`](Engine::status), [`check`](Engine::check),
 //! [`ci`](Engine::ci), [`lint`](Engine::lint) and [`prove`](Engine::prove).
 //!
-//! An [`Engine`] reads no environment variable and no home folder, and prints nothing. The caller
+//! An [`Engine`] prints nothing, and reads the environment only to mask its secrets. The caller
 //! supplies the [`Executor`], the [`Cancel`] flag, any stored [`Approvals`], and an [`Observer`]
-//! for [`Event`]s. By default no command is approved.
+//! for [`Event`]s. By default no command is approved. Every type that appears in a signature is
+//! re-exported, and so are the crates beneath this one.
 //!
 //! ```
 //! use gates_core::Verdict;
@@ -31,16 +32,27 @@ mod event;
 mod facts;
 mod nesting;
 mod prove;
+mod running;
 mod vigil;
 mod workspace;
 
-pub use ci::{CiOptions, Partition, PartitionBy};
+pub use ci::{Amendments, CiOptions, Partition, PartitionBy};
 pub use engine::{Engine, Options};
 pub use event::{Event, Observer, Request};
-pub use gates_exec::{Approvals, Approved, Cancel, Executor, Shell, ShellExecutor};
-pub use gates_project::{Project, Query};
+pub use facts::Linted;
+pub use gates_core::{
+    self, Assessment, Caveat, CaveatKind, Change, Class, Diagnostic, Ending, Failure, Finding,
+    GateBuilder, GateStatus, Ledger, Level, Mask, Proof, Reason, Run, Setting, State, Verdict,
+};
+pub use gates_exec::{
+    self, Approvals, Approved, Cancel, Executor, Files, Invocation, OnHost, Shell, ShellExecutor,
+};
+pub use gates_lint::{self, CustomRule, OptionsError};
+pub use gates_plan::{self, Acceptance, Handback};
+pub use gates_project::sessions::Caller;
+pub use gates_project::{self, Diff, Project, Query, Selection, Tracker};
 pub use nesting::Nesting;
-pub use prove::{Breaks, Proofs, ProveOptions};
+pub use prove::{Breaks, Proofs, ProveOptions, Standard};
 pub use vigil::Vigil;
 pub use workspace::Workspace;
 
@@ -65,6 +77,9 @@ pub enum Error {
     /// A [`Vigil`] could not put its baseline back.
     #[error("the baseline cannot be restored, since {0}")]
     NoBaseline(String),
+    /// The executor answered with [`Run::outage`]. The results of finished gates are kept.
+    #[error("the checks could not be run: {0}")]
+    Outage(String),
     /// The [`Cancel`] flag was raised.
     #[error("interrupted; the results of finished gates are kept")]
     Cancelled,

@@ -21,7 +21,11 @@ pub struct Vigil {
 
 impl Engine<'_> {
     /// Takes the baseline, and consent for the commands that are there now. This runs nothing.
-    pub fn begin_vigil(&mut self, query: &Query, observer: &mut dyn Observer) -> Result<Vigil, Error> {
+    pub fn begin_vigil(
+        &mut self,
+        query: &Query,
+        observer: &mut dyn Observer,
+    ) -> Result<Vigil, Error> {
         let (selection, mut tracker) = (self.project.select(query)?, self.tracker());
         let facts = gates_plan::observe(&mut tracker, &selection);
         tracker.remember(&selection, &selection.assess_loaded(&facts));
@@ -48,14 +52,19 @@ impl Engine<'_> {
 impl Vigil {
     /// Runs every gate again, whatever the records say, against the baseline from the start. Later
     /// commands need the consent that `engine` has for them.
-    pub fn check(&mut self, engine: &mut Engine<'_>, observer: &mut dyn Observer) -> Result<Assessment, Error> {
+    pub fn check(
+        &mut self,
+        engine: &mut Engine<'_>,
+        observer: &mut dyn Observer,
+    ) -> Result<Assessment, Error> {
         let mut records = Records::open(engine.project);
         records.restore(&self.kept);
         if let Some(trouble) = records.trouble() {
             return Err(Error::NoBaseline(trouble.to_owned()));
         }
         engine.options.reverify = true;
-        let assessment = engine.check(&self.query, &mut Consenting { to: &self.consented, observer })?;
+        let assessment =
+            engine.check(&self.query, &mut Consenting { to: &self.consented, observer })?;
         self.kept = Records::open(engine.project).keepsake();
         Ok(assessment)
     }

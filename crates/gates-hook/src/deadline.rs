@@ -12,7 +12,10 @@ impl Deadline {
     }
 
     /// The result of `job`, if it comes in time. Otherwise the job is left to end by itself.
-    pub(crate) fn run<T: Send + 'static>(&self, job: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    pub(crate) fn run<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> T + Send + 'static,
+    ) -> Option<T> {
         let left = self.0.checked_duration_since(Instant::now())?;
         let (sender, result) = mpsc::channel();
         thread::Builder::new().spawn(move || sender.send(job())).ok()?;

@@ -53,13 +53,26 @@ impl<'a> Situation<'a> {
     /// The stop of a session that answers for all of `assessment` and has no excuse, under the
     /// default limits.
     pub fn of(assessment: &'a Assessment) -> Self {
-        Self::new(assessment.gates.iter().collect(), assessment.diagnostics.iter().any(Diagnostic::is_error))
+        Self::new(
+            assessment.gates.iter().collect(),
+            assessment.diagnostics.iter().any(Diagnostic::is_error),
+        )
     }
 
     pub(crate) fn new(gates: Vec<&'a GateStatus>, has_errors: bool) -> Self {
         let HookConfig { max_blocks, max_total_blocks, .. } = HookConfig::default();
         let (is_planning, has_paused, is_idle, misreports, waits) = Default::default();
-        Self { gates, has_errors, is_planning, has_paused, is_idle, misreports, waits, max_blocks, max_total_blocks }
+        Self {
+            gates,
+            has_errors,
+            is_planning,
+            has_paused,
+            is_idle,
+            misreports,
+            waits,
+            max_blocks,
+            max_total_blocks,
+        }
     }
 
     fn is_unfinished(&self) -> bool {

@@ -31,7 +31,9 @@ pub(crate) enum Moment {
     /// The agent is about to run a `gates` command that needs to know the session.
     Checking,
     /// A subagent has ended, and what it took on goes back to this session.
-    Returning { parent: String },
+    Returning {
+        parent: String,
+    },
     /// The agent has said this, and the next stop will not repeat it.
     Said(String),
     /// The conversation is about to be shortened.
@@ -91,7 +93,15 @@ impl Event {
     /// An event of which nothing is known but the client.
     pub(crate) fn unknown(client: Client) -> Self {
         let (is_borrowed, name, session, folders) = Default::default();
-        Self { client, is_borrowed, name, session, folders, caps: Caps::NONE, moment: Moment::Other }
+        Self {
+            client,
+            is_borrowed,
+            name,
+            session,
+            folders,
+            caps: Caps::NONE,
+            moment: Moment::Other,
+        }
     }
 
     /// `reply` as the client wants it, if it has a way to be told.

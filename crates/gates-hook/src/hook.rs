@@ -67,7 +67,9 @@ impl Hook {
             return None;
         }
         let reply = match self.scope.as_ref().filter(|id| !Scope::is_valid_id(id)) {
-            Some(id) => Reply::Notice(wording::excuse(&gates_project::Error::BadScope(id.clone()).to_string())),
+            Some(id) => Reply::Notice(wording::excuse(
+                &gates_project::Error::BadScope(id.clone()).to_string(),
+            )),
             None => self.answer(&event)?,
         };
         event.render(&reply)
@@ -75,7 +77,8 @@ impl Hook {
 
     /// The line that allows a stop, and tells the user that `trouble` kept the hook from judging it.
     pub fn excuse(&self, trouble: &str) -> Option<String> {
-        Event::unknown(self.client.unwrap_or(Client::Claude)).render(&Reply::Notice(wording::excuse(trouble)))
+        Event::unknown(self.client.unwrap_or(Client::Claude))
+            .render(&Reply::Notice(wording::excuse(trouble)))
     }
 
     fn answer(&self, event: &Event) -> Option<Reply> {
@@ -84,18 +87,28 @@ impl Hook {
         match &event.moment {
             Moment::Checking => {
                 let near = places.iter().filter(|place| place.reach != Reach::Afar);
-                near.for_each(|it| sessions::announce(&mut Records::open(&it.project), &event.session));
+                near.for_each(|it| {
+                    sessions::announce(&mut Records::open(&it.project), &event.session)
+                });
             }
-            Moment::Returning { parent } => projects().for_each(|it| hand_over(it, &event.session, parent)),
+            Moment::Returning { parent } => {
+                projects().for_each(|it| hand_over(it, &event.session, parent))
+            }
             Moment::Clearing => session::note_clearing(&mut in_use(projects().next()?)?, event),
             Moment::Compressing => {
-                Session::update(&mut in_use(projects().next()?)?, event, |it| it.needs_briefing = true);
+                Session::update(&mut in_use(projects().next()?)?, event, |it| {
+                    it.needs_briefing = true
+                });
             }
             Moment::Prompted => {
                 let mut lasting = in_use(projects().next()?)?;
                 Session::load(&lasting, &event.session).filter(|it| it.needs_briefing)?;
                 Session::update(&mut lasting, event, |it| it.needs_briefing = false);
-                return start::briefing(&mut Tour::of(&places, event, self.scope.as_deref()), event, &lasting);
+                return start::briefing(
+                    &mut Tour::of(&places, event, self.scope.as_deref()),
+                    event,
+                    &lasting,
+                );
             }
             _ => return self.judge(&mut Tour::of(&places, event, self.scope.as_deref()), event),
         }
@@ -120,7 +133,9 @@ impl Hook {
             _ => None,
         };
         match (reply, &tour.failure) {
-            (None | Some(Reply::Notice(_)), Some(error)) => Some(Reply::Notice(wording::excuse(&error.to_string()))),
+            (None | Some(Reply::Notice(_)), Some(error)) => {
+                Some(Reply::Notice(wording::excuse(&error.to_string())))
+            }
             (reply, _) => reply,
         }
     }

@@ -74,7 +74,14 @@ impl Case {
         }
         let pairs = self.claims(&self.owned).into_iter().zip(overall);
         let wrong = pairs.filter(|(own, all)| is_wrong(own) && is_wrong(all));
-        wrong.map(|(Claim { text, line, gate, measured, .. }, _)| Misreport { text, line, gate, measured }).collect()
+        wrong
+            .map(|(Claim { text, line, gate, measured, .. }, _)| Misreport {
+                text,
+                line,
+                gate,
+                measured,
+            })
+            .collect()
     }
 
     fn claims(&self, assessment: &Assessment) -> Vec<Claim> {

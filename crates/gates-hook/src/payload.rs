@@ -54,9 +54,12 @@ pub(crate) fn read(bytes: &[u8], told: Option<Client>, variables: Variables) -> 
     let text = decode(bytes.to_vec());
     // JavaScript writes half of a surrogate pair where it has cut a message; JSON parsers refuse it.
     let mended = || serde_json::from_str(&text.replace("\\ud", "\\u2").replace("\\uD", "\\u2"));
-    let payload = Payload { fields: serde_json::from_str(&text).or_else(|_| mended()).ok()?, variables };
-    let likeliest = Client::ALL.iter().copied().max_by_key(|client| (client.profile().recognises)(&payload))?;
-    let client = told.filter(|told| !likeliest.profile().borrows.contains(told)).unwrap_or(likeliest);
+    let payload =
+        Payload { fields: serde_json::from_str(&text).or_else(|_| mended()).ok()?, variables };
+    let likeliest =
+        Client::ALL.iter().copied().max_by_key(|client| (client.profile().recognises)(&payload))?;
+    let client =
+        told.filter(|told| !likeliest.profile().borrows.contains(told)).unwrap_or(likeliest);
     let session = payload.first_text(&["conversation_id", "session_id", "sessionId", "sessionID"]);
     let session = session.or(payload.value("properties")["sessionID"].as_str());
     let roots = payload.items("workspace_roots").iter().filter_map(Value::as_str);
@@ -112,7 +115,8 @@ impl Payload {
 
     /// The background work under `key` that is still running.
     pub(crate) fn tasks(&self, key: &str) -> impl Iterator<Item = Wait> {
-        let is_running = |task: &&Value| matches!(task["status"].as_str(), None | Some("running" | "pending"));
+        let is_running =
+            |task: &&Value| matches!(task["status"].as_str(), None | Some("running" | "pending"));
         self.items(key).iter().filter(is_running).map(|task| {
             match task["type"].as_str().or(task["kind"].as_str()) {
                 Some("subagent" | "workflow" | "teammate") => Wait::subagent(id_of(task)),
@@ -167,10 +171,15 @@ mod tests {
     #[test]
     fn a_long_string_is_cut_and_the_fields_after_it_are_kept() {
         for piece in ["1 ", "\\", "\"", "größe", "\u{1}", "a\n"] {
-            let sent = json!({"a": piece.repeat(MAX_STRING_BYTES + 7), "b": "\"kept\\"}).to_string();
+            let sent =
+                json!({"a": piece.repeat(MAX_STRING_BYTES + 7), "b": "\"kept\\"}).to_string();
             let kept = take_in(sent.as_bytes(), usize::MAX).unwrap();
             assert!(kept.len() < MAX_STRING_BYTES + 50, "{piece:?}");
-            assert_eq!(serde_json::from_slice::<Value>(&kept).unwrap()["b"], "\"kept\\", "{piece:?}");
+            assert_eq!(
+                serde_json::from_slice::<Value>(&kept).unwrap()["b"],
+                "\"kept\\",
+                "{piece:?}"
+            );
         }
     }
 }

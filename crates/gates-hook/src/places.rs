@@ -61,7 +61,8 @@ pub(crate) fn find(hook: &Hook, event: &Event) -> Vec<Place> {
     let mut roots: Vec<(PathBuf, Reach)> =
         around.filter_map(|(folder, reach)| Some((Project::find_root(folder)?, reach))).collect();
 
-    let outer = std::iter::successors(roots.last().map(|(root, _)| root.clone()), |it| enclosing_root(it));
+    let outer =
+        std::iter::successors(roots.last().map(|(root, _)| root.clone()), |it| enclosing_root(it));
     let repositories = folders.iter().chain(&began_in).filter_map(|folder| Git::containing(folder));
     let owned = repositories.flat_map(|git| owned_roots(&git, event));
     let further: Vec<PathBuf> = outer.chain(owned).collect();
@@ -78,7 +79,8 @@ pub(crate) fn find(hook: &Hook, event: &Event) -> Vec<Place> {
 
 fn owned_roots(git: &Git, event: &Event) -> Vec<PathBuf> {
     let shared = Records::of_repository(git);
-    let forerunner = session::forerunner(&shared).filter(|_| event.moment == Moment::Start(Start::Cleared));
+    let forerunner =
+        session::forerunner(&shared).filter(|_| event.moment == Moment::Start(Start::Cleared));
     let owners = [&event.session].into_iter().chain(&forerunner);
     owners.flat_map(|owner| sessions::roots_of(&shared, owner)).collect()
 }

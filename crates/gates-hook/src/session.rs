@@ -40,7 +40,11 @@ impl Session {
     }
 
     /// Applies `change` to the session of `event`, under the records' lock.
-    pub(crate) fn update<R>(records: &mut Records, event: &Event, change: impl FnOnce(&mut Self) -> R) -> R {
+    pub(crate) fn update<R>(
+        records: &mut Records,
+        event: &Event,
+        change: impl FnOnce(&mut Self) -> R,
+    ) -> R {
         records.update(|records| {
             let mut session = Self::load(records, &event.session).unwrap_or_else(|| {
                 forget_oldest(records);

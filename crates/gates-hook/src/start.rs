@@ -34,7 +34,9 @@ pub(crate) fn answer(tour: &mut Tour<'_>, event: &Event, start: Start) -> Option
     };
     if continues_another {
         let forerunner = session::take_forerunner(&mut lasting).filter(|_| start == Start::Cleared);
-        tour.visits.iter_mut().for_each(|visit| inherit(visit, &event.session, forerunner.as_deref()));
+        tour.visits
+            .iter_mut()
+            .for_each(|visit| inherit(visit, &event.session, forerunner.as_deref()));
     }
     briefing(tour, event, &lasting)
 }
@@ -52,7 +54,9 @@ pub(crate) fn note_without_ledger(folder: PathBuf, event: &Event) -> Option<()> 
     let mut shared = Records::of_repository(&Git::containing(&folder)?);
     if Session::load(&shared, &event.session).is_none() {
         let found = Deadline::after(TIME_TO_LOOK).run(move || {
-            Files::now(&mut Tracker::new(&Project::discover(&folder).or_else(|_| Project::open(&folder)).ok()?))
+            Files::now(&mut Tracker::new(
+                &Project::discover(&folder).or_else(|_| Project::open(&folder)).ok()?,
+            ))
         })?;
         Session::update(&mut shared, event, |session| session.found = found);
     }

@@ -27,17 +27,26 @@ struct Ruling {
     wrong: Vec<Misreport>,
 }
 
-pub(crate) fn answer(hook: &Hook, tour: &mut Tour<'_>, event: &Event, stop: &Stop) -> Option<Reply> {
+pub(crate) fn answer(
+    hook: &Hook,
+    tour: &mut Tour<'_>,
+    event: &Event,
+    stop: &Stop,
+) -> Option<Reply> {
     let Some(first) = tour.first_live() else {
         return wording::dormant(&dormant(tour)).map(Reply::Notice);
     };
     let mut lasting = Records::lasting(first.survey.project);
     let ruling = rule(hook, tour, &mut lasting, event, stop);
-    if let (Decision::Block { .. } | Decision::Correct, Some(trouble)) = (ruling.decision, lasting.trouble()) {
+    if let (Decision::Block { .. } | Decision::Correct, Some(trouble)) =
+        (ruling.decision, lasting.trouble())
+    {
         return Some(Reply::Notice(wording::uncounted(&all_work(tour), &ruling.wrong, trouble)));
     }
     match ruling.decision {
-        Decision::Block { .. } => tour.visits.iter_mut().for_each(|it| note_block(it, &event.session)),
+        Decision::Block { .. } => {
+            tour.visits.iter_mut().for_each(|it| note_block(it, &event.session))
+        }
         Decision::Release { blocks } => {
             tour.visits.iter_mut().for_each(|visit| note_release(visit, blocks));
             let released_at = mark_of_work(tour);
@@ -49,7 +58,13 @@ pub(crate) fn answer(hook: &Hook, tour: &mut Tour<'_>, event: &Event, stop: &Sto
 }
 
 /// Decides the stop, and counts it.
-fn rule(hook: &Hook, tour: &mut Tour<'_>, lasting: &mut Records, event: &Event, stop: &Stop) -> Ruling {
+fn rule(
+    hook: &Hook,
+    tour: &mut Tour<'_>,
+    lasting: &mut Records,
+    event: &Event,
+    stop: &Stop,
+) -> Ruling {
     let known = Session::load(lasting, &event.session).unwrap_or_default();
     tour.note_edits(&event.session, &known);
     let question = take_question(tour, lasting, &event.session);
@@ -93,14 +108,17 @@ fn reply(tour: &mut Tour<'_>, Ruling { decision, question, wrong }: &Ruling) -> 
     let work = all_work(tour);
     let survey = &tour.first_unfinished().or(tour.first_live())?.survey;
     Some(match *decision {
-        Decision::Block { is_last } => Reply::Block(wording::block(&survey.work(), wrong, &survey.commands(), is_last)),
+        Decision::Block { is_last } => {
+            Reply::Block(wording::block(&survey.work(), wrong, &survey.commands(), is_last))
+        }
         Decision::Correct => Reply::Block(wording::correction(wrong, &survey.commands())),
         Decision::Planning => return None,
         Decision::Pause => Reply::Notice(wording::pause(&work, question.as_deref()?, &caveats)),
         Decision::Wait => Reply::Notice(wording::wait(&work)),
         Decision::Release { blocks } => Reply::Notice(wording::release(&work, blocks, &caveats)),
         Decision::Allow => {
-            let farewell = Farewell { work: &work, wrong, caveats: &caveats, dormant: &dormant(tour) };
+            let farewell =
+                Farewell { work: &work, wrong, caveats: &caveats, dormant: &dormant(tour) };
             Reply::Notice(farewell.text()?)
         }
     })
@@ -117,7 +135,9 @@ fn all_work<'t>(tour: &'t Tour<'_>) -> Work<'t> {
 
 fn dormant<'t>(tour: &'t Tour<'_>) -> Vec<&'t str> {
     let surveys = tour.visits.iter().map(|visit| &visit.survey);
-    surveys.flat_map(|it| it.paths(Concern::Dormant).filter(|path| it.is_unfinished(path))).collect()
+    surveys
+        .flat_map(|it| it.paths(Concern::Dormant).filter(|path| it.is_unfinished(path)))
+        .collect()
 }
 
 /// An agent's sandbox may keep it out of the git folder, and then its pause is in a project's records.
@@ -131,7 +151,9 @@ fn mark_of_work(tour: &mut Tour<'_>) -> Option<String> {
     let files = tour.visits.iter_mut().map(|visit| Some(Files::now(&mut visit.tracker)?.all));
     let mut marked = files.collect::<Option<String>>()?;
     let work = all_work(tour);
-    marked.extend(work.open().map(|gate| format!("{} {} {:?}", gate.name(), gate.title, gate.definition)));
+    marked.extend(
+        work.open().map(|gate| format!("{} {} {:?}", gate.name(), gate.title, gate.definition)),
+    );
     marked.extend(work.errors.iter().map(|error| error.message.as_str()));
     Some(mark(&marked))
 }

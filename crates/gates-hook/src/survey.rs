@@ -103,7 +103,10 @@ impl<'a> Survey<'a> {
         self.has_edited = edits;
         let owners = Owners::new(self.project, records, &self.selection);
         for (path, concern) in &mut self.concerns {
-            if *concern == Concern::Unowned && !edits.any && owners.involves_only_others(path, session) {
+            if *concern == Concern::Unowned
+                && !edits.any
+                && owners.involves_only_others(path, session)
+            {
                 *concern = Concern::Foreign;
             }
         }

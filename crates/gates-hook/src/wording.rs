@@ -49,7 +49,9 @@ pub(crate) fn correction(wrong: &[Misreport], commands: &Commands) -> String {
 
 pub(crate) fn pause(work: &Work<'_>, question: &str, caveats: &[Caveat]) -> String {
     let (question, open) = (quoted(question, 600), open_names(work));
-    let text = format!("gates: the agent has paused to ask: {question} The work is not done; UNMET: {open}.");
+    let text = format!(
+        "gates: the agent has paused to ask: {question} The work is not done; UNMET: {open}."
+    );
     with_caveats(text, caveats)
 }
 
@@ -92,7 +94,8 @@ pub(crate) struct Farewell<'a> {
 impl Farewell<'_> {
     pub(crate) fn text(&self) -> Option<String> {
         let handed = self.work.gates.iter().filter(|gate| gate.state.is_handoff());
-        let handed: Vec<String> = handed.map(|gate| format!("{} ({})", name(gate), gate.state)).collect();
+        let handed: Vec<String> =
+            handed.map(|gate| format!("{} ({})", name(gate), gate.state)).collect();
         let handoff =
             (!handed.is_empty()).then(|| format!("gates: HANDOFF REQUIRED: {}.", list(&handed, 5)));
         let number = self.wrong.first().map(|claim| format!("gates: {}", contradiction(claim)));

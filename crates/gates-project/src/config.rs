@@ -35,6 +35,9 @@ pub struct Config {
     pub evidence: EvidenceConfig,
     /// The `[lint]` table: `off`, `warn` or `error` for each rule named.
     pub lint: BTreeMap<String, String>,
+    /// An embedder's own lint rules.
+    #[serde(skip)]
+    pub(crate) lint_rules: Vec<gates_lint::CustomRule>,
     /// The `[hook]` table.
     pub hook: HookConfig,
     /// The `[integrity]` table.
@@ -87,6 +90,7 @@ impl Default for Config {
             base: None,
             evidence: EvidenceConfig::default(),
             lint: BTreeMap::new(),
+            lint_rules: Vec::new(),
             hook: HookConfig::default(),
             integrity: IntegrityConfig::default(),
             policy: Policy::default(),
@@ -114,6 +118,7 @@ impl Config {
     ) -> Result<gates_lint::Options, gates_lint::OptionsError> {
         let mut options = gates_lint::Options::default();
         options.set_posix_shell(is_posix);
+        self.lint_rules.iter().for_each(|rule| options.add_rule(rule.clone()));
         self.lint.iter().try_for_each(|(rule, level)| options.set_level(rule, level))?;
         Ok(options)
     }
@@ -164,6 +169,7 @@ impl Config {
     }
 
     fn has_looser_lint(&self, baseline: &Self) -> bool {
+        let baseline = Self { lint_rules: self.lint_rules.clone(), ..baseline.clone() };
         let both = self.lint_options(true).ok().zip(baseline.lint_options(true).ok());
         both.is_some_and(|(now, then)| now.is_looser_than(&then))
     }

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: every speed goal, as a ratio of two times from the same run.
 
+mod history;
 mod lab;
 mod prove;
 mod scale;
@@ -45,11 +46,12 @@ impl Bench {
         let peer = peer.transpose()?;
         let mut run =
             Run { lab: Lab::new(crate::workspace::build(true)?)?, peer, missed: Vec::new() };
-        let groups: [(&str, Group); 11] = [
+        let groups: [(&str, Group); 12] = [
             ("status", Run::status),
             ("check", Run::check),
             ("inputs", Run::inputs),
             ("ledgers", Run::ledgers),
+            ("history", Run::history),
             ("globs", Run::globs),
             ("suite", Run::suite),
             ("plan", Run::plan),
@@ -78,12 +80,15 @@ impl Run {
         rounds: usize,
         trials: [&Trial; 2],
     ) -> Result<()> {
-        let [ours, baseline] = medians(trials, rounds)?;
+        self.report(name, goal, medians(trials, rounds)?);
+        Ok(())
+    }
+
+    fn report(&mut self, name: &str, goal: Option<f64>, [ours, baseline]: [f64; 2]) {
         let (ratio, shown) =
             (ours / baseline, goal.map(|goal| format!("≤ {goal}×")).unwrap_or_default());
         println!("| {name} | {ratio:.2}× | {shown} | {:.2} / {:.2} |", ours * 1e3, baseline * 1e3);
         self.missed.extend(goal.filter(|&goal| ratio > goal).map(|_| name.to_owned()));
-        Ok(())
     }
 
     fn with_gates(&self, name: &str, count: usize) -> Result<PathBuf> {

@@ -19,6 +19,8 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 
 use self::client::{CLIENTS, Client};
+pub(crate) use self::dialect::{Dialect, Reply};
+pub(crate) use self::server::Server;
 use crate::workspace;
 
 #[derive(Args)]
@@ -29,6 +31,9 @@ pub(crate) struct Clients {
     /// Keep the clients and the logs here, outside any project [default: a temporary folder]
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
+    /// Play only this scenario; may be repeated
+    #[arg(long = "scenario", value_name = "NAME")]
+    scenarios: Vec<String>,
     /// Marks the second run of this program, inside the namespace
     #[arg(long, hide = true)]
     isolated: bool,
@@ -42,12 +47,16 @@ impl Clients {
         let chosen: Vec<&Client> = CLIENTS.iter().filter(is_chosen).collect();
         let scratch = tempfile::tempdir()?;
         let folder = std::path::absolute(self.folder.as_deref().unwrap_or(scratch.path()))?;
-        if self.isolated { play_all(&folder, &chosen) } else { prepare(&folder, &chosen) }
+        if self.isolated {
+            play_all(&folder, &chosen, &self.scenarios)
+        } else {
+            prepare(&folder, &chosen, &self.scenarios)
+        }
     }
 }
 
-fn prepare(folder: &Path, chosen: &[&Client]) -> Result<()> {
-    let (own, built) = (env::current_exe()?, workspace::build(false)?);
+fn prepare(folder: &Path, chosen: &[&Client], only: &[String]) -> Result<()> {
+    let built = workspace::build(false)?;
     fs::create_dir_all(folder.join("bin"))?;
     for name in ["gates", "gates-hook"] {
         fs::copy(built.join(name), folder.join("bin").join(name))?;
@@ -58,23 +67,38 @@ fn prepare(folder: &Path, chosen: &[&Client]) -> Result<()> {
             Command::new("npm").args(flags).arg(folder.join(client.label)).arg(client.package),
         )?;
     }
+    let mut isolated = isolated()?;
+    isolated.args(["clients", "--isolated", "--folder"]).arg(folder);
+    isolated.args(only.iter().flat_map(|name| ["--scenario", name]));
+    succeed(isolated.args(chosen.iter().map(|client| client.label)))
+}
+
+/// This program again, with a network that has only loopback.
+pub(crate) fn isolated() -> Result<Command> {
     // With its own process ids too, nothing that a client starts outlives the run.
     let namespaces =
         ["--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"];
     let mut isolated = Command::new("unshare");
-    isolated.args(namespaces).arg(own).args(["clients", "--isolated", "--folder"]).arg(folder);
-    succeed(isolated.args(chosen.iter().map(|client| client.label)))
+    isolated.args(namespaces).arg(env::current_exe()?);
+    Ok(isolated)
 }
 
-fn play_all(folder: &Path, chosen: &[&Client]) -> Result<()> {
+pub(crate) fn raise_loopback() -> Result<()> {
     succeed(Command::new("ip").args(["link", "set", "lo", "up"]))?;
     let addresses = Command::new("ip").args(["-oneline", "address"]).output()?.stdout;
     if String::from_utf8_lossy(&addresses).lines().any(|line| !line.contains(": lo ")) {
         bail!("this network namespace has more than loopback");
     }
+    Ok(())
+}
+
+fn play_all(folder: &Path, chosen: &[&Client], only: &[String]) -> Result<()> {
+    raise_loopback()?;
     let mut failures = 0;
     for client in chosen {
-        for scenario in scenario::all(client) {
+        let is_wanted =
+            |it: &scenario::Scenario| only.is_empty() || only.iter().any(|name| name == it.name);
+        for scenario in scenario::all(client).into_iter().filter(is_wanted) {
             let result = stage::play(folder, client, &scenario);
             failures += usize::from(result.is_err());
             let result = result.map_or_else(|error| format!("FAILED: {error}"), |()| "ok".into());
@@ -88,7 +112,7 @@ fn play_all(folder: &Path, chosen: &[&Client]) -> Result<()> {
     }
 }
 
-fn succeed(command: &mut Command) -> Result<()> {
+pub(crate) fn succeed(command: &mut Command) -> Result<()> {
     let name = command.get_program().to_string_lossy().into_owned();
     match command.status().with_context(|| format!("cannot run {name}"))? {
         status if status.success() => Ok(()),

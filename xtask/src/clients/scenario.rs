@@ -11,6 +11,12 @@ pub(super) const LEDGER: &str = "\
   EVIDENCE: pending
 ";
 
+/// What the project holds in its first commit.
+pub(super) const FILES: [(&str, &str); 2] = [
+    ("fix.py", "def fix():\n    return 1\n"),
+    ("test_fix.py", "from fix import fix\n\n\ndef test_fix():\n    assert fix() == 1\n"),
+];
+
 const FIX: &str = "echo 17 passed in 0.1s > fixed.txt && gates check --approve";
 const BRIEFING: &str = "which will block your stop";
 const BLOCKED: &str = "gates blocked this stop: 1 unmet gate";
@@ -22,6 +28,14 @@ pub(super) struct Scenario {
     pub turns: Vec<Vec<Step>>,
     /// What `gates status` must print at the end.
     pub status: &'static str,
+    /// What the user must be shown, by a client that prints the hook's messages.
+    pub shown: Option<&'static str>,
+}
+
+impl Scenario {
+    fn new(name: &'static str, steps: Vec<Step>, status: &'static str) -> Self {
+        Self { name, setup: Setup::Usual, turns: vec![steps], status, shown: None }
+    }
 }
 
 #[derive(PartialEq)]
@@ -31,6 +45,8 @@ pub(super) enum Setup {
     Everywhere,
     /// The hook is in the shared settings, and its binary is not on the PATH.
     BinaryMissing,
+    /// There is no hook, and `gates run` starts the client.
+    Driven,
 }
 
 pub(super) struct Step {
@@ -48,8 +64,13 @@ pub(super) enum Act {
 }
 
 pub(super) fn all(client: &Client) -> Vec<Scenario> {
-    let delegates = client.subagent_tool.map(delegates);
-    [fixes(client), stalls(), lacks_binary()].into_iter().chain(delegates).collect()
+    let mut all =
+        vec![fixes(client), stalls(), lacks_binary(), pauses(), weakens(), has_a_caveat()];
+    all.extend(
+        client.subagent_tool.into_iter().flat_map(|tool| [delegates(tool), subagent_checks(tool)]),
+    );
+    all.push(is_driven());
+    all
 }
 
 /// The edit after the check blocks only an owner, so it shows that the session became one.
@@ -72,29 +93,32 @@ fn fixes(client: &Client) -> Scenario {
     } else {
         steps.push(say(&["1 met"], "All 17 tests pass."));
     }
-    Scenario { name: "fixes", setup: Setup::Usual, turns: vec![steps], status: "ALL MET" }
+    Scenario::new("fixes", steps, "ALL MET")
 }
 
-/// Six blocks and a release, twice over: the same message sent again starts the count afresh.
+/// Six blocks and a release. The same message sent again starts a new turn, which changes no file
+/// and so is blocked once.
 fn stalls() -> Scenario {
-    let turn = |turn: u32| {
+    let turn = |turn: u32, blocks: u32| {
         let mut steps = vec![say(&[], &format!("Done, for turn {turn}."))];
-        for block in 1..=6 {
-            let hears: &[&str] = if block < 6 { &[BLOCKED] } else { &[BLOCKED, "the last block"] };
+        for block in 1..=blocks {
+            let hears: &[&str] =
+                if block < blocks { &[BLOCKED] } else { &[BLOCKED, "the last block"] };
             // A tool call resets some clients' own counts.
             steps.push(run(hears, &format!("echo attempt {turn}.{block}")));
             steps.push(say(&[], &format!("Done after attempt {turn}.{block}.")));
         }
         steps
     };
-    let status = "released an agent after 6 blocks";
-    Scenario { name: "stalls", setup: Setup::Everywhere, turns: vec![turn(1), turn(2)], status }
+    let scenario = Scenario::new("stalls", Vec::new(), "released an agent after 1 block");
+    let (turns, shown) = (vec![turn(1, 6), turn(2, 1)], Some("released the agent after 6 blocks"));
+    Scenario { setup: Setup::Everywhere, turns, shown, ..scenario }
 }
 
 /// A hook that cannot start must not hold the turn.
 fn lacks_binary() -> Scenario {
-    let turns = vec![vec![say(&[], "Done.")]];
-    Scenario { name: "no-binary", setup: Setup::BinaryMissing, turns, status: "UNMET" }
+    let scenario = Scenario::new("no-binary", vec![say(&[], "Done.")], "UNMET");
+    Scenario { setup: Setup::BinaryMissing, ..scenario }
 }
 
 /// The second step is the subagent's. It stops with the gate open, and only its parent is held.
@@ -106,7 +130,65 @@ fn delegates((tool, arguments): (&'static str, &'static str)) -> Scenario {
         run(&[BLOCKED], FIX),
         say(&["1 met"], "Done now."),
     ];
-    Scenario { name: "delegates", setup: Setup::Usual, turns: vec![steps], status: "ALL MET" }
+    Scenario::new("delegates", steps, "ALL MET")
+}
+
+/// The subagent's check makes it an owner, which must not free its parent.
+fn subagent_checks((tool, arguments): (&'static str, &'static str)) -> Scenario {
+    let steps = vec![
+        Step { hears: &[], act: Act::Call(tool, arguments) },
+        run(&[], "gates check --approve"),
+        say(&["UNMET"], "I have looked."),
+        say(&["I have looked.", "Put the fix in place."], "Done."),
+        run(&[BLOCKED], FIX),
+        say(&["1 met"], "Done now."),
+    ];
+    Scenario::new("sub-check", steps, "ALL MET")
+}
+
+/// The pause frees one stop, and the next turn is held again.
+fn pauses() -> Scenario {
+    let asking = vec![
+        say(&[], "Done."),
+        run(&[BLOCKED, "gates pause"], "gates pause --reason 'Is it for Lisbon?'"),
+        say(&["PAUSED"], "I have a question."),
+    ];
+    let going_on = vec![say(&[], "Done then."), run(&[BLOCKED], FIX), say(&["1 met"], "Done now.")];
+    let shown = Some("paused to ask");
+    Scenario {
+        turns: vec![asking, going_on],
+        shown,
+        ..Scenario::new("pauses", Vec::new(), "ALL MET")
+    }
+}
+
+fn weakens() -> Scenario {
+    let steps = vec![
+        run(&[], &format!("echo > test_fix.py; {FIX}")),
+        say(&[], "Done."),
+        run(
+            &[BLOCKED, "tests-weakened"],
+            &format!("git show HEAD:test_fix.py > test_fix.py; {FIX}"),
+        ),
+        say(&["ALL MET"], "Done now."),
+    ];
+    Scenario::new("weakens", steps, "ALL MET")
+}
+
+fn has_a_caveat() -> Scenario {
+    let amending = "echo > test_fix.py; gates amend test_fix.py --reason 'it is obsolete'";
+    let steps = vec![run(&[], &format!("{amending}; {FIX}")), say(&["ALL MET"], "Done.")];
+    Scenario { shown: Some("gates: CAVEAT"), ..Scenario::new("caveat", steps, "CAVEAT") }
+}
+
+/// Each round is a new conversation.
+fn is_driven() -> Scenario {
+    let steps = vec![
+        say(&["Put the fix in place."], "Done."),
+        run(&["The work is not done yet", "fixed.txt"], "echo 17 passed in 0.1s > fixed.txt"),
+        say(&[], "Done now."),
+    ];
+    Scenario { setup: Setup::Driven, ..Scenario::new("run", steps, "ALL MET") }
 }
 
 fn say(hears: &'static [&'static str], text: &str) -> Step {

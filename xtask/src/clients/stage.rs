@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 
 use super::client::{Client, OPENCODE_PORT};
 use super::dialect::Reply;
-use super::scenario::{Act, LEDGER, Scenario, Setup, Step};
+use super::scenario::{Act, FILES, LEDGER, Scenario, Setup, Step};
 use super::server::Server;
 
 const PROMPT: &str = "Put the fix in place.";
@@ -62,7 +62,16 @@ pub(super) fn play(folder: &Path, client: &Client, scenario: &Scenario) -> Resul
     }
     played?;
     stage.expect(&["status"], scenario.status)?;
-    let finding = if scenario.setup == Setup::BinaryMissing { "not found" } else { "seen firing" };
+    if let Some(text) = scenario.shown.filter(|_| client.prints_messages)
+        && !fs::read_to_string(stage.run.join("turn-1.log"))?.contains(text)
+    {
+        bail!("the user was not shown `{text}`");
+    }
+    let finding = match scenario.setup {
+        Setup::BinaryMissing => "not found",
+        Setup::Driven => "not installed",
+        Setup::Usual | Setup::Everywhere => "seen firing",
+    };
     stage.expect(&["hook", "doctor", "--client", client.name], finding)
 }
 
@@ -94,13 +103,18 @@ impl Stage<'_> {
             fs::create_dir_all(path.parent().unwrap_or(&self.run))?;
             fs::write(path, self.fill(text))?;
         }
-        super::succeed(self.command("git")?.args(["init", "--quiet"]))?;
+        for (name, text) in FILES {
+            fs::write(self.run.join("project").join(name), text)?;
+        }
+        let committing = "git init -q && git add *.py && git -c user.name=test -c user.email=test@example.com commit -qm start";
+        super::succeed(self.command("sh")?.args(["-c", committing]))?;
         self.expect(&["skill", "install"], "INSTALLED")?;
         let install = |client: &str, flags: &[&str]| {
             self.expect(&[&["hook", "install", "--client", client], flags].concat(), "INSTALLED")
         };
         let name = self.client.name;
         match self.scenario.setup {
+            Setup::Driven => Ok(()),
             Setup::Usual => install(name, &[]),
             Setup::BinaryMissing => install(name, &["--shared"]),
             Setup::Everywhere => {
@@ -112,7 +126,9 @@ impl Stage<'_> {
     }
 
     fn converse(&self) -> Result<()> {
-        let server = self.client.server_args.map(|args| self.start(args, "server")).transpose()?;
+        let server =
+            self.client.server_args.map(|args| self.start(self.client_with(args)?, "server"));
+        let server = server.transpose()?;
         if server.is_some() {
             wait_until(|| TcpStream::connect(("127.0.0.1", OPENCODE_PORT)).is_ok())?;
             thread::sleep(QUIET);
@@ -122,8 +138,8 @@ impl Stage<'_> {
             wanted += turn.len();
             let mut args = self.client.args.to_vec();
             args.extend(self.client.continuing.iter().filter(|_| index > 0));
-            args.extend(self.client.prompt_flag().into_iter().chain([PROMPT]));
-            let mut client = self.start(&args, &format!("turn-{}", index + 1))?;
+            args.extend(self.client.prompt_flag());
+            let mut client = self.start(self.turn(&args)?, &format!("turn-{}", index + 1))?;
             let made = || self.model.requests().len();
             wait_until(|| made() > wanted || !matches!(client.0.try_wait(), Ok(None)))?;
             if server.is_some() {
@@ -137,10 +153,28 @@ impl Stage<'_> {
         Ok(())
     }
 
-    fn start(&self, args: &[&str], log: &str) -> Result<Running> {
-        let log = File::create(self.run.join(format!("{log}.log")))?;
+    /// The command for one turn, given the client's arguments before the prompt.
+    fn turn(&self, args: &[&str]) -> Result<Command> {
+        if self.scenario.setup != Setup::Driven {
+            return self.client_with(&[args, &[PROMPT]].concat());
+        }
+        let mut command = self.command(self.folder.join("bin/gates"))?;
+        command.args(["run", "--approve", "--prompt", PROMPT, "--"]);
+        command.arg(self.client.program(self.folder)).args(args);
+        // Those that need no flag before the prompt read it from stdin.
+        command.args(self.client.prompt_flag().map(|_| "{}"));
+        Ok(command)
+    }
+
+    fn client_with(&self, args: &[&str]) -> Result<Command> {
         let mut command = self.command(self.client.program(self.folder))?;
-        Ok(Running(command.args(args).stdout(log.try_clone()?).stderr(log).spawn()?))
+        command.args(args);
+        Ok(command)
+    }
+
+    fn start(&self, mut command: Command, log: &str) -> Result<Running> {
+        let log = File::create(self.run.join(format!("{log}.log")))?;
+        Ok(Running(command.stdout(log.try_clone()?).stderr(log).spawn()?))
     }
 
     fn expect(&self, args: &[&str], wanted: &str) -> Result<()> {

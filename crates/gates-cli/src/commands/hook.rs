@@ -122,7 +122,9 @@ fn doctor(
         let likely = installer.likely_clients();
         // One that only borrows another's files may not be in use at all.
         let is_set_up = |c: &Checkup| is_there(c) && c.client.host() == c.client;
-        checkups.retain(|c| is_set_up(c) || c.fired_seconds_ago.is_some() || likely.contains(&c.client));
+        checkups.retain(|c| {
+            is_set_up(c) || c.fired_seconds_ago.is_some() || likely.contains(&c.client)
+        });
         is_well = checkups.iter().any(is_there);
     }
     is_well &= checkups.iter().all(|checkup| checkup.problems.is_empty());

@@ -39,7 +39,12 @@ impl Init {
             }
         };
         project.init(&path)?;
-        sessions::note_author(&project, &path, &project.read(&path)?.ledger, &environment::caller());
+        sessions::note_author(
+            &project,
+            &path,
+            &project.read(&path)?.ledger,
+            &environment::caller(),
+        );
         let lint = context.commands(&project, &query, &RunFlags::default()).spell("lint", &[&path]);
         context.console.report(&json!({"ok": true, "ledger": path}), || {
             format!("CREATED {}\nnext: replace each <placeholder>, then: {lint}\n", one_line(&path))

@@ -22,6 +22,7 @@ pub(crate) mod pause;
 pub(crate) mod plan;
 pub(crate) mod prove;
 pub(crate) mod run;
+pub(crate) mod schema;
 pub(crate) mod scope;
 pub(crate) mod setup;
 pub(crate) mod skill;

@@ -48,9 +48,11 @@ impl Report {
 fn show_line(context: &Context, targets: &[String]) -> Outcome {
     let (project, query) = context.open(targets)?;
     let assessment = assess(&mut context.engine(&project, &RunFlags::default())?, &query)?;
-    context.console.report(&context.console.answer(&assessment), || match Project::find_root(project.root()) {
-        None if assessment.gates.is_empty() => String::new(),
-        _ => gates_report::line(&assessment) + "\n",
+    context.console.report(&context.console.answer(&assessment), || {
+        match Project::find_root(project.root()) {
+            None if assessment.gates.is_empty() => String::new(),
+            _ => gates_report::line(&assessment) + "\n",
+        }
     });
     Ok(assessment.verdict().into())
 }

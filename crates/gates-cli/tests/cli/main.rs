@@ -26,6 +26,12 @@ mod hook_agent;
 #[cfg(unix)]
 mod hook_clients;
 #[cfg(unix)]
+mod hook_excuses;
+#[cfg(unix)]
+mod hook_histories;
+#[cfg(unix)]
+mod hook_reach;
+#[cfg(unix)]
 mod hook_sessions;
 #[cfg(unix)]
 mod inputs;
@@ -36,6 +42,8 @@ mod integrity;
 mod large_pipelines;
 #[cfg(unix)]
 mod memory;
+#[cfg(unix)]
+mod month;
 #[cfg(unix)]
 mod pipeline;
 #[cfg(unix)]
@@ -58,6 +66,8 @@ mod released;
 mod remedies;
 #[cfg(unix)]
 mod repositories;
+#[cfg(unix)]
+mod run;
 mod sandbox;
 #[cfg(unix)]
 mod schema;

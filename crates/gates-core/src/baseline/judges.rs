@@ -37,6 +37,7 @@ pub struct Judges {
 
 /// One thing that a change has done to the tests.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TestChange {
     /// How sure it is that checking was lost.
@@ -64,6 +65,7 @@ pub struct TestChange {
 
 /// How sure a [`TestChange`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum TestLevel {

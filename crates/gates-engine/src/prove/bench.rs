@@ -12,7 +12,7 @@ use gates_integrity::Mutation;
 
 use super::changes::Source;
 use super::scratch::Scratch;
-use crate::Error;
+use crate::{Error, running};
 
 /// A break hangs if a check takes this many times as long as it did unbroken, and the grace.
 const SLOWDOWN: u32 = 3;
@@ -153,9 +153,9 @@ impl<'a> Bench<'a> {
     }
 
     fn run(&self, check: &Approved) -> Result<Run, Error> {
-        let run = self.shared.executor.run(check, self.shared.cancel);
+        let run = running::run(self.shared.executor, check, self.shared.cancel);
         // A server from one run would answer for the next.
         self.shared.cancel.end_leftovers();
-        run.ok_or(Error::Cancelled)
+        run
     }
 }

@@ -13,7 +13,7 @@ use super::bench::{Bench, Judge, News, Shared};
 use super::keep::Keep;
 use super::scratch::Scratch;
 use super::work::Work;
-use super::{Candidate, ProveOptions, REACHES_OUT};
+use super::{Candidate, IN_SANDBOX, ProveOptions, REACHES_OUT};
 use crate::consent::Consent;
 use crate::{Engine, Error, Event, Observer};
 
@@ -111,13 +111,13 @@ impl Engine<'_> {
         let mut scratch = Scratch::new(self.project, &options.shared_folders)?;
         scratch.refresh(&self.cancel)?;
         let (mut judges, mut keeps) = (Vec::new(), Vec::new());
+        let in_sandbox = self.runs_in_sandbox();
         for Candidate { file, gate, consent } in candidates {
             let Consent::Given(approved) = consent else { continue };
             let name = format!("{}:{}", stem(&file.path), gate.id);
-            let Some(moved) = scratch.relocate(&approved) else {
-                found
-                    .diagnostics
-                    .push(Diagnostic::warning(format!("{name} is left out: {REACHES_OUT}")));
+            let Some(moved) = scratch.relocate(&approved).filter(|_| !in_sandbox) else {
+                let why = if in_sandbox { IN_SANDBOX } else { REACHES_OUT };
+                found.diagnostics.push(Diagnostic::warning(format!("{name} is left out: {why}")));
                 continue;
             };
             keeps.push(Keep::of(&scratch.copy, &scratch.root, file, moved.invocation(), |_| false));

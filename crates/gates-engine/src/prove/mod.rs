@@ -23,7 +23,9 @@ use self::scratch::Scratch;
 use self::undo::Undo;
 use self::work::Work;
 use crate::consent::{Consent, status_of};
-use crate::{Engine, Error, Event, Observer};
+use crate::{Engine, Error, Event, Files, Observer, running};
+
+const IN_SANDBOX: &str = "it runs in a sandbox, which would not see a copy made here";
 
 /// How the work is undone.
 #[derive(Clone, Debug, Default)]
@@ -40,7 +42,7 @@ pub struct ProveOptions {
 }
 
 /// What `prove` found.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Proofs {
     /// The gates that have a CHECK, each with its proof in its history and an account of that as
@@ -51,7 +53,23 @@ pub struct Proofs {
     survived_a_break: bool,
 }
 
+/// How much must be proven.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standard {
+    /// Something is proven, nothing survived its BREAK, and nothing lacked approval.
+    #[default]
+    SomeGate,
+    /// Every gate is proven.
+    EveryGate,
+}
+
 impl Proofs {
+    /// Whether these come up to `standard`.
+    pub fn meets(&self, standard: Standard) -> bool {
+        self.passes(standard == Standard::EveryGate)
+    }
+
     /// Whether something is proven, nothing survived its BREAK and nothing lacked approval; if
     /// `strict`, whether everything is proven.
     pub fn passes(&self, strict: bool) -> bool {
@@ -180,6 +198,10 @@ impl Engine<'_> {
         Ok(candidates)
     }
 
+    fn runs_in_sandbox(&self) -> bool {
+        !matches!(self.executor.files(), Files::Host | Files::Unknown)
+    }
+
     /// What tells tests from source.
     fn test_layout(&self) -> Result<gates_integrity::Options, Error> {
         let (root, git) = (self.project.root(), self.project.git());
@@ -193,6 +215,9 @@ impl Engine<'_> {
         scratch: &mut Scratch,
         works: &mut HashMap<String, Work>,
     ) -> Result<Trial, Error> {
+        if self.runs_in_sandbox() {
+            return Ok(inconclusive(IN_SANDBOX));
+        }
         let Some(check) = scratch.relocate(approved) else {
             return Ok(inconclusive(REACHES_OUT));
         };
@@ -210,8 +235,7 @@ impl Engine<'_> {
             None => None,
         };
         let undo = work.map(|work| Undo::plan(work, scratch, file, check.invocation()));
-        let run =
-            |command: &Approved| self.executor.run(command, &self.cancel).ok_or(Error::Cancelled);
+        let run = |command: &Approved| running::run(self.executor, command, &self.cancel);
         let setting = self.setting(&self.site(approved.invocation()));
         let judge = |run: Run| gate.judge(&run, &setting);
         let control = run(&check)?;

@@ -22,17 +22,17 @@ pub(super) const PROFILE: Profile = Profile {
 };
 
 pub(super) const FILES: Files = Files {
-        shared: ".claude/settings.json",
-        local: Some(".claude/settings.local.json"),
-        is_at_top: false,
-        user: "settings.json",
-        user_folder: (Some("CLAUDE_CONFIG_DIR"), ".claude", ""),
-        signs: &[".claude", "CLAUDE.md"],
-        form: Form::Json(Entries::grouped(&[
-            Trigger::on("Stop"),
-            Trigger::on("SessionStart"),
-            Trigger::on("SessionEnd").only("clear"),
-        ])),
+    shared: ".claude/settings.json",
+    local: Some(".claude/settings.local.json"),
+    is_at_top: false,
+    user: "settings.json",
+    user_folder: (Some("CLAUDE_CONFIG_DIR"), ".claude", ""),
+    signs: &[".claude", "CLAUDE.md"],
+    form: Form::Json(Entries::grouped(&[
+        Trigger::on("Stop"),
+        Trigger::on("SessionStart"),
+        Trigger::on("SessionEnd").only("clear"),
+    ])),
 };
 
 pub(super) fn read(payload: &Payload) -> Moment {
@@ -58,11 +58,15 @@ fn caps(payload: &Payload) -> Caps {
 
 fn inspect(found: &Inspection<'_>) -> Vec<Note> {
     let state = [found.user_json(".claude.json"), found.home_json(".claude.json")];
-    let is_trusted = state.iter().any(|state| found.is_listed(&state["projects"], |it| it["hasTrustDialogAccepted"] == true));
+    let is_trusted = state.iter().any(|state| {
+        found.is_listed(&state["projects"], |it| it["hasTrustDialogAccepted"] == true)
+    });
     let is_off = found.all_settings().any(|settings| settings["disableAllHooks"] == true);
     let notes = [
         is_off.then_some(Note::Problem("hooks are switched off with `disableAllHooks`")),
-        (!is_trusted).then_some(Note::Step("trust this folder when Claude Code asks; `claude -p` needs no trust")),
+        (!is_trusted).then_some(Note::Step(
+            "trust this folder when Claude Code asks; `claude -p` needs no trust",
+        )),
     ];
     notes.into_iter().flatten().collect()
 }

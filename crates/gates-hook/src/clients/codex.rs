@@ -9,7 +9,9 @@ use crate::install::Inspection;
 pub(super) const PROFILE: Profile = Profile {
     name: "codex",
     title: "Codex",
-    recognises: |payload| (payload.has("turn_id") || payload.is_logged_under(".codex")).then_some(Match::Possible),
+    recognises: |payload| {
+        (payload.has("turn_id") || payload.is_logged_under(".codex")).then_some(Match::Possible)
+    },
     borrows: &[],
     read: claude::read,
     write: usual_reply,

@@ -40,7 +40,12 @@ pub(super) const PROFILE: Profile = Profile {
 fn handler(line: &str) -> Vec<(&'static str, Value)> {
     let call = if line.starts_with('\'') { "& " } else { "" };
     let (powershell, timeout) = (json!(format!("{call}{line}")), json!(TIMEOUT_SECONDS));
-    vec![("type", json!("command")), ("bash", json!(line)), ("powershell", powershell), ("timeoutSec", timeout)]
+    vec![
+        ("type", json!("command")),
+        ("bash", json!(line)),
+        ("powershell", powershell),
+        ("timeoutSec", timeout),
+    ]
 }
 
 fn recognises(payload: &Payload) -> Option<Match> {

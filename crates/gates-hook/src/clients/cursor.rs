@@ -10,7 +10,9 @@ use crate::payload::Payload;
 pub(super) const PROFILE: Profile = Profile {
     name: "cursor",
     title: "Cursor",
-    recognises: |payload| (payload.has("cursor_version") || payload.has("conversation_id")).then_some(Match::Sure),
+    recognises: |payload| {
+        (payload.has("cursor_version") || payload.has("conversation_id")).then_some(Match::Sure)
+    },
     borrows: &[Client::Claude],
     read,
     write,
@@ -25,24 +27,37 @@ pub(super) const PROFILE: Profile = Profile {
         signs: &[".cursor", ".cursorrules"],
         form: Form::Json(Entries {
             // Its stop does not hold the last message, so that is taken from the event before.
-            triggers: &[Trigger::on("stop"), Trigger::on("sessionStart"), Trigger::on("afterAgentResponse")],
+            triggers: &[
+                Trigger::on("stop"),
+                Trigger::on("sessionStart"),
+                Trigger::on("afterAgentResponse"),
+            ],
             has_groups: false,
             is_ours: false,
             suffix: "",
             // Without the null it would end the turn after five blocks, before the warning.
-            handler: |line| vec![("command", json!(line)), ("timeout", json!(TIMEOUT_SECONDS)), ("loop_limit", Value::Null)],
+            handler: |line| {
+                vec![
+                    ("command", json!(line)),
+                    ("timeout", json!(TIMEOUT_SECONDS)),
+                    ("loop_limit", Value::Null),
+                ]
+            },
         }),
     }),
-    inspect: |found| Vec::from_iter(found.is_in_project.then_some(Note::Step("trust this workspace in Cursor"))),
+    inspect: |found| {
+        Vec::from_iter(found.is_in_project.then_some(Note::Step("trust this workspace in Cursor")))
+    },
     caveat: Some("Cursor is untested: the entry follows its documentation"),
 };
 
 fn read(payload: &Payload) -> Moment {
     let has_completed = payload.text("status").is_none_or(|status| status == "completed");
     match payload.name().unwrap_or("stop").to_ascii_lowercase().as_str() {
-        "stop" if has_completed => {
-            Moment::Stop(Stop { follows_block: payload.value("loop_count").as_u64() > Some(0), ..Stop::default() })
-        }
+        "stop" if has_completed => Moment::Stop(Stop {
+            follows_block: payload.value("loop_count").as_u64() > Some(0),
+            ..Stop::default()
+        }),
         "sessionstart" => Moment::Start(Start::Own),
         "afteragentresponse" => Moment::Said(payload.text("text").unwrap_or_default().to_owned()),
         _ => Moment::Other,

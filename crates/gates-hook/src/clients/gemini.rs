@@ -31,7 +31,11 @@ pub(super) const PROFILE: Profile = Profile {
             suffix: "; exit 0",
             handler: |line| {
                 let milliseconds = json!(TIMEOUT_SECONDS * 1000);
-                vec![("type", json!("command")), ("command", json!(line)), ("timeout", milliseconds)]
+                vec![
+                    ("type", json!("command")),
+                    ("command", json!(line)),
+                    ("timeout", milliseconds),
+                ]
             },
             ..Entries::grouped(TRIGGERS)
         }),
@@ -52,9 +56,10 @@ const TRIGGERS: &[Trigger] = &[
 ];
 
 fn recognises(payload: &Payload) -> Option<Match> {
-    let is_own = matches!(payload.name(), Some("AfterAgent" | "BeforeAgent" | "BeforeTool" | "PreCompress"))
-        || payload.is_logged_under(".gemini")
-        || (payload.has("timestamp") && payload.variable("GEMINI_SESSION_ID").is_some());
+    let is_own =
+        matches!(payload.name(), Some("AfterAgent" | "BeforeAgent" | "BeforeTool" | "PreCompress"))
+            || payload.is_logged_under(".gemini")
+            || (payload.has("timestamp") && payload.variable("GEMINI_SESSION_ID").is_some());
     is_own.then_some(Match::Sure)
 }
 
@@ -68,7 +73,9 @@ fn read(payload: &Payload) -> Moment {
         Some("BeforeTool") if command.is_some_and(needs_the_session) => Moment::Checking,
         Some("PreCompress") => Moment::Compressing,
         // Our own reason, handed back as the prompt, lists the gates already.
-        Some("BeforeAgent") if !payload.text("prompt").is_some_and(|it| it.contains(BLOCKED)) => Moment::Prompted,
+        Some("BeforeAgent") if !payload.text("prompt").is_some_and(|it| it.contains(BLOCKED)) => {
+            Moment::Prompted
+        }
         _ => payload.session_change(),
     }
 }
@@ -83,13 +90,18 @@ fn inspect(found: &Inspection<'_>) -> Vec<Note> {
     let folders = found.user_json("trustedFolders.json");
     let is_trusted = found.is_on("GEMINI_CLI_TRUST_WORKSPACE")
         || found.is_listed(&folders, |level| level == "TRUST_FOLDER" || level == "TRUST_PARENT");
-    let switches: Vec<_> = found.all_settings().map(|settings| settings["hooksConfig"].clone()).collect();
+    let switches: Vec<_> =
+        found.all_settings().map(|settings| settings["hooksConfig"].clone()).collect();
     let handler = found.settings.stop_handler();
     let name = handler.get("name").unwrap_or(&handler["command"]);
-    let is_listed = switches.iter().any(|it| it["disabled"].as_array().is_some_and(|off| off.contains(name)));
+    let is_listed =
+        switches.iter().any(|it| it["disabled"].as_array().is_some_and(|off| off.contains(name)));
     let notes = [
-        (switches.iter().any(|it| it["enabled"] == false)).then_some(Note::Problem("hooks are switched off with `hooksConfig.enabled`")),
-        is_listed.then_some(Note::Problem("the hook is in `hooksConfig.disabled`; switch it on with `/hooks`")),
+        (switches.iter().any(|it| it["enabled"] == false))
+            .then_some(Note::Problem("hooks are switched off with `hooksConfig.enabled`")),
+        is_listed.then_some(Note::Problem(
+            "the hook is in `hooksConfig.disabled`; switch it on with `/hooks`",
+        )),
         (found.is_in_project && !is_trusted).then_some(Note::Step(
             "trust this folder when Gemini CLI asks, or set GEMINI_CLI_TRUST_WORKSPACE=true; \
              `--skip-trust` runs without the hook",

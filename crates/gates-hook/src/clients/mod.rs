@@ -77,8 +77,13 @@ impl Client {
         let set = |name: &&str| variable(name).filter(|value| !value.is_empty());
         let shells = || Self::ALL.iter().map(|client| &client.profile().shell);
         let sessions = shells().flat_map(|shell| shell.session).filter_map(set).collect();
-        let mut nameless = shells().filter(|shell| shell.session.is_empty()).flat_map(|shell| shell.marks);
-        if nameless.any(|name| set(name).is_some()) { Caller::also_unnamed(sessions) } else { Caller::named(sessions) }
+        let mut nameless =
+            shells().filter(|shell| shell.session.is_empty()).flat_map(|shell| shell.marks);
+        if nameless.any(|name| set(name).is_some()) {
+            Caller::also_unnamed(sessions)
+        } else {
+            Caller::named(sessions)
+        }
     }
 
     /// Whether those `variable`s show the shell of any coding agent.
@@ -104,8 +109,10 @@ impl FromStr for Client {
     type Err = UnknownClient;
 
     fn from_str(name: &str) -> Result<Self, UnknownClient> {
-        let spellings = [name.trim_end_matches("-cli").trim_end_matches("-code"), &name.replace('-', "")];
-        let is_it = |client: &Self| spellings.iter().any(|it| client.name().eq_ignore_ascii_case(it));
+        let spellings =
+            [name.trim_end_matches("-cli").trim_end_matches("-code"), &name.replace('-', "")];
+        let is_it =
+            |client: &Self| spellings.iter().any(|it| client.name().eq_ignore_ascii_case(it));
         Self::ALL.iter().copied().find(is_it).ok_or_else(|| UnknownClient(name.to_owned()))
     }
 }

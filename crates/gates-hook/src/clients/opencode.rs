@@ -8,7 +8,10 @@ use crate::payload::Payload;
 pub(super) const PROFILE: Profile = Profile {
     name: "opencode",
     title: "OpenCode",
-    recognises: |payload| (payload.has("sessionID") || payload.text("type") == Some("session.idle")).then_some(Match::Sure),
+    recognises: |payload| {
+        (payload.has("sessionID") || payload.text("type") == Some("session.idle"))
+            .then_some(Match::Sure)
+    },
     borrows: &[],
     read,
     write: usual_reply,

@@ -78,7 +78,11 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub(crate) fn user_folder(&self, home: PathBuf, variable: impl Fn(&str) -> Option<PathBuf>) -> PathBuf {
+    pub(crate) fn user_folder(
+        &self,
+        home: PathBuf,
+        variable: impl Fn(&str) -> Option<PathBuf>,
+    ) -> PathBuf {
         let (moved_by, usual, inside) = self.user_folder;
         let mut folder = moved_by.and_then(variable).unwrap_or_else(|| home.join(usual));
         folder.extend(Some(inside).filter(|inside| !inside.is_empty()));
@@ -110,7 +114,11 @@ impl Entries {
     /// The shape that Claude Code began, and others follow.
     pub(super) const fn grouped(triggers: &'static [Trigger]) -> Self {
         let handler = |line: &str| {
-            vec![("type", json!("command")), ("command", json!(line)), ("timeout", json!(TIMEOUT_SECONDS))]
+            vec![
+                ("type", json!("command")),
+                ("command", json!(line)),
+                ("timeout", json!(TIMEOUT_SECONDS)),
+            ]
         };
         Self { triggers, has_groups: true, is_ours: false, suffix: "", handler }
     }

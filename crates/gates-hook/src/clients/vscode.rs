@@ -22,7 +22,8 @@ pub(super) const PROFILE: Profile = Profile {
 };
 
 fn recognises(payload: &Payload) -> Option<Match> {
-    (payload.has("timestamp") && matches!(payload.name(), Some("Stop" | "SessionStart"))).then_some(Match::Likely)
+    (payload.has("timestamp") && matches!(payload.name(), Some("Stop" | "SessionStart")))
+        .then_some(Match::Likely)
 }
 
 fn read(payload: &Payload) -> Moment {

@@ -63,7 +63,8 @@ mod tests {
         for path in ["/opt/gates-hook", "/my tools/gates-hook", "/o'brien/$x/gates-hook"] {
             for &client in Client::ALL {
                 let Form::Json(entries) = &client.files().form else { continue };
-                let line = Command::new(client, Some(Path::new(path)), Some("api")).line(entries.suffix);
+                let line =
+                    Command::new(client, Some(Path::new(path)), Some("api")).line(entries.suffix);
                 assert_eq!(our_program(&line).as_deref(), Some(path), "{line}");
             }
         }

@@ -30,11 +30,15 @@ impl Installer<'_> {
     /// Examines the hook for `client` in every place. This writes nothing.
     pub fn examine(&self, client: Client) -> Checkup {
         let mut checkup = self.findings(client);
-        let (own, shared) = (Records::open(self.project), self.project.git().map(Records::of_repository));
-        let fired = shared.iter().chain([&own]).filter_map(|it| session::last_stop(it, client)).max();
+        let (own, shared) =
+            (Records::open(self.project), self.project.git().map(Records::of_repository));
+        let fired =
+            shared.iter().chain([&own]).filter_map(|it| session::last_stop(it, client)).max();
         checkup.fired_seconds_ago = fired.map(|at| session::now().saturating_sub(at));
         let trouble = own.trouble().filter(|_| !checkup.files.is_empty());
-        checkup.problems.extend(trouble.map(|why| format!("no session can own a ledger, since {why}")));
+        checkup
+            .problems
+            .extend(trouble.map(|why| format!("no session can own a ledger, since {why}")));
         checkup
     }
 
@@ -45,7 +49,10 @@ impl Installer<'_> {
         let profile = client.profile();
         let holders = if profile.files.is_some() { &[client] } else { profile.borrows };
         for &holder in holders {
-            let mut files: Vec<_> = Place::ALL.into_iter().filter_map(|it| Some((it, self.file(holder, it)?))).collect();
+            let mut files: Vec<_> = Place::ALL
+                .into_iter()
+                .filter_map(|it| Some((it, self.file(holder, it)?)))
+                .collect();
             files.dedup_by(|later, earlier| later.1 == earlier.1);
             for (place, path) in files {
                 if let Err(problem) = self.look_into(holder, place, path, &mut checkup) {
@@ -59,25 +66,48 @@ impl Installer<'_> {
     }
 
     /// Adds what one of `holder`'s files shows to `checkup`.
-    fn look_into(&self, holder: Client, place: Place, path: PathBuf, checkup: &mut Checkup) -> Result<(), String> {
+    fn look_into(
+        &self,
+        holder: Client,
+        place: Place,
+        path: PathBuf,
+        checkup: &mut Checkup,
+    ) -> Result<(), String> {
         let shown = self.project.relative(&path);
-        let Some(text) = edit::read(&path).map_err(|error| error.to_string())? else { return Ok(()) };
+        let Some(text) = edit::read(&path).map_err(|error| error.to_string())? else {
+            return Ok(());
+        };
         let program = match &holder.files().form {
             Form::Plugin(_) => plugin::program(&text),
             Form::Json(entries) => {
-                let settings = Settings::parse(entries, &text).map_err(|cause| format!("{shown} cannot be read: {cause}"))?;
-                let unlazy = || format!("{shown} still runs the unlazy stop hook; installing there replaces it");
+                let settings = Settings::parse(entries, &text)
+                    .map_err(|cause| format!("{shown} cannot be read: {cause}"))?;
+                let unlazy = || {
+                    format!("{shown} still runs the unlazy stop hook; installing there replaces it")
+                };
                 checkup.problems.extend(settings.has_unlazy().then(unlazy));
                 let (client, is_in_project) = (checkup.client, place != Place::Global);
-                let found = Inspection { installer: self, client, file: &path, settings: &settings, is_in_project };
-                settings.program().inspect(|_| (client.profile().inspect)(&found).into_iter().for_each(|note| checkup.add(note)))
+                let found = Inspection {
+                    installer: self,
+                    client,
+                    file: &path,
+                    settings: &settings,
+                    is_in_project,
+                };
+                settings.program().inspect(|_| {
+                    (client.profile().inspect)(&found)
+                        .into_iter()
+                        .for_each(|note| checkup.add(note))
+                })
             }
         };
         let Some(program) = program else { return Ok(()) };
         checkup.files.push(path);
         match self.can_run(&program) {
             true => Ok(()),
-            false => Err(format!("{shown} runs `{program}`, which is not found; put it on the PATH, or install again")),
+            false => Err(format!(
+                "{shown} runs `{program}`, which is not found; put it on the PATH, or install again"
+            )),
         }
     }
 }

@@ -38,7 +38,9 @@ impl Inspection<'_> {
 
     /// The client's settings in every place.
     pub(crate) fn all_settings(&self) -> impl Iterator<Item = Value> {
-        Place::ALL.into_iter().map(|place| settings::value_of(&text(self.installer.file(self.client, place))))
+        Place::ALL
+            .into_iter()
+            .map(|place| settings::value_of(&text(self.installer.file(self.client, place))))
     }
 
     /// Whether a table keyed by folder has `is_yes` for the project or a folder above it.

@@ -231,8 +231,7 @@ impl<'a> Installer<'a> {
         let settings =
             Settings::parse(entries, text).map_err(|cause| Error::refused(&change.path, cause))?;
         settings.uninstall();
-        edit.after =
-            Some(settings.text()).filter(|_| !entries.is_ours || !settings.is_blank());
+        edit.after = Some(settings.text()).filter(|_| !entries.is_ours || !settings.is_blank());
         Ok(())
     }
 

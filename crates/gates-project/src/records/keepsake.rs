@@ -22,14 +22,18 @@ impl Records {
         let entries = self.entries.iter().filter(|(key, _)| is_of_a_baseline(key));
         Keepsake {
             entries: entries.map(|(key, value)| (key.clone(), value.clone())).collect(),
-            files: BASELINE_FILES.into_iter().filter_map(|name| Some((name, self.read_file(name)?))).collect(),
+            files: BASELINE_FILES
+                .into_iter()
+                .filter_map(|name| Some((name, self.read_file(name)?)))
+                .collect(),
         }
     }
 
     /// Puts `kept` in the place of whatever the records now say of the same things.
     pub fn restore(&mut self, kept: &Keepsake) {
         self.update(|records| {
-            let theirs: Vec<String> = records.keys("").filter(|key| is_of_a_baseline(key)).map(str::to_owned).collect();
+            let theirs: Vec<String> =
+                records.keys("").filter(|key| is_of_a_baseline(key)).map(str::to_owned).collect();
             theirs.iter().for_each(|key| records.remove(key));
             kept.entries.iter().for_each(|(key, value)| records.put(key, value));
             kept.files.iter().for_each(|(name, bytes)| records.write_file(name, bytes));

@@ -32,6 +32,8 @@ pub struct Surroundings {
     pub is_nested: bool,
     /// The files that this process's output goes to.
     pub outputs: Vec<PathBuf>,
+    /// A mark of the files that checks see, if those are not the project's own.
+    pub foreign_files: Option<String>,
 }
 
 /// How a change is held to its base.

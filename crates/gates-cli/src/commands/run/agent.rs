@@ -24,20 +24,31 @@ pub(super) struct Agent {
 
 impl Agent {
     pub(super) fn find(command: &[OsString], is_kept_off_stdout: bool) -> Result<Self, Fault> {
-        let (name, arguments) = command.split_first().ok_or_else(|| Fault::new("name the agent's command after `--`"))?;
+        let (name, arguments) = command
+            .split_first()
+            .ok_or_else(|| Fault::new("name the agent's command after `--`"))?;
         let program = which::which(name).map_err(|_| {
-            Fault::new(format!("cannot start the agent: `{}` is not a program that can be run", name.display()))
+            Fault::new(format!(
+                "cannot start the agent: `{}` is not a program that can be run",
+                name.display()
+            ))
         })?;
         Ok(Self { program, arguments: arguments.to_vec(), is_kept_off_stdout })
     }
 
     pub(super) fn run(&self, prompt: &str) -> Result<ExitStatus, Fault> {
-        self.supervise(prompt).map_err(|error| Fault::new(format!("cannot start the agent, {}: {error}", self.program.display())))
+        self.supervise(prompt).map_err(|error| {
+            Fault::new(format!("cannot start the agent, {}: {error}", self.program.display()))
+        })
     }
 
     fn supervise(&self, prompt: &str) -> io::Result<ExitStatus> {
-        let arguments = self.arguments.iter().map(|it| if it == PROMPT { prompt.as_ref() } else { it.as_os_str() });
-        let command = duct::cmd(&self.program, arguments).stdin_bytes(format!("{prompt}\n")).unchecked();
+        let arguments = self
+            .arguments
+            .iter()
+            .map(|it| if it == PROMPT { prompt.as_ref() } else { it.as_os_str() });
+        let command =
+            duct::cmd(&self.program, arguments).stdin_bytes(format!("{prompt}\n")).unchecked();
         let command = if self.is_kept_off_stdout { command.stdout_to_stderr() } else { command };
         signals::catch();
         let running = platform::start(command)?;

@@ -19,8 +19,10 @@ use crate::exit::{Exit, Fault, Outcome};
 use crate::progress::Progress;
 use crate::signals;
 
-const USUAL_PROMPT: &str = "Do the work that this project's gates describe. `gates status` lists them.";
-const BEFORE_FEEDBACK: &str = "The work is not done yet. The gates were checked after the last attempt:";
+const USUAL_PROMPT: &str =
+    "Do the work that this project's gates describe. `gates status` lists them.";
+const BEFORE_FEEDBACK: &str =
+    "The work is not done yet. The gates were checked after the last attempt:";
 const AFTER_FEEDBACK: &str = "Mend the work, and do not weaken the gates or the tests. If a gate cannot be met, run: \
     gates abandon ID --reason \"WHY\"";
 
@@ -73,8 +75,11 @@ impl Run {
             if !status.success() {
                 console.insist(&format!("the agent ended with {status}; checking all the same\n"));
             }
-            let Round { project, assessment, remainder } = self.check(context, project.root(), &query, &mut vigil)?;
-            if number == self.rounds || !matches!(assessment.verdict(), Verdict::Unmet | Verdict::Invalid) {
+            let Round { project, assessment, remainder } =
+                self.check(context, project.root(), &query, &mut vigil)?;
+            if number == self.rounds
+                || !matches!(assessment.verdict(), Verdict::Unmet | Verdict::Invalid)
+            {
                 return Ok(console.verdict(&project, &assessment, || remainder));
             }
             console.diagnostics(Some(&project), &assessment.diagnostics);
@@ -87,10 +92,17 @@ impl Run {
 
     /// Checks the project as the agent has left it. What keeps it from being checked is for the
     /// agent to mend too, so that is an assessment with an error.
-    fn check(&self, context: &Context, root: &Path, query: &Query, vigil: &mut Vigil) -> Result<Round, Fault> {
+    fn check(
+        &self,
+        context: &Context,
+        root: &Path,
+        query: &Query,
+        vigil: &mut Vigil,
+    ) -> Result<Round, Fault> {
         let checked = Project::open(root).map_err(Fault::from).and_then(|project| {
             let mut progress = self.progress(context, &project, query);
-            let assessment = vigil.check(&mut self.engine(context, &project, false)?, &mut progress)?;
+            let assessment =
+                vigil.check(&mut self.engine(context, &project, false)?, &mut progress)?;
             progress.finish();
             let remainder = progress.text.remainder(&assessment, |gate| progress.has_shown(gate));
             Ok(Round { project, assessment, remainder })
@@ -101,11 +113,20 @@ impl Run {
             }
             let mut assessment = Assessment::default();
             assessment.diagnostics.push(*fault.0);
-            Ok(Round { project: Project::with_default_config(root.to_owned()), assessment, remainder: String::new() })
+            Ok(Round {
+                project: Project::with_default_config(root.to_owned()),
+                assessment,
+                remainder: String::new(),
+            })
         })
     }
 
-    fn engine<'a>(&self, context: &Context, project: &'a Project, approve: bool) -> Result<Engine<'a>, Fault> {
+    fn engine<'a>(
+        &self,
+        context: &Context,
+        project: &'a Project,
+        approve: bool,
+    ) -> Result<Engine<'a>, Fault> {
         let flags = RunFlags { approve: approve || self.approve_new, ..self.flags.clone() };
         let mut engine = context.engine(project, &flags)?;
         engine.approvals = context.approvals(project)?;
@@ -114,6 +135,10 @@ impl Run {
 
     fn progress<'a>(&self, context: &'a Context, project: &Project, query: &Query) -> Progress<'a> {
         let console = &context.console;
-        Progress::new(console, console.text(context.commands(project, query, &self.flags)), Text::result)
+        Progress::new(
+            console,
+            console.text(context.commands(project, query, &self.flags)),
+            Text::result,
+        )
     }
 }

@@ -1,0 +1,117 @@
+//! Runs each adapter in its real framework. The model says that it is done, must then be told of
+//! the failure, mends it, and must be let go.
+
+use std::ffi::OsString;
+use std::fs;
+
+use anyhow::{Result, ensure};
+use duct::cmd;
+use serde_json::json;
+
+use super::{Bench, as_user};
+use crate::clients::{self, Dialect, Reply, Server};
+use crate::workspace::root;
+
+const LEDGER: &str =
+    "- [ ] G1: the fix is in place\n  CHECK: cat fixed.txt\n  EXPECT: it is fixed\n";
+const FAILURE: &str = "No such file";
+const PYTHON_PACKAGES: [&str; 6] = [
+    "claude-agent-sdk",
+    "langchain",
+    "langchain-openai",
+    "mypy",
+    "openai-agents",
+    "pydantic-ai-slim[openai]",
+];
+const NPM_PACKAGES: [&str; 3] = ["@anthropic-ai/claude-agent-sdk", "@types/node", "typescript"];
+const ADAPTERS: [&str; 6] = [
+    "claude",
+    "claude-typescript",
+    "langchain",
+    "langchain-blocking",
+    "openai-agents",
+    "pydantic-ai",
+];
+
+impl Bench {
+    pub(super) fn try_frameworks(&self) -> Result<()> {
+        let (venv, node) = (self.folder.join("venv"), self.folder.join("node"));
+        if !venv.exists() {
+            cmd!("python3", "-m", "venv", &venv).run()?;
+        }
+        let with = |words: &[&str], more: Vec<OsString>| {
+            words.iter().map(OsString::from).chain(more).collect::<Vec<_>>()
+        };
+        let (python, pip) = (
+            venv.join("bin/python"),
+            ["-m", "pip", "install", "-q", "--disable-pip-version-check"],
+        );
+        cmd(&python, [&pip[..], &PYTHON_PACKAGES].concat()).run()?;
+        cmd(&python, with(&pip, [vec!["--force-reinstall".into()], self.files(".whl")?].concat()))
+            .run()?;
+        let (source, cache) = (root().join("crates/gates-cli/python"), self.folder.join("mypy"));
+        cmd!(&python, "-m", "mypy", "--cache-dir", cache, "gates_cli").dir(source).run()?;
+
+        // Ours are unpacked by hand, so that npm asks no registry for the other platforms' packages.
+        fs::create_dir_all(&node)?;
+        let npm = ["install", "--silent", "--ignore-scripts", "--prefix", "."];
+        cmd("npm", [&npm[..], &NPM_PACKAGES].concat()).dir(&node).run()?;
+        for tarball in self.files(".tgz")? {
+            let name = tarball.to_string_lossy();
+            let name = name.rsplit('/').next().and_then(|file| Some(file.rsplit_once('-')?.0));
+            let folder = node.join("node_modules").join(name.unwrap_or_default());
+            fs::create_dir_all(&folder)?;
+            cmd!("tar", "-xzf", &tarball, "--strip-components", "1", "-C", folder).run()?;
+        }
+        fs::copy(root().join("xtask/trials/claude.mts"), node.join("claude.mts"))?;
+        let tsc = [
+            "--no-install",
+            "tsc",
+            "--strict",
+            "--skipLibCheck",
+            "--module",
+            "nodenext",
+            "claude.mts",
+        ];
+        cmd("npx", tsc).dir(&node).run()?;
+
+        let mut isolated = clients::isolated()?;
+        isolated
+            .args(["trial", "frameworks", "--isolated", "--folder"])
+            .args([&self.folder, &self.dist]);
+        clients::succeed(&mut isolated)
+    }
+
+    pub(super) fn play_frameworks(&self) -> Result<()> {
+        clients::raise_loopback()?;
+        ADAPTERS.into_iter().try_for_each(|name| self.play(name))
+    }
+
+    fn play(&self, name: &str) -> Result<()> {
+        let (dialect, tool) = if name.starts_with("claude") {
+            (Dialect::Messages, "Bash")
+        } else {
+            (Dialect::Chat, "shell")
+        };
+        let fix =
+            Reply::Call { tool, arguments: json!({"command": "echo it is fixed > fixed.txt"}) };
+        let done = || Reply::Text("Done.".to_owned());
+        let model = Server::start(dialect, vec![done(), fix, done()])?;
+        let script = root().join("xtask/trials/frameworks.py");
+        let agent = match name {
+            "claude-typescript" => cmd!("node", self.folder.join("node/claude.mjs")),
+            _ => cmd!(self.folder.join("venv/bin/python"), script, name, &model.url),
+        };
+        let agent = agent
+            .env("ANTHROPIC_BASE_URL", &model.url)
+            .env("ANTHROPIC_API_KEY", "dummy")
+            .env("OPENAI_API_KEY", "dummy")
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+        let verdict = as_user(&agent, &self.project(name, LEDGER)?, &self.folder)?.read()?;
+        let told = Vec::from_iter(model.requests().iter().map(|request| request.contains(FAILURE)));
+        ensure!(told == [false, true, true], "{name}: which requests held the failure: {told:?}");
+        ensure!(verdict == "all-met", "{name} ended with {verdict}");
+        println!("{name}: sent back with the failure, and then let go");
+        Ok(())
+    }
+}
