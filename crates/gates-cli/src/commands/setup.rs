@@ -52,8 +52,13 @@ impl Setup {
         }
 
         let exit = hook::show(context, &project, &installer.set_up(&setup).map_err(Fault::new)?);
-        let init =
-            context.commands(&project, &query, &RunFlags::default()).spell("init", &["NAME"]);
+        let commands = context.commands(&project, &query, &RunFlags::default());
+        if setup.standing.is_some() {
+            // Otherwise each of the first branches would tick its boxes, and they would conflict.
+            let check = commands.spell("check", &["--approve"]);
+            context.console.out(&format!("next: give the standing ledger its evidence: {check}\n"));
+        }
+        let init = commands.spell("init", &["NAME"]);
         context
             .console
             .out(&format!("next: commit these files, then start each task with: {init}\n"));

@@ -53,8 +53,8 @@ impl Tracker<'_> {
     }
 
     /// The ledgers of `selection` whose valid evidence is to be left alone: those that are as the
-    /// base branch has them, while some other is new or changed. Rewriting them would only make
-    /// parallel branches conflict.
+    /// base branch has them, while some other is new or changed or a policy names standing ones.
+    /// Rewriting them would only make parallel branches conflict.
     pub fn spared_ledgers(&mut self, selection: &Selection) -> Result<BTreeSet<String>, Error> {
         let mut observer = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?;
         let Some(fork) = observer.base_branch()? else { return Ok(BTreeSet::new()) };
@@ -69,11 +69,12 @@ impl Tracker<'_> {
                 matches!(observer.agreed(&fork, &file.path)?, Agreed::Unchanged),
             );
         }
-        let some_is_new = agreed.values().any(|is_unchanged| !is_unchanged)
+        let are_shared = self.project.config().policy.standing.is_some()
+ || agreed.values().any(|is_unchanged| !is_unchanged)
             || fork.changes.keys().any(is_a_ledger);
         Ok(agreed
             .into_iter()
-            .filter(|&(_, is_unchanged)| some_is_new && is_unchanged)
+            .filter(|&(_, is_unchanged)| are_shared && is_unchanged)
             .map(|(path, _)| path)
             .collect())
     }
