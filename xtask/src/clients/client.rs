@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::dialect::Dialect;
 
 /// In the texts below, `{url}` is the model's address and `{project}` the project's folder.
-pub(super) struct Client {
+pub(crate) struct Client {
     pub label: &'static str,
     /// Its name for `gates hook install --client`.
     pub name: &'static str,
@@ -93,7 +93,7 @@ const OPENCODE: Client = Client {
     gives_last_message: false,
 };
 
-pub(super) const CLIENTS: &[Client] = &[
+pub(crate) const CLIENTS: &[Client] = &[
     Client {
         label: "claude",
         name: "claude",
@@ -197,17 +197,17 @@ pub(super) const CLIENTS: &[Client] = &[
 ];
 
 impl Client {
-    pub(super) fn program(&self, folder: &Path) -> PathBuf {
+    pub(crate) fn program(&self, folder: &Path) -> PathBuf {
         let arch = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
         self.modules(folder).join(self.program.replace("{arch}", arch))
     }
 
     /// The flag that goes before the prompt, for a client that has one.
-    pub(super) fn prompt_flag(&self) -> Option<&'static str> {
+    pub(crate) fn prompt_flag(&self) -> Option<&'static str> {
         matches!(self.name, "gemini" | "copilot").then_some("-p")
     }
 
-    pub(super) fn version(&self, folder: &Path) -> Result<String> {
+    pub(crate) fn version(&self, folder: &Path) -> Result<String> {
         let manifest = fs::read(self.modules(folder).join(self.package).join("package.json"))?;
         let manifest: Value = serde_json::from_slice(&manifest)?;
         Ok(manifest["version"].as_str().context("the package states no version")?.to_owned())

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 
-use self::client::{CLIENTS, Client};
+pub(crate) use self::client::{CLIENTS, Client};
 pub(crate) use self::dialect::{Dialect, Reply};
 pub(crate) use self::server::Server;
 use crate::workspace;
@@ -54,15 +54,19 @@ fn prepare(folder: &Path, chosen: &[&Client]) -> Result<()> {
     for name in ["gates", "gates-hook"] {
         fs::copy(built.join(name), folder.join("bin").join(name))?;
     }
-    for client in chosen.iter().filter(|client| client.version(folder).is_err()) {
-        let flags = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"];
-        succeed(
-            Command::new("npm").args(flags).arg(folder.join(client.label)).arg(client.package),
-        )?;
-    }
+    chosen.iter().try_for_each(|client| install(folder, client))?;
     let mut isolated = isolated()?;
     isolated.args(["clients", "--isolated", "--folder"]).arg(folder);
     succeed(isolated.args(chosen.iter().map(|client| client.label)))
+}
+
+/// Installs `client` from npm, unless `folder` has it.
+pub(crate) fn install(folder: &Path, client: &Client) -> Result<()> {
+    if client.version(folder).is_ok() {
+        return Ok(());
+    }
+    let flags = ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix"];
+    succeed(Command::new("npm").args(flags).arg(folder.join(client.label)).arg(client.package))
 }
 
 /// This program again, with a network that has only loopback.

@@ -16,12 +16,13 @@ use self::platform::Platform;
 use crate::workspace::root;
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub(crate) const GEMINI_EXTENSION: &str = "gates-gemini-extension";
 const SUMMARY: &str =
     "Makes \"done\" something that a coding agent proves: the gates command and its stop hook.";
 
 #[derive(Args)]
 pub(crate) struct Dist {
-    /// The folder for the archive, the wheel, the npm tarballs and their checksums
+    /// The folder for the archives, the wheel, the npm tarballs and their checksums
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Pack the debug binaries, which is quick and only fit for a trial here
@@ -37,6 +38,7 @@ impl Dist {
         let binaries = platform.build(self.debug, scratch.path())?;
         let mut names = vec![
             archive(&platform, &binaries, scratch.path(), &out)?,
+            gemini_extension(scratch.path(), &out)?,
             wheel::pack(&platform.wheel_tag(&binaries)?, &binaries, &out)?,
         ];
         names.extend(npm::pack(&platform, &binaries, scratch.path(), &out)?);
@@ -68,9 +70,26 @@ fn archive(
         let script = folder.join(format!("completions/gates.{shell}"));
         cmd!(gates, "completions", shell).stdout_path(script).run()?;
     }
+    pack_folder(&name, scratch, out)
+}
+
+/// Gemini CLI follows no link out of an extension, so the skill is copied in here.
+fn gemini_extension(scratch: &Path, out: &Path) -> Result<String> {
+    for (source, place) in [("crates/gates-cli/plugins/gemini", ""), ("skill", "skills/gates")] {
+        let source = root().join(source);
+        for file in files_under(&source, &[".json", ".md"])? {
+            let copy = scratch.join(GEMINI_EXTENSION).join(place).join(file.strip_prefix(&source)?);
+            copy_into(&copy.with_file_name(""), &[file])?;
+        }
+    }
+    pack_folder(GEMINI_EXTENSION, scratch, out)
+}
+
+/// Packs the folder `name` of `scratch`. Returns the file's name.
+fn pack_folder(name: &str, scratch: &Path, out: &Path) -> Result<String> {
     let file = format!("{name}.tar.gz");
     // GNU tar would take the colon of a Windows path for a host's.
-    cmd!("tar", "-czf", "-", &name).dir(scratch).stdout_path(out.join(&file)).run()?;
+    cmd!("tar", "-czf", "-", name).dir(scratch).stdout_path(out.join(&file)).run()?;
     Ok(file)
 }
 

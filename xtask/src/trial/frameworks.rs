@@ -75,11 +75,7 @@ impl Bench {
         ];
         cmd("npx", tsc).dir(&node).run()?;
 
-        let mut isolated = clients::isolated()?;
-        isolated
-            .args(["trial", "frameworks", "--isolated", "--folder"])
-            .args([&self.folder, &self.dist]);
-        clients::succeed(&mut isolated)
+        self.again_in_isolation("frameworks")
     }
 
     pub(super) fn play_frameworks(&self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod frameworks;
 mod installs;
+mod plugins;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,8 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use duct::{Expression, cmd};
+
+use crate::clients;
 
 #[derive(Args)]
 pub(crate) struct Trial {
@@ -30,6 +33,8 @@ enum What {
     Installs,
     /// Run each adapter in its real framework, against a scripted model
     Frameworks,
+    /// Install each plugin in its real client, and see it block a stop
+    Plugins,
 }
 
 /// The files of a release, and a folder to work in.
@@ -48,6 +53,8 @@ impl Trial {
             What::Installs => bench.try_installs(),
             What::Frameworks if self.isolated => bench.play_frameworks(),
             What::Frameworks => bench.try_frameworks(),
+            What::Plugins if self.isolated => bench.play_plugins(),
+            What::Plugins => bench.try_plugins(),
         }
     }
 }
@@ -62,12 +69,26 @@ impl Bench {
         Ok(paths)
     }
 
+    /// Runs the second half of the trial `what`, with a network that has only loopback.
+    fn again_in_isolation(&self, what: &str) -> Result<()> {
+        let mut isolated = clients::isolated()?;
+        isolated.args(["trial", what, "--isolated", "--folder"]).args([&self.folder, &self.dist]);
+        clients::succeed(&mut isolated)
+    }
+
+    /// An empty folder.
+    fn fresh(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.folder.join(name);
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        fs::create_dir_all(&folder)?;
+        Ok(folder)
+    }
+
     /// A fresh project, with a home folder beside it.
     fn project(&self, name: &str, ledger: &str) -> Result<PathBuf> {
-        let run = self.folder.join("runs").join(name);
-        if run.exists() {
-            fs::remove_dir_all(&run)?;
-        }
+        let run = self.fresh(&format!("runs/{name}"))?;
         fs::create_dir_all(run.join("home"))?;
         fs::create_dir_all(run.join("project"))?;
         fs::write(run.join("project/GATES.md"), ledger)?;

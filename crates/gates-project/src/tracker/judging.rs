@@ -70,7 +70,7 @@ impl Tracker<'_> {
             );
         }
         let are_shared = self.project.config().policy.standing.is_some()
- || agreed.values().any(|is_unchanged| !is_unchanged)
+            || agreed.values().any(|is_unchanged| !is_unchanged)
             || fork.changes.keys().any(is_a_ledger);
         Ok(agreed
             .into_iter()
