@@ -84,7 +84,8 @@ fn rule(
     (situation.is_planning, situation.is_idle) = (stop.is_planning, is_idle);
     (situation.misreports, situation.waits) = (!wrong.is_empty(), stop.waits.clone());
 
-    let entry = format!("{} {}", event.is_borrowed, hook.command_line);
+    // A client may name the event differently for each kind of settings file that it reads.
+    let entry = format!("{:?} {}", event.name, hook.command_line);
     let logged = stop.transcript.as_ref().and_then(|path| Some(path.metadata().ok()?.len()));
     let firing = Firing::new(stop, &entry, logged, now());
     Session::update(lasting, event, |session| {

@@ -32,7 +32,8 @@ fn it_blocks_until_the_gates_are_met_and_runs_none() {
         "gates blocked this stop: 1 unmet gate.\n\
          - GATES:G1 \"outcome of G1\" (unchecked)\n\
          Next: gates check\n\
-         If it cannot be done: gates abandon GATES.md:G1 --reason \"WHY\"",
+         If it cannot be done: gates abandon GATES.md:G1 --reason \"WHY\"\n\
+         To ask the user something, or if they told you to stop: gates pause --reason \"QUESTION\"",
     );
     assert!(!sandbox.exists("ran"));
 
@@ -164,7 +165,9 @@ fn the_count_is_per_session_and_per_message() {
     let (first, second) = (Agent::new(&sandbox, "a"), Agent::new(&sandbox, "b"));
     assert_eq!(blocks_in_a_row(|_| first.stop()), 6);
     assert_eq!(blocks_in_a_row(|_| second.stop()), 6);
-    assert_eq!(blocks_in_a_row(|_| first.send("Stop", json!({"prompt_id": "p2"}))), 6);
+    assert_eq!(blocks_in_a_row(|_| first.send("Stop", json!({"prompt_id": "p2"}))), 1);
+    sandbox.write("attempt", "");
+    assert_eq!(blocks_in_a_row(|_| first.send("Stop", json!({"prompt_id": "p3"}))), 6);
 }
 
 #[test]
