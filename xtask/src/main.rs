@@ -11,6 +11,7 @@ mod fuzz;
 #[cfg(unix)]
 mod model;
 mod package;
+mod picture;
 #[cfg(unix)]
 mod stress;
 mod sweep;
@@ -40,6 +41,8 @@ enum Task {
     Fuzz(fuzz::Fuzz),
     /// Verify the packages, and install from them and from git
     Package,
+    /// Draw the README's picture from a real run
+    Picture(picture::Picture),
     /// Play random histories, kill `gates check` at random moments, and try each limit
     #[cfg(unix)]
     Stress(stress::Stress),
@@ -63,6 +66,7 @@ fn main() -> anyhow::Result<()> {
         Task::Dist(task) => task.run(),
         Task::Fuzz(task) => task.run(),
         Task::Package => package::run(),
+        Task::Picture(task) => task.run(),
         #[cfg(unix)]
         Task::Stress(task) => task.run(),
         Task::Sweep(task) => task.run(),

@@ -34,7 +34,11 @@ pub(crate) fn target_folder() -> Result<PathBuf> {
 
 /// Builds the binaries, and gives the folder that they are in.
 pub(crate) fn build(release: bool) -> Result<PathBuf> {
-    let (profile, folder) = if release { ("release", "release") } else { ("dev", "debug") };
-    cargo(&["build", "--quiet", "--package", "gates-cli", "--profile", profile]).run()?;
+    let (selection, folder): (&[&str], _) = match release {
+        true => (&["--release", "--package", "gates-cli"], "release"),
+        // This selects the same features as `cargo test --workspace`, and so reuses its build.
+        false => (&["--workspace", "--examples", "--bin=gates", "--bin=gates-hook"], "debug"),
+    };
+    cargo(&[&["build", "--quiet"], selection].concat()).run()?;
     Ok(target_folder()?.join(folder))
 }

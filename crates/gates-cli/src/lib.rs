@@ -8,13 +8,14 @@ mod context;
 #[doc(hidden)]
 pub mod environment;
 mod exit;
+mod help;
 mod progress;
 mod signals;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use gates_core::Diagnostic;
 
 use crate::args::Cli;
@@ -24,14 +25,15 @@ use crate::context::Context;
 /// The definition of the command line, for completions, man pages and tests.
 #[doc(hidden)]
 pub fn command() -> clap::Command {
-    Cli::command()
+    help::grouped(Cli::command())
 }
 
 /// Runs the command line `args`, whose first is the program's name.
 #[doc(hidden)]
 pub fn run(args: Vec<OsString>) -> ExitCode {
     environment::start_logging();
-    let cli = match Cli::try_parse_from(&args) {
+    let matches = command().try_get_matches_from(&args);
+    let cli = match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error, &args),
     };

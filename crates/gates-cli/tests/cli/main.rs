@@ -81,5 +81,7 @@ mod skill;
 mod surroundings;
 #[cfg(unix)]
 mod tree;
+#[cfg(unix)]
+mod tutorial;
 #[cfg(windows)]
 mod windows;
