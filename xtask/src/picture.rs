@@ -1,10 +1,10 @@
-//! `cargo xtask picture`: draws the README's picture from a real run of the binary.
+//! `cargo xtask picture`: draws the README's picture from a real run of the binary. Linux only.
 
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use duct::cmd;
+use duct::{Expression, cmd};
 
 use crate::workspace::{self, root};
 
@@ -61,14 +61,18 @@ fn session() -> Result<String> {
         fs::write(project.path().join(name), text)?;
     }
     let inherited = env::var_os("PATH").unwrap_or_default();
-    let path =
-        env::join_paths([workspace::build(false)?].into_iter().chain(env::split_paths(&inherited)))?;
-    let variables = [("PATH", path), ("HOME", home.path().into()), ("CLICOLOR_FORCE", "1".into())];
-    let shell = |line| cmd!("sh", "-c", line).dir(project.path()).full_env(variables.clone());
-    shell(SHORTCUT).run()?;
+    let path = env::join_paths(
+        [workspace::build(false)?].into_iter().chain(env::split_paths(&inherited)),
+    )?;
+    let variables = [("PATH", path), ("HOME", home.path().into()), ("TERM", "xterm".into())];
+    let in_project =
+        |command: Expression| command.dir(project.path()).full_env(variables.clone()).stdin_null();
+    in_project(cmd!("sh", "-c", SHORTCUT)).run()?;
     let mut session = String::new();
     for line in SHOWN {
-        let printed = shell(line).stderr_to_stdout().unchecked().read()?;
+        // Colour needs a terminal, which `script` gives. Stderr has only the live progress.
+        let at_terminal = cmd!("script", "-qc", format!("{{ {line}; }} 2>/dev/null"), "/dev/null");
+        let printed = in_project(at_terminal).read()?.replace('\r', "");
         session += &format!("\x1b[1m$ {line}\x1b[0m\n{printed}\n");
     }
     Ok(session)

@@ -10,7 +10,10 @@ struct Group {
 }
 
 const GROUPS: [Group; 7] = [
-    Group { heading: "Do a task", commands: &["init", "criteria", "check", "status", "log", "report"] },
+    Group {
+        heading: "Do a task",
+        commands: &["init", "criteria", "check", "status", "log", "report"],
+    },
     Group {
         heading: "Settle what no run can",
         commands: &["attest", "abandon", "amend", "pause", "archive"],
@@ -20,7 +23,10 @@ const GROUPS: [Group; 7] = [
         commands: &["lint", "prove", "integrity", "audit"],
     },
     Group { heading: "Verify a pull request", commands: &["ci", "diff"] },
-    Group { heading: "Wire up a project or an agent", commands: &["setup", "hook", "skill", "run"] },
+    Group {
+        heading: "Wire up a project or an agent",
+        commands: &["setup", "hook", "skill", "run"],
+    },
     Group { heading: "Share out a large job", commands: &["plan", "scope", "dispatch"] },
     Group {
         heading: "Housekeeping",
