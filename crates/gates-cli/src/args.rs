@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
-    amend, approvals, archive, audit, check, ci, completions, diff, dispatch, edit, fmt, hook,
+    amend, approvals, archive, audit, check, ci, completions, criteria, diff, dispatch, edit, fmt, hook,
     init, integrity, lint, log, man, plan, prove, schema, scope, setup, skill, status,
 };
 use crate::context::Context;
@@ -54,11 +54,13 @@ pub(crate) enum Command {
     Setup(setup::Setup),
     /// Start a ledger that fits the project
     Init(init::Init),
+    /// List the acceptance criteria in a specification, with their keys
+    Criteria(criteria::Criteria),
     /// Rewrite ledgers in the canonical spelling
     Fmt(fmt::Fmt),
     /// Meet a manual gate with what was seen
     Attest(edit::Attest),
-    /// Give a gate up, with the reason
+    /// Give a gate or a criterion up, with the reason
     Abandon(edit::Abandon),
     /// Account for a dropped or changed gate, a weakened test, or an edit to a protected path
     Amend(amend::Amend),
@@ -113,6 +115,7 @@ impl Command {
             Self::Status(command) => command.run(context),
             Self::Setup(command) => command.run(context),
             Self::Init(command) => command.run(context),
+            Self::Criteria(command) => command.run(context),
             Self::Fmt(command) => command.run(context),
             Self::Attest(command) => command.run(context),
             Self::Abandon(command) => command.run(context),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::text::list;
 use crate::{
-    Assessment, Caveat, CaveatKind, Class, Diagnostic, Evidence, Facts, Field, Gate, GateFacts,
+    Assessment, Caveat, CaveatKind, Class, CriterionStatus, Diagnostic, Evidence, Facts, Field, Gate, GateFacts,
     GateStatus, Kind, LastRun, Ledger, Notice, NoticeKind, Reason, State,
 };
 
@@ -28,6 +28,7 @@ pub fn assess<'a>(
             (None, _) => {}
         }
     }
+    departed.extend(unread_specifications(&ledgers, facts));
     let others = || departed.iter().chain(&facts.others);
     let refuted = facts.findings.iter().filter(|f| f.is_error() && f.class == Class::CannotFail);
     let refuted = refuted.filter_map(|f| Some(((&*f.file, f.gate.as_deref()?), &*f.message)));
@@ -71,10 +72,33 @@ pub fn assess<'a>(
         });
     }
     assessment.caveats = caveats(&assessment.gates, facts);
+    assessment.criteria = criteria(&assessment.gates, facts);
     assessment.changes = facts.changes.iter().filter(|_| facts.lists_changes).cloned().collect();
     assessment.findings.clone_from(&facts.findings);
     (assessment.partition, assessment.may_be_empty) = (facts.partition, facts.may_be_empty);
     assessment
+}
+
+/// A specification that nobody has read cannot be taken as covered.
+fn unread_specifications(ledgers: &[(&str, &Ledger)], facts: &Facts) -> Vec<GateStatus> {
+    let read: HashSet<&str> = facts.criteria.iter().map(|item| item.holder.as_str()).collect();
+    let unread = ledgers.iter().filter(|(path, _)| !read.contains(path));
+    let statuses = unread.filter_map(|&(path, ledger)| {
+        let status = GateStatus::new(Kind::Criterion, path, ledger.criteria_from()?, Reason::Uncovered);
+        Some(status.described("the specification", "it has not been read"))
+    });
+    statuses.collect()
+}
+
+/// Each criterion stands as the worst of its gates.
+fn criteria(gates: &[GateStatus], facts: &Facts) -> Vec<CriterionStatus> {
+    let gates = gates.iter().take_while(|_| !facts.criteria.is_empty());
+    let gates = gates.filter(|status| status.kind.is_gate());
+    let reasons: HashMap<_, _> = gates.map(|it| ((&it.ledger, &it.id), it.reason)).collect();
+    let rows = facts.criteria.iter().filter(|item| item.kind != Kind::Wave).filter_map(|item| {
+        item.row(item.gates.iter().filter_map(|it| reasons.get(&(&it.ledger, &it.id)).copied()))
+    });
+    rows.collect()
 }
 
 /// What casts doubt on each met gate, and then what is to be told of the tasks as a whole.
@@ -158,7 +182,7 @@ impl Assessor<'_> {
         let standing = match (facts.weakened.as_ref().or(departed), &gate.abandoned, kind) {
             (Some(weakened), ..) => weakened.clone(),
             (None, Some(reason), _) => (Reason::Abandoned, reason.clone()),
-            (None, None, Kind::Manual) => manual(gate),
+            (None, None, Kind::Manual) => unless_reworded(manual(gate), facts),
             (None, None, Kind::Children) => self.parent(path, gate, facts),
             (None, None, _) => runnable(gate, facts, self.facts.strict),
         };
@@ -258,8 +282,16 @@ fn manual(gate: &Gate) -> Standing {
     }
 }
 
+fn unless_reworded(standing: Standing, facts: &GateFacts) -> Standing {
+    let was_met = standing.0.state() == State::Met || standing.0 == Reason::InputsChanged;
+    match was_met && !facts.reworded.is_empty() {
+        true => (Reason::CriterionChanged, format!("{} changed", list(&facts.reworded, 3))),
+        false => standing,
+    }
+}
+
 fn runnable(gate: &Gate, facts: &GateFacts, strict: bool) -> Standing {
-    let standing = by_evidence_and_runs(gate, facts);
+    let standing = unless_reworded(by_evidence_and_runs(gate, facts), facts);
     match (&facts.not_approved, &facts.history.cannot_fail, standing.0) {
         (Some(lapsed), ..) if facts.must_run || standing.0.state() != State::Met => {
             (Reason::NotApproved, lapsed.clone())

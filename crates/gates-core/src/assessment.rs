@@ -34,6 +34,8 @@ pub enum Kind {
     Outcome,
     /// A task or a review that the policy demands.
     Policy,
+    /// A criterion of the specification that a ledger names.
+    Criterion,
 }
 
 impl Kind {
@@ -229,6 +231,8 @@ pub struct Assessment {
     pub caveats: Vec<Caveat>,
     /// Whether having no gate is as it should be, as for a change that the policy asks nothing of.
     pub may_be_empty: bool,
+    /// Each criterion of a specification and each outcome of a plan, with its gates and result.
+    pub criteria: Vec<crate::CriterionStatus>,
 }
 
 impl Assessment {
@@ -288,8 +292,9 @@ impl Serialize for Assessment {
             partition,
             caveats,
             may_be_empty,
+            criteria,
         } = self;
-        let mut object = serializer.serialize_struct("Assessment", 10)?;
+        let mut object = serializer.serialize_struct("Assessment", 11)?;
         object.serialize_field("verdict", &self.verdict())?;
         object.serialize_field("gates", gates)?;
         object.serialize_field("diagnostics", diagnostics)?;
@@ -300,6 +305,7 @@ impl Serialize for Assessment {
         object.serialize_field("partition", partition)?;
         object.serialize_field("caveats", caveats)?;
         object.serialize_field("may_be_empty", may_be_empty)?;
+        object.serialize_field("criteria", criteria)?;
         object.end()
     }
 }

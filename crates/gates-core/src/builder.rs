@@ -78,6 +78,11 @@ impl GateBuilder {
         self.with(Field::Break, command.trim())
     }
 
+    /// Names the criteria that the gate answers for.
+    pub fn covers<T: AsRef<str>>(self, keys: impl IntoIterator<Item = T>) -> Self {
+        self.with(Field::Covers, &listed(keys))
+    }
+
     /// Names who must attest the gate.
     pub fn signoff(self, who: &str) -> Self {
         self.with(Field::Signoff, &one_line(who))
@@ -140,6 +145,12 @@ impl LedgerBuilder {
     /// Names the paths that the work must not edit.
     pub fn protect<T: AsRef<str>>(mut self, globs: impl IntoIterator<Item = T>) -> Self {
         self.head += &format!("{}: {}\n", Field::Protect, one_line(&listed(globs)));
+        self
+    }
+
+    /// Names the specification, by its path from the project root, that the gates must cover.
+    pub fn criteria_from(mut self, path: &str) -> Self {
+        self.head += &format!("\n{}: {}\n", Field::CriteriaFrom, path.replace(char::is_control, " "));
         self
     }
 

@@ -34,7 +34,7 @@ impl Ledger {
     fn frame(&self) -> impl PartialEq {
         let amendments: Vec<_> =
             self.amendments().iter().map(|a| (&*a.subject, &*a.reason)).collect();
-        (self.gates().len(), self.owns(), self.protect(), amendments)
+        (self.gates().len(), self.owns(), self.protect(), self.criteria_from(), amendments)
     }
 
     fn respelled(&self, left_alone: &HashSet<&str>) -> Self {
@@ -88,6 +88,7 @@ impl Ledger {
             Field::Cwd => gate.cwd.clone(),
             Field::Signoff => gate.signoff.clone(),
             Field::Evidence => gate.evidence.clone().or(Some("pending".to_owned())),
+            Field::Covers => Some(gate.covers.join(", ")),
             Field::Children => Some(gate.children.join(", ")),
             Field::Inputs if gate.inputs.as_ref()?.is_empty() => Some("none".to_owned()),
             Field::Inputs => Some(gate.inputs.as_ref()?.join(", ")),

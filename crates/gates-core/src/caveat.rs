@@ -34,6 +34,8 @@ pub enum CaveatKind {
     TestChanged,
     /// New source may only look finished.
     Stub,
+    /// A criterion that a met gate covers was reworded within the task.
+    CriterionChanged,
 }
 
 impl CaveatKind {

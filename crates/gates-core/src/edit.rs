@@ -187,6 +187,22 @@ impl<'a> Editor<'a> {
         self.append(Field::Abandon, id, reason)
     }
 
+    /// Gives up a criterion of the ledger's specification, and any open gate that covers nothing
+    /// else, with `ABANDON:` lines at the end.
+    pub fn abandon_criterion(&mut self, key: &str, reason: &str) -> Result<(), EditError> {
+        match (self.ledger.criteria_from(), self.ledger.abandoned_criterion(key)) {
+            (None, _) => Err(EditError::UnknownGate(key.to_owned())),
+            (_, Some(_)) => Err(EditError::Abandoned(key.to_owned())),
+            _ => self.append(Field::Abandon, &one_line(key), reason),
+        }?;
+        let is_its_own = |gate: &&Gate| {
+            matches!(&gate.covers[..], [only] if only.eq_ignore_ascii_case(key))
+                && !gate.ticked
+                && gate.abandoned.is_none()
+        };
+        self.ledger.gates().iter().filter(is_its_own).try_for_each(|it| self.abandon(&it.id, reason))
+    }
+
     /// Accounts for a gate or a protected path, with an `AMEND:` line at the end.
     pub fn amend(
         &mut self,

@@ -43,6 +43,8 @@ pub struct GateFacts {
     pub is_elsewhere: bool,
     /// The change under review adds it, redefines it or takes it up.
     pub is_new: bool,
+    /// The keys of the criteria that it covers, and that have been reworded since it was met.
+    pub reworded: Vec<String>,
 }
 
 /// Everything beside the ledgers that bears on a verdict. With no facts, the text alone decides.
@@ -70,6 +72,8 @@ pub struct Facts {
     pub partition: Option<(usize, usize)>,
     /// Whether having no gate would be as it should be.
     pub may_be_empty: bool,
+    /// The criteria and outcomes, with their gates. Those that are owed are also among `others`.
+    pub criteria: Vec<crate::Coverage>,
 }
 
 impl Facts {

@@ -30,11 +30,14 @@ pub enum Field {
     Protect,
     Abandon,
     Amend,
+    #[serde(rename = "CRITERIA-FROM")]
+    CriteriaFrom,
+    Covers,
 }
 
 impl Field {
     /// Every field that is written as `NAME: value`.
-    pub(crate) const NAMED: [Self; 14] = [
+    pub(crate) const NAMED: [Self; 16] = [
         Self::Check,
         Self::Expect,
         Self::Cwd,
@@ -49,6 +52,8 @@ impl Field {
         Self::Protect,
         Self::Abandon,
         Self::Amend,
+        Self::CriteriaFrom,
+        Self::Covers,
     ];
 
     pub(crate) fn name(self) -> &'static str {
@@ -68,6 +73,8 @@ impl Field {
             Self::Protect => "PROTECT",
             Self::Abandon => "ABANDON",
             Self::Amend => "AMEND",
+            Self::CriteriaFrom => "CRITERIA-FROM",
+            Self::Covers => "COVERS",
         }
     }
 }
@@ -137,6 +144,9 @@ pub struct Gate {
     pub signoff: Option<String>,
     /// The rules waived for this gate.
     pub allow: Vec<Allow>,
+    /// The keys of the criteria that it answers for, in a ledger with `CRITERIA-FROM:`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub covers: Vec<String>,
     /// The reason it was given up.
     pub abandoned: Option<String>,
     #[serde(skip)]

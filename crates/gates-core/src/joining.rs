@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use crate::{Assessment, GateStatus, State};
+use crate::{Assessment, CriterionStatus, GateStatus, State};
 
 impl Assessment {
     /// All that `parts` say, each thing once. A gate that several hold stands as in the worst.
@@ -24,8 +24,10 @@ impl Assessment {
                 partition: _,
                 caveats,
                 may_be_empty,
+                criteria,
             } = part;
             gates.push(own);
+            all.criteria.extend(criteria);
             add_new(&mut all.diagnostics, diagnostics);
             add_new(&mut all.notices, notices);
             add_new(&mut all.findings, findings);
@@ -34,7 +36,7 @@ impl Assessment {
             all.may_be_empty |= may_be_empty;
             all.unselected = all.unselected.max(unselected);
         }
-        Self { gates: worst_of_each(gates), ..all }
+        Self { gates: worst_of_each(gates), criteria: worst_rows(all.criteria), ..all }
     }
 
     /// This assessment of a project in `folder`, with its paths starting from the folder above.
@@ -47,6 +49,7 @@ impl Assessment {
             .chain(self.notices.iter_mut().map(|notice| &mut notice.ledger))
             .chain(self.findings.iter_mut().map(|finding| &mut finding.file))
             .chain(self.changes.iter_mut().map(|change| &mut change.ledger))
+            .chain(self.criteria.iter_mut().flat_map(|one| [&mut one.ledger, &mut one.file]))
             .chain(caveats);
         paths.for_each(|path| path.insert_str(0, folder));
         let tests = self.gates.iter_mut().flat_map(|gate| &mut gate.test);
@@ -61,6 +64,13 @@ fn add_new<T: PartialEq>(all: &mut Vec<T>, mut more: Vec<T>) {
         more.retain(|item| !all.contains(item));
         all.extend(more);
     }
+}
+
+fn worst_rows(mut rows: Vec<CriterionStatus>) -> Vec<CriterionStatus> {
+    let place = |row: &CriterionStatus| (row.ledger.clone(), row.criterion.line, row.criterion.key.clone());
+    rows.sort_by_cached_key(|row| (place(row), std::cmp::Reverse(CriterionStatus::badness(row.reason))));
+    rows.dedup_by_key(|row| place(row));
+    rows
 }
 
 fn worst_of_each(parts: Vec<Vec<GateStatus>>) -> Vec<GateStatus> {

@@ -88,6 +88,23 @@ impl Ledger {
         &self.contents.protect
     }
 
+    /// The path, from the project root, of the specification that its gates must cover.
+    pub fn criteria_from(&self) -> Option<&str> {
+        self.contents.criteria_from.as_deref()
+    }
+
+    /// Where that path stands in the text.
+    pub fn criteria_span(&self) -> Option<crate::Span> {
+        let mut lines = self.contents.directives.iter().map(|(placed, _)| placed);
+        lines.find(|placed| placed.field == crate::Field::CriteriaFrom).map(|placed| placed.value)
+    }
+
+    /// The reason for which an `ABANDON:` line gives up the criterion with this key.
+    pub fn abandoned_criterion(&self, key: &str) -> Option<&str> {
+        let mut lines = self.contents.abandoned_criteria.iter();
+        lines.find(|line| line.key.eq_ignore_ascii_case(key)).map(|line| line.reason.as_str())
+    }
+
     /// The `AMEND:` lines, in order.
     pub fn amendments(&self) -> &[Amendment] {
         &self.contents.amendments

@@ -92,6 +92,10 @@ pub enum Reason {
     NoTask,
     /// The author excused it, and the policy wants another person to agree.
     Review,
+    /// No gate covers this criterion.
+    Uncovered,
+    /// A criterion that it covers was reworded after it was met.
+    CriterionChanged,
 }
 
 impl Reason {
@@ -105,10 +109,12 @@ impl Reason {
             | Self::NoEvidence
             | Self::ChildUnmet
             | Self::NoTask
+            | Self::Uncovered
             | Self::CannotFail => State::Unmet,
             Self::DefinitionChanged
             | Self::UnboundEvidence
             | Self::InputsChanged
+            | Self::CriterionChanged
             | Self::Unwitnessed => State::StaleUnmet,
             Self::Abandoned | Self::ChildAbandoned | Self::Amended => State::Abandoned,
             Self::Signoff | Self::Review => State::Waiting,

@@ -95,7 +95,9 @@ impl Engine<'_> {
         reference: &str,
         no_amend: bool,
     ) -> Result<Diff, Error> {
-        let mut diff = self.project.diff(reference, selection)?;
+        let mut tracker = Tracker::detached(self.project);
+        tracker.read_plans_with(gates_plan::read_items);
+        let mut diff = tracker.diff(reference, selection)?;
         diff.changes.iter_mut().for_each(|change| change.accepted &= !no_amend);
         Ok(diff)
     }
@@ -123,6 +125,7 @@ impl Engine<'_> {
     ) -> Result<Assessment, Error> {
         let is_nested = self.is_inside_ci();
         let mut tracker = self.surround(Tracker::detached(self.project));
+        tracker.read_plans_with(gates_plan::read_items);
         // The comparison and lint are settled before any command can touch a file.
         if let Some(base) = &options.base {
             let mut review = Review::since(base);

@@ -183,7 +183,7 @@ fn ways_on(work: &Work<'_>, commands: &Commands) -> Vec<String> {
                 _ => commands.next(gate).unwrap_or_else(status),
             },
             match gate.kind {
-                Kind::Outcome => TELL.to_owned(),
+                Kind::Outcome if gate.state != State::Weakened => TELL.to_owned(),
                 _ => commands.give_up(gate),
             },
         ),

@@ -43,6 +43,15 @@ pub fn lint(ledger: &Ledger, options: &Options) -> Vec<Finding> {
     let gates = ledger.gates();
     let mut findings: Vec<_> = gates.iter().flat_map(|g| lint_gate(ledger, g, options)).collect();
     for rule in rules() {
+        if let Check::Gates(check) = rule.check
+            && let Some(level) = options.level(rule.name, Level::Warn)
+        {
+            for (gate, hit) in check(ledger) {
+                let mut finding = hit.into_finding(rule, level, ledger, gate);
+                (finding.gate, finding.waived) = (Some(gate.id.clone()), waiver(gate, rule.name));
+                findings.push(finding);
+            }
+        }
         if let Check::Ledger(check) = rule.check
             && let Some(level) = options.level(rule.name, Level::Warn)
             && let Some(hit) = check(ledger)

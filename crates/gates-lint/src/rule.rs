@@ -22,6 +22,8 @@ pub struct Rule {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Check {
     Gate(fn(&Subject<'_>) -> Option<Hit>),
+    /// Each gate is judged beside the others.
+    Gates(fn(&Ledger) -> Vec<(&Gate, Hit)>),
     Ledger(fn(&Ledger) -> Option<Hit>),
 }
 
@@ -163,7 +165,7 @@ mod tests {
     fn draws(rule: &Rule, example: &str) -> bool {
         let deep = format!("{}true{}", "$(".repeat(65), ")".repeat(65));
         let mut text = example.replace("… 65 levels …", &deep);
-        if !text.starts_with("- [") {
+        if !text.starts_with("- [") && !text.starts_with("CRITERIA-FROM") {
             text = format!("- [ ] G1: it holds\n  {}", text.replace('\n', "\n  "));
         }
         let ledger = Ledger::parse(&text);

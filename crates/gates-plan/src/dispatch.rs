@@ -62,7 +62,7 @@ impl Waves {
         })
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let all: Self = serde_json::from_str(text).map_err(|error| error.to_string())?;
         if all.schema != SCHEMA {
             return Err(format!("its schema is {}, and only {SCHEMA} is known", all.schema));

@@ -1,8 +1,8 @@
 //! What waves and plans add to a verdict.
 
 use gates_core::text::list;
-use gates_core::{Facts, GateStatus, Kind, Reason};
-use gates_project::{Project, Scope, Selection, Tracker};
+use gates_core::{Cover, Coverage, Criterion, Facts, GateStatus, Kind, Reason};
+use gates_project::{LedgerFile, Project, Scope, Selection, Tracker};
 
 use crate::dispatch::{self, Waves};
 use crate::names::{self, Ledgers};
@@ -11,6 +11,7 @@ use crate::{Error, WaveState};
 
 /// Everything beside their text that bears on the ledgers of `selection`. Every verdict starts here.
 pub fn observe(tracker: &mut Tracker<'_>, selection: &Selection) -> Facts {
+    tracker.read_plans_with(read_items);
     let mut facts = tracker.facts(selection);
     add_facts(tracker.project(), selection, &mut facts);
     facts
@@ -39,18 +40,55 @@ pub fn add_facts(project: &Project, selection: &Selection, facts: &mut Facts) {
     }
 }
 
-fn waves(project: &Project, scope: &Scope) -> Result<Vec<GateStatus>, Error> {
-    let statuses = Waves::read(project, scope)?.waves.into_iter().filter_map(|(id, wave)| {
-        let (reason, detail) = match wave.state() {
-            WaveState::Complete => return None,
-            WaveState::Abandoned => (Reason::Abandoned, wave.reason()?.to_owned()),
-            WaveState::Open => (Reason::Unchecked, format!("open, {}", wave.progress())),
-            WaveState::Sealed => (Reason::Unchecked, format!("sealed, {}", wave.progress())),
+/// The outcomes or the waves in a `text` of the plan's file at `path`. This is the
+/// [`PlanReader`](gates_project::PlanReader) by which they are compared with their baseline.
+pub fn read_items(path: &str, text: &str, ledgers: &[LedgerFile]) -> Option<Vec<Coverage>> {
+    let scope = Scope::holding(path)?;
+    match path == dispatch::path(&scope) {
+        true => Some(wave_items(&scope, &Waves::parse(text).ok()?)),
+        false => {
+            let plan = Some(Plan::parse(text)).filter(|plan| plan.unclosed.is_none())?;
+            Some(outcome_items(&scope, &plan, &Ledgers::of(&scope, ledgers)))
+        }
+    }
+}
+
+fn wave_items(scope: &Scope, waves: &Waves) -> Vec<Coverage> {
+    let items = waves.waves.iter().map(|(id, wave)| {
+        let cover = match wave.state() {
+            WaveState::Complete => Cover::Done,
+            WaveState::Abandoned => Cover::GivenUp(wave.reason().unwrap_or_default().to_owned()),
+            WaveState::Open => Cover::Open(format!("open, {}", wave.progress())),
+            WaveState::Sealed => Cover::Open(format!("sealed, {}", wave.progress())),
         };
-        let status = GateStatus::new(Kind::Wave, dispatch::path(scope), id, reason);
-        Some(status.described(format!("the wave of {}", list(wave.leaves(), 5)), detail))
+        let wave = Criterion::new(id, &format!("the wave of {}", list(wave.leaves(), 5)), 1);
+        Coverage::planned(Kind::Wave, &dispatch::path(scope), wave, cover)
     });
-    Ok(statuses.collect())
+    items.collect()
+}
+
+fn outcome_items(scope: &Scope, plan: &Plan, ledgers: &Ledgers<'_>) -> Vec<Coverage> {
+    let items = plan.outcomes.iter().map(|outcome| {
+        let cover = match outcome.disposition() {
+            Disposition::Removed => Cover::Withdrawn(outcome.disposition.clone()),
+            Disposition::GivenUp => Cover::GivenUp(outcome.disposition.clone()),
+            Disposition::Active => outcome.gap(ledgers).map_or(Cover::Gates, Cover::Open),
+        };
+        let gates = match cover {
+            Cover::Gates | Cover::Open(_) => outcome.gates(ledgers),
+            _ => Vec::new(),
+        };
+        let criterion = Criterion::new(&outcome.id, &outcome.text, outcome.line);
+        let mut item = Coverage::planned(Kind::Outcome, &plan::path(scope), criterion, cover);
+        item.gates = gates;
+        item
+    });
+    items.collect()
+}
+
+fn waves(project: &Project, scope: &Scope) -> Result<Vec<GateStatus>, Error> {
+    let items = wave_items(scope, &Waves::read(project, scope)?);
+    Ok(items.iter().filter_map(Coverage::status).collect())
 }
 
 fn outcomes(
@@ -60,16 +98,8 @@ fn outcomes(
 ) -> Result<Vec<GateStatus>, Error> {
     let Some(plan) = Plan::read(project, scope)? else { return Ok(Vec::new()) };
     let ledgers = Ledgers::of(scope, selection.files());
-    let statuses = plan.outcomes.iter().filter_map(|outcome| {
-        let (reason, detail) = match outcome.disposition() {
-            Disposition::Removed => return None,
-            Disposition::GivenUp => (Reason::Abandoned, outcome.disposition.clone()),
-            Disposition::Active => (Reason::Unchecked, outcome.gap(&ledgers)?),
-        };
-        let mut status = GateStatus::new(Kind::Outcome, plan::path(scope), &outcome.id, reason);
-        status.line = outcome.line;
-        Some(status.described(&outcome.text, detail))
-    });
+    let items = outcome_items(scope, &plan, &ledgers);
+    let statuses = items.iter().filter_map(Coverage::status);
     let unwritten = plan.rows.iter().filter(|row| ledgers.leaf(&row.id).is_none()).map(|row| {
         let id = names::leaf_stem(&row.id);
         let mut status = GateStatus::new(Kind::Outcome, plan::path(scope), id, Reason::Unchecked);

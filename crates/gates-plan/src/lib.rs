@@ -45,7 +45,7 @@ mod worktree;
 
 pub use dispatch::{Dispatched, Launched};
 pub use error::{Conflict, Error, Next};
-pub use facts::{add_facts, observe};
+pub use facts::{add_facts, observe, read_items};
 pub use handback::{Acceptance, Handback};
 pub use lease::{Lease, release_leases};
 pub use pipeline::Pipeline;

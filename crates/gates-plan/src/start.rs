@@ -214,7 +214,7 @@ impl<'a> Briefing<'a> {
         }
         for outcome in plan.outcomes.iter().filter(|it| it.disposition() == Disposition::Active) {
             let files =
-                outcome.observing(&ledgers).0.into_iter().chain(ledgers.leaf(&outcome.owner));
+                outcome.observing(&ledgers).0.into_iter().map(|named| named.file).chain(ledgers.leaf(&outcome.owner));
             for path in files.map(|file| file.path.as_str()).collect::<HashSet<_>>() {
                 let told = format!("{}: {}", outcome.id, outcome.text);
                 briefing.outcomes.entry(path).or_default().push(told);

@@ -6,7 +6,7 @@ use gates_core::baseline::Now;
 use gates_core::text::{sha256_hex, shell_word};
 use gates_core::{Amendment, Glob, Kind, State, stem};
 
-use crate::{Error, Globs, LedgerFile, Project, Query, Tracker, files, names};
+use crate::{Error, Globs, LedgerFile, PlanReader, Project, Query, Tracker, files, names};
 
 /// A larger file is known only to have changed.
 pub(crate) const MOST_READ_BYTES: usize = 16 << 20;
@@ -24,16 +24,20 @@ pub struct FileAmendment {
 }
 
 impl Project {
-    /// The weakened tests, loosened settings and files under the policy's protection that
-    /// `subjects` cover. Each is a file, a folder or a glob, with or without `ledger:` before it.
+    /// The weakened tests, loosened settings, cut specifications and plans, and files under the
+    /// policy's protection that `subjects` cover.
+    /// Each is a file, a folder or a glob, with or without `ledger:` before it.
     /// One that covers none of those, and names no gate or protected path, covers any changed file.
     pub fn place_file_amendment(
         &self,
         query: &Query,
         subjects: &[String],
+        plans: PlanReader,
     ) -> Result<FileAmendment, Error> {
         let selection = self.select(query)?;
-        let found = Tracker::new(self).examine(&selection)?;
+        let mut tracker = Tracker::new(self);
+        tracker.read_plans_with(plans);
+        let found = tracker.examine(&selection)?;
         let (mut paths, mut unflagged, mut ledger) = (BTreeSet::new(), Vec::new(), None);
         for subject in subjects {
             let holder = subject.split_once(':').and_then(|(name, path)| {

@@ -113,6 +113,7 @@ impl Project {
                         Some(present) if present.abandoned.is_none() => {
                             edit.abandon(&gate.id, &reason)?
                         }
+                        None if gate.kind == Kind::Criterion => edit.abandon_criterion(&gate.id, &reason)?,
                         _ => edit.amend(&gate.id, None, &reason)?,
                     }
                 }

@@ -29,8 +29,14 @@ impl Diff {
 impl Project {
     /// Compares the ledgers of `selection` with the merge base of `reference` and HEAD.
     pub fn diff(&self, reference: &str, selection: &Selection) -> Result<Diff, Error> {
-        let mut tracker = Tracker::detached(self);
-        let base = tracker.hold_to_base(selection, &Review::since(reference))?;
-        Ok(Diff { base, changes: tracker.facts(selection).changes })
+        Tracker::detached(self).diff(reference, selection)
+    }
+}
+
+impl Tracker<'_> {
+    /// As [`Project::diff`], with any plans that this tracker [reads](Self::read_plans_with).
+    pub fn diff(mut self, reference: &str, selection: &Selection) -> Result<Diff, Error> {
+        let base = self.hold_to_base(selection, &Review::since(reference))?;
+        Ok(Diff { base, changes: self.facts(selection).changes })
     }
 }

@@ -66,6 +66,14 @@ pub enum Error {
     Git { command: String, cause: String },
     #[error("{cause}; to mend it, run: {remedy}")]
     Base { cause: String, remedy: String },
+    /// A specification gives no criteria.
+    #[error("{path}: {source}")]
+    Criteria {
+        /// Its path.
+        path: String,
+        /// Why not.
+        source: gates_criteria::Error,
+    },
 }
 
 impl Error {

@@ -27,8 +27,7 @@ pub(crate) fn unit_of(path: &str) -> String {
 }
 
 fn is_of_a_unit(path: &str) -> bool {
-    let place = layout::within_scope(path);
-    layout::is_ledger_place(path) || (place != path && layout::PLAN_FILES.contains(&place))
+    layout::is_ledger_place(path) || layout::is_plan_file(path)
 }
 
 /// Marks add up, so that their order is of no account. Nor are line ends.
@@ -160,7 +159,7 @@ fn current_units(
             && seen(&file.path).is_none()
     });
     let paths = memory.paths(records).into_iter();
-    let current = paths.filter(|path| {
+    let current = paths.filter(|path| !layout::is_plan_file(path)).filter(|path| {
         seen(path).is_some_and(|seen| seen.is_current && !(another_begins && seen.may_end()))
     });
     Ok(current.map(|path| unit_of(&path)).collect())

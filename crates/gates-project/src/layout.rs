@@ -55,6 +55,12 @@ pub(crate) fn is_ledger_place(path: &str) -> bool {
     path == MAIN_LEDGER || path.strip_prefix("gates/").is_some_and(is_ledger_name)
 }
 
+/// Whether `path` is where a scope keeps its outcomes or its waves.
+pub(crate) fn is_plan_file(path: &str) -> bool {
+    let place = within_scope(path);
+    place != path && PLAN_FILES.contains(&place)
+}
+
 pub(crate) fn is_archived(path: &str) -> bool {
     within_scope(path).strip_prefix("gates/archive/").is_some_and(is_ledger_name)
 }

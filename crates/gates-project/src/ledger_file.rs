@@ -30,7 +30,11 @@ impl LedgerFile {
     pub(crate) fn read(root: &Path, path: &str) -> Result<Self, Error> {
         let bytes = files::read_up_to(&root.join(path), Ledger::MAX_BYTES);
         let ledger = Ledger::from_bytes(bytes.map_err(Error::io("read", path))?);
-        Ok(Self { path: path.to_owned(), ledger, named: false, children: HashMap::new() })
+        Ok(Self::new(path, ledger))
+    }
+
+    pub(crate) fn new(path: &str, ledger: Ledger) -> Self {
+        Self { path: path.to_owned(), ledger, named: false, children: HashMap::new() }
     }
 
     /// Whether it is a file under `gates/` that is no ledger at all.

@@ -191,6 +191,7 @@ impl Selection {
             assessment.unselected += usize::from(passed_over);
             wanted
         });
+        assessment.criteria.retain(|row| self.covers(&row.ledger));
         assessment.caveats.retain(|caveat| {
             match self.file(&caveat.ledger).and_then(|file| file.ledger.gate(&caveat.id)) {
                 Some(gate) => {

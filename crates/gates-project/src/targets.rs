@@ -35,6 +35,14 @@ impl Project {
         self.select_as(query, View::Local)
     }
 
+    /// The root-relative path of a file as it was typed: from the query's folder, or else from
+    /// the root.
+    pub fn locate(&self, query: &Query, typed: &std::path::Path) -> String {
+        let places = query.from.as_deref().into_iter().chain([self.root()]).map(|it| it.join(typed));
+        let place = places.clone().find(|place| place.exists());
+        self.relative(&place.unwrap_or_else(|| self.root().join(typed)))
+    }
+
     /// As [`select`](Self::select), for a pipeline. No local record counts, and history is what
     /// is unchanged since the merge base with `reference`, or else with the base branch.
     pub fn select_for_review(

@@ -3,6 +3,9 @@
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 
+use gates_core::text::clip;
+use gates_core::{Diagnostic, GateBuilder, Ledger, stem};
+
 use crate::{Error, Project};
 
 /// A gate's title, CHECK and EXPECT.
@@ -18,6 +21,8 @@ const PLACEHOLDER: Suggestion = (
     Some("<text that only success prints>"),
 );
 
+const MOST_TITLE_BYTES: usize = 160;
+
 impl Project {
     /// Starts a ledger at the root-relative `path`. An existing file is never overwritten.
     pub fn init(&self, path: &str) -> Result<(), Error> {
@@ -31,6 +36,23 @@ impl Project {
             text += "  EVIDENCE: pending\n";
         }
         self.create(path, &text)
+    }
+
+    /// Starts a ledger at `path` with a placeholder gate for each criterion in the file at `from`.
+    /// Both paths are from the root.
+    pub fn init_from(&self, path: &str, from: &str) -> Result<(), Error> {
+        let criteria = self.held_specification(from)?.criteria;
+        let task = if stem(path) == "GATES" { from } else { stem(path) };
+        let gates = (1..).zip(&criteria).map(|(number, criterion)| {
+            GateBuilder::new(format!("G{number}"), &clip(&criterion.text, MOST_TITLE_BYTES))
+                .covers([&criterion.key])
+                .check(PLACEHOLDER.1)
+        });
+        let ledger = gates.fold(Ledger::builder(task).criteria_from(from), |all, gate| all.gate(gate));
+        let fault = |error: gates_core::BuildError| Diagnostic::error(error.to_string()).in_file(from);
+        let ledger = ledger.build().map_err(|error| Error::Invalid(Box::new(fault(error))))?;
+        // As above, the blank line is for Prettier.
+        self.create(path, &ledger.text().replace("\n  COVERS: ", "\n\n  COVERS: "))
     }
 
     /// Writes a new ledger at the root-relative `path`. An existing file is never overwritten.

@@ -89,9 +89,10 @@ impl Commands {
             (Kind::Orphan, _) => {
                 return format!("{} --reason \"<why>\"", self.spell("archive", &[&gate.ledger]));
             }
+            (Kind::Outcome | Kind::Wave, Reason::Dropped) => return amend(&[gate.ledger.clone()]),
             (Kind::Outcome, _) => {
                 return one_line(&format!(
-                    "mark {} ABANDONED in {}, or remove its row",
+                    "mark {} ABANDONED in {}",
                     gate.id, gate.ledger
                 ));
             }
@@ -133,6 +134,12 @@ impl Commands {
                 format!("restore it, or account for it: {}", self.give_up(gate))
             }
             (_, Kind::Manual) => attest(),
+            (Reason::Uncovered, _) => one_line(&format!(
+                "give it a gate with `COVERS: {}` in {}, then: {}",
+                gate.id,
+                gate.ledger,
+                self.check()
+            )),
             (_, Kind::Wave) => self.spell("plan next", &["--scope", scope(gate)]),
             (_, Kind::Outcome) => self.spell("plan check", &["--scope", scope(gate)]),
             (Reason::NotApproved, _) if self.ci => {

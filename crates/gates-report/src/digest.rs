@@ -59,14 +59,15 @@ impl Digest {
         sections.retain(|section| !section.items.is_empty());
         let breaks = self.breaks.as_deref().map(crate::breaks::markdown);
         let breaks = breaks.filter(|text| 2 * text.len() <= self.max_bytes).unwrap_or_default();
-        let mut room = self.max_bytes.saturating_sub(FRAME_BYTES + breaks.len());
+        let criteria = crate::criteria::tables(&assessment.criteria, self.max_bytes / 8);
+        let mut room = self.max_bytes.saturating_sub(FRAME_BYTES + breaks.len() + criteria.len());
         for (at, section) in sections.iter().enumerate() {
             // What one section leaves of its share passes to the next.
             let text = section.render(room / (sections.len() - at));
             room = room.saturating_sub(text.len());
             out += &text;
         }
-        out + &breaks
+        out + &criteria + &breaks
     }
 
     fn sections(&self, assessment: &Assessment) -> Vec<Section> {

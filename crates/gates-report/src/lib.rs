@@ -21,6 +21,7 @@
 pub mod audit;
 mod breaks;
 mod commands;
+mod criteria;
 mod digest;
 mod feedback;
 mod github;

@@ -40,7 +40,7 @@ pub fn markdown(assessment: &Assessment) -> String {
         out += &format!("\n### {heading}\n\n");
         out.extend(items.iter().map(|item| format!("- {item}\n")));
     }
-    out
+    out + &crate::criteria::tables(&assessment.criteria, usize::MAX)
 }
 
 /// The diagnostics and the lint findings that are errors, or those that are not.

@@ -3,7 +3,7 @@
 use clap::Args;
 use gates_core::text::shell_word;
 use gates_core::{Diagnostic, EditError, Editor, Gate, GateStatus};
-use gates_project::{Project, Query, Selection};
+use gates_project::{Error, HeldCriterion, Project, Query, Selection};
 use gates_report::Commands;
 use serde_json::json;
 
@@ -54,7 +54,7 @@ impl Attest {
 
 #[derive(Debug, Args)]
 pub(crate) struct Abandon {
-    /// The gate: an id, `stem:id` or `path:id`
+    /// A gate's id or a criterion's key, alone or after `stem:` or `path:`
     id: String,
     /// Why it cannot be met
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -63,9 +63,20 @@ pub(crate) struct Abandon {
 
 impl Abandon {
     pub(crate) fn run(self, context: &Context) -> Outcome {
+        let (project, mut query) = context.open_to_edit(std::slice::from_ref(&self.id))?;
+        if let Err(Error::UnknownTarget(_)) = project.select(&query) {
+            query.targets.clear();
+            return self.criterion(context, &project, project.find_criterion(&query, &self.id)?);
+        }
         edit_gate(context, &self.id, |_, _| {
             Ok(|edit: &mut Editor<'_>, id: &str| edit.abandon(id, &self.reason))
         })
+    }
+
+    fn criterion(&self, context: &Context, project: &Project, held: HeldCriterion) -> Outcome {
+        let HeldCriterion { ledger, key, .. } = held;
+        let abandon = |edit: &mut Editor<'_>| edit.abandon_criterion(&key, &self.reason);
+        Ok(report(context, &apply(context, project, &ledger, &key, abandon)?))
     }
 }
 
@@ -96,11 +107,15 @@ fn edit_gate<F: Fn(&mut Editor<'_>, &str) -> Result<(), EditError>>(
     let change =
         choose(&project, gate.ok_or_else(|| Fault::new(EditError::UnknownGate(id.clone())))?)?;
     let edited = apply(context, &project, &path, &id, |edit| change(edit, &id))?;
+    Ok(report(context, &edited))
+}
+
+fn report(context: &Context, edited: &[GateStatus]) -> Exit {
     let text = context.console.text(Commands::default());
     context.console.report(&json!({"ok": true, "gates": edited}), || {
         edited.iter().map(|gate| text.gate(gate)).collect()
     });
-    Ok(Exit::Done)
+    Exit::Done
 }
 
 /// Edits the ledger at `path`, notes how it looks now, and says where `subject` stands.

@@ -1,5 +1,7 @@
 //! `gates init`.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use gates_core::text::one_line;
 use gates_project::{Error, Scope};
@@ -13,6 +15,9 @@ use crate::exit::{Exit, Fault, Outcome};
 pub(crate) struct Init {
     /// Start `gates/NAME.md`, beside other ledgers [default: GATES.md]
     name: Option<String>,
+    /// Give it a gate for each criterion in this specification, and hold it to them
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
 }
 
 impl Init {
@@ -37,7 +42,10 @@ impl Init {
                 )));
             }
         };
-        project.init(&path)?;
+        match &self.from {
+            Some(file) => project.init_from(&path, &project.locate(&query, file))?,
+            None => project.init(&path)?,
+        }
         let lint = context.commands(&project, &query, &RunFlags::default()).spell("lint", &[&path]);
         context.console.report(&json!({"ok": true, "ledger": path}), || {
             format!("CREATED {}\nnext: replace each <placeholder>, then: {lint}\n", one_line(&path))

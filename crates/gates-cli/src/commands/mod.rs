@@ -7,6 +7,7 @@ pub(crate) mod audit;
 pub(crate) mod check;
 pub(crate) mod ci;
 pub(crate) mod completions;
+pub(crate) mod criteria;
 mod desk;
 pub(crate) mod diff;
 pub(crate) mod dispatch;

@@ -13,7 +13,7 @@ pub use self::judges::{Judges, SETTINGS, Setback, TestChange, TestLevel};
 pub use self::protected::{Guard, GuardedFile, Protected, Touch};
 pub use self::seen::Seen;
 pub(crate) use self::seen::{Archive, SeenGate, Standing};
-use crate::{Ledger, Outline};
+use crate::{Coverage, Criterion, Kind, Ledger, Outline, Roll};
 
 /// Who the comparison is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,6 +40,24 @@ pub struct Baseline {
     pub bystanders: BTreeMap<String, Task>,
     /// What the work has done to whatever judges it.
     pub judges: Judges,
+    /// By path: the criteria that each file named by a `CRITERIA-FROM:` line has now.
+    pub specifications: BTreeMap<String, Vec<Criterion>>,
+    /// By path: each file in which a plan keeps its outcomes or its waves, or kept them.
+    pub plans: BTreeMap<String, Planned>,
+}
+
+/// One file of a plan, as it has been and as it is.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Planned {
+    /// Whether it holds outcomes or waves.
+    pub kind: Kind,
+    /// Those that it has had.
+    pub roll: Roll,
+    /// Those that it has, or `None` if it is gone.
+    pub items: Option<Vec<Coverage>>,
+    /// The titles of what the plan's archive holds as given up, which speaks for itself.
+    pub given_up: Vec<String>,
 }
 
 impl Baseline {
@@ -114,6 +132,8 @@ pub struct Task {
     pub seen: Option<Seen>,
     /// What its PROTECT covers, and what has become of that.
     pub guard: Guard,
+    /// The criteria that it has been held to.
+    pub criteria: Roll,
     /// Where else its gates are. That is costly to find out, so it is `None` until a comparison
     /// [wants it](crate::Comparison::unexplained).
     pub whereabouts: Option<Whereabouts>,

@@ -8,7 +8,7 @@ use super::{Protected, Setback};
 use crate::assess::is_met_as_written;
 use crate::lineage::Continuity;
 use crate::text::sha256_hex;
-use crate::{Definition, Gate, Ledger, Lineage, Outline, Reason, State};
+use crate::{Definition, Gate, Ledger, Lineage, Outline, Reason, Roll, State};
 
 /// How much a gate still had to do when it was last seen.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,6 +120,9 @@ pub struct Seen {
     /// By path: what the AMEND lines that have no seal of their own are bound to.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) sealed: BTreeMap<String, Sealed>,
+    /// The criteria that it has been held to, or for a file of a plan, its outcomes or waves.
+    #[serde(skip_serializing_if = "Roll::is_empty")]
+    pub criteria: Roll,
 }
 
 /// What a file held when the latest of so many AMEND lines first applied to it.
@@ -144,19 +147,19 @@ impl Seen {
 
     /// Whether nothing but the start of another task is needed to end this one, once it is committed.
     pub fn may_end(&self) -> bool {
-        !self.is_held && self.unfinished().next().is_none()
+        !self.is_held && !self.criteria.is_open() && self.unfinished().next().is_none()
     }
 
     /// What is left to remember once another task has followed this one.
     #[must_use]
     pub fn ended(mut self) -> Self {
         self.gates.iter_mut().for_each(|gate| (gate.failed_as, gate.met_as) = (None, None));
-        Self { is_current: false, setbacks: BTreeMap::new(), ..self }
+        Self { is_current: false, setbacks: BTreeMap::new(), criteria: Roll::default(), ..self }
     }
 
     /// Whether all that it says is that the task there has ended.
     pub fn is_blank(&self) -> bool {
-        self.gates.is_empty() && self.archive.is_none()
+        self.gates.is_empty() && self.archive.is_none() && self.criteria.is_empty()
     }
 
     /// Whether it holds gates that were given up when their ledger went.
@@ -171,7 +174,7 @@ impl Seen {
 
     /// Whether its task is over, and `ledger` is the start of another.
     pub fn gives_way_to(&self, ledger: &Ledger) -> bool {
-        self.unfinished().next().is_none() && !self.goes_on_in(ledger)
+        self.unfinished().next().is_none() && !self.criteria.is_open() && !self.goes_on_in(ledger)
     }
 
     pub(crate) fn trace(&self, ledger: &Ledger) -> Lineage {

@@ -110,6 +110,9 @@ pub struct Change {
     /// Whether its ledger is gone too, so that the way out is to archive that.
     #[serde(skip)]
     pub(crate) is_orphan: bool,
+    /// Whether it is a plan's outcome or wave, if either.
+    #[serde(skip)]
+    pub(crate) planned: Option<Kind>,
 }
 
 impl Change {
@@ -118,7 +121,7 @@ impl Change {
         let kind = match () {
             _ if self.kind.is_to_a_path() => Kind::Path,
             _ if self.is_orphan => Kind::Orphan,
-            _ => Kind::Missing,
+            _ => self.planned.unwrap_or(Kind::Missing),
         };
         let status = GateStatus::new(kind, &self.ledger, &self.subject, reason);
         GateStatus { test: self.test.clone(), ..status.described(&self.title, detail) }
@@ -139,6 +142,7 @@ impl Change {
             accepted: kind == ChangeKind::Retired,
             test: None,
             is_orphan: false,
+            planned: None,
         }
     }
 

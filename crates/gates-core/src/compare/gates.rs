@@ -1,5 +1,6 @@
 //! Holds a ledger to how it was last seen, so that quitting cannot pass for finishing.
 
+use super::criteria::Left;
 use super::memory::Draft;
 use super::terms::another_claim;
 use super::{Change, ChangeKind, Comparison, Past, Scene, Subject};
@@ -43,6 +44,7 @@ impl<'a> Scene<'a> {
     pub(super) fn against_seen(
         &self,
         subject: &Subject<'a>,
+        criteria: Left,
         found: &mut Comparison,
     ) -> Vec<Change> {
         let first_sight = match &subject.task.agreed {
@@ -60,8 +62,8 @@ impl<'a> Scene<'a> {
             None => Course::Gone,
         };
         let mut draft = Draft::new(subject, seen);
-        let mut has_work_left = false;
-        let (mut changes, mut given_up) = (Vec::new(), Vec::new());
+        let mut has_work_left = subject.task.criteria.is_open() && criteria.roll.is_open();
+        let (mut changes, mut given_up) = (Vec::new(), criteria.given_up);
         for (old, at) in seen.gates.iter().zip(lineage.successors) {
             let successor = subject.heir().zip(at).map(|(heir, at)| &heir.ledger.gates()[at]);
             match self.fate(subject, course, old, successor) {
@@ -116,6 +118,7 @@ impl<'a> Scene<'a> {
         {
             draft.end_task(seen);
         }
+        draft.seen.criteria = criteria.roll;
         changes.extend(self.handoffs(subject, &mut draft, given_up, found));
         draft.finish(subject, found);
         changes

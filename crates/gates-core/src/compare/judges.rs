@@ -60,7 +60,7 @@ impl<'a> Scene<'a> {
 
     /// The line that accounts for the file at `path` with what it holds now. A line with no seal
     /// is bound, in what is remembered, to what the file held when that line first applied.
-    fn amendment_of_file(&self, path: &str, found: &mut Comparison) -> Option<Line<'a>> {
+    pub(super) fn amendment_of_file(&self, path: &str, found: &mut Comparison) -> Option<Line<'a>> {
         let seal = self.baseline.judges.seals.get(path)?;
         let mut lines = self.amendments.covering(path);
         if let Some(line) = lines.iter().find(|line| line.amendment.seal.as_ref() == Some(seal)) {

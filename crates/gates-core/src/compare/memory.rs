@@ -84,7 +84,7 @@ impl Comparison {
             });
             let mut seen = draft.seen.clone();
             seen.gates.splice(..0, present);
-            if seen.gates.is_empty() {
+            if seen.gates.is_empty() && seen.criteria.is_empty() {
                 seen = Seen { archive: seen.archive, ..Seen::default() };
             }
             (path.clone(), seen)

@@ -2,6 +2,7 @@
 
 mod amendments;
 mod change;
+mod criteria;
 mod gates;
 mod judges;
 mod memory;
@@ -14,7 +15,7 @@ use self::amendments::Amendments;
 pub use self::change::{Change, ChangeKind, Rewrite};
 use self::memory::Draft;
 use crate::baseline::{Agreed, Baseline, Now, Placed, Rigour, Seen, Task, TestChange};
-use crate::{Caveat, Definition, GateStatus, Ledger, Notice};
+use crate::{Caveat, Coverage, Definition, Diagnostic, GateStatus, Ledger, Notice, Roll};
 
 /// What is remembered of a gate that is still there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,7 +41,7 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// What is worth telling, and changes no verdict.
     pub caveats: Vec<Caveat>,
-    /// What the policy demands and has not been given: a task, or a review.
+    /// What is demanded and has not been given: a gate for a criterion, a task, or a review.
     pub demands: Vec<GateStatus>,
     /// All that has been done to the tests. What an amendment accounts for is only for review.
     pub tests: Vec<TestChange>,
@@ -49,6 +50,14 @@ pub struct Comparison {
     /// The tasks that have lost a gate with no amendment to say why, and whose
     /// [whereabouts](crate::baseline::Task::whereabouts) are not yet known.
     pub unexplained: BTreeSet<String>,
+    /// The criteria, outcomes and waves that there are now, with what answers for each.
+    pub criteria: Vec<Coverage>,
+    /// What is wrong with the keys that the ledgers name.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The specifications and plans that have lost something with no amendment to say why.
+    pub disputed_files: BTreeSet<String>,
+    /// By path: what to remember of each file of a plan.
+    pub plans: BTreeMap<String, Roll>,
     pasts: HashMap<String, HashMap<String, Past>>,
     drafts: BTreeMap<String, Draft>,
 }
@@ -111,7 +120,8 @@ impl Baseline {
         let mut known = BTreeSet::new();
         for subject in &subjects {
             let agreed = scene.against_agreed(subject);
-            let seen = scene.against_seen(subject, &mut found);
+            let criteria = scene.against_criteria(subject, &mut found);
+            let seen = scene.against_seen(subject, criteria, &mut found);
             let guarded = scene.against_guard(subject, &mut found);
             for change in agreed.into_iter().chain(seen).chain(guarded) {
                 let is_loss = matches!(change.kind, ChangeKind::Dropped | ChangeKind::Downgraded);
@@ -126,6 +136,8 @@ impl Baseline {
         for change in scene.archived_unfinished(&subjects) {
             found.add(change, &mut known);
         }
+        scene.archived_uncovered(&subjects, &mut found);
+        self.plans.iter().for_each(|(path, plan)| scene.against_plan(path, plan, &mut found));
         scene.against_judges(&subjects, &mut found);
         if self.rigour == Rigour::Exact {
             found.changes.iter_mut().for_each(|change| change.accepted = false);

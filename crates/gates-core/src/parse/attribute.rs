@@ -21,7 +21,8 @@ impl<'a> Reader<'a> {
         });
         let is_item = written.margin.contains(['-', '*', '+', '.', ')']);
         let is_remark = written.in_capitals() && !written.name.contains(char::is_numeric);
-        match written.field {
+        let has_criteria = self.contents.criteria_from.is_some();
+        match written.field.filter(|&field| field != Field::Covers || has_criteria) {
             // The next item of the list, as in `- G2: a gate that lacks its box`.
             None if is_item
                 && !is_remark
@@ -31,7 +32,7 @@ impl<'a> Reader<'a> {
                 self.close_gates_from(indent)
             }
             None => self.unknown(line, written, owner, under.is_some()),
-            Some(field @ (Field::Owns | Field::Protect)) => {
+            Some(field @ (Field::Owns | Field::Protect | Field::CriteriaFrom)) => {
                 self.header(line, written, field, indent)
             }
             Some(Field::Abandon) => {
@@ -154,14 +155,14 @@ impl<'a> Reader<'a> {
                 }
                 (script.joined(bare), script.end.unwrap_or(line.end()))
             }
-            Field::Expect | Field::Cwd | Field::Timeout => (bare.to_owned(), line.end()),
+            Field::Expect | Field::Cwd | Field::Timeout | Field::CriteriaFrom => (bare.to_owned(), line.end()),
             // What the tool wrote is whole, so the line below it is somebody's own.
             Field::Evidence if Evidence::read(bare).is_whole_line() => {
                 (bare.to_owned(), line.end())
             }
             _ => {
                 let is_list =
-                    matches!(field, Field::Inputs | Field::Children | Field::Owns | Field::Protect);
+                    matches!(field, Field::Inputs | Field::Children | Field::Covers | Field::Owns | Field::Protect);
                 let may_align = field == Field::Evidence && !first.is_empty();
                 let least = if may_align { gate_indent } else { indent };
                 let mut open_list = is_list && first.ends_with(',');
@@ -211,6 +212,7 @@ impl<'a> Reader<'a> {
             (Field::Owns | Field::Protect | Field::Abandon | Field::Amend, _) => {
                 written.in_capitals()
             }
+            (Field::CriteriaFrom, _) => true,
             (Field::Check | Field::Expect, Some(gate)) if under => {
                 let would_count = meant == Field::Check || gate.check.is_some();
                 written.in_capitals() || (would_count && gate.layout.find(meant).is_none())
@@ -234,7 +236,7 @@ impl<'a> Reader<'a> {
     fn header(&mut self, line: Line<'a>, written: AttributeLine<'a>, field: Field, indent: usize) {
         let name = line.span_of(written.name);
         if !self.contents.gates.is_empty() {
-            if written.in_capitals() {
+            if written.in_capitals() || field == Field::CriteriaFrom {
                 self.fault(Fault::LateHeader(field), name);
             }
             return;
@@ -243,6 +245,14 @@ impl<'a> Reader<'a> {
         let (placed, value) = self.value(line, written, field, indent, indent);
         if let Some((first, _)) = self.contents.directives.iter().find(|(p, _)| p.field == field) {
             return self.fault(Fault::DuplicateAttribute { field, first: first.value.line }, name);
+        }
+        if field == Field::CriteriaFrom {
+            if value.is_empty() {
+                return self.fault(Fault::Blank(field), line.span());
+            }
+            let path = value.replace('\\', "/");
+            self.contents.criteria_from = Some(path.trim_start_matches("./").to_owned());
+            return self.contents.directives.push((placed, value));
         }
         let globs = values::list(&value);
         self.contents.directives.push((placed, globs.join(", ")));

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::fault::Fault;
 use super::lines::Lines;
 use super::script::ShellScan;
-use super::{Abandon, Contents, NO_BREAK_SPACES, Reader, names, values};
+use super::{Abandon, AbandonedCriterion, Contents, NO_BREAK_SPACES, Reader, names, values};
 use crate::text::is_space;
 use crate::{Amendment, Diagnostic, Field, Gate, Span};
 
@@ -114,6 +114,16 @@ impl Reader<'_> {
                         .take(200)
                         .any(|gate| names::is_slip_for(word, &gate.id)));
             let span = Span { start: placed.name.start, ..placed.value };
+            let is_a_key = match under {
+                Some(_) => !looks_like_id && word.contains(|c: char| c.is_ascii_digit()),
+                None => in_capitals,
+            };
+            if self.contents.criteria_from.is_some() && named.is_none() && is_a_key && !rest.is_empty() {
+                let (key, reason) = (word.to_owned(), rest.to_owned());
+                self.contents.directives.push((placed, format!("{key} {reason}")));
+                self.contents.abandoned_criteria.push(AbandonedCriterion { key, reason, span });
+                continue;
+            }
             let (index, reason) = match (named, under) {
                 (Some(&index), _) => (index, rest),
                 (None, Some(index)) if !looks_like_id => (index, value.as_str()),

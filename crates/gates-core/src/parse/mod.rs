@@ -30,12 +30,22 @@ pub(crate) struct Contents {
     pub by_id: HashMap<String, usize>,
     pub owns: Vec<String>,
     pub protect: Vec<String>,
+    pub criteria_from: Option<String>,
+    pub abandoned_criteria: Vec<AbandonedCriterion>,
     pub amendments: Vec<Amendment>,
-    /// OWNS, PROTECT, AMEND and ABANDON lines, each with its value in full.
+    /// OWNS, PROTECT, CRITERIA-FROM, AMEND and ABANDON lines, each with its value in full.
     pub directives: Vec<(Placed, String)>,
     pub diagnostics: Vec<Diagnostic>,
     /// Whether the text has a box or an attribute line, or might hide one.
     pub ledger_like: bool,
+}
+
+/// An ABANDON line that names no gate. Only the specification can say whether it names a criterion.
+#[derive(Clone, Debug)]
+pub(crate) struct AbandonedCriterion {
+    pub key: String,
+    pub reason: String,
+    pub span: Span,
 }
 
 impl Contents {
@@ -218,6 +228,14 @@ impl<'a> Reader<'a> {
         }
         if line.text.starts_with("<<<<<<< ") {
             return self.fault(Fault::Conflict, line.span());
+        }
+        if let Some(written) = ["CRITERIA FROM:", "CRITERIA-FROM "].iter().find(|it| text.starts_with(*it)) {
+            let written = written.trim_end_matches([':', ' ']).to_owned();
+            let fault = match written.contains('-') {
+                true => Fault::MissingColon(Field::CriteriaFrom),
+                false => Fault::NearMiss { written, meant: Field::CriteriaFrom },
+            };
+            return self.fault(fault, line.span());
         }
         let Some(gate) = self.current() else { return };
         let inside = self.distance == Distance::Adjacent || indent > gate.layout.indent;

@@ -23,7 +23,9 @@ pub(super) fn near_miss(name: &str) -> Option<Field> {
             Field::Owns => matches!(name.as_str(), "OWN" | "ONWS" | "OWSN"),
             Field::Check | Field::Expect => inflected || distance == 1 || name == "EXCEPT",
             Field::Children => distance == 1 || name == "CHILD",
-            Field::Break | Field::Allow => distance == 1,
+            Field::Break | Field::Allow | Field::CriteriaFrom => distance == 1,
+            // A slip in it leaves a criterion uncovered, which is told.
+            Field::Covers => false,
             _ => inflected || distance == 1,
         }
     })

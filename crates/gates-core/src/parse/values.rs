@@ -33,6 +33,11 @@ pub(super) fn assign(gate: &mut Gate, field: Field, value: String) -> Result<(),
         Field::Inputs if value.eq_ignore_ascii_case("none") => gate.inputs = Some(Vec::new()),
         Field::Inputs => gate.inputs = Some(filled_list(field, &value)?),
         Field::Children => gate.children = filled_list(field, &value)?,
+        Field::Covers => {
+            let keys = value.split(|c| is_space(c) || ",;，、".contains(c));
+            let keys = keys.map(|key| key.trim_matches(['`', '*']).trim_end_matches('.'));
+            gate.covers = keys.filter(|key| !key.is_empty()).map(str::to_owned).collect();
+        }
         Field::Allow => {
             let (rule, reason) = first_word(&value);
             if reason.is_empty() {
@@ -40,7 +45,7 @@ pub(super) fn assign(gate: &mut Gate, field: Field, value: String) -> Result<(),
             }
             gate.allow.push(Allow { rule: rule.to_owned(), reason: reason.to_owned() });
         }
-        Field::Title | Field::Owns | Field::Protect | Field::Abandon | Field::Amend => {}
+        Field::Title | Field::CriteriaFrom | Field::Owns | Field::Protect | Field::Abandon | Field::Amend => {}
     }
     Ok(())
 }

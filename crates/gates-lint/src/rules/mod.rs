@@ -5,6 +5,8 @@ mod always_fails;
 mod approves_children;
 mod constant_output;
 mod count_of_zero;
+mod covered_by_search;
+mod covers_many;
 mod echoed_number;
 mod empty_evidence;
 mod errexit_exempt;
@@ -80,5 +82,7 @@ pub(crate) static ALL: &[Rule] = &[
     mangled_by_formatter::RULE,
     nested_too_deeply::RULE,
     unknown_allow::RULE,
+    covers_many::RULE,
+    covered_by_search::RULE,
     mostly_manual::RULE,
 ];

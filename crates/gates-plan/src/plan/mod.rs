@@ -22,7 +22,7 @@ pub(crate) struct Plan {
     /// The ledgers that the drawn tree names, each with its line.
     pub drawn: Vec<(String, usize)>,
     /// The line of a fence or comment that hides the rest of the file.
-    unclosed: Option<usize>,
+    pub unclosed: Option<usize>,
 }
 
 /// A row of the table of leaves.
@@ -96,7 +96,7 @@ impl Plan {
         Err(fault.in_file(path(scope)).with_help("close it").into())
     }
 
-    fn parse(text: &str) -> Self {
+    pub(crate) fn parse(text: &str) -> Self {
         let (lines, unclosed) = markdown::lines(text);
         let mut plan = Self { unclosed, ..Self::default() };
         // A table outlasts blank lines and remarks, so that no row is passed over.

@@ -1,5 +1,6 @@
 //! A required outcome, and the gates that observe it.
 
+use gates_core::{Coverer, Gate};
 use gates_project::LedgerFile;
 
 use super::markdown::words;
@@ -23,6 +24,18 @@ pub(crate) enum Disposition {
     GivenUp,
     /// No longer wanted.
     Removed,
+}
+
+/// Some gates of one ledger.
+pub(crate) struct Named<'a> {
+    pub file: &'a LedgerFile,
+    gates: Vec<&'a Gate>,
+}
+
+impl Named<'_> {
+    fn is_whole(&self) -> bool {
+        self.gates.len() == self.file.ledger.gates().len()
+    }
 }
 
 impl Outcome {
@@ -50,12 +63,26 @@ impl Outcome {
         }
     }
 
-    /// The ledgers that hold the gates it names, and the names that match no gate. A bare id is
-    /// in the ledger named before it, or else in the owner's.
+    /// The gates that it names, each once.
+    pub(crate) fn gates(&self, ledgers: &Ledgers<'_>) -> Vec<Coverer> {
+        let mut all = Vec::new();
+        for Named { file, gates } in self.observing(ledgers).0 {
+            for gate in gates {
+                let (ledger, id, key) = (file.path.clone(), gate.id.clone(), self.id.clone());
+                all.push(Coverer { ledger, id, key });
+            }
+        }
+        all.sort_by(|one, other| (&one.ledger, &one.id).cmp(&(&other.ledger, &other.id)));
+        all.dedup();
+        all
+    }
+
+    /// The gates that it names, and the names that match no gate. A bare id is in the ledger named
+    /// before it, or else in the owner's.
     pub(crate) fn observing<'a>(
         &self,
         ledgers: &Ledgers<'a>,
-    ) -> (Vec<&'a LedgerFile>, Vec<String>) {
+    ) -> (Vec<Named<'a>>, Vec<String>) {
         let (mut found, mut missing) = (Vec::new(), Vec::new());
         let mut current = words(&self.owner).next().and_then(|owner| ledgers.any(owner));
         let mut is_named = false;
@@ -72,7 +99,7 @@ impl Outcome {
                         ledgers.any(name).filter(|_| name.contains(char::is_alphabetic))
                     {
                         (current, is_named) = (Some(file), true);
-                        found.push(file);
+                        found.push(Named { file, gates: file.ledger.gates().iter().collect() });
                         continue;
                     }
                     let is_like_sibling = |file: &LedgerFile| {
@@ -83,8 +110,12 @@ impl Outcome {
                     (word, is_id || word.starts_with("leaf-") || word.starts_with("node-"))
                 }
             };
-            match current.filter(|file| has_gates(file, ids)) {
-                Some(file) => found.push(file),
+            match current.and_then(|file| Some(Named { file, gates: gates_named(file, ids)? })) {
+                Some(named) => {
+                    // A ledger's name stands for all its gates only if no id follows it.
+                    found.pop_if(|last| last.is_whole() && last.file.path == named.file.path);
+                    found.push(named);
+                }
                 None => missing.extend(is_certain.then(|| word.to_owned())),
             }
         }
@@ -98,14 +129,16 @@ fn series(id: &str) -> Option<&str> {
     (!letters.is_empty() && letters.len() < id.len()).then_some(letters)
 }
 
-/// Whether `ids` is a gate of the ledger, a list such as `G1/G2`, or a range such as `G1-G3`.
-fn has_gates(file: &LedgerFile, ids: &str) -> bool {
-    let has = |id: &str| file.ledger.gate(id).is_some();
-    let is_range = |mark: &str| {
-        ids.split_once(mark).is_some_and(|(first, last)| {
-            has(first)
-                && (has(last) || has(&format!("{}{last}", series(first).unwrap_or_default())))
-        })
+/// The gates that `ids` stands for: one gate, a list such as `G1/G2`, or a range such as `G1-G3`.
+fn gates_named<'a>(file: &'a LedgerFile, ids: &str) -> Option<Vec<&'a Gate>> {
+    let gate = |id: &str| file.ledger.gate(id);
+    let range = |mark: &str| {
+        let (first, last) = ids.split_once(mark)?;
+        let last = gate(last).or_else(|| gate(&format!("{}{last}", series(first)?)))?.line;
+        let first = gate(first)?.line;
+        let lines = first.min(last)..=first.max(last);
+        Some(file.ledger.gates().iter().filter(|gate| lines.contains(&gate.line)).collect())
     };
-    ids.split('/').all(has) || ["..", "-", "–"].into_iter().any(is_range)
+    let listed: Option<Vec<&Gate>> = ids.split('/').map(gate).collect();
+    listed.or_else(|| ["..", "-", "–"].into_iter().find_map(range))
 }

@@ -61,6 +61,18 @@ impl Observer<'_, '_> {
             task.guard = self.guard(path, task)?;
         }
         baseline.judges = self.judges(&baseline)?;
+        self.add_criteria(&mut baseline)?;
+        self.add_plans(&mut baseline)?;
+        Ok(baseline)
+    }
+
+    /// With nothing to compare with, the ledgers are still held to their criteria.
+    pub(super) fn no_baseline(&mut self) -> Result<Baseline, Error> {
+        let (mut baseline, mut task) = (Baseline::default(), Task::default());
+        task.agreed = Agreed::Unchanged;
+        let held = self.selection.files().iter().filter(|it| it.ledger.criteria_from().is_some());
+        baseline.tasks.extend(held.map(|file| (file.path.clone(), task.clone())));
+        self.add_plans(&mut baseline)?;
         Ok(baseline)
     }
 
@@ -193,7 +205,8 @@ impl Observer<'_, '_> {
         now: Option<&Ledger>,
         seen: &mut Seen,
     ) -> Result<(), Error> {
-        let Some(start) = self.starts.get(path).cloned() else { return Ok(()) };
+        let Some(mut start) = self.starts.get(path).cloned() else { return Ok(()) };
+        start.is_under_way |= seen.criteria.is_open();
         seen.is_current = start.is_under_way;
         if start.is_under_way || now.is_some_and(|ledger| !ledger.protect().is_empty()) {
             seen.commit = start.footing.map(|footing| footing.origin.commit.clone());
@@ -225,7 +238,7 @@ impl Observer<'_, '_> {
         if !self.starts.values().any(|start| start.is_new) {
             return Ok(());
         }
-        for path in self.memory.paths(self.records) {
+        for path in self.memory.paths(self.records).into_iter().filter(|it| !layout::is_plan_file(it)) {
             let seen = memories
                 .get(&path)
                 .cloned()

@@ -21,7 +21,7 @@ pub(crate) fn cited_key(ledger: &str, gate: &Gate) -> String {
 
 impl Observer<'_, '_> {
     /// How the work tree differs from when the evidence of `gate` was committed, if it has been.
-    fn since_committed(
+    pub(super) fn since_committed(
         &mut self,
         file: &LedgerFile,
         gate: &Gate,

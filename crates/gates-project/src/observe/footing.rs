@@ -18,7 +18,7 @@ pub(crate) struct Footing {
     pub origin: Origin,
     pub changes: Changes,
     /// What the ledgers that have changed held then.
-    ledgers: HashMap<String, Ledger>,
+    pub(super) ledgers: HashMap<String, Ledger>,
 }
 
 /// The ledgers that one commit touched, as it left them.

@@ -2,6 +2,7 @@
 //! [`gates_core::baseline`] then decides what it means.
 
 mod baseline;
+mod criteria;
 mod evidence;
 mod footing;
 mod gates;
@@ -9,7 +10,9 @@ mod guard;
 mod integrity;
 mod judges;
 mod memory;
+mod plans;
 mod whereabouts;
+mod wordings;
 mod work;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -25,6 +28,8 @@ pub(crate) use self::gates::Scrutiny;
 pub use self::gates::cannot_fail;
 pub(crate) use self::integrity::GateKey;
 pub(crate) use self::memory::Memory;
+pub use self::plans::PlanReader;
+pub(crate) use self::wordings::Wordings;
 use self::work::Work;
 use crate::inputs::Inputs;
 use crate::records::GateRuns;
@@ -66,6 +71,8 @@ pub(crate) struct Observer<'a, 'p> {
     pub settings: Config,
     /// Whether the tests are examined even where no verdict hangs on them.
     pub is_thorough: bool,
+    /// Without it, no plan is read.
+    pub plans: Option<PlanReader>,
     work: Option<Rc<Work>>,
     /// The gates that failed in their task, and pass now.
     overcome: Vec<GateKey>,
@@ -111,6 +118,7 @@ impl<'a, 'p> Observer<'a, 'p> {
         Ok(Self {
             settings: inputs.tree.project.config().clone(),
             is_thorough: false,
+            plans: None,
             work: None,
             overcome: Vec::new(),
             inputs,
@@ -131,11 +139,12 @@ impl<'a, 'p> Observer<'a, 'p> {
 
     /// Holds the selection against its baseline.
     pub(crate) fn compare(&mut self) -> Result<Compared, Error> {
-        if matches!(self.since, Since::Nothing) {
-            return Ok(Compared { settings: self.settings.clone(), ..Compared::default() });
-        }
-        let mut baseline = self.baseline()?;
-        let (selection, archived) = (self.selection, self.archived()?);
+        let (mut baseline, archived) = match self.since {
+            Since::Nothing => (self.no_baseline()?, Vec::new()),
+            _ => (self.baseline()?, self.archived()?),
+        };
+        baseline.specifications = self.specifications(&archived);
+        let selection = self.selection;
         let compare = |baseline: &Baseline, others: &Selection| {
             let files = others
                 .files()
@@ -202,6 +211,7 @@ impl<'a, 'p> Observer<'a, 'p> {
         }
         self.note_setbacks(&mut memories, failed, comparison.tests.is_empty())?;
         self.end_earlier_tasks(&mut memories)?;
+        memories.extend(self.plan_memories(comparison.plans)?);
         Ok(memories)
     }
 

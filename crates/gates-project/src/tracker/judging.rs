@@ -20,7 +20,7 @@ pub struct Examination {
     pub task: Option<String>,
     /// What has been done to the tests.
     pub tests: Vec<TestChange>,
-    /// The tests, settings and protected files that are changed, and that nothing accounts for.
+    /// The tests, settings, protected files, specifications and plans that are changed, and that nothing accounts for.
     pub flagged: BTreeSet<String>,
     /// Every file that has changed.
     pub changed: BTreeSet<String>,
@@ -31,7 +31,7 @@ impl Tracker<'_> {
     pub fn examine(&mut self, selection: &Selection) -> Result<Examination, Error> {
         self.note_ledgers(selection);
         let mut observer = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?;
-        observer.is_thorough = true;
+        (observer.is_thorough, observer.plans) = (true, self.plans);
         let compared = observer.compare()?;
         let (tests, judges) = (compared.comparison.tests, compared.baseline.judges);
         let is_flagged = |change: &&Change| {
@@ -41,7 +41,7 @@ impl Tracker<'_> {
         let others =
             compared.comparison.changes.iter().filter(is_flagged).map(|change| &change.subject);
         let flagged = tests.iter().filter(|test| test.amended.is_none()).map(|test| &test.file);
-        let flagged = flagged.chain(others).cloned().collect();
+        let flagged = flagged.chain(others).chain(&compared.comparison.disputed_files).cloned().collect();
         let (base, changed) = observer.changed_files().unzip();
         Ok(Examination {
             base,

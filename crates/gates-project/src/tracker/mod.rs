@@ -13,7 +13,7 @@ pub use self::judging::Examination;
 pub use self::recording::Finished;
 use self::recording::Unsettled;
 use crate::inputs::Inputs;
-use crate::observe::{Compared, GateKey, Handout, Memory, Observer, Scrutiny, Since, cited_key};
+use crate::observe::{Compared, GateKey, Handout, Memory, Observer, PlanReader, Scrutiny, Since, Wordings, cited_key};
 use crate::records::{GateRuns, RunRecord, runs_key};
 use crate::tree::Stamp;
 use crate::{Config, Error, LedgerFile, Project, Records, Selection, layout, sessions};
@@ -75,6 +75,8 @@ pub struct Tracker<'p> {
     /// The tests that runs have named as failing, until that is remembered.
     failed: BTreeMap<GateKey, Vec<String>>,
     settings: Config,
+    plans: Option<PlanReader>,
+    wordings: Wordings,
 }
 
 impl<'p> Tracker<'p> {
@@ -114,6 +116,8 @@ impl<'p> Tracker<'p> {
             unsettled,
             failed,
             settings,
+            plans: None,
+            wordings: Wordings::default(),
         }
     }
 
@@ -136,6 +140,11 @@ impl<'p> Tracker<'p> {
         Self { around, ..self }
     }
 
+    /// Has plans' outcomes and waves compared from now on, as `reader` finds them.
+    pub fn read_plans_with(&mut self, reader: PlanReader) {
+        self.plans = Some(reader);
+    }
+
     /// Takes the baseline from the merge base of a reference and HEAD, and returns that commit.
     pub fn look_from(&mut self, review: &Review<'_>) -> Result<String, Error> {
         let commit = self.project.git().ok_or(Error::NotGit)?.merge_base(review.reference)?;
@@ -153,8 +162,9 @@ impl<'p> Tracker<'p> {
     ) -> Result<String, Error> {
         let commit = self.look_from(review)?;
         self.note_ledgers(selection);
-        let compared =
-            Observer::new(&mut self.inputs, &self.records, selection, &self.since)?.compare()?;
+        let mut observer = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?;
+        observer.plans = self.plans;
+        let compared = observer.compare()?;
         self.settings = compared.settings.clone();
         self.reviewed = Some(compared);
         Ok(commit)
@@ -225,6 +235,7 @@ impl<'p> Tracker<'p> {
 
     fn observe(&mut self, selection: &Selection, facts: &mut Facts) -> Result<(), Error> {
         let mut observer = Observer::new(&mut self.inputs, &self.records, selection, &self.since)?;
+        observer.plans = self.plans;
         let Compared { comparison, diagnostics, baseline, settings } =
             self.reviewed.clone().map_or_else(|| observer.compare(), Ok)?;
         facts.strict = settings.strict;
@@ -238,7 +249,10 @@ impl<'p> Tracker<'p> {
             &comparison,
             Scrutiny { around: &self.around, watches: self.watches },
         )?;
-        facts.diagnostics.extend(diagnostics);
+        let criteria = [comparison.criteria.clone(), observer.outcomes_beside()].concat();
+        observer.mark_reworded(facts, &criteria)?;
+        (self.wordings, facts.criteria) = (Wordings::of(&criteria), comparison.criteria);
+        facts.diagnostics.extend(diagnostics.into_iter().chain(comparison.diagnostics));
         facts.caveats.extend(comparison.caveats);
         facts.others.extend(comparison.demands);
         (facts.changes, facts.notices) = (comparison.changes, comparison.notices);
@@ -256,12 +270,14 @@ impl<'p> Tracker<'p> {
         self.inputs.tree.is_lasting = true;
         let remembered = self.records.update(|records| {
             let mut observer = Observer::new(&mut self.inputs, records, selection, &self.since)?;
+            observer.plans = self.plans;
             let memories = observer.memories(loaded, &std::mem::take(&mut self.failed))?;
             let (citations, sighting) = (observer.new_citations(), observer.sighting()?);
             let memory = observer.memory;
             sighting.into_iter().for_each(|sighting| sighting.store(records));
             memory.store(records, memories);
             citations.iter().for_each(|(key, cited)| records.put(key, cited));
+            self.wordings.bind_met(records, selection, loaded);
             sessions::settle_releases(records, selection, loaded);
             Ok::<(), Error>(())
         });
@@ -277,12 +293,15 @@ impl<'p> Tracker<'p> {
         self.inputs.tree.store(&mut self.records);
     }
 
-    /// Takes the files that the attestation of `gate` cites to be as it describes them now.
+    /// Takes the attestation of `gate` to be of the files that it cites, and of the criteria that
+    /// it covers, as they are now.
     pub fn renew_attestation(&mut self, selection: &Selection, file: &LedgerFile, gate: &Gate) {
         let observer = Observer::new(&mut self.inputs, &self.records, selection, &Since::Nothing);
         if let Ok(cited) = observer.map(|mut observer| observer.cited_contents(file, gate)) {
             self.records.update(|records| records.put(&cited_key(&file.path, gate), &cited));
         }
+        self.facts(selection);
+        self.records.update(|records| self.wordings.bind(records, &file.path, gate));
     }
 
     /// Remembers that the ledger at `path` has been archived, with `gates` given up.

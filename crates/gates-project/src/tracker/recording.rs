@@ -163,6 +163,9 @@ impl Tracker<'_> {
             if let Some(inputs) = inputs.as_ref().filter(|_| run.passed()) {
                 records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
             }
+            if run.passed() {
+                self.wordings.bind(records, &file.path, gate);
+            }
             let mut runs: GateRuns = records.get(&key).unwrap_or_default();
             runs.push(gate, run.clone());
             (runs.history.cannot_fail, runs.history.millis) = (cannot_fail, Some(millis));

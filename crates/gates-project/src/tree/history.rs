@@ -228,6 +228,19 @@ impl Tree<'_> {
         Ok(ledgers)
     }
 
+    /// The text that each `revision:./path` holds, if it is there and no larger than a ledger.
+    pub(crate) fn texts(&mut self, names: &[String]) -> Result<Vec<Option<String>>, Error> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut texts = self.recall(&format!("texts {}", mark(names)), |_, git| {
+            let blobs = git.blobs_up_to(names, Ledger::MAX_BYTES)?.into_iter();
+            Ok(Vec::from_iter(blobs.map(|blob| blob.map(gates_core::text::decode))))
+        })?;
+        texts.resize(names.len(), None);
+        Ok(texts)
+    }
+
     /// What the work tree has that `commit` had not.
     pub(crate) fn changes_since(&mut self, commit: &str) -> Result<Changes, Error> {
         self.recall_on(Ground::RefsAndFiles, &format!("changes {commit}"), |tree, git| {
