@@ -7,7 +7,7 @@ use duct::cmd;
 
 use crate::workspace::{cargo, root, target_folder};
 
-const TARGETS: [&str; 7] = ["ledger", "regex", "shell", "plan", "payload", "audit", "integrity"];
+const TARGETS: [&str; 8] = ["ledger", "regex", "shell", "plan", "payload", "audit", "integrity", "criteria"];
 const INSTRUMENTATION: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
     -Cllvm-args=-sanitizer-coverage-trace-compares -Cdebug-assertions";

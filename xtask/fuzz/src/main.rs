@@ -2,12 +2,12 @@
 
 #![no_main]
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 use std::{env, fs};
 
 use gates_core::{Ending, Expect, Ledger, Run, Setting, compare};
-use gates_integrity::{Change, Options, Recovery, Runs, examine, with_todays_tests};
+use gates_integrity::{Change, Options, Recovery, Runs, examine, mutations, with_todays_tests};
 use gates_project::Project;
 use gates_report::Text;
 use gates_report::audit::{Sources, VerifiedGate, audit};
@@ -34,6 +34,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "plan" => plan(bytes),
         "payload" => _ = gates_hook::Hook::new(PROJECT.path()).respond(bytes),
         "integrity" => integrity(first, rest),
+        "criteria" => criteria(bytes),
         _ => report(first, rest),
     }
 });
@@ -107,4 +108,14 @@ fn integrity(path: &str, sides: &str) {
         }
     }
     with_todays_tests(before, after);
+    mutations(&changes[0]);
+}
+
+/// Each key is unique, and reads back from a `COVERS:` line as itself.
+fn criteria(bytes: &[u8]) {
+    let Ok(read) = gates_criteria::read(bytes) else { return };
+    let keys = Vec::from_iter(read.criteria.into_iter().map(|criterion| criterion.key));
+    assert_eq!(BTreeSet::from_iter(&keys).len(), keys.len());
+    let text = format!("CRITERIA-FROM: a\n- [ ] G1: it holds\n  COVERS: {}\n", keys.join(", "));
+    assert_eq!(Ledger::parse(&text).gates()[0].covers, keys);
 }

@@ -42,7 +42,7 @@ export interface Caveat {
 }
 
 /** What a `Caveat` is about. */
-export type CaveatKind = "cannot-fail" | "edited-after-failure" | "retitled" | "amended" | "waived" | "weak-evidence" | "rewrote-file" | "ran-elsewhere" | "parked" | "test-changed" | "stub";
+export type CaveatKind = "cannot-fail" | "edited-after-failure" | "retitled" | "amended" | "waived" | "weak-evidence" | "rewrote-file" | "ran-elsewhere" | "parked" | "test-changed" | "stub" | "criterion-changed";
 
 /** One thing that was weakened since the base. */
 export interface Change {
@@ -75,6 +75,26 @@ export type ChangeKind = "dropped" | "downgraded" | "rewritten" | "abandoned" | 
 
 /** What a lint finding says about its gate. */
 export type Class = "cannot-fail" | "cannot-pass" | "advice";
+
+/** Where one criterion stands. This is for the reader: the verdict has it from the gates. */
+export interface CriterionStatus {
+  /** The path of the file that states it. */
+  file: string;
+  /** The gates that claim it. */
+  gates: string[];
+  /** What `COVERS:` calls it. */
+  key: string;
+  /** The path of the ledger or plan that is held to it. */
+  ledger: string;
+  /** The line on which it starts, from 1. */
+  line: number;
+  /** Why it is in that state. */
+  reason: Reason;
+  /** The state of the worst of them, or its own if it has none or is given up. */
+  state: State;
+  /** All that it says, on one line. */
+  text: string;
+}
 
 /** What a gate runs and expects. Evidence holds only while this stays the same. */
 export interface Definition {
@@ -134,7 +154,7 @@ export interface Failure {
 }
 
 /** A part of a gate, or a line of the ledger, by its name in the grammar. */
-export type Field = "TITLE" | "CHECK" | "EXPECT" | "CWD" | "EVIDENCE" | "TIMEOUT" | "INPUTS" | "BREAK" | "CHILDREN" | "SIGNOFF" | "ALLOW" | "OWNS" | "PROTECT" | "ABANDON" | "AMEND";
+export type Field = "TITLE" | "CHECK" | "EXPECT" | "CWD" | "EVIDENCE" | "TIMEOUT" | "INPUTS" | "BREAK" | "CHILDREN" | "SIGNOFF" | "ALLOW" | "OWNS" | "PROTECT" | "ABANDON" | "AMEND" | "CRITERIA-FROM" | "COVERS";
 
 /** One thing that a lint rule found. */
 export interface Finding {
@@ -213,7 +233,7 @@ export interface GateStatus {
 }
 
 /** What a line of an assessment stands for. All of them count towards the verdict. */
-export type Kind = "check" | "children" | "manual" | "missing" | "orphan" | "path" | "wave" | "outcome" | "policy";
+export type Kind = "check" | "children" | "manual" | "missing" | "orphan" | "path" | "wave" | "outcome" | "policy" | "criterion";
 
 /** How serious a diagnostic or finding is. */
 export type Level = "error" | "warn";
@@ -235,7 +255,7 @@ export type NoticeKind = "amendment" | "retired" | "released" | "reviewed";
 export type Proof = "proven" | "survived" | "inconclusive";
 
 /** Why a gate is in its [state](Reason::state). */
-export type Reason = "verified" | "recorded" | "attested" | "unchecked" | "failed" | "not-approved" | "no-evidence" | "child-unmet" | "cannot-fail" | "definition-changed" | "unbound-evidence" | "inputs-changed" | "unwitnessed" | "abandoned" | "child-abandoned" | "amended" | "signoff" | "dropped" | "downgraded" | "rewritten" | "protected-changed" | "tests-weakened" | "policy-changed" | "no-task" | "review";
+export type Reason = "verified" | "recorded" | "attested" | "unchecked" | "failed" | "not-approved" | "no-evidence" | "child-unmet" | "cannot-fail" | "definition-changed" | "unbound-evidence" | "inputs-changed" | "unwitnessed" | "abandoned" | "child-abandoned" | "amended" | "signoff" | "dropped" | "downgraded" | "rewritten" | "protected-changed" | "tests-weakened" | "policy-changed" | "no-task" | "review" | "uncovered" | "criterion-changed";
 
 /** What `gates check`, `status`, `report` and `ci` print with `--json`, and what any command prints when it fails with exit 2. */
 export interface Result {
@@ -243,6 +263,8 @@ export interface Result {
   caveats: Caveat[];
   /** What differs from a base, if there was one to compare with. */
   changes: Change[];
+  /** Each criterion of a specification and each outcome of a plan, with its gates and result. */
+  criteria: CriterionStatus[];
   /** Errors and warnings. */
   diagnostics: Diagnostic[];
   /** What stands in the way, as text to hand back to a model. */

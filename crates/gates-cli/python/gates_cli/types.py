@@ -8,16 +8,16 @@ from typing import Any, Literal, TypeAlias
 from ._record import Record
 
 Cause: TypeAlias = Any
-CaveatKind: TypeAlias = Literal["cannot-fail", "edited-after-failure", "retitled", "amended", "waived", "weak-evidence", "rewrote-file", "ran-elsewhere", "parked", "test-changed", "stub"]
+CaveatKind: TypeAlias = Literal["cannot-fail", "edited-after-failure", "retitled", "amended", "waived", "weak-evidence", "rewrote-file", "ran-elsewhere", "parked", "test-changed", "stub", "criterion-changed"]
 ChangeKind: TypeAlias = Literal["dropped", "downgraded", "rewritten", "abandoned", "protect-narrowed", "protected-changed", "retired", "tests-weakened", "policy-changed"]
 Class: TypeAlias = Literal["cannot-fail", "cannot-pass", "advice"]
 Ending: TypeAlias = Any
-Field: TypeAlias = Literal["TITLE", "CHECK", "EXPECT", "CWD", "EVIDENCE", "TIMEOUT", "INPUTS", "BREAK", "CHILDREN", "SIGNOFF", "ALLOW", "OWNS", "PROTECT", "ABANDON", "AMEND"]
-Kind: TypeAlias = Literal["check", "children", "manual", "missing", "orphan", "path", "wave", "outcome", "policy"]
+Field: TypeAlias = Literal["TITLE", "CHECK", "EXPECT", "CWD", "EVIDENCE", "TIMEOUT", "INPUTS", "BREAK", "CHILDREN", "SIGNOFF", "ALLOW", "OWNS", "PROTECT", "ABANDON", "AMEND", "CRITERIA-FROM", "COVERS"]
+Kind: TypeAlias = Literal["check", "children", "manual", "missing", "orphan", "path", "wave", "outcome", "policy", "criterion"]
 Level: TypeAlias = Literal["error", "warn"]
 NoticeKind: TypeAlias = Literal["amendment", "retired", "released", "reviewed"]
 Proof: TypeAlias = Literal["proven", "survived", "inconclusive"]
-Reason: TypeAlias = Literal["verified", "recorded", "attested", "unchecked", "failed", "not-approved", "no-evidence", "child-unmet", "cannot-fail", "definition-changed", "unbound-evidence", "inputs-changed", "unwitnessed", "abandoned", "child-abandoned", "amended", "signoff", "dropped", "downgraded", "rewritten", "protected-changed", "tests-weakened", "policy-changed", "no-task", "review"]
+Reason: TypeAlias = Literal["verified", "recorded", "attested", "unchecked", "failed", "not-approved", "no-evidence", "child-unmet", "cannot-fail", "definition-changed", "unbound-evidence", "inputs-changed", "unwitnessed", "abandoned", "child-abandoned", "amended", "signoff", "dropped", "downgraded", "rewritten", "protected-changed", "tests-weakened", "policy-changed", "no-task", "review", "uncovered", "criterion-changed"]
 State: TypeAlias = Literal["met", "unmet", "stale-unmet", "abandoned", "waiting", "weakened"]
 TestLevel: TypeAlias = Literal["review", "weakened"]
 Verdict: TypeAlias = Literal["all-met", "handoff", "unmet", "invalid", "partition-met", "retired"]
@@ -90,6 +90,27 @@ class Change(Record):
     unfinished: bool
     """Whether the gate was not yet met at the base."""
     _nested = MappingProxyType({"amendment": "Amendment", "rewrites": "Rewrite", "test": "TestChange"})
+
+
+class CriterionStatus(Record):
+    """Where one criterion stands. This is for the reader: the verdict has it from the gates."""
+
+    file: str
+    """The path of the file that states it."""
+    gates: list[str]
+    """The gates that claim it."""
+    key: str
+    """What `COVERS:` calls it."""
+    ledger: str
+    """The path of the ledger or plan that is held to it."""
+    line: int
+    """The line on which it starts, from 1."""
+    reason: Reason
+    """Why it is in that state."""
+    state: State
+    """The state of the worst of them, or its own if it has none or is given up."""
+    text: str
+    """All that it says, on one line."""
 
 
 class Definition(Record):
@@ -249,6 +270,8 @@ class Result(Record):
     """What leaves the verdict alone, but must be told to whoever relies on it."""
     changes: list[Change]
     """What differs from a base, if there was one to compare with."""
+    criteria: list[CriterionStatus]
+    """Each criterion of a specification and each outcome of a plan, with its gates and result."""
     diagnostics: list[Diagnostic]
     """Errors and warnings."""
     feedback: str
@@ -271,7 +294,7 @@ class Result(Record):
     """How many gates of these ledgers were not asked about."""
     verdict: Verdict
     """The answer for all the gates together."""
-    _nested = MappingProxyType({"caveats": "Caveat", "changes": "Change", "diagnostics": "Diagnostic", "findings": "Finding", "gates": "GateStatus", "notices": "Notice", "share": "Share"})
+    _nested = MappingProxyType({"caveats": "Caveat", "changes": "Change", "criteria": "CriterionStatus", "diagnostics": "Diagnostic", "findings": "Finding", "gates": "GateStatus", "notices": "Notice", "share": "Share"})
 
 
 class Rewrite(Record):

@@ -12,6 +12,8 @@ mod check;
 #[cfg(unix)]
 mod children;
 #[cfg(unix)]
+mod criteria;
+#[cfg(unix)]
 mod dependence;
 mod dispatch;
 mod editing;
