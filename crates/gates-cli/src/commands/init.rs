@@ -1,5 +1,7 @@
 //! `gates init`.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use gates_core::text::one_line;
 use gates_project::{Error, Scope, sessions};
@@ -14,6 +16,9 @@ use crate::exit::{Exit, Fault, Outcome};
 pub(crate) struct Init {
     /// Start `gates/NAME.md`, beside other ledgers [default: GATES.md]
     name: Option<String>,
+    /// Give it a gate for each criterion in this specification, and hold it to them
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
 }
 
 impl Init {
@@ -38,7 +43,10 @@ impl Init {
                 )));
             }
         };
-        project.init(&path)?;
+        match &self.from {
+            Some(file) => project.init_from(&path, &project.locate(&query, file))?,
+            None => project.init(&path)?,
+        }
         sessions::note_author(
             &project,
             &path,
