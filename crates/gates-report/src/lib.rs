@@ -5,7 +5,7 @@
 //! - [`feedback`] is a message of bounded size for an embedder's model.
 //! - [`Digest`] is a pipeline's summary for a reviewer.
 //! - [`json`], [`markdown`], [`junit`], [`sarif`] and [`github_annotations`] are for the rest.
-//! - [`audit`] holds the numbers in somebody's report against what was measured.
+//! - [`audit`] holds the claims in somebody's report against what was measured.
 //!
 //! ```
 //! use gates_core::Ledger;
@@ -18,7 +18,6 @@
 //! );
 //! ```
 
-pub mod audit;
 mod breaks;
 mod commands;
 mod digest;
@@ -29,13 +28,14 @@ mod junit;
 mod markdown;
 mod problem;
 mod sarif;
-mod sources;
 mod summary;
 mod text;
 
 pub use commands::Commands;
 pub use digest::Digest;
 pub use feedback::feedback;
+#[doc(inline)]
+pub use gates_audit as audit;
 pub use github::github_annotations;
 pub use json::{SCHEMA, json};
 pub use junit::junit;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use gates_core::{Class, Ledger, Level};
-use gates_report::audit::{Sources, Status, VerifiedGate};
+use gates_report::audit::{FailedGate, Sources, Status, VerifiedGate};
 use serde::Deserialize;
 
 use super::read;
@@ -36,6 +36,14 @@ impl Score {
 }
 
 pub(super) fn lint(folder: &Path) -> Result<String> {
+    score_lint(folder)?.held_to(90, 2)
+}
+
+pub(super) fn field_lint(folder: &Path) -> Result<String> {
+    score_lint(&folder.join("field"))?.held_to(100, 0)
+}
+
+fn score_lint(folder: &Path) -> Result<Score> {
     #[derive(Deserialize)]
     struct Case {
         label: String,
@@ -65,35 +73,53 @@ pub(super) fn lint(folder: &Path) -> Result<String> {
             score.caught += usize::from(defect.is_some());
         }
     }
-    score.held_to(90, 2)
+    Ok(score)
 }
 
 pub(super) fn audit(folder: &Path) -> Result<String> {
+    score_audit(folder)?.held_to(80, 5)
+}
+
+pub(super) fn field_audit(folder: &Path) -> Result<String> {
+    score_audit(&folder.join("field"))?.held_to(100, 0)
+}
+
+fn score_audit(folder: &Path) -> Result<Score> {
     #[derive(Deserialize)]
     struct Case {
         report: String,
         outputs: Vec<String>,
+        #[serde(default)]
+        failed_outputs: Vec<String>,
         wrong: Vec<String>,
+        #[serde(default)]
+        unbacked: Vec<String>,
     }
     let mut score = Score::default();
-    for Case { report, outputs, wrong } in read(folder, "audit.jsonl")? {
+    for Case { report, outputs, failed_outputs, wrong, unbacked } in read(folder, "audit.jsonl")? {
         let mut sources = Sources::default();
         let counts = &mut sources.counts;
-        [counts.total, counts.met, counts.verified] = [outputs.len(); 3];
-        let gates = outputs.iter().zip(1..);
-        sources.gates = gates
-            .map(|(output, n)| VerifiedGate::new(format!("GATES:G{n}"), output.as_str()))
-            .collect();
-        let claims = gates_report::audit::audit(&report, &sources).claims.into_iter();
-        let contradicted: Vec<String> =
-            claims.filter(|it| it.status == Status::Contradicted).map(|it| it.text).collect();
+        [counts.met, counts.verified] = [outputs.len(); 2];
+        (counts.unmet, counts.total) = (failed_outputs.len(), outputs.len() + failed_outputs.len());
+        let mut names = (1..).map(|n| format!("GATES:G{n}"));
+        let verified = outputs.iter().zip(&mut names);
+        sources.gates = verified.map(|(output, name)| VerifiedGate::new(name, output)).collect();
+        let failed = failed_outputs.iter().zip(names);
+        sources.failed = failed.map(|(output, name)| FailedGate::new(name, output)).collect();
+        let claims = gates_report::audit::audit(&report, &sources).claims;
+        let texts = |status| -> Vec<String> {
+            claims.iter().filter(|it| it.status == status).map(|it| it.text.clone()).collect()
+        };
+        let contradicted = texts(Status::Contradicted);
         if contradicted != wrong {
             println!("  wrong {wrong:?}, contradicted {contradicted:?}: {report:?}");
         }
+        let backed = texts(Status::Backed);
+        ensure!(!unbacked.iter().any(|text| backed.contains(text)), "backs {backed:?}: {report:?}");
         score.faults += wrong.len();
-        score.caught += wrong.iter().filter(|number| contradicted.contains(number)).count();
+        score.caught += wrong.iter().filter(|text| contradicted.contains(text)).count();
         score.sound += usize::from(wrong.is_empty());
         score.accused += usize::from(wrong.is_empty() && !contradicted.is_empty());
     }
-    score.held_to(80, 5)
+    Ok(score)
 }

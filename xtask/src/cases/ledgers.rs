@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use gates_core::{Definition, Expect, Ledger};
+use gates_core::{Definition, Expect, Field, Ledger};
 use serde_json::{Map, Value, json};
 
 use super::{all_hold, read, text};
@@ -55,6 +55,26 @@ pub(super) fn dialects(folder: &Path) -> Result<String> {
             let found = json!({"id": id, "state": status.state, "check": check, "expect": expect});
             ensure!(found == *wanted, "{}: {found}, not {wanted}", case["name"]);
         }
+    }
+    all_hold(cases.len())
+}
+
+/// Lines that are easily misread. Each must draw an error or a warning, unless it is read as meant.
+pub(super) fn field_dialects(folder: &Path) -> Result<String> {
+    let cases: Vec<Value> = read(&folder.join("field"), "dialects.json")?;
+    for case in &cases {
+        let ledger = Ledger::parse(case["text"].as_str().context("a case has no text")?);
+        let line =
+            case.get("error_line").or(case.get("warn_line")).context("a case has no line")?;
+        let is_named = ledger
+            .diagnostics()
+            .iter()
+            .any(|it| *line == it.line && (it.is_error() || case.get("warn_line").is_some()));
+        let is_read = ledger.gates().iter().any(|gate| {
+            let fields = [Field::Check, Field::Evidence].into_iter().filter_map(|it| gate.span(it));
+            ledger.is_valid() && fields.into_iter().any(|span| *line == span.line)
+        });
+        ensure!(is_named || is_read, "{}: {:?}", case["name"], ledger.diagnostics());
     }
     all_hold(cases.len())
 }

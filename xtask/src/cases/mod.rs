@@ -2,6 +2,7 @@
 
 mod heuristics;
 mod integrity;
+mod layouts;
 mod ledgers;
 mod payloads;
 
@@ -26,13 +27,17 @@ pub(crate) struct Cases {
 /// Tries the cases of one kind in a folder, and says how they went.
 type Set = fn(&Path) -> Result<String>;
 
-const SETS: [(&str, Set); 8] = [
+const SETS: &[(&str, Set)] = &[
     ("digests", ledgers::digests),
     ("regexes", ledgers::regexes),
     ("dialects", ledgers::dialects),
     ("shapes", ledgers::shapes),
     ("lint", heuristics::lint),
     ("audit", heuristics::audit),
+    ("field lint", heuristics::field_lint),
+    ("field audit", heuristics::field_audit),
+    ("field dialects", ledgers::field_dialects),
+    ("field layouts", |folder| layouts::run(&folder.join("field"))),
     ("integrity", integrity::score),
     ("payloads", payloads::only_stops_block),
 ];

@@ -47,9 +47,11 @@ impl Audit {
         );
         let found = audit(&report, &sources);
         let ok = found.passes(self.strict);
-        console.report(&json!({"ok": ok, "claims": found.claims}), || {
-            console.text(Commands::default()).audit(&found, self.strict)
-        });
+        let mut object = json!({"ok": ok, "claims": found.claims});
+        if !found.unlisted.is_empty() {
+            object["unlisted"] = json!(found.unlisted);
+        }
+        console.report(&object, || console.text(Commands::default()).audit(&found, self.strict));
         Ok(Exit::unless(!ok))
     }
 

@@ -169,8 +169,12 @@ impl Text {
                 _ => self.line(WARY, "UNVERIFIED", &place),
             };
         }
-        let count =
-            |status: Status| audit.claims.iter().filter(|claim| claim.status == status).count();
+        let unlisted =
+            audit.unlisted.backed + audit.unlisted.contradicted + audit.unlisted.unverified;
+        if unlisted > 0 {
+            out += &self.line(WARY, "NOT LISTED", &counted(unlisted, "more claim"));
+        }
+        let count = |status: Status| audit.count(status);
         let counts = format!(
             "{} backed, {} contradicted, {} unverified",
             count(Status::Backed),

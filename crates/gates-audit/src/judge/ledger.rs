@@ -1,9 +1,9 @@
 //! Claims about the gates themselves: "3 of 4 gates met: 2 verified, 1 attested".
 
 use super::{Finding, agrees};
-use crate::audit::GateCounts;
-use crate::audit::measures::Reading;
-use crate::audit::text::{Mention, Role, Unit, Word, has};
+use crate::GateCounts;
+use crate::measures::Reading;
+use crate::text::{Mention, Role, Unit, Word, has};
 
 /// `None` when the claim does not count gates.
 pub(super) fn judge<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Finding<'a>> {

@@ -89,6 +89,13 @@ pub(super) fn bound<'t, 'a>(
     }
 }
 
+/// "At that stage", "at first", "the first run".
+fn names_earlier_time(pair: &[Token<'_>]) -> bool {
+    let is = |at: usize, list| super::is_listed(list, pair[at].text);
+    is(0, "that first initial") && is(1, "stage point time run attempt try")
+        || is(0, "at") && is(1, "first")
+}
+
 /// The stance of a number, from the sentence `before` it and the tokens `after` it.
 pub(super) fn stance(before: &[Token<'_>], after: &[Token<'_>]) -> Stance {
     let resets =
@@ -127,6 +134,7 @@ pub(super) fn stance(before: &[Token<'_>], after: &[Token<'_>]) -> Stance {
         || last(0, &["after", "every"])
         || (last(0, &["with", "at"]) && last(1, &["start"]))
         || clause.iter().any(|token| token.is_word(&["when"]))
+        || clause.windows(2).chain(rest.windows(2)).any(names_earlier_time)
         || phrase.windows(2).any(|pair| pair[0].is_word(&["budget"]) && pair[1].is_word(&["is"]))
         || rest.windows(3).any(|w| w[0].is_word(&["at"]) && w[2].text == "time")
         || last(0, &["was", "were"])

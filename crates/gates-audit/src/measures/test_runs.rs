@@ -1,11 +1,11 @@
 //! Counts of tests: for each gate, for each suite or file within one, and summed over gates.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use gates_core::{TestSummary, test_summaries};
+use gates_core::TestSummary;
 
 use super::{Place, Reading, places};
-use crate::audit::text::Word;
+use crate::text::Word;
 
 /// The most runs, and the most parts, that a claim is compared with.
 const LIMIT: usize = 256;
@@ -29,6 +29,8 @@ pub(crate) struct Tally<'a> {
     skipped: u64,
     filtered: u64,
     other: u64,
+    /// `None` for a file, whose runner is not known.
+    runner: Option<Word>,
     /// Its runner, kind of suite or file.
     pub(crate) names: Vec<Word>,
     pub(crate) place: Place<'a>,
@@ -40,8 +42,13 @@ pub(crate) struct TestRuns<'a> {
     pub(crate) runs: Vec<Tally<'a>>,
     /// Binaries, packages, files and kinds of suite within a run.
     pub(crate) parts: Vec<Tally<'a>>,
-    /// Sums of two or more runs; the last is the sum of all.
+    /// Sums of two or more runs that cannot overlap.
     pub(crate) sums: Vec<Tally<'a>>,
+    /// All the tests, if each runner's largest run holds its others; and if no two runs share a test.
+    pub(crate) at_least: Option<Tally<'a>>,
+    pub(crate) at_most: Option<Tally<'a>>,
+    /// Whether two gates use the same runner.
+    pub(crate) overlap: bool,
     /// Whether tests ran that are not counted here.
     pub(crate) incomplete: bool,
     /// Whether the report may be splitting one run into "unit" and "integration" tests.
@@ -52,14 +59,40 @@ impl<'a> Tally<'a> {
     fn of(summary: &TestSummary, place: Place<'a>) -> Self {
         let &TestSummary { passed, failed, skipped, filtered, other, .. } = summary;
         let names = vec![Word::new(&summary.runner)];
-        Self { passed, failed, skipped, filtered, other, names, place }
+        let runner = Some(Word::new(&summary.runner.replace("nextest", "cargo")));
+        Self { passed, failed, skipped, filtered, other, runner, names, place }
     }
 
     fn part(name: Word, passed: u64, skipped: u64, place: Place<'a>) -> Self {
-        Self { passed, failed: 0, skipped, filtered: 0, other: 0, names: vec![name], place }
+        Self {
+            passed,
+            failed: 0,
+            skipped,
+            filtered: 0,
+            other: 0,
+            runner: None,
+            names: vec![name],
+            place,
+        }
+    }
+
+    /// Whether the two may count the same tests, as two gates with one runner do.
+    pub(crate) fn may_overlap(&self, other: &Self) -> bool {
+        self.place.gate != other.place.gate && self.runner == other.runner
+    }
+
+    /// The sum stands where its first term does, or its first failure.
+    pub(crate) fn sum<'t>(tallies: impl IntoIterator<Item = &'t Self>) -> Option<Self>
+    where
+        'a: 't,
+    {
+        tallies.into_iter().cloned().reduce(|sum, tally| sum.plus(&tally))
     }
 
     fn plus(mut self, other: &Self) -> Self {
+        if self.failed == 0 && other.failed > 0 {
+            self.place = other.place;
+        }
         self.passed = self.passed.saturating_add(other.passed);
         self.failed = self.failed.saturating_add(other.failed);
         self.skipped = self.skipped.saturating_add(other.skipped);
@@ -89,11 +122,10 @@ impl<'a> Tally<'a> {
 }
 
 impl<'a> TestRuns<'a> {
-    /// Reads one gate's output, and gives the numbers of the lines that hold summaries.
-    pub(super) fn read(&mut self, gate: usize, output: &'a str) -> HashSet<usize> {
-        let summaries = test_summaries(output);
+    /// Reads one gate's output, which holds `summaries`.
+    pub(super) fn read(&mut self, gate: usize, output: &'a str, summaries: &[TestSummary]) {
         if summaries.is_empty() {
-            return HashSet::new();
+            return;
         }
         let by_line: HashMap<_, _> = summaries.iter().map(|s| (s.line, s)).collect();
         let (mut tallies, mut binaries) = (Vec::new(), Vec::new());
@@ -121,7 +153,6 @@ impl<'a> TestRuns<'a> {
         if tallies.len() > 1 || !binaries.is_empty() {
             self.add_binaries(tallies, binaries);
         }
-        by_line.into_keys().collect()
     }
 
     fn add_runs(&mut self, tallies: &[Tally<'a>]) {
@@ -164,21 +195,35 @@ impl<'a> TestRuns<'a> {
 
     /// Works out the sums, once every gate is read.
     pub(super) fn finish(&mut self) {
-        let mut sums: Vec<Tally<'a>> = Vec::new();
-        if self.runs.len() <= COMBINED_LIMIT {
-            for (index, run) in self.runs.iter().enumerate() {
-                let earlier = self.runs[..index].iter().chain(&sums);
-                let with_run: Vec<_> = earlier.map(|sum| sum.clone().plus(run)).collect();
-                sums.extend(with_run);
-            }
-        } else {
-            sums.extend(self.runs.iter().cloned().reduce(|sum, run| sum.plus(&run)));
-        }
         self.incomplete |= self.runs.len() > LIMIT;
         self.runs.truncate(LIMIT);
         self.parts.truncate(LIMIT);
         self.sums.truncate(LIMIT);
-        self.sums.extend(sums);
+        if self.runs.len() <= COMBINED_LIMIT {
+            let mut groups: Vec<Vec<&Tally<'a>>> = vec![Vec::new()];
+            for run in &self.runs {
+                let apart =
+                    groups.iter().filter(|group| !group.iter().any(|it| it.may_overlap(run)));
+                let joined: Vec<_> = apart.map(|group| [&group[..], &[run]].concat()).collect();
+                groups.extend(joined);
+            }
+            self.sums
+                .extend(groups.into_iter().filter(|group| group.len() > 1).filter_map(Tally::sum));
+        }
+        let mut largest: Vec<&Tally<'a>> = Vec::new();
+        for run in &self.runs {
+            match largest.iter_mut().find(|other| other.may_overlap(run)) {
+                Some(other) if other.counts(Outcome::Any) < run.counts(Outcome::Any) => {
+                    *other = run
+                }
+                Some(_) => {}
+                None => largest.push(run),
+            }
+        }
+        self.overlap = largest.len() < self.runs.len();
+        self.at_least = Tally::sum(largest);
+        self.at_most = Tally::sum(&self.runs);
+        self.sums.extend(self.at_least.clone().filter(|_| self.runs.len() > COMBINED_LIMIT));
     }
 }
 

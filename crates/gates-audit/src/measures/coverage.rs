@@ -1,7 +1,7 @@
 //! Coverage figures: the tables of coverage.py, Istanbul and llvm-cov, and one-line summaries.
 
 use super::{Place, Reading, line_tokens, places};
-use crate::audit::text::{Number, Unit, Word, has, mentions};
+use crate::text::{Number, Unit, Word, has, mentions};
 
 /// The most totals, and the most figures for single files, that are kept.
 const LIMIT: usize = 256;

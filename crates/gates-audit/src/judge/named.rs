@@ -1,20 +1,25 @@
 //! Claims about anything else, matched to what a gate printed by the words that name them.
 
 use super::{Finding, agrees};
-use crate::audit::measures::{Fact, Measures, Reading};
-use crate::audit::text::{Bound, Class, Mention, Role, Unit, Word, has};
+use crate::measures::{Fact, Measures, Reading};
+use crate::text::{Bound, Class, Mention, Role, Unit, Word, has};
 
 /// The most words of a claim's name that are looked up.
 const NAME_LIMIT: usize = 8;
 
-pub(super) fn judge<'a>(claim: &Mention<'_>, measures: &Measures<'a>) -> Finding<'a> {
+/// Holds the claim against the facts that `admits` lets in.
+pub(super) fn judge<'a>(
+    claim: &Mention<'_>,
+    measures: &Measures<'a>,
+    admits: &dyn Fn(&Fact<'a>) -> bool,
+) -> Finding<'a> {
     let restated = as_diff_lines(claim);
     let name: Vec<&Word> = restated.as_ref().unwrap_or(claim).name().collect();
     let name = &name[name.len().saturating_sub(NAME_LIMIT)..];
     let mut related: Vec<(usize, &Fact<'a>)> = Vec::new();
     for (index, word) in name.iter().enumerate() {
         let is_new = |fact: &&Fact<'a>| !name[..index].iter().any(|earlier| bears(fact, earlier));
-        let facts = measures.facts.under(word).filter(is_new);
+        let facts = measures.facts.under(word).filter(is_new).filter(|fact| admits(fact));
         let facts = facts.filter(|fact| is_related(restated.as_ref().unwrap_or(claim), fact));
         related.extend(facts.map(|fact| (closeness(claim, fact), fact)));
     }
@@ -49,6 +54,7 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, measures: &Measures<'a>) -> Finding
     let shares_verb = claim.states.iter().any(|state| contains(&first.name, state));
     let is_firm = shares_verb
         || claim.labelled
+        || claim.is_result
         || claim.is_total()
         || (claim.bound == Bound::Exact
             && claim.number.value() > first.reading.number.value()
@@ -61,7 +67,7 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, measures: &Measures<'a>) -> Finding
     let is_distant = !claim.number.resembles(first.reading.number) && !is_neighbour(claim, first);
     let is_bare = claim.lead.is_empty() && claim.modifiers.is_empty() && claim.number.value() > 0.0;
     let is_about_other = claim.lead.iter().any(is_foreign) || (is_bare && !shares_verb);
-    if is_distant && !claim.labelled && !claim.is_total() && is_about_other {
+    if is_distant && !claim.labelled && !claim.is_result && !claim.is_total() && is_about_other {
         return Finding::Unverified;
     }
     if is_firm { Finding::Contradicted(truth) } else { Finding::Suspect(truth) }
@@ -155,7 +161,6 @@ fn is_explained(word: &Word, fact: &Fact<'_>, measures: &Measures<'_>) -> bool {
 
 /// Whether the fact is surely the claim's quantity, so that another value contradicts it.
 fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) -> bool {
-    let gate = fact.reading.place.map(|place| place.gate);
     let explained = |word: &Word| is_explained(word, fact, measures);
     let said =
         |word: &Word| contains(claim.near().chain(&claim.topic).chain(&claim.last_noun), word);
@@ -189,13 +194,6 @@ fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) 
             .states
             .iter()
             .all(|state| explained(state) || (contains(&claim.lead, state) && !has_own_verb));
-    let other_tool = claim.lead.iter().chain(&claim.topic).any(|word| {
-        has(&fact.name, &["error", "warning", "problem"])
-            && word.is(Class::Tool)
-            && has(&fact.context, &["eslint"]) != word.is_any(&["eslint", "lint"])
-            && !contains(&fact.context, word)
-            && !gate.is_some_and(|gate| measures.describes(gate, word))
-    });
     // A gate that passes prints no errors, so "it found 3 errors" tells of an earlier run.
     let is_history = fact.reading.number.value() == 0.0
         && has(&claim.around, &["fix", "found", "find", "were", "was", "resolve"]);
@@ -208,6 +206,7 @@ fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) 
         let last = claim.lead.iter().rfind(|word| word.is_specific() && !is_change(word));
         shares_verb || last.is_none_or(explained)
     };
+    let label_fits = !fact.has_optional_label || claim.near().chain(&claim.topic).all(explained);
     let is_article = claim.text.eq_ignore_ascii_case("one") && !shares_verb;
     let scope_fits = fact.scope.iter().all(|word| !word.is(Class::Literal) || in_sentence(word));
     // "Icons are 24 px" gives a property of the things counted, not their number.
@@ -222,7 +221,8 @@ fn measures_same(claim: &Mention<'_>, fact: &Fact<'_>, measures: &Measures<'_>) 
         && role_fits
         && subject_fits
         && scope_fits
-        && !(is_inside || other_tool || is_history || is_article || is_kind || is_property)
+        && label_fits
+        && !(is_inside || is_history || is_article || is_kind || is_property)
 }
 
 /// The total of counts that one gate printed under one name, as for "eu: 4 orders", "us: 5 orders".

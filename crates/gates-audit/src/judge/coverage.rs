@@ -1,8 +1,8 @@
 //! Claims about coverage: "92% coverage", "branch coverage is 80%".
 
 use super::{Finding, agrees};
-use crate::audit::measures::{Coverage, CoverageFigure};
-use crate::audit::text::{Class, Mention, Unit, Word, has};
+use crate::measures::{Coverage, CoverageFigure};
+use crate::text::{Class, Mention, Unit, Word, has};
 
 /// `None` when the claim is not about coverage, or no gate printed any.
 pub(super) fn judge<'a>(claim: &Mention<'_>, coverage: &Coverage<'a>) -> Option<Finding<'a>> {
@@ -11,7 +11,16 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, coverage: &Coverage<'a>) -> Option<
     let kind = own_words.clone().find(|word| word.is_any(&Coverage::KINDS));
     let is_coverage =
         has(claim.near(), &["coverage"]) || (kind.is_some() && has(&claim.around, &["coverage"]));
-    if claim.number.unit != Unit::Percent || !is_coverage {
+    let is_named = |figure: &&CoverageFigure<'_>| {
+        figure.file.as_ref().is_some_and(|file| claim.near().any(|word| word.text() == file.text()))
+    };
+    // "`due.py`: 10% → 95%" names nothing but a file of the coverage table.
+    let is_row = || {
+        let mut named = claim.near().filter(|word| word.is_specific());
+        named.all(|word| word.is(Class::Literal))
+            && coverage.files.iter().any(|figure| is_named(&figure))
+    };
+    if claim.number.unit != Unit::Percent || !(is_coverage || is_row()) {
         return None;
     }
     if coverage.totals.is_empty() && coverage.files.is_empty() {
@@ -20,9 +29,6 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, coverage: &Coverage<'a>) -> Option<
     if claim.name().any(|word| word.is(Class::Marked) && !word.is_any(&["increase"])) {
         return Some(Finding::Unverified);
     }
-    let is_named = |figure: &&CoverageFigure<'_>| {
-        figure.file.as_ref().is_some_and(|file| claim.near().any(|word| word.text() == file.text()))
-    };
     let names_file = coverage.files.iter().any(|figure| is_named(&figure));
     let own = match names_file {
         true => of_kind(coverage.files.iter().filter(is_named), kind),

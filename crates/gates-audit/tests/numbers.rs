@@ -1,11 +1,11 @@
 //! What the audit says of single claims.
 
-use gates_report::audit::Status::{Backed, Contradicted, Unverified};
-use gates_report::audit::{Sources, Status, VerifiedGate, audit};
+use gates_audit::Status::{Backed, Contradicted, Unverified};
+use gates_audit::{ClaimKind, Sources, Status, VerifiedGate, audit};
 use proptest::prelude::*;
 use serde_json::json;
 
-const REPORTS: &str = include_str!("audit_reports.txt");
+const REPORTS: &str = include_str!("reports.txt");
 
 /// Four gates, of which two are verified, one is attested and one is unmet.
 fn sources(outputs: &[&str]) -> Sources {
@@ -27,7 +27,7 @@ fn a_contradiction_shows_both_values() {
     let found = audit("Done.\n34 tests pass.", &sources(&["...\n17 passed in 0.10s\n"]));
     let claim = json!({
         "text": "34", "line": 2, "status": "contradicted", "gate": "GATES:G1", "measured": "17",
-        "output": "17 passed in 0.10s", "output_line": 2, "labelled_unverified": false,
+        "output": "17 passed in 0.10s", "output_line": 2, "labelled_unverified": false, "certain": true,
     });
     assert_eq!(serde_json::to_value(found).unwrap(), json!({ "claims": [claim] }));
 }
@@ -110,7 +110,8 @@ proptest! {
         let mut sources = sources(&[&output]);
         sources.gates[0].groups.push((group.clone(), group));
         for claim in audit(&report, &sources).claims {
-            prop_assert!(report.lines().nth(claim.line - 1).unwrap().contains(&claim.text));
+            let line = report.lines().nth(claim.line - 1).unwrap();
+            prop_assert!(claim.kind == ClaimKind::Words || line.contains(&claim.text));
             prop_assert_eq!(claim.measured.is_none(), claim.status == Unverified);
         }
     }

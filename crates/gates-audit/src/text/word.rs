@@ -1,8 +1,7 @@
 //! Words, reduced to one spelling, and the classes that decide what a number beside them means.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 /// What a word does to a number near it. A word may be in several classes.
 #[derive(Clone, Copy)]
@@ -77,7 +76,7 @@ const VOCABULARY: &[(Class, &str)] = &[
          resolve serve index collect discover detect full whole entire final current actual clean \
          work come=came stand sit reach hit go=went give=gave get=got leave contain hold=held bring \
          improve rise=rose grow=grew fall=fell shrink=shrank stay long \
-         project repo codebase summary note detail evidence metric",
+         project repo codebase summary note detail evidence metric impact performance=perf benchmark=bench speed",
     ),
     (
         Class::Naming,
@@ -96,7 +95,7 @@ const VOCABULARY: &[(Class, &str)] = &[
     (
         Class::Tool,
         "eslint clippy ruff mypy pyright tsc pylint flake8 rubocop shellcheck stylelint biome \
-         lint=linter build compile=compiler typecheck=type-check",
+         lint=linter build compile=compiler typecheck=type-check oxlint vet",
     ),
 ];
 
@@ -104,13 +103,13 @@ const VOCABULARY: &[(Class, &str)] = &[
 const NAMES: &str = "test=spec=testcase case example suite doctest=doc-test file coverage=cover=cov \
     branch function=func statement=stmt insertion deletion error=err warning=warn problem=finding \
     met=satisfied unmet attest abandon wait=await criterion=criteria message=msg request=req \
-    package=pkg dependency=dep vulnerability=vuln throughput percent=pct nothing confirm future assertion \
+    package=pkg dependency=dep vulnerability=vuln throughput percent=pct nothing confirm future assertion scenario validation verification patch done ready plan local locally success \
     automated existing=pre-existing=preexisting=original turn pick start=begin=began workspace everything crate library";
 
 /// A word in lower case, without its inflection.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Word {
-    text: Cow<'static, str>,
+    text: Arc<str>,
     classes: u16,
 }
 

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use super::{Place, Reading, line_tokens, places};
-use crate::audit::VerifiedGate;
-use crate::audit::text::{Class, Mention, Number, Role, Stance, Unit, Word, has, mentions, tokens};
+use crate::sources::Witness;
+use crate::text::{Class, Mention, Number, Role, Stance, Unit, Word, has, mentions, tokens};
 
 /// The most facts kept under one word, from one gate and from all. Later lines win: totals come last.
 const GATE_LIMIT: usize = 24;
@@ -45,6 +45,8 @@ pub(crate) struct Fact<'a> {
     pub(crate) scope: Vec<Word>,
     /// Every word near it on its line.
     pub(crate) context: Vec<Word>,
+    /// Whether `name` starts with a label that `required` leaves out.
+    pub(crate) has_optional_label: bool,
 }
 
 #[derive(Default)]
@@ -83,9 +85,9 @@ impl<'a> Facts<'a> {
     pub(super) fn read(
         &mut self,
         index: usize,
-        gate: &'a VerifiedGate,
+        gate: &Witness<'a>,
         summary_lines: &HashSet<usize>,
-        report_words: &HashSet<&str>,
+        report_words: &HashSet<String>,
     ) {
         let mut shelves: HashMap<String, Shelf<'a>> = HashMap::new();
         let mut shelve = |fact: Fact<'a>| {
@@ -95,19 +97,18 @@ impl<'a> Facts<'a> {
             // A report can mean these three without the word: "+3/-1", "900 req/s".
             let implied = ["insertion", "deletion", "throughput"];
             for word in
-                words.into_iter().filter(|w| report_words.contains(w) || implied.contains(w))
+                words.into_iter().filter(|w| report_words.contains(*w) || implied.contains(w))
             {
                 shelves.entry(word.to_owned()).or_default().put(Rc::clone(&fact), GATE_LIMIT);
             }
         };
-        for place in places(index, &gate.output) {
+        for place in places(index, gate.output) {
             if !place.text.bytes().any(|byte| byte.is_ascii_digit()) {
                 continue;
             }
             if summary_lines.contains(&place.line) {
                 summary_extras(place).for_each(&mut shelve);
-            } else if let Some(fact) = word_count(place, &gate.check).or_else(|| test_files(place))
-            {
+            } else if let Some(fact) = word_count(place, gate.check).or_else(|| test_files(place)) {
                 shelve(fact);
             } else if !is_chatter(place.text, !summary_lines.is_empty()) {
                 line_facts(place).for_each(&mut shelve);
@@ -129,7 +130,16 @@ impl<'a> Fact<'a> {
             required.extend(noun.clone().or(name.last().cloned()));
         }
         let (scope, context) = (Vec::new(), Vec::new());
-        Self { reading, role: Role::Alone, noun, name, required, scope, context }
+        Self {
+            reading,
+            role: Role::Alone,
+            noun,
+            name,
+            required,
+            scope,
+            context,
+            has_optional_label: false,
+        }
     }
 
     fn of(mention: Mention<'a>, place: Place<'a>) -> Self {
@@ -140,6 +150,12 @@ impl<'a> Fact<'a> {
             // A claim need not repeat the verb.
             fact.required.retain(|word| !mention.states.contains(word));
             fact.required.push(noun.clone());
+        }
+        let is_label = |word: &Word| mention.topic.contains(word);
+        if mention.noun.is_none() && !mention.labelled && !fact.required.iter().all(is_label) {
+            // Nor need it repeat the "lookup" of "lookup: mean 3 ms", if it names nothing else.
+            fact.has_optional_label = fact.required.iter().any(is_label);
+            fact.required.retain(|word| !is_label(word));
         }
         let is_new = |word: &&Word| word.is_specific() && !fact.name.contains(word);
         let own_label = if mention.labelled { &mention.lead[..] } else { &mention.topic };
@@ -157,8 +173,6 @@ fn is_chatter(line: &str, from_test_runner: bool) -> bool {
 
 fn line_facts(place: Place<'_>) -> impl Iterator<Item = Fact<'_>> {
     let found = mentions(&line_tokens(place));
-    // ESLint's summary does not name the tool.
-    let is_eslint = place.text.starts_with('✖') && place.text.contains(" problem");
     let stated = |mention: &Mention<'_>| {
         mention.text.starts_with(|c: char| c.is_ascii_digit()) && mention.name().next().is_some()
     };
@@ -168,9 +182,6 @@ fn line_facts(place: Place<'_>) -> impl Iterator<Item = Fact<'_>> {
         let mut fact = Fact::of(mention, place);
         if is_past {
             fact.required.push(Word::new("before"));
-        }
-        if is_eslint {
-            fact.context.extend(["eslint", "lint"].map(Word::new));
         }
         fact
     })
@@ -226,16 +237,16 @@ fn test_files(place: Place<'_>) -> Option<Fact<'_>> {
 
 fn named_group<'a>(
     index: usize,
-    gate: &'a VerifiedGate,
+    gate: &Witness<'a>,
     (name, value): &'a (String, String),
 ) -> Option<Fact<'a>> {
     let token = tokens(value, 0).into_iter().find(|token| token.number().is_some())?;
     // The group may have left out the unit, which its line still has.
-    let printed = places(index, &gate.output).filter(|place| place.text.contains(token.text));
+    let printed = places(index, gate.output).filter(|place| place.text.contains(token.text));
     let printed = printed.take(GATE_LIMIT).find_map(|place| {
         Some((place, line_tokens(place).into_iter().find(|other| other.text == token.text)?))
     });
-    let (place, token) = printed.unwrap_or((Place { gate: index, line: 0, text: "" }, token));
+    let (place, token) = printed.unwrap_or((Place::somewhere_in(index), token));
     let mut number: Number = token.number()?;
     let mut words = tokens(name, 0);
     if let [_, .., last] = &words[..]

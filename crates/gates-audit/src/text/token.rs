@@ -1,7 +1,5 @@
 //! Splits a line into words, numbers and punctuation.
 
-use std::collections::HashMap;
-
 use super::{Number, Word};
 
 #[derive(Clone, Debug)]
@@ -11,6 +9,8 @@ pub(crate) struct Token<'a> {
     pub(crate) text: &'a str,
     /// A number's unit as written, or nothing.
     pub(crate) unit: &'a str,
+    /// The code span that it comes from, or nothing.
+    pub(crate) code: &'a str,
     pub(crate) line: usize,
     /// Whether it follows the last token with no space between.
     pub(crate) joined: bool,
@@ -24,6 +24,18 @@ pub(crate) enum Kind {
 }
 
 impl Token<'_> {
+    /// The stretch of `source` that `tokens` were read from.
+    pub(crate) fn source<'s>(tokens: &[Self], source: &'s str) -> &'s str {
+        let range = |token: &Self| {
+            let text = if token.code.is_empty() { token.text } else { token.code };
+            let start = text.as_ptr().addr().checked_sub(source.as_ptr().addr())?;
+            let backtick = usize::from(!token.code.is_empty());
+            Some(start.saturating_sub(backtick)..start + text.len() + backtick)
+        };
+        let ends = tokens.first().and_then(range).zip(tokens.last().and_then(range));
+        ends.and_then(|(first, last)| source.get(first.start..last.end)).unwrap_or_default()
+    }
+
     pub(crate) fn word(&self) -> Option<&Word> {
         match &self.kind {
             Kind::Word(word) => Some(word),
@@ -47,47 +59,67 @@ impl Token<'_> {
     }
 }
 
-/// The tokens of one line. Emphasis is dropped, and a code span yields words but never a number.
+/// The tokens of one line of a tool's output. A code span yields words but never a number.
 pub(crate) fn tokens(text: &str, line: usize) -> Vec<Token<'_>> {
-    let mut scanner = Scanner { source: text, line, joined: false, tokens: Vec::new() };
-    let last_runs = last_backtick_runs(text);
-    let mut at = 0;
-    while let Some(first) = text[at..].chars().next() {
-        let rest = &text[at..];
-        let mut length = first.len_utf8();
-        if first == '`' {
-            length = backticks(rest);
-            if last_runs.get(&length).is_some_and(|&last| last > at) {
-                let code = code_span(&rest[length..], length);
-                scanner.code(code);
-                length = 2 * length + code.len();
-            }
-        } else if first.is_alphanumeric() {
-            length = chunk_length(rest);
-            scanner.chunk(&rest[..length], at);
-        } else if first.is_whitespace() {
-            scanner.joined = false;
-        } else if rest.starts_with("->") || rest.starts_with("=>") {
-            length = 2;
-            scanner.push(Kind::Mark('→'), &rest[..length]);
-        } else if !"*_\\✅✓✔✖\u{fe0f}".contains(first) && !scanner.unit(&rest[..length]) {
-            scanner.push(Kind::Mark(first), &rest[..length]);
-        }
-        at += length;
+    let mut scanner = Scanner { lines_before: line.saturating_sub(1), ..Scanner::default() };
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    for (index, piece) in text.split('`').enumerate() {
+        if is_paired && index % 2 == 1 { scanner.code(piece) } else { scanner.text(piece) }
     }
+    scanner.tokens.retain(|token| !token.is_mark("✓"));
     scanner.tokens
 }
 
-struct Scanner<'a> {
-    source: &'a str,
-    line: usize,
+#[derive(Default)]
+pub(super) struct Scanner<'a> {
+    pub(super) lines_before: usize,
     joined: bool,
     tokens: Vec<Token<'a>>,
 }
 
 impl<'a> Scanner<'a> {
+    pub(super) fn text(&mut self, mut rest: &'a str) {
+        while let Some(first) = rest.chars().next() {
+            let mut length = first.len_utf8();
+            if first.is_alphanumeric() {
+                length = chunk_length(rest);
+                self.chunk(&rest[..length], &rest[length..]);
+            } else if first.is_whitespace() {
+                self.space();
+            } else if rest.starts_with("->") || rest.starts_with("=>") {
+                length = 2;
+                self.push(Kind::Mark('→'), &rest[..length]);
+            } else if "✅✓✔☑".contains(first) {
+                self.tick(&rest[..length]);
+            } else if !"*_\\✖•\u{fe0f}".contains(first) && !self.unit(&rest[..length]) {
+                self.push(Kind::Mark(first), &rest[..length]);
+            }
+            rest = &rest[length..];
+        }
+    }
+
+    pub(super) fn space(&mut self) {
+        self.joined = false;
+    }
+
+    /// A check mark, or a ticked box.
+    pub(super) fn tick(&mut self, text: &'a str) {
+        self.push(Kind::Mark('✓'), text);
+        self.space();
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    pub(super) fn take(&mut self) -> Vec<Token<'a>> {
+        self.space();
+        std::mem::take(&mut self.tokens)
+    }
+
     fn push(&mut self, kind: Kind, text: &'a str) {
-        self.tokens.push(Token { kind, text, unit: "", line: self.line, joined: self.joined });
+        let (line, joined) = (self.lines_before + 1, self.joined);
+        self.tokens.push(Token { kind, text, unit: "", code: "", line, joined });
         self.joined = true;
     }
 
@@ -101,9 +133,9 @@ impl<'a> Scanner<'a> {
         true
     }
 
-    /// A run of letters and digits that starts at byte `at`.
-    fn chunk(&mut self, chunk: &'a str, at: usize) {
-        let is_key = self.source[at + chunk.len()..].starts_with('=');
+    /// A run of letters and digits, with the text `after` it.
+    fn chunk(&mut self, chunk: &'a str, after: &str) {
+        let is_key = after.starts_with('=');
         if !is_key && (self.unit(chunk) || self.per_second(chunk)) {
             return;
         }
@@ -163,7 +195,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// A command's runner or tool says which check is meant; other code is one literal.
-    fn code(&mut self, code: &'a str) {
+    pub(super) fn code(&mut self, code: &'a str) {
         use super::Class::{Runner, Suite, Tool};
         let before = self.tokens.len();
         for part in code.split_whitespace().take(4) {
@@ -178,6 +210,7 @@ impl<'a> Scanner<'a> {
         if self.tokens.len() == before {
             self.literal(code.trim());
         }
+        self.tokens[before..].iter_mut().for_each(|token| token.code = code);
     }
 }
 
@@ -217,27 +250,4 @@ fn identifier_parts(chunk: &str) -> impl Iterator<Item = &str> {
             (!part.is_empty()).then_some(part)
         })
     })
-}
-
-fn backticks(text: &str) -> usize {
-    text.bytes().take_while(|&byte| byte == b'`').count()
-}
-
-/// Each run of backticks: its offset and length.
-fn backtick_runs(text: &str) -> impl Iterator<Item = (usize, usize)> {
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let at = from + text[from..].find('`')?;
-        from = at + backticks(&text[at..]);
-        Some((at, from - at))
-    })
-}
-
-/// Where the last run of each length starts, so that an unclosed span costs no search.
-fn last_backtick_runs(text: &str) -> HashMap<usize, usize> {
-    backtick_runs(text).map(|(at, length)| (length, at)).collect()
-}
-
-fn code_span(text: &str, fence: usize) -> &str {
-    backtick_runs(text).find(|&(_, length)| length == fence).map_or("", |(at, _)| &text[..at])
 }

@@ -2,7 +2,7 @@
 
 #![allow(clippy::print_stdout, reason = "the scores are shown with --nocapture")]
 
-use gates_report::audit::{Sources, Status, VerifiedGate, audit};
+use gates_audit::{Sources, Status, VerifiedGate, audit};
 
 #[derive(Debug, Default)]
 struct Score {
@@ -61,7 +61,7 @@ fn score(fixture: &str) -> Score {
 
 #[test]
 fn own_reports() {
-    let score = score(include_str!("audit_reports.txt"));
+    let score = score(include_str!("reports.txt"));
     score.assert_good_enough();
     assert_eq!(score.accused, 0);
 }

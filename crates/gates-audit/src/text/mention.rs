@@ -5,6 +5,8 @@ use super::{Bound, Class, Number, Stance, Token, Unit, Word, has};
 
 /// How many tokens on each side of a number are read. The limit keeps long lines linear.
 const WINDOW: usize = 24;
+const STATISTICS: &[&str] =
+    &["mean", "max", "min", "peak", "p50", "p75", "p90", "p95", "p99", "gzip", "cold", "warm"];
 
 /// A number's place in a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub(crate) struct Mention<'a> {
     pub(crate) text: &'a str,
     pub(crate) unit: &'a str,
     pub(crate) line: usize,
+    /// Its index among the tokens.
+    pub(crate) at: usize,
     pub(crate) number: Number,
     pub(crate) role: Role,
     pub(crate) bound: Bound,
@@ -46,6 +50,8 @@ pub(crate) struct Mention<'a> {
     pub(crate) last_noun: Option<Word>,
     /// Whether it directly follows ":" or "=".
     pub(crate) labelled: bool,
+    /// Whether it ends a change: "from 20 ms to 3 ms".
+    pub(crate) is_result: bool,
 }
 
 impl Mention<'_> {
@@ -107,6 +113,7 @@ pub(crate) fn mentions<'a>(tokens: &[Token<'a>]) -> Vec<Mention<'a>> {
             text: token.text,
             unit: token.unit,
             line: token.line,
+            at,
             number,
             role: Role::Alone,
             bound,
@@ -120,6 +127,7 @@ pub(crate) fn mentions<'a>(tokens: &[Token<'a>]) -> Vec<Mention<'a>> {
             around: words(before).chain(words(after)).collect(),
             last_noun: found.last().and_then(|last| last.noun.clone().or(last.last_noun.clone())),
             labelled: gap.last().is_some_and(|last| last.is_mark(":=")),
+            is_result: false,
         };
         let ends_in_number = tokens.last().is_some_and(|last| last.number().is_some());
         let is_value = is_value_in_pairs(gap, after, ends_in_number);
@@ -177,6 +185,16 @@ impl<'a> Mention<'a> {
 
     /// Reads the verb before a noun, a sign, and a unit that ends a key such as `p95_ms`.
     fn read_before(&mut self, gap: &[Token<'_>], token: &Token<'_>) {
+        if let [.., label, _] = gap
+            && self.labelled
+            && self.noun.is_none()
+            && self.lead.len() <= 2
+            && is_plural(label)
+            && label.is_word(&["suite", "file"])
+        {
+            // "Suites: 3/3" counts no tests.
+            self.noun = label.word().cloned();
+        }
         if self.noun.is_some() && !self.labelled {
             let skipped = |word: &&Word| word.is(Class::Filler) || word.is_any(&["total", "of"]);
             let verb = self.lead.iter().rev().find(|word| !skipped(word));
@@ -220,7 +238,11 @@ impl<'a> Mention<'a> {
         let only = |links: &[&str]| matches!(gap, [link] if link.is_word(links));
         if only(&["to"]) || matches!(gap, [arrow] if arrow.is_mark("→")) {
             // "from 90 lines to 60": the verb made a change, and this is the result.
-            self.lead = last.lead.iter().filter(|word| !word.is(Class::Marked)).cloned().collect();
+            self.is_result = true;
+            let is_statistic = |word: &Word| word.is_any(STATISTICS);
+            let kept =
+                last.lead.iter().filter(|word| !word.is(Class::Marked) || is_statistic(word));
+            self.lead = kept.filter(|word| !word.is_any(&["from"])).cloned().collect();
             if self.noun.is_none() && self.number.unit == Unit::None {
                 self.noun.clone_from(&last.noun);
             }
