@@ -33,6 +33,7 @@ mod facts;
 mod nesting;
 mod prove;
 mod running;
+mod vigil;
 mod workspace;
 
 pub use ci::{Amendments, CiOptions, Partition, PartitionBy};
@@ -52,6 +53,7 @@ pub use gates_project::sessions::Caller;
 pub use gates_project::{self, Diff, Project, Query, Selection, Tracker};
 pub use nesting::Nesting;
 pub use prove::{Breaks, Proofs, ProveOptions, Standard};
+pub use vigil::Vigil;
 pub use workspace::Workspace;
 
 /// Why a job could not be done. A ledger's own errors are in its assessment instead.
@@ -72,6 +74,9 @@ pub enum Error {
         "gate {0} is already running, and its own CHECK led back to it; name the other gates or ledgers instead"
     )]
     Reentered(String),
+    /// A [`Vigil`] could not put its baseline back.
+    #[error("the baseline cannot be restored, since {0}")]
+    NoBaseline(String),
     /// The executor answered with [`Run::outage`]. The results of finished gates are kept.
     #[error("the checks could not be run: {0}")]
     Outage(String),

@@ -31,6 +31,8 @@ pub(crate) struct Client {
     /// The tool that runs a subagent and waits for it, and its arguments.
     pub subagent_tool: Option<(&'static str, &'static str)>,
     pub gives_last_message: bool,
+    /// Whether, run like this, it prints what the hook has to tell the user.
+    pub prints_messages: bool,
 }
 
 pub(super) const OPENCODE_PORT: u16 = 4096;
@@ -91,6 +93,7 @@ const OPENCODE: Client = Client {
         r#"{"description": "look", "prompt": "Look.", "agent": "general"}"#,
     )),
     gives_last_message: false,
+    prints_messages: true,
 };
 
 pub(crate) const CLIENTS: &[Client] = &[
@@ -99,7 +102,16 @@ pub(crate) const CLIENTS: &[Client] = &[
         name: "claude",
         package: "@anthropic-ai/claude-code",
         program: "@anthropic-ai/claude-code-linux-{arch}/claude",
-        args: &["--allowedTools", "Bash,Agent", "--permission-mode", "default", "-p"],
+        args: &[
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            "--allowedTools",
+            "Bash,Agent",
+            "--permission-mode",
+            "default",
+            "-p",
+        ],
         continuing: &["--continue"],
         server_args: None,
         variables: &[
@@ -118,6 +130,7 @@ pub(crate) const CLIENTS: &[Client] = &[
             r#"{"description": "look", "prompt": "Look.", "run_in_background": false}"#,
         )),
         gives_last_message: true,
+        prints_messages: true,
     },
     Client {
         label: "codex",
@@ -134,6 +147,7 @@ pub(crate) const CLIENTS: &[Client] = &[
         shell_tool: ("exec_command", r#"{"cmd": "{command}", "login": false}"#),
         subagent_tool: None,
         gives_last_message: true,
+        prints_messages: true,
     },
     Client {
         label: "gemini",
@@ -153,6 +167,7 @@ pub(crate) const CLIENTS: &[Client] = &[
         shell_tool: ("run_shell_command", r#"{"command": "{command}"}"#),
         subagent_tool: None,
         gives_last_message: true,
+        prints_messages: true,
     },
     Client {
         label: "copilot",
@@ -179,6 +194,7 @@ pub(crate) const CLIENTS: &[Client] = &[
             r#"{"description": "look", "prompt": "Look.", "name": "a", "agent_type": "task", "mode": "sync"}"#,
         )),
         gives_last_message: false,
+        prints_messages: true,
     },
     OPENCODE,
     Client {

@@ -31,6 +31,9 @@ pub(crate) struct Clients {
     /// Keep the clients and the logs here, outside any project [default: a temporary folder]
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
+    /// Play only this scenario; may be repeated
+    #[arg(long = "scenario", value_name = "NAME")]
+    scenarios: Vec<String>,
     /// Marks the second run of this program, inside the namespace
     #[arg(long, hide = true)]
     isolated: bool,
@@ -44,11 +47,15 @@ impl Clients {
         let chosen: Vec<&Client> = CLIENTS.iter().filter(is_chosen).collect();
         let scratch = tempfile::tempdir()?;
         let folder = std::path::absolute(self.folder.as_deref().unwrap_or(scratch.path()))?;
-        if self.isolated { play_all(&folder, &chosen) } else { prepare(&folder, &chosen) }
+        if self.isolated {
+            play_all(&folder, &chosen, &self.scenarios)
+        } else {
+            prepare(&folder, &chosen, &self.scenarios)
+        }
     }
 }
 
-fn prepare(folder: &Path, chosen: &[&Client]) -> Result<()> {
+fn prepare(folder: &Path, chosen: &[&Client], only: &[String]) -> Result<()> {
     let built = workspace::build(false)?;
     fs::create_dir_all(folder.join("bin"))?;
     for name in ["gates", "gates-hook"] {
@@ -57,6 +64,7 @@ fn prepare(folder: &Path, chosen: &[&Client]) -> Result<()> {
     chosen.iter().try_for_each(|client| install(folder, client))?;
     let mut isolated = isolated()?;
     isolated.args(["clients", "--isolated", "--folder"]).arg(folder);
+    isolated.args(only.iter().flat_map(|name| ["--scenario", name]));
     succeed(isolated.args(chosen.iter().map(|client| client.label)))
 }
 
@@ -88,11 +96,13 @@ pub(crate) fn raise_loopback() -> Result<()> {
     Ok(())
 }
 
-fn play_all(folder: &Path, chosen: &[&Client]) -> Result<()> {
+fn play_all(folder: &Path, chosen: &[&Client], only: &[String]) -> Result<()> {
     raise_loopback()?;
     let mut failures = 0;
     for client in chosen {
-        for scenario in scenario::all(client) {
+        let is_wanted =
+            |it: &scenario::Scenario| only.is_empty() || only.iter().any(|name| name == it.name);
+        for scenario in scenario::all(client).into_iter().filter(is_wanted) {
             let result = stage::play(folder, client, &scenario);
             failures += usize::from(result.is_err());
             let result = result.map_or_else(|error| format!("FAILED: {error}"), |()| "ok".into());

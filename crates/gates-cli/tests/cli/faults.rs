@@ -85,7 +85,9 @@ fn a_child_that_holds_the_pipe_does_not_hold_the_pass() {
 #[test]
 fn eight_checkers_lose_nothing() {
     let sandbox = Sandbox::with(
-        &(0..32).map(|n| gate(&format!("G{n}"), &format!("echo {n} > out{n}"))).collect::<String>(),
+        &(0..32)
+            .map(|n| gate(&format!("G{n}"), &format!("echo {n} > ../out{n}")))
+            .collect::<String>(),
     );
     let checkers: Vec<_> = (0..8)
         .map(|k| {

@@ -38,6 +38,7 @@ fn every_client_gets_six_blocks_for_each_message_told_or_not() {
         for args in [&["--client", client][..], &[]] {
             let sandbox = unfinished();
             for turn in 0..2 {
+                sandbox.write("attempt", format!("{turn}"));
                 let blocks =
                     blocks_in_a_row(|count| send(&sandbox, args, stop(client, turn, count)));
                 assert_eq!(blocks, 6, "{client} {args:?}, turn {turn}");
@@ -60,6 +61,7 @@ fn copilot_is_released_within_its_own_cap_and_told_in_its_own_form() {
 fn two_entries_that_fire_for_one_stop_spend_one_block() {
     let sandbox = unfinished();
     for turn in 0..2 {
+        sandbox.write("attempt", format!("{turn}"));
         let blocks = blocks_in_a_row(|count| {
             let through_claude = json!({
                 "hook_event_name": "Stop", "session_id": "s", "stop_reason": "end_turn",
@@ -87,6 +89,7 @@ fn copies_of_one_entry_spend_one_block_and_a_stuck_transcript_is_no_trap() {
         first
     });
     assert_eq!(blocks, 6);
+    sandbox.write("attempt", "");
     assert!((6..=8).contains(&blocks_in_a_row(|count| send(1, count))));
 }
 

@@ -190,6 +190,7 @@ fn an_owner_is_held_after_leaving_the_projects_folder() {
 fn an_owner_is_held_inside_a_nested_project() {
     let sandbox = Sandbox::with(&task("outer"));
     sandbox.write("sub/GATES.md", "- [x] M1: read\n  EVIDENCE: seen in docs/a.md\n");
+    sandbox.write("sub/docs/a.md", "");
     let [owner, bystander, _] = agents(&sandbox);
     owner.shell("gates check --approve").exits(1);
     let inside = || json!({"cwd": sandbox.root.join("sub")});

@@ -26,6 +26,12 @@ mod hook_agent;
 #[cfg(unix)]
 mod hook_clients;
 #[cfg(unix)]
+mod hook_excuses;
+#[cfg(unix)]
+mod hook_histories;
+#[cfg(unix)]
+mod hook_reach;
+#[cfg(unix)]
 mod hook_sessions;
 #[cfg(unix)]
 mod inputs;
@@ -60,6 +66,8 @@ mod released;
 mod remedies;
 #[cfg(unix)]
 mod repositories;
+#[cfg(unix)]
+mod run;
 mod sandbox;
 #[cfg(unix)]
 mod schema;
@@ -73,5 +81,7 @@ mod skill;
 mod surroundings;
 #[cfg(unix)]
 mod tree;
+#[cfg(unix)]
+mod tutorial;
 #[cfg(windows)]
 mod windows;

@@ -1,6 +1,8 @@
 //! `gates prove` and `prove --changes` on small real projects, with their own runners.
 
+use std::fs::File;
 use std::path::Path;
+use std::process::Command;
 
 use crate::sandbox::{Ran, Sandbox, gate};
 
@@ -21,7 +23,18 @@ fn breaks(ran: &Ran) -> Vec<String> {
     ran.json()["breaks"].as_array().unwrap().iter().map(describe).collect()
 }
 
-fn python(check: &str) -> Sandbox {
+/// A `pytest` that is installed once, into an environment in Cargo's folder for tests.
+fn pytest() -> String {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let lock = File::create(folder.join("pytest.lock")).unwrap();
+    lock.lock().unwrap();
+    let install = "test -x pytest/bin/pytest \
+        || { python3 -m venv --clear pytest && pytest/bin/pip install -q pytest==8.4.2; }";
+    Ran::of(Command::new("sh").args(["-c", install]).current_dir(folder)).exits(0);
+    format!("'{}/pytest/bin/pytest'", folder.display())
+}
+
+fn python() -> Sandbox {
     let files = [
         ("price.py", "def half(n):\n    return n // 2\n\n\ndef label(n):\n    return str(n)\n"),
         (
@@ -31,12 +44,12 @@ fn python(check: &str) -> Sandbox {
         ("tests/test_label.py", "from price import *\n\ndef test_label():\n    assert label(3)\n"),
         ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = '.'\naddopts = '-q'\n"),
     ];
-    project(&files, check)
+    project(&files, &pytest())
 }
 
 #[test]
 fn pytest_notices_the_tested_hunk_and_not_the_other() {
-    let sandbox = python("pytest");
+    let sandbox = python();
     // Of the same length, which Python's cache would take for the same file.
     sandbox.replace("price.py", "n // 2", "n / 2.");
     sandbox.replace("price.py", "str(n)", "hex(n)");
@@ -52,7 +65,7 @@ fn pytest_notices_the_tested_hunk_and_not_the_other() {
 
 #[test]
 fn narrowed_settings_are_not_taken_for_the_work() {
-    let sandbox = python("pytest");
+    let sandbox = python();
     sandbox.gates("check --approve").exits(1);
     sandbox.replace("pyproject.toml", "-q", "-q --ignore=tests/test_price.py");
     sandbox.gates("check");
