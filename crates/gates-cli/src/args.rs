@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 
 use crate::commands::{
-    amend, approvals, archive, audit, check, ci, completions, criteria, diff, dispatch, edit, fmt, hook,
-    init, integrity, lint, log, man, pause, plan, prove, run, schema, scope, setup, skill, status,
+    amend, approvals, archive, audit, check, ci, completions, criteria, diff, dispatch, edit, fmt,
+    hook, init, integrity, lint, log, man, pause, plan, prove, run, schema, scope, setup, skill,
+    status,
 };
 use crate::context::Context;
 use crate::exit::Outcome;

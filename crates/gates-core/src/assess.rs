@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use crate::text::list;
 use crate::{
-    Assessment, Caveat, CaveatKind, Class, CriterionStatus, Diagnostic, Evidence, Facts, Field, Gate, GateFacts,
-    GateStatus, Kind, LastRun, Ledger, Notice, NoticeKind, Reason, State,
+    Assessment, Caveat, CaveatKind, Class, CriterionStatus, Diagnostic, Evidence, Facts, Field,
+    Gate, GateFacts, GateStatus, Kind, LastRun, Ledger, Notice, NoticeKind, Reason, State,
 };
 
 /// How deep CHILDREN may nest.
@@ -84,7 +84,8 @@ fn unread_specifications(ledgers: &[(&str, &Ledger)], facts: &Facts) -> Vec<Gate
     let read: HashSet<&str> = facts.criteria.iter().map(|item| item.holder.as_str()).collect();
     let unread = ledgers.iter().filter(|(path, _)| !read.contains(path));
     let statuses = unread.filter_map(|&(path, ledger)| {
-        let status = GateStatus::new(Kind::Criterion, path, ledger.criteria_from()?, Reason::Uncovered);
+        let status =
+            GateStatus::new(Kind::Criterion, path, ledger.criteria_from()?, Reason::Uncovered);
         Some(status.described("the specification", "it has not been read"))
     });
     statuses.collect()

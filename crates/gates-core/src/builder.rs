@@ -150,7 +150,8 @@ impl LedgerBuilder {
 
     /// Names the specification, by its path from the project root, that the gates must cover.
     pub fn criteria_from(mut self, path: &str) -> Self {
-        self.head += &format!("\n{}: {}\n", Field::CriteriaFrom, path.replace(char::is_control, " "));
+        self.head +=
+            &format!("\n{}: {}\n", Field::CriteriaFrom, path.replace(char::is_control, " "));
         self
     }
 

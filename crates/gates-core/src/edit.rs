@@ -200,7 +200,11 @@ impl<'a> Editor<'a> {
                 && !gate.ticked
                 && gate.abandoned.is_none()
         };
-        self.ledger.gates().iter().filter(is_its_own).try_for_each(|it| self.abandon(&it.id, reason))
+        self.ledger
+            .gates()
+            .iter()
+            .filter(is_its_own)
+            .try_for_each(|it| self.abandon(&it.id, reason))
     }
 
     /// Accounts for a gate or a protected path, with an `AMEND:` line at the end.

@@ -67,8 +67,11 @@ fn add_new<T: PartialEq>(all: &mut Vec<T>, mut more: Vec<T>) {
 }
 
 fn worst_rows(mut rows: Vec<CriterionStatus>) -> Vec<CriterionStatus> {
-    let place = |row: &CriterionStatus| (row.ledger.clone(), row.criterion.line, row.criterion.key.clone());
-    rows.sort_by_cached_key(|row| (place(row), std::cmp::Reverse(CriterionStatus::badness(row.reason))));
+    let place =
+        |row: &CriterionStatus| (row.ledger.clone(), row.criterion.line, row.criterion.key.clone());
+    rows.sort_by_cached_key(|row| {
+        (place(row), std::cmp::Reverse(CriterionStatus::badness(row.reason)))
+    });
     rows.dedup_by_key(|row| place(row));
     rows
 }

@@ -39,7 +39,10 @@ impl<'a> Id<'a> {
             && is_set_off;
         // Marks that start the text itself, as in `--force`, come after a space.
         let rest = after.trim_start_matches(marks).trim_start();
-        let rest = [": ", "- ", "– ", "— "].iter().find_map(|mark| rest.strip_prefix(mark)).unwrap_or(rest);
+        let rest = [": ", "- ", "– ", "— "]
+            .iter()
+            .find_map(|mark| rest.strip_prefix(mark))
+            .unwrap_or(rest);
         is_id.then(|| Self { key: format!("{series}{tail}"), series, rest })
     }
 
@@ -52,7 +55,9 @@ impl<'a> Id<'a> {
 pub(crate) fn slug(name: &str) -> String {
     let name = name.to_lowercase();
     let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    Some(words.collect::<Vec<_>>().join("-")).filter(|slug| !slug.is_empty()).unwrap_or("item".into())
+    Some(words.collect::<Vec<_>>().join("-"))
+        .filter(|slug| !slug.is_empty())
+        .unwrap_or("item".into())
 }
 
 /// A key that depends on the words of `text` alone: the first few, and a short hash of all.

@@ -92,7 +92,9 @@ pub enum Error {
         line: usize,
     },
     /// Some are in a form that is not read, and would be lost.
-    #[error("the criterion on line {line} is in a form that is not read; make it a list item such as `- AC1: …`")]
+    #[error(
+        "the criterion on line {line} is in a form that is not read; make it a list item such as `- AC1: …`"
+    )]
     Unsupported {
         /// Where the first of them is.
         line: usize,

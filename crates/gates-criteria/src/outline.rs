@@ -17,9 +17,14 @@ const OTHER_BULLETS: [char; 8] = ['•', '◦', '‣', '▪', '·', '–', '—'
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Shape {
-    Heading { level: usize },
+    Heading {
+        level: usize,
+    },
     /// `depth` is 0 for an item that is in no other.
-    Item { depth: usize, number: Option<u64> },
+    Item {
+        depth: usize,
+        number: Option<u64>,
+    },
     Paragraph,
     /// A code block or a quotation, in which nothing is a criterion.
     Example,
@@ -122,7 +127,8 @@ pub(crate) fn read(text: &str) -> Result<Vec<Block>, Error> {
 /// Respells, line for line, what people write and CommonMark would not see as they mean it.
 fn as_commonmark(text: &str) -> String {
     let front_matter = text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---"));
-    let is_yaml = |yaml: &&str| yaml.split_whitespace().next().is_some_and(|key| key.ends_with(':'));
+    let is_yaml =
+        |yaml: &&str| yaml.split_whitespace().next().is_some_and(|key| key.ends_with(':'));
     let yaml = front_matter.map(|(yaml, _)| yaml).filter(is_yaml);
     let skipped = yaml.map_or(0, |yaml| yaml.split('\n').count() + 2);
     let lines = text.lines().enumerate().map(|(index, line)| {

@@ -73,7 +73,11 @@ fn openspec_keys_are_unique_and_what_is_removed_is_left_out() {
                 ## REMOVED Requirements\n### Requirement: Bell\n#### Scenario: Noon\n";
     assert_eq!(
         listed(text, Format::Openspec),
-        ["valve.rain@2 Rain: THEN it shuts", "valve.rain-2@4 Rain: THEN it logs", "timer@6 Timer: It ticks."]
+        [
+            "valve.rain@2 Rain: THEN it shuts",
+            "valve.rain-2@4 Rain: THEN it logs",
+            "timer@6 Timer: It ticks."
+        ]
     );
 }
 

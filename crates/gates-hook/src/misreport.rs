@@ -1,11 +1,11 @@
 //! Audits what the agent has said, within the time that a stop may take.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use gates_core::text::clip;
 use gates_core::{Assessment, Mask, Reason};
-use gates_report::audit::{Claim, Sources, Status, audit};
+use gates_report::audit::{Claim, Sources, audit};
 use serde::{Deserialize, Serialize};
 
 use crate::deadline::Deadline;
@@ -19,7 +19,7 @@ const MAX_MESSAGE_BYTES: usize = 256 << 10;
 const MAX_OUTPUT_BYTES: usize = 8 << 20;
 const MOST_KEPT: usize = 3;
 
-/// A claim that the gates contradict.
+/// A claim that the gates contradict, and that has no other reading.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Misreport {
     pub text: String,
@@ -67,15 +67,14 @@ impl Case {
 
     /// A report may also speak of the whole project, so a claim that fits that is let be.
     fn contradictions(&self) -> Vec<Misreport> {
-        let is_wrong = |claim: &Claim| claim.status == Status::Contradicted;
-        let overall = self.claims(&self.whole);
-        if !overall.iter().any(is_wrong) {
+        let certain = |assessment| self.claims(assessment).into_iter().filter(|it| it.is_certain);
+        let overall: HashSet<_> = certain(&self.whole).map(|it| (it.line, it.text)).collect();
+        if overall.is_empty() {
             return Vec::new();
         }
-        let pairs = self.claims(&self.owned).into_iter().zip(overall);
-        let wrong = pairs.filter(|(own, all)| is_wrong(own) && is_wrong(all));
+        let wrong = certain(&self.owned).filter(|it| overall.contains(&(it.line, it.text.clone())));
         wrong
-            .map(|(Claim { text, line, gate, measured, .. }, _)| Misreport {
+            .map(|Claim { text, line, gate, measured, .. }| Misreport {
                 text,
                 line,
                 gate,

@@ -39,8 +39,8 @@ pub(crate) fn briefing(work: &Work<'_>, commands: &Commands) -> String {
 pub(crate) fn correction(wrong: &[Misreport], commands: &Commands) -> String {
     let lines: Vec<String> = wrong.iter().take(3).map(contradiction).collect();
     format!(
-        "{BLOCKED}, once: a number in your report differs from what was measured.\n{}\n\
-         Give the report again with the measured values, or say what else the number counts.\n\
+        "{BLOCKED}, once: a claim in your report differs from what was measured.\n{}\n\
+         Give the report again with the measured values, or say what else the claim is about.\n\
          Next: {}",
         lines.join("\n"),
         or_plainer(commands.spell::<&str>("report", &[]), "gates report"),
@@ -177,10 +177,10 @@ fn error_line(error: &Diagnostic) -> String {
 fn contradiction(claim: &Misreport) -> String {
     format!(
         "The last message says {} on line {}, but {} measured {}.",
-        plain(&claim.text, 20),
+        if claim.text.contains(' ') { quoted(&claim.text, 60) } else { plain(&claim.text, 20) },
         claim.line,
         claim.gate.as_deref().map_or_else(|| "the ledger".to_owned(), |gate| plain(gate, 40)),
-        plain(claim.measured.as_deref().unwrap_or_default(), 20),
+        plain(claim.measured.as_deref().unwrap_or_default(), 40),
     )
 }
 

@@ -38,7 +38,8 @@ impl Project {
     /// The root-relative path of a file as it was typed: from the query's folder, or else from
     /// the root.
     pub fn locate(&self, query: &Query, typed: &std::path::Path) -> String {
-        let places = query.from.as_deref().into_iter().chain([self.root()]).map(|it| it.join(typed));
+        let places =
+            query.from.as_deref().into_iter().chain([self.root()]).map(|it| it.join(typed));
         let place = places.clone().find(|place| place.exists());
         self.relative(&place.unwrap_or_else(|| self.root().join(typed)))
     }

@@ -48,8 +48,10 @@ impl Project {
                 .covers([&criterion.key])
                 .check(PLACEHOLDER.1)
         });
-        let ledger = gates.fold(Ledger::builder(task).criteria_from(from), |all, gate| all.gate(gate));
-        let fault = |error: gates_core::BuildError| Diagnostic::error(error.to_string()).in_file(from);
+        let ledger =
+            gates.fold(Ledger::builder(task).criteria_from(from), |all, gate| all.gate(gate));
+        let fault =
+            |error: gates_core::BuildError| Diagnostic::error(error.to_string()).in_file(from);
         let ledger = ledger.build().map_err(|error| Error::Invalid(Box::new(fault(error))))?;
         // As above, the blank line is for Prettier.
         self.create(path, &ledger.text().replace("\n  COVERS: ", "\n\n  COVERS: "))

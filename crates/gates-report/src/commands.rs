@@ -91,10 +91,7 @@ impl Commands {
             }
             (Kind::Outcome | Kind::Wave, Reason::Dropped) => return amend(&[gate.ledger.clone()]),
             (Kind::Outcome, _) => {
-                return one_line(&format!(
-                    "mark {} ABANDONED in {}",
-                    gate.id, gate.ledger
-                ));
+                return one_line(&format!("mark {} ABANDONED in {}", gate.id, gate.ledger));
             }
             (Kind::Wave, _) => {
                 let command =

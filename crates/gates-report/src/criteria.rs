@@ -20,7 +20,8 @@ pub(crate) fn tables(criteria: &[CriterionStatus], max_bytes: usize) -> String {
     for (at, row) in &rows {
         let CriterionStatus { ledger, file, .. } = &criteria[*at];
         if place.replace((ledger, file)) != Some((ledger, file)) {
-            let holder = if ledger == file { String::new() } else { format!(", in {}", code(ledger)) };
+            let holder =
+                if ledger == file { String::new() } else { format!(", in {}", code(ledger)) };
             out += &format!("\n### Criteria of {}{holder}\n\n", code(file));
             out += "| Criterion | Gates | Result |\n|---|---|---|\n";
         }
@@ -41,6 +42,7 @@ fn row(status: &CriterionStatus) -> String {
         reason if status.state == State::Met => format!("met, {reason}"),
         reason => format!("**{reason}**"),
     };
-    let (key, text) = (cell(&status.criterion.key), cell(&clip(&status.criterion.text, MOST_TEXT_BYTES)));
+    let (key, text) =
+        (cell(&status.criterion.key), cell(&clip(&status.criterion.text, MOST_TEXT_BYTES)));
     format!("| {key} {text} | {} | {result} |\n", if gates.is_empty() { "none" } else { &gates })
 }

@@ -23,7 +23,12 @@ impl Criteria {
         let object = json!({"ok": true, "format": read.format, "criteria": read.criteria});
         context.console.report(&object, || {
             let lines = read.criteria.iter().map(|one| format!("{}: {}\n", one.key, one.text));
-            let total = format!("{} in {}, read as {}\n", read.criteria.len(), one_line(&path), read.format);
+            let total = format!(
+                "{} in {}, read as {}\n",
+                read.criteria.len(),
+                one_line(&path),
+                read.format
+            );
             gates_report::defused(&format!("{}CRITERIA: {total}", lines.collect::<String>()))
         });
         Ok(Exit::Done)

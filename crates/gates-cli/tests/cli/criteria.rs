@@ -7,7 +7,9 @@ const SHUTS: &str = "- R2: the valve shuts in rain\n";
 const CI: &str = "ci --approve --base main";
 
 fn ledger(keys: &str) -> String {
-    format!("CRITERIA-FROM: spec.md\n\n- [ ] G1: it works\n  COVERS: {keys}\n  CHECK: test -f valve\n")
+    format!(
+        "CRITERIA-FROM: spec.md\n\n- [ ] G1: it works\n  COVERS: {keys}\n  CHECK: test -f valve\n"
+    )
 }
 
 /// A specification on main, and on a branch a ledger whose one gate covers `keys`.
@@ -52,7 +54,9 @@ fn a_criterion_needs_a_gate_and_the_report_has_the_table() {
     sandbox.gates("report").says("| `R2` `the valve shuts in rain` | none | **uncovered** |");
     sandbox.replace("GATES.md", "COVERS: R1", "COVERS: R1, r2");
     sandbox.gates("check").exits(0).never_says("CAVEAT");
-    sandbox.shell(&format!("GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=../summary gates {CI}")).exits(0);
+    sandbox
+        .shell(&format!("GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=../summary gates {CI}"))
+        .exits(0);
     assert!(sandbox.read("../summary").contains("| `R2` `the valve shuts in rain` | `G1` | met |"));
 }
 
@@ -71,7 +75,10 @@ fn a_derived_key_follows_its_reworded_item() {
     let sandbox = task("R1, R2");
     sandbox.write("spec.md", sandbox.read("spec.md") + "- the pump rests at night\n");
     let listed = sandbox.gates("criteria spec.md --json").json();
-    sandbox.write("GATES.md", ledger(&format!("R1, R2, {}", listed["criteria"][2]["key"].as_str().unwrap())));
+    sandbox.write(
+        "GATES.md",
+        ledger(&format!("R1, R2, {}", listed["criteria"][2]["key"].as_str().unwrap())),
+    );
     sandbox.gates("check --approve").exits(0);
     sandbox.replace("spec.md", "at night", "at noon");
     assert_eq!(sandbox.reasons(), ["G1 criterion-changed"]);

@@ -46,7 +46,8 @@ impl<'a> Scene<'a> {
     /// Judges the criteria of a ledger that has gone. Its gates speak for those that they covered.
     fn judge_departure(&self, subject: &Subject<'a>, left: &mut Left, found: &mut Comparison) {
         let is_old = |key: &str| {
-            !self.is_working() && subject.agreed().is_some_and(|it| it.abandoned_criterion(key).is_some())
+            !self.is_working()
+                && subject.agreed().is_some_and(|it| it.abandoned_criterion(key).is_some())
         };
         left.roll.0.retain_mut(|known| {
             let Criterion { key, text, .. } = known.last.clone();
@@ -73,15 +74,11 @@ impl<'a> Scene<'a> {
     }
 
     /// Judges a criterion that has left its file, or whose ledger has gone while it was owed.
-    fn judge_loss(
-        &self,
-        subject: &Subject<'a>,
-        known: &mut Known,
-        found: &mut Comparison,
-    ) {
+    fn judge_loss(&self, subject: &Subject<'a>, known: &mut Known, found: &mut Comparison) {
         let ledger = subject.heir().map(|heir| heir.ledger);
         let key = &known.last.key;
-        let given_up = ledger.and_then(|it| known.keys().find_map(|key| it.abandoned_criterion(key)));
+        let given_up =
+            ledger.and_then(|it| known.keys().find_map(|key| it.abandoned_criterion(key)));
         if let Some(reason) = given_up {
             let status = GateStatus::new(Kind::Criterion, subject.path(), key, Reason::Abandoned);
             found.demands.push(status.described(&known.last.text, reason));
@@ -90,7 +87,9 @@ impl<'a> Scene<'a> {
         }
         let detail = match ledger.map(|ledger| ledger.criteria_from()) {
             None => "its ledger is gone".to_owned(),
-            _ if subject.archived.is_some() => "its ledger was archived with no gate for it".to_owned(),
+            _ if subject.archived.is_some() => {
+                "its ledger was archived with no gate for it".to_owned()
+            }
             Some(None) => "its ledger has lost its CRITERIA-FROM line".to_owned(),
             Some(Some(file)) => format!("it is not in {file}"),
         };
@@ -168,7 +167,8 @@ impl<'a> Scene<'a> {
         roll.0.retain_mut(|known| {
             place += 1;
             let is_told = plan.given_up.iter().any(|it| !is_another_claim(it, &known.last.text));
-            let has_ended = plan.items.is_none() && known.debt == Debt::Covered && !known.is_disputed;
+            let has_ended =
+                plan.items.is_none() && known.debt == Debt::Covered && !known.is_disputed;
             let is_lost = !present.contains(&(place - 1));
             if is_lost && (is_told || has_ended || known.debt == Debt::Nothing) {
                 return false;

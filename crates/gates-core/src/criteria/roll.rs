@@ -79,7 +79,8 @@ impl Roll {
             changed.map(|(old, new)| ((&old.key, &old.text), new)).collect();
         self.0.retain_mut(|known| match changed.get(&(&known.first().key, &known.first().text)) {
             Some(Some(new)) if new.text != known.first().text => {
-                known.earlier = [vec![(*new).clone(), known.first().clone()], known.earlier.clone()].concat();
+                known.earlier =
+                    [vec![(*new).clone(), known.first().clone()], known.earlier.clone()].concat();
                 true
             }
             Some(None) => false,
@@ -105,7 +106,8 @@ impl Roll {
             let known = &mut self.0[place];
             let old = std::mem::replace(&mut known.last, last);
             let is_reworded = known.earlier.is_empty() && old.text != criterion.text;
-            if is_reworded || (old.key != criterion.key && !known.keys().any(|key| key == old.key)) {
+            if is_reworded || (old.key != criterion.key && !known.keys().any(|key| key == old.key))
+            {
                 known.earlier.push(old);
             }
             (known.file, known.is_disputed) = (file, false);

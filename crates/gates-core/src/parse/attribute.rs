@@ -155,14 +155,18 @@ impl<'a> Reader<'a> {
                 }
                 (script.joined(bare), script.end.unwrap_or(line.end()))
             }
-            Field::Expect | Field::Cwd | Field::Timeout | Field::CriteriaFrom => (bare.to_owned(), line.end()),
+            Field::Expect | Field::Cwd | Field::Timeout | Field::CriteriaFrom => {
+                (bare.to_owned(), line.end())
+            }
             // What the tool wrote is whole, so the line below it is somebody's own.
             Field::Evidence if Evidence::read(bare).is_whole_line() => {
                 (bare.to_owned(), line.end())
             }
             _ => {
-                let is_list =
-                    matches!(field, Field::Inputs | Field::Children | Field::Covers | Field::Owns | Field::Protect);
+                let is_list = matches!(
+                    field,
+                    Field::Inputs | Field::Children | Field::Covers | Field::Owns | Field::Protect
+                );
                 let may_align = field == Field::Evidence && !first.is_empty();
                 let least = if may_align { gate_indent } else { indent };
                 let mut open_list = is_list && first.ends_with(',');

@@ -118,7 +118,11 @@ impl Reader<'_> {
                 Some(_) => !looks_like_id && word.contains(|c: char| c.is_ascii_digit()),
                 None => in_capitals,
             };
-            if self.contents.criteria_from.is_some() && named.is_none() && is_a_key && !rest.is_empty() {
+            if self.contents.criteria_from.is_some()
+                && named.is_none()
+                && is_a_key
+                && !rest.is_empty()
+            {
                 let (key, reason) = (word.to_owned(), rest.to_owned());
                 self.contents.directives.push((placed, format!("{key} {reason}")));
                 self.contents.abandoned_criteria.push(AbandonedCriterion { key, reason, span });

@@ -229,7 +229,9 @@ impl<'a> Reader<'a> {
         if line.text.starts_with("<<<<<<< ") {
             return self.fault(Fault::Conflict, line.span());
         }
-        if let Some(written) = ["CRITERIA FROM:", "CRITERIA-FROM "].iter().find(|it| text.starts_with(*it)) {
+        if let Some(written) =
+            ["CRITERIA FROM:", "CRITERIA-FROM "].iter().find(|it| text.starts_with(*it))
+        {
             let written = written.trim_end_matches([':', ' ']).to_owned();
             let fault = match written.contains('-') {
                 true => Fault::MissingColon(Field::CriteriaFrom),

@@ -45,7 +45,12 @@ pub(super) fn assign(gate: &mut Gate, field: Field, value: String) -> Result<(),
             }
             gate.allow.push(Allow { rule: rule.to_owned(), reason: reason.to_owned() });
         }
-        Field::Title | Field::CriteriaFrom | Field::Owns | Field::Protect | Field::Abandon | Field::Amend => {}
+        Field::Title
+        | Field::CriteriaFrom
+        | Field::Owns
+        | Field::Protect
+        | Field::Abandon
+        | Field::Amend => {}
     }
     Ok(())
 }

@@ -9,7 +9,8 @@ use crate::outline::{Block, Section, is_within, sections};
 const ACCEPTANCE: [&str; 2] = ["acceptance criteria", "definition of done"];
 
 pub(crate) fn read(blocks: &[Block]) -> Option<Vec<Criterion>> {
-    let mut requirements = sections(blocks, |heading| is_named(heading) && number(heading).is_some());
+    let mut requirements =
+        sections(blocks, |heading| is_named(heading) && number(heading).is_some());
     if requirements.is_empty() {
         requirements = sections(blocks, |heading| {
             heading.level() == Some(3) && number(heading).is_some_and(|it| !it.contains('.'))
@@ -42,8 +43,10 @@ fn items(requirement: Section<'_>) -> Vec<&Block> {
     if !stated.is_empty() {
         return stated.into_iter().flat_map(Section::items).collect();
     }
-    let parts = sections(requirement.body, |heading| heading.level() == Some(requirement.level + 1));
+    let parts =
+        sections(requirement.body, |heading| heading.level() == Some(requirement.level + 1));
     let parts = parts.into_iter().chain(is_named(requirement.heading).then_some(requirement));
-    let mut lists = parts.map(|part| Vec::from_iter(part.items().filter(|it| it.number().is_some())));
+    let mut lists =
+        parts.map(|part| Vec::from_iter(part.items().filter(|it| it.number().is_some())));
     lists.find(|list| !list.is_empty()).unwrap_or_default()
 }

@@ -18,9 +18,8 @@ pub(crate) fn read(blocks: &[Block]) -> Result<Vec<Criterion>, Error> {
             && (block.starts_bold || (!announced.is_empty() && block.says(&[" then "])))
             && counts(block)
     };
-    let is_capability = |block: &Block| {
-        block.starts_bold && Id::of(block).is_some_and(|id| id.series == "CAP")
-    };
+    let is_capability =
+        |block: &Block| block.starts_bold && Id::of(block).is_some_and(|id| id.series == "CAP");
     if let Some(block) = blocks.iter().find(|it| is_bare_scenario(it) || is_capability(it)) {
         return Err(Error::Unsupported { line: block.line });
     }

@@ -8,9 +8,12 @@ use crate::outline::{Block, Section, is_within, sections};
 pub(crate) fn read(blocks: &[Block]) -> Option<Vec<Criterion>> {
     let requirements = sections(blocks, |heading| name(heading, "requirement").is_some());
     let withdrawn = sections(blocks, |heading| {
-        ["removed requirements", "renamed requirements"].iter().any(|it| heading.after(it).is_some())
+        ["removed requirements", "renamed requirements"]
+            .iter()
+            .any(|it| heading.after(it).is_some())
     });
-    let names_requirements = |section: &Section<'_>| section.items().any(|it| it.says(&["requirement:"]));
+    let names_requirements =
+        |section: &Section<'_>| section.items().any(|it| it.says(&["requirement:"]));
     if requirements.is_empty() && !withdrawn.iter().any(names_requirements) {
         return None;
     }

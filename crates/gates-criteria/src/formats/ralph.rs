@@ -26,7 +26,9 @@ struct Story<'a> {
 }
 
 pub(crate) fn is_json(text: &str) -> bool {
-    text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+    text.trim_start()
+        .strip_prefix('{')
+        .is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
 }
 
 pub(crate) fn read(text: &str) -> Result<Vec<Criterion>, Error> {
@@ -39,8 +41,9 @@ pub(crate) fn read(text: &str) -> Result<Vec<Criterion>, Error> {
         for (number, raw) in (1..).zip(story.acceptance_criteria) {
             let offset = raw.get().as_ptr().addr() - text.as_ptr().addr();
             let line = line_ends.partition_point(|&end| end < offset) + 1;
-            let words: String = serde_json::from_str(raw.get())
-                .map_err(|_| Error::Json(format!("the criterion on line {line} is not a string")))?;
+            let words: String = serde_json::from_str(raw.get()).map_err(|_| {
+                Error::Json(format!("the criterion on line {line} is not a string"))
+            })?;
             criteria.push(Criterion::new(format!("{id}.{number}"), &one_line(&words), line));
         }
     }

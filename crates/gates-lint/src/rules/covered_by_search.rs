@@ -26,12 +26,14 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(ledger: &Ledger) -> Vec<(&Gate, Hit)> {
-    let covering = ledger.gates().iter().filter(|it| !it.covers.is_empty() && it.abandoned.is_none());
+    let covering =
+        ledger.gates().iter().filter(|it| !it.covers.is_empty() && it.abandoned.is_none());
     let (searches, others): (Vec<&Gate>, Vec<&Gate>) = covering.partition(|it| only_searches(it));
     let keys = others.iter().flat_map(|gate| &gate.covers);
     let observed: HashSet<String> = keys.map(|key| key.to_lowercase()).collect();
     let hits = searches.into_iter().filter_map(|gate| {
-        let keys = Vec::from_iter(gate.covers.iter().filter(|it| !observed.contains(&it.to_lowercase())));
+        let keys =
+            Vec::from_iter(gate.covers.iter().filter(|it| !observed.contains(&it.to_lowercase())));
         let message = format!("only a search of the source covers {}", list(&keys, 3));
         let help = "run the code, and check what it does";
         (!keys.is_empty()).then(|| (gate, Hit::new(Field::Check, message, help)))
@@ -42,7 +44,8 @@ fn check(ledger: &Ledger) -> Vec<(&Gate, Hit)> {
 fn only_searches(gate: &Gate) -> bool {
     let Some(Ok(script)) = gate.check.as_deref().map(shell::parse) else { return false };
     let commands = commands(&script).unwrap_or_default();
-    let is_search = |words: &Vec<&str>| among(SEARCHES, words[0]) || words.starts_with(&["git", "grep"]);
+    let is_search =
+        |words: &Vec<&str>| among(SEARCHES, words[0]) || words.starts_with(&["git", "grep"]);
     let operands = |words: &Vec<&str>| words.iter().filter(|word| !word.starts_with('-')).count();
     // With a pattern and no path, these search the whole tree.
     let searches_all = |words: &Vec<&str>| match words[0] {
@@ -52,7 +55,9 @@ fn only_searches(gate: &Gate) -> bool {
     };
     commands.iter().any(is_search)
         && commands.iter().all(|words| is_search(words) || among(AIDES, words[0]))
-        && commands.iter().any(|words| searches_all(words) || words[1..].iter().any(|it| is_source(it)))
+        && commands
+            .iter()
+            .any(|words| searches_all(words) || words[1..].iter().any(|it| is_source(it)))
 }
 
 /// The words of each command, or `None` if it has a compound one.

@@ -79,10 +79,7 @@ impl Outcome {
 
     /// The gates that it names, and the names that match no gate. A bare id is in the ledger named
     /// before it, or else in the owner's.
-    pub(crate) fn observing<'a>(
-        &self,
-        ledgers: &Ledgers<'a>,
-    ) -> (Vec<Named<'a>>, Vec<String>) {
+    pub(crate) fn observing<'a>(&self, ledgers: &Ledgers<'a>) -> (Vec<Named<'a>>, Vec<String>) {
         let (mut found, mut missing) = (Vec::new(), Vec::new());
         let mut current = words(&self.owner).next().and_then(|owner| ledgers.any(owner));
         let mut is_named = false;

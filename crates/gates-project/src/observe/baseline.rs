@@ -238,7 +238,9 @@ impl Observer<'_, '_> {
         if !self.starts.values().any(|start| start.is_new) {
             return Ok(());
         }
-        for path in self.memory.paths(self.records).into_iter().filter(|it| !layout::is_plan_file(it)) {
+        for path in
+            self.memory.paths(self.records).into_iter().filter(|it| !layout::is_plan_file(it))
+        {
             let seen = memories
                 .get(&path)
                 .cloned()

@@ -19,10 +19,14 @@ struct Edition {
 impl Observer<'_, '_> {
     /// The criteria in each file that a loaded or `archived` ledger names. For a loaded one, a
     /// file that gives none is an error.
-    pub(super) fn specifications(&mut self, archived: &[LedgerFile]) -> BTreeMap<String, Vec<Criterion>> {
+    pub(super) fn specifications(
+        &mut self,
+        archived: &[LedgerFile],
+    ) -> BTreeMap<String, Vec<Criterion>> {
         let mut all = BTreeMap::new();
         for file in self.selection.files().iter().chain(archived) {
-            let Some(path) = file.ledger.criteria_from().filter(|path| !all.contains_key(*path)) else {
+            let Some(path) = file.ledger.criteria_from().filter(|path| !all.contains_key(*path))
+            else {
                 continue;
             };
             match self.inputs.tree.project.held_specification(path) {
@@ -30,8 +34,10 @@ impl Observer<'_, '_> {
                 Err(_) if self.selection.file(&file.path).is_none() => {}
                 Err(error) => {
                     let help = "CRITERIA-FROM gives a path from the project root; restore the file, or say where it is now";
-                    let fault = Diagnostic::error(error.to_string()).with_help(help).in_file(&file.path);
-                    self.diagnostics.push(fault.at(file.ledger.criteria_span().unwrap_or_default()));
+                    let fault =
+                        Diagnostic::error(error.to_string()).with_help(help).in_file(&file.path);
+                    self.diagnostics
+                        .push(fault.at(file.ledger.criteria_span().unwrap_or_default()));
                 }
             }
         }
@@ -55,14 +61,16 @@ impl Observer<'_, '_> {
         let start = self.starts.get(path).cloned().unwrap_or_default();
         let seen = task.seen.as_ref().filter(|_| start.is_remembered);
         let goes_on = |seen: &&Seen| {
-            (seen.is_current || seen.is_archived()) && !now.is_some_and(|now| seen.gives_way_to(now))
+            (seen.is_current || seen.is_archived())
+                && !now.is_some_and(|now| seen.gives_way_to(now))
         };
         let mut roll = seen.filter(goes_on).map(|seen| seen.criteria.clone()).unwrap_or_default();
         let Some(footing) = start.footing else { return Ok(roll) };
         if !roll.is_empty() {
             let files: Vec<String> = roll.files().into_iter().map(str::to_owned).collect();
             for file in files.iter().filter(|file| footing.origin.arrived.contains_key(*file)) {
-                let names = [Origin::at(&footing.origin.commit).name(file), footing.origin.name(file)];
+                let names =
+                    [Origin::at(&footing.origin.commit).name(file), footing.origin.name(file)];
                 if let [before, after] = &self.criteria_in(&names)?[..] {
                     roll.accept(before, after);
                 }
@@ -72,7 +80,9 @@ impl Observer<'_, '_> {
         // What has been seen with no specification has none to be looked for.
         let names_one = |ledger: &Ledger| ledger.criteria_from().is_some();
         let is_untouched = matches!(task.agreed, Agreed::Unchanged)
-            && !now.and_then(Ledger::criteria_from).is_some_and(|it| footing.changes.contains_key(it));
+            && !now
+                .and_then(Ledger::criteria_from)
+                .is_some_and(|it| footing.changes.contains_key(it));
         match is_untouched || (seen.is_some() && !now.is_some_and(names_one)) {
             true => Ok(roll),
             false => self.roll_from_git(path, task.agreed(now), now, &footing),
@@ -92,8 +102,11 @@ impl Observer<'_, '_> {
             Some(Origin::at(commit).name(ledger.criteria_from()?))
         });
         let mut texts = self.criteria_in(&Vec::from_iter(names))?.into_iter();
-        let committed = editions.iter().map(|it| (&it.ledger, it.ledger.criteria_from().and_then(|_| texts.next())));
-        let [first, last] = [agreed, now].map(|it| it.filter(|it| self.is_readable(it)).map(|it| (it, None)));
+        let committed = editions
+            .iter()
+            .map(|it| (&it.ledger, it.ledger.criteria_from().and_then(|_| texts.next())));
+        let [first, last] =
+            [agreed, now].map(|it| it.filter(|it| self.is_readable(it)).map(|it| (it, None)));
         let versions = first.into_iter().chain(committed).chain(last);
 
         let (mut roll, mut last) = (Roll::default(), None::<&Ledger>);
@@ -113,7 +126,8 @@ impl Observer<'_, '_> {
 
     /// Whether `ledger` is valid, and any specification that it names is one that git could hold.
     fn is_readable(&self, ledger: &Ledger) -> bool {
-        ledger.is_valid() && ledger.criteria_from().is_none_or(|it| self.inputs.tree.project.can_hold(it))
+        ledger.is_valid()
+            && ledger.criteria_from().is_none_or(|it| self.inputs.tree.project.can_hold(it))
     }
 
     /// The ledger at `path` in each of the task's commits that touches it or its specification.
@@ -127,7 +141,8 @@ impl Observer<'_, '_> {
         let steps = self.steps_since(&footing.origin.commit, |touched| touched == path)?;
         let ledgers = steps.iter().flat_map(|step| step.ledgers.values().flatten());
         let files = ledgers.chain(agreed).chain(now).filter_map(Ledger::criteria_from);
-        let mut paths: BTreeSet<&str> = files.filter(|it| self.inputs.tree.project.can_hold(it)).collect();
+        let mut paths: BTreeSet<&str> =
+            files.filter(|it| self.inputs.tree.project.can_hold(it)).collect();
         if paths.is_empty() {
             return Ok(Vec::new());
         }
@@ -143,13 +158,18 @@ impl Observer<'_, '_> {
 
     /// The commits since `footing` that touch `paths`, oldest first. One from before the last of
     /// others' changes to those files arrived is left out, as it holds what they may have removed.
-    pub(super) fn own_commits(&mut self, footing: &Footing, paths: &[&str]) -> Result<Vec<String>, Error> {
+    pub(super) fn own_commits(
+        &mut self,
+        footing: &Footing,
+        paths: &[&str],
+    ) -> Result<Vec<String>, Error> {
         let began = footing.origin.commit.as_str();
         let Some(head) = self.position.head.clone().filter(|head| head != began) else {
             return Ok(Vec::new());
         };
         let literal: Vec<String> = paths.iter().map(|path| format!(":(literal){path}")).collect();
-        let args = [&head, "--not", began, "--"].into_iter().chain(literal.iter().map(String::as_str));
+        let args =
+            [&head, "--not", began, "--"].into_iter().chain(literal.iter().map(String::as_str));
         let mut own = Vec::new();
         for commit in self.inputs.tree.log(&Vec::from_iter(args))? {
             let revisions = paths.iter().filter_map(|path| footing.origin.arrived.get(*path));

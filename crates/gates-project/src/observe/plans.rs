@@ -26,10 +26,11 @@ impl Observer<'_, '_> {
             let seal = gates_core::Amendment::seal_of(bytes.as_deref());
             let mut plan = Planned::default();
             plan.kind = if path.ends_with(PLAN_FILES[0]) { Kind::Outcome } else { Kind::Wave };
-            plan.items = match bytes.map(|bytes| read(&path, &decode(bytes), self.selection.files())) {
-                Some(None) => continue,
-                items => items.flatten(),
-            };
+            plan.items =
+                match bytes.map(|bytes| read(&path, &decode(bytes), self.selection.files())) {
+                    Some(None) => continue,
+                    items => items.flatten(),
+                };
             plan.roll = self.plan_roll(&path, read)?;
             if plan.items.is_none() {
                 self.add_archive(&path, &mut plan, read);
@@ -66,7 +67,8 @@ impl Observer<'_, '_> {
         let Some(footing) = footing else { return Ok(roll) };
         let mut names = Vec::new();
         if is_remembered && footing.origin.arrived.contains_key(path) {
-            names.extend([Origin::at(&footing.origin.commit).name(path), footing.origin.name(path)]);
+            names
+                .extend([Origin::at(&footing.origin.commit).name(path), footing.origin.name(path)]);
         } else if !is_remembered {
             let commits = self.own_commits(&footing, &[path])?;
             names.extend(footing.changes.contains_key(path).then(|| footing.origin.name(path)));
@@ -77,9 +79,11 @@ impl Observer<'_, '_> {
         }
         let ledgers = self.ledgers_with_lost(&footing);
         let texts = self.inputs.tree.texts(&names)?.into_iter();
-        let versions = texts.map(|text| read(path, &text?, &ledgers)).map(Option::unwrap_or_default);
+        let versions =
+            texts.map(|text| read(path, &text?, &ledgers)).map(Option::unwrap_or_default);
         if is_remembered {
-            let criteria = |items: Vec<Coverage>| Vec::from_iter(items.into_iter().map(|it| it.criterion));
+            let criteria =
+                |items: Vec<Coverage>| Vec::from_iter(items.into_iter().map(|it| it.criterion));
             if let [before, after] = &Vec::from_iter(versions.map(criteria))[..] {
                 roll.accept(before, after);
             }
@@ -104,22 +108,33 @@ impl Observer<'_, '_> {
         let names = layout::names_in(&project.root().join(&folder)).unwrap_or_default();
         let paths = || names.iter().map(|entry| format!("{folder}/{entry}"));
         let ledgers = paths().filter(|path| layout::is_archived(path));
-        let ledgers: Vec<LedgerFile> = ledgers.filter_map(|path| project.read(&path).ok()).collect();
+        let ledgers: Vec<LedgerFile> =
+            ledgers.filter_map(|path| project.read(&path).ok()).collect();
         let gates = ledgers.iter().flat_map(|file| file.ledger.gates());
-        plan.given_up = gates.filter(|it| it.abandoned.is_some()).map(|it| it.title.clone()).collect();
-        let copy = paths().rev().find_map(|entry| project.contents(&format!("{entry}/{name}")).ok()?);
-        plan.roll.take_plan(&copy.and_then(|bytes| read(path, &decode(bytes), &ledgers)).unwrap_or_default());
+        plan.given_up =
+            gates.filter(|it| it.abandoned.is_some()).map(|it| it.title.clone()).collect();
+        let copy =
+            paths().rev().find_map(|entry| project.contents(&format!("{entry}/{name}")).ok()?);
+        plan.roll.take_plan(
+            &copy.and_then(|bytes| read(path, &decode(bytes), &ledgers)).unwrap_or_default(),
+        );
     }
 
     /// What to remember of each file of a plan. It is kept for as long as something in it is owed,
     /// or a task in its scope is under way.
-    pub(super) fn plan_memories(&mut self, rolls: BTreeMap<String, Roll>) -> Result<BTreeMap<String, Seen>, Error> {
+    pub(super) fn plan_memories(
+        &mut self,
+        rolls: BTreeMap<String, Roll>,
+    ) -> Result<BTreeMap<String, Seen>, Error> {
         let mut memories = BTreeMap::new();
         for (path, roll) in rolls {
-            let (scope, earlier) = (Scope::holding(&path), self.memory.seen(self.records, &path, None));
+            let (scope, earlier) =
+                (Scope::holding(&path), self.memory.seen(self.records, &path, None));
             let mut starts = self.starts.iter();
             let mut seen = Seen::default();
-            if roll.is_open() || starts.any(|(ledger, it)| it.is_under_way && Scope::holding(ledger) == scope) {
+            if roll.is_open()
+                || starts.any(|(ledger, it)| it.is_under_way && Scope::holding(ledger) == scope)
+            {
                 let fork = self.fork()?.map(|fork| fork.origin.commit.clone());
                 seen.commit = earlier.as_ref().and_then(|seen| seen.commit.clone()).or(fork);
                 (seen.is_current, seen.criteria) = (true, roll);

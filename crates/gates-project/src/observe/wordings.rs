@@ -43,10 +43,17 @@ impl Wordings {
     }
 
     /// Binds each gate that is `loaded` as met, for the criteria that it has come to cover since.
-    pub(crate) fn bind_met(&self, records: &mut Transaction<'_>, selection: &Selection, loaded: &Assessment) {
+    pub(crate) fn bind_met(
+        &self,
+        records: &mut Transaction<'_>,
+        selection: &Selection,
+        loaded: &Assessment,
+    ) {
         let met = loaded.gates.iter().filter(|it| !self.0.is_empty() && it.state == State::Met);
         for status in met {
-            if let Some(gate) = selection.file(&status.ledger).and_then(|it| it.ledger.gate(&status.id)) {
+            if let Some(gate) =
+                selection.file(&status.ledger).and_then(|it| it.ledger.gate(&status.id))
+            {
                 self.bind(records, &status.ledger, gate);
             }
         }
@@ -56,7 +63,9 @@ impl Wordings {
 impl Observer<'_, '_> {
     /// The outcomes that name the gates of a selection that holds only a part of their plan.
     pub(crate) fn outcomes_beside(&self) -> Vec<Coverage> {
-        let Some(read) = self.plans.filter(|_| !self.selection.is_whole()) else { return Vec::new() };
+        let Some(read) = self.plans.filter(|_| !self.selection.is_whole()) else {
+            return Vec::new();
+        };
         let scopes = self.selection.files().iter().filter_map(LedgerFile::scope);
         let paths = scopes.map(|scope| format!("{}/{}", scope.folder, PLAN_FILES[0]));
         let each = std::collections::BTreeSet::from_iter(paths).into_iter().filter_map(|path| {
@@ -67,18 +76,28 @@ impl Observer<'_, '_> {
     }
 
     /// Marks in `facts` the gates that were met before one of their `criteria` was reworded.
-    pub(crate) fn mark_reworded(&mut self, facts: &mut Facts, criteria: &[Coverage]) -> Result<(), Error> {
+    pub(crate) fn mark_reworded(
+        &mut self,
+        facts: &mut Facts,
+        criteria: &[Coverage],
+    ) -> Result<(), Error> {
         let mut bound = BTreeMap::new();
-        for (item, link) in criteria.iter().flat_map(|it| it.gates.iter().map(move |link| (it, link))) {
+        for (item, link) in
+            criteria.iter().flat_map(|it| it.gates.iter().map(move |link| (it, link)))
+        {
             let Some(file) = self.selection.file(&link.ledger) else { continue };
             let Some(gate) = file.ledger.gate(&link.id) else { continue };
-            let then = bound.entry((&link.ledger, &link.id)).or_insert_with(|| stored(self.records, file, gate));
+            let then = bound
+                .entry((&link.ledger, &link.id))
+                .or_insert_with(|| stored(self.records, file, gate));
             let is_stale = match then.as_ref().map(|then| then.get(&link.key)) {
                 Some(Some(wording)) => *wording != item.criterion.wording(),
                 _ if item.was.is_none() => false,
                 Some(None) => true,
                 // Evidence from elsewhere is as old as its commit.
-                None => self.since_committed(file, gate)?.is_some_and(|it| it.changes.contains_key(&item.file)),
+                None => self
+                    .since_committed(file, gate)?
+                    .is_some_and(|it| it.changes.contains_key(&item.file)),
             };
             if is_stale {
                 facts.gate_mut(&link.ledger, &link.id).reworded.push(link.key.clone());

@@ -41,7 +41,8 @@ impl Tracker<'_> {
         let others =
             compared.comparison.changes.iter().filter(is_flagged).map(|change| &change.subject);
         let flagged = tests.iter().filter(|test| test.amended.is_none()).map(|test| &test.file);
-        let flagged = flagged.chain(others).chain(&compared.comparison.disputed_files).cloned().collect();
+        let flagged =
+            flagged.chain(others).chain(&compared.comparison.disputed_files).cloned().collect();
         let (base, changed) = observer.changed_files().unzip();
         Ok(Examination {
             base,

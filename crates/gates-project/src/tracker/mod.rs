@@ -13,7 +13,9 @@ pub use self::judging::Examination;
 pub use self::recording::Finished;
 use self::recording::Unsettled;
 use crate::inputs::Inputs;
-use crate::observe::{Compared, GateKey, Handout, Memory, Observer, PlanReader, Scrutiny, Since, Wordings, cited_key};
+use crate::observe::{
+    Compared, GateKey, Handout, Memory, Observer, PlanReader, Scrutiny, Since, Wordings, cited_key,
+};
 use crate::records::{GateRuns, RunRecord, runs_key};
 use crate::tree::Stamp;
 use crate::{Config, Error, LedgerFile, Project, Records, Selection, layout, sessions};
