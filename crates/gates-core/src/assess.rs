@@ -298,9 +298,12 @@ fn runnable(gate: &Gate, facts: &GateFacts, strict: bool) -> Standing {
             (Reason::NotApproved, lapsed.clone())
         }
         (_, _, Reason::Recorded) if facts.must_run => (Reason::Unchecked, "not re-run".into()),
-        (_, Some(rule), Reason::Verified | Reason::Recorded | Reason::Unchecked) if strict => {
-            (Reason::CannotFail, format!("it passes whatever the work ({rule})"))
-        }
+        // Running such a gate would settle nothing, so that is never the advice.
+        (
+            _,
+            Some(rule),
+            Reason::Verified | Reason::Recorded | Reason::Unchecked | Reason::Unwitnessed,
+        ) if strict => (Reason::CannotFail, format!("it passes whatever the work ({rule})")),
         _ => standing,
     }
 }

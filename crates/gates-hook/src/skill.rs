@@ -13,6 +13,7 @@ const FILES: &[(&str, &str)] = files![
     "references/ledger.md",
     "references/checks.md",
     "references/branches.md",
+    "references/tests.md",
     "references/orchestration.md",
     "templates/leaf.md",
     "templates/branch.md",

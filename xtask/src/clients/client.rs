@@ -147,7 +147,7 @@ pub(crate) const CLIENTS: &[Client] = &[
         shell_tool: ("exec_command", r#"{"cmd": "{command}", "login": false}"#),
         subagent_tool: None,
         gives_last_message: true,
-        prints_messages: true,
+        prints_messages: false,
     },
     Client {
         label: "gemini",

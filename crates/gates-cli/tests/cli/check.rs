@@ -233,6 +233,15 @@ fn a_gate_that_cannot_fail_is_named_and_strict_keeps_it_unmet() {
 }
 
 #[test]
+fn a_gate_that_cannot_fail_is_never_only_in_want_of_a_run() {
+    let sandbox = Sandbox::with("- [ ] G1: it builds\n  CHECK: echo BUILT\n  EXPECT: BUILT\n");
+    sandbox.gates("check --approve").exits(0);
+    sandbox.write("gates.toml", "strict = true\n");
+    sandbox.shell("rm -r .gates && echo '{\"session_id\":\"a\"}' | gates-hook").says("block");
+    assert_eq!(sandbox.reasons(), ["G1 cannot-fail"]);
+}
+
+#[test]
 fn several_scopes_are_reported_together_and_checked_apart() {
     let sandbox = Sandbox::with(&gate("R1", "true"));
     sandbox.write(".gates/a/GATES.md", gate("A1", "true"));

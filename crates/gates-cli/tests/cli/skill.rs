@@ -151,7 +151,8 @@ fn the_skill_keeps_to_its_format_and_its_links_lead_somewhere() {
     assert!(text.starts_with("---\nname: gates\ndescription: "));
     let description = text.lines().nth(2).unwrap().trim_start_matches("description: ");
     assert!(description.len() <= 1024 && !description.contains(": "));
-    assert!(text.split_whitespace().count() < 1500);
+    // About 1,700 tokens.
+    assert!(text.len() < 6000);
     for (path, text) in &files {
         for link in text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap()) {
             assert!(path.with_file_name(link).exists(), "{}: {link}", path.display());
