@@ -62,7 +62,8 @@ impl Executor for Sandbox {
 
 #[test]
 fn work_that_breaks_in_a_sandbox_is_never_met() {
-    let kinds: [(fn(&str) -> Files, Reason, usize); 3] = [
+    type Describe = fn(&str) -> Files;
+    let kinds: [(Describe, Reason, usize); 3] = [
         (|_| Files::Unknown, Reason::Verified, 2),
         (|_| Files::Elsewhere, Reason::InputsChanged, 2),
         (|file| Files::Fingerprint(file.to_owned()), Reason::Verified, 1),

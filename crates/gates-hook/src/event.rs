@@ -33,6 +33,8 @@ pub(crate) enum Moment {
     /// A subagent has ended, and what it took on goes back to this session.
     Returning {
         parent: String,
+        /// Whether its shell went by an id that no payload gives.
+        had_alias: bool,
     },
     /// The agent has said this, and the next stop will not repeat it.
     Said(String),

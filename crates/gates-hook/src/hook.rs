@@ -91,8 +91,13 @@ impl Hook {
                     sessions::announce(&mut Records::open(&it.project), &event.session)
                 });
             }
-            Moment::Returning { parent } => {
-                projects().for_each(|it| hand_over(it, &event.session, parent))
+            Moment::Returning { parent, had_alias } => {
+                for project in projects() {
+                    let heard = had_alias.then(|| in_use(project)).flatten();
+                    let is_alias =
+                        |id: &str| heard.as_ref().is_some_and(|it| Session::load(it, id).is_none());
+                    hand_over(project, |id| id == event.session || is_alias(id), parent);
+                }
             }
             Moment::Clearing => session::note_clearing(&mut in_use(projects().next()?)?, event),
             Moment::Compressing => {
@@ -148,9 +153,9 @@ fn in_use(project: &Project) -> Option<Records> {
     both.any(|records| records.keys("").next().is_some()).then(|| Records::lasting(project))
 }
 
-fn hand_over(project: &Project, session: &str, heir: &str) {
+fn hand_over(project: &Project, is_giver: impl Fn(&str) -> bool, heir: &str) {
     let mut records = Records::open(project);
     sessions::keep_owners(project, &mut records);
-    sessions::hand_over(&mut records, session, heir);
+    sessions::hand_over(&mut records, is_giver, heir);
     sessions::keep_owners(project, &mut records);
 }

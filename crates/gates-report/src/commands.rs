@@ -89,7 +89,9 @@ impl Commands {
             (Kind::Orphan, _) => {
                 return format!("{} --reason \"<why>\"", self.spell("archive", &[&gate.ledger]));
             }
-            (Kind::Outcome | Kind::Wave, Reason::Dropped) => return amend(&[gate.ledger.clone()]),
+            (Kind::Outcome | Kind::Wave, Reason::Dropped) => {
+                return amend(std::slice::from_ref(&gate.ledger));
+            }
             (Kind::Outcome, _) => {
                 return one_line(&format!("mark {} ABANDONED in {}", gate.id, gate.ledger));
             }

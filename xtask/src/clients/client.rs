@@ -93,7 +93,7 @@ const OPENCODE: Client = Client {
         r#"{"description": "look", "prompt": "Look.", "agent": "general"}"#,
     )),
     gives_last_message: false,
-    prints_messages: true,
+    prints_messages: false,
 };
 
 pub(crate) const CLIENTS: &[Client] = &[

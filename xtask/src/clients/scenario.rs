@@ -150,7 +150,7 @@ fn subagent_checks((tool, arguments): (&'static str, &'static str)) -> Scenario 
 fn pauses() -> Scenario {
     let asking = vec![
         say(&[], "Done."),
-        run(&[BLOCKED, "gates pause"], "gates pause --reason 'Is it for Lisbon?'"),
+        run(&[BLOCKED], "gates pause --reason 'Is it for Lisbon?'"),
         say(&["PAUSED"], "I have a question."),
     ];
     let going_on = vec![say(&[], "Done then."), run(&[BLOCKED], FIX), say(&["1 met"], "Done now.")];

@@ -83,6 +83,25 @@ fn what_a_subagent_checked_goes_back_to_its_parent() {
 }
 
 #[test]
+fn copilots_subagent_hands_back_what_it_checked_under_an_id_of_its_own() {
+    for (shell, is_held) in [("in no payload", true), ("a neighbour", false)] {
+        let sandbox = Sandbox::with(&failing()).in_git();
+        let hear = |fields: Value| fire(&sandbox, &[], payload(&sandbox, json!({}), fields));
+        hear(json!({"sessionId": "a neighbour", "source": "new"}));
+        sandbox
+            .shell(&format!("COPILOT_AGENT_SESSION_ID='{shell}' gates check --approve"))
+            .exits(1);
+        hear(json!({"sessionId": "child", "parentAgentId": "main"})).is_silent();
+        let stop = hear(json!({"sessionId": "main"}));
+        if is_held {
+            stop.blocks("G1");
+        } else {
+            stop.is_silent();
+        }
+    }
+}
+
+#[test]
 fn a_bystander_is_left_alone_until_it_changes_a_file() {
     let sandbox = repository();
     let [author, early, late] = ["author", "early", "late"].map(|id| Agent::new(&sandbox, id));

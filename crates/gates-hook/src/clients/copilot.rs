@@ -59,7 +59,7 @@ fn recognises(payload: &Payload) -> Option<Match> {
 fn read(payload: &Payload) -> Moment {
     let has_any = |keys: &[&str]| keys.iter().any(|key| payload.has(key));
     if let Some(parent) = payload.first_text(&["parentAgentId", "parent_agent_id"]) {
-        return Moment::Returning { parent: parent.to_owned() };
+        return Moment::Returning { parent: parent.to_owned(), had_alias: true };
     }
     match payload.name() {
         _ if payload.has("toolName") => Moment::Other,

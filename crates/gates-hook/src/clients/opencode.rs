@@ -32,7 +32,9 @@ pub(super) const PROFILE: Profile = Profile {
 
 fn read(payload: &Payload) -> Moment {
     match (payload.name(), payload.text("parentID")) {
-        (Some("Stop") | None, Some(parent)) => Moment::Returning { parent: parent.to_owned() },
+        (Some("Stop") | None, Some(parent)) => {
+            Moment::Returning { parent: parent.to_owned(), had_alias: false }
+        }
         (Some("Stop") | None, None) => Moment::Stop(Stop {
             waits: payload.tasks("background").collect(),
             is_planning: payload.text("agent") == Some("plan"),

@@ -194,11 +194,12 @@ pub fn note_author(project: &Project, path: &str, ledger: &Ledger, caller: &Call
     }
 }
 
-/// Makes `heir` an owner of all that `session` owns in `records`.
-pub fn hand_over(records: &mut Records, session: &str, heir: &str) {
+/// Makes `heir` an owner of all in `records` that is owned by a session for which `is_giver` holds.
+pub fn hand_over(records: &mut Records, is_giver: impl Fn(&str) -> bool, heir: &str) {
+    let is_given = |claim: Claim| claim.sessions.iter().any(|owner| is_giver(owner));
     let owned = |records: &Records| -> Vec<String> {
         let keys = records.keys(OWNER).map(|path| format!("{OWNER}{path}"));
-        keys.filter(|key| records.get::<Claim>(key).is_some_and(|it| it.has(session))).collect()
+        keys.filter(|key| records.get(key).is_some_and(is_given)).collect()
     };
     if !owned(records).is_empty() {
         records.update(|records| {
