@@ -229,3 +229,30 @@ fn a_ledger_with_too_many_gates_is_refused() {
     assert!(refusal.message.contains("limit of 400000 gates") && ledger.gates().is_empty());
     assert_eq!(refusal.line, Ledger::MAX_GATES + 1);
 }
+
+#[test]
+fn a_box_that_holds_an_attribute_is_no_manual_gate() {
+    for head in ["- [x] CHECK: make", "- [x] **CHECK:** make", "- [x] G1: CHECK: make"] {
+        assert!(!Ledger::parse(&format!("{head}\n  EVIDENCE: it ran\n")).is_valid(), "{head}");
+    }
+    valid("- [x] Check: the colours suit\n  EVIDENCE: docs/a.png\n");
+    assert_eq!(check("- [ ] CHECK: it builds\n  CHECK: make\n"), "make");
+}
+
+#[test]
+fn a_line_that_is_not_read_is_named_and_refused_only_if_a_tick_rests_on_it() {
+    let told = |text: &str| -> Vec<(usize, bool)> {
+        Ledger::parse(text).diagnostics().iter().map(|it| (it.line, it.is_error())).collect()
+    };
+    assert_eq!(told("- [x] G1: a\n  EVIDENCE [by eye]: a.png\n"), [(2, true)]);
+    assert_eq!(told("- [ ] G1: a\n  EVIDENCE (by eye): a.png\n"), [(2, false)]);
+    assert_eq!(told("- [x] G1: a\n  EVIDENCE (old): a.png\n  EVIDENCE: b.png\n"), []);
+    assert_eq!(told("- [ ] G1: a\n  CHECK: b\n  EXPECT: c and\n  then d\n"), [(3, false)]);
+    assert_eq!(told("- [ ] G1: a\n  CHECK: b\n  EXPECT: c\nA paragraph.\n"), []);
+}
+
+#[test]
+fn punctuation_and_remarks_are_no_part_of_a_path() {
+    let ledger = valid("OWNS: `a.c` (new), `b.c` and `c.c`, .., d/**.\n- [ ] G1: a\n");
+    assert_eq!(ledger.owns(), ["a.c", "b.c", "c.c", "..", "d/**"]);
+}

@@ -45,7 +45,7 @@ pub(crate) struct Waves {
 }
 
 pub(crate) fn path(scope: &Scope) -> String {
-    format!("{}/dispatch.json", scope.folder)
+    scope.path("dispatch.json")
 }
 
 impl Waves {

@@ -100,7 +100,7 @@ fn outcomes(
     let ledgers = Ledgers::of(scope, selection.files());
     let items = outcome_items(scope, &plan, &ledgers);
     let statuses = items.iter().filter_map(Coverage::status);
-    let unwritten = plan.rows.iter().filter(|row| ledgers.leaf(&row.id).is_none()).map(|row| {
+    let unwritten = plan.rows_without_a_ledger(&ledgers).map(|row| {
         let id = names::leaf_stem(&row.id);
         let mut status = GateStatus::new(Kind::Outcome, plan::path(scope), id, Reason::Unchecked);
         status.line = row.line;

@@ -8,6 +8,7 @@ use gates_project::LedgerFile;
 
 use crate::names::{self, Ledgers};
 use crate::needs::Needs;
+use crate::pipeline::MOVE_THE_PLAN;
 use crate::plan::{self, Disposition, Plan, Row, Written};
 use crate::survey::Entry;
 use crate::{Lease, Standing, Survey, baseline, overlap};
@@ -29,6 +30,11 @@ impl Survey<'_> {
         let planned = plan.rows.iter().map(|row| names::leaf_stem(&row.id)).collect();
         faults.extend(entries.iter().flat_map(|entry| self.leaf_faults(entry, &ledgers, &planned)));
         faults.extend(self.order_faults(&entries, &ledgers));
+        if self.scope().is_root() {
+            let mut note = Diagnostic::warning(MOVE_THE_PLAN).in_file(plan::path(self.scope()));
+            note.line = 0;
+            faults.push(note);
+        }
         faults
     }
 
@@ -67,6 +73,12 @@ impl Survey<'_> {
         let mut planned = HashSet::new();
         for row in plan.rows.iter().filter(|row| !planned.insert(names::leaf_stem(&row.id))) {
             faults.push(self.fault(row.line, format!("leaf {} has two rows", row.id), "keep one"));
+        }
+        for row in plan.rows_without_a_ledger(ledgers) {
+            if let Some(file) = ledgers.leaf(&row.id) {
+                let message = format!("leaf {} shares {} with another leaf", row.id, file.path);
+                faults.push(self.fault(row.line, message, "give each leaf a ledger of its own"));
+            }
         }
         for (path, line) in &plan.drawn {
             if ledgers.leaf(path).is_none() && !planned.contains(stem(path)) {
@@ -134,7 +146,10 @@ impl Survey<'_> {
         if row.state != Some(Written::Verified) || state == Standing::Verified {
             return None;
         }
-        let accept = format!("`gates plan accept {name} --scope {}`", scope.id);
+        let accept = match scope.is_root() {
+            true => format!("`gates check {name}`"),
+            false => format!("`gates plan accept {name} --scope {}`", scope.id),
+        };
         let message = format!("{name} is marked VERIFIED, and its gates are not met ({ids})");
         Some(match baseline::unmerged(&self.records, scope, name) {
             None => self.fault(row.line, message, &format!("{accept} verifies it again")),

@@ -17,29 +17,61 @@ pub(crate) fn leaf_stem(name: &str) -> String {
     if plain.starts_with("leaf-") { plain } else { prefixed }
 }
 
+/// What plans call the scope's own `GATES.md`.
+const ROOT_NAMES: [&str; 3] = ["root", "parent", "gates"];
+
 /// One scope's ledgers, by stem.
 #[derive(Debug, Default)]
-pub(crate) struct Ledgers<'a>(HashMap<&'a str, &'a LedgerFile>);
+pub(crate) struct Ledgers<'a> {
+    by_stem: HashMap<&'a str, &'a LedgerFile>,
+    /// `leaf-1.1-cart` under `leaf-1.1`. `None` where several ledgers start alike.
+    by_number: HashMap<&'a str, Option<&'a LedgerFile>>,
+}
 
 impl<'a> Ledgers<'a> {
     pub(crate) fn of(scope: &Scope, files: &'a [LedgerFile]) -> Self {
-        let inside = files.iter().rev().filter(|file| is_in(scope, file));
-        Self(inside.map(|file| (stem(&file.path), file)).collect())
+        let mut ledgers = Self::default();
+        for file in files.iter().rev().filter(|file| is_in(scope, file)) {
+            ledgers.by_stem.insert(stem(&file.path), file);
+            if let Some(number) = without_slug(stem(&file.path)) {
+                ledgers.by_number.entry(number).and_modify(|it| *it = None).or_insert(Some(file));
+            }
+        }
+        ledgers
     }
 
     /// The ledger of the leaf called `name`.
     pub(crate) fn leaf(&self, name: &str) -> Option<&'a LedgerFile> {
-        stems(name).iter().find_map(|stem| self.0.get(stem.as_str()).copied())
+        self.first_of(&stems(name))
     }
 
-    /// The ledger of the leaf or branch called `name`.
+    /// The ledger of the leaf, branch or root called `name`.
     pub(crate) fn any(&self, name: &str) -> Option<&'a LedgerFile> {
-        self.leaf(name).or_else(|| self.0.get(format!("node-{name}").as_str()).copied())
+        let [plain, leaf] = stems(name);
+        let is_root = ROOT_NAMES.iter().any(|root| root.eq_ignore_ascii_case(&plain));
+        self.first_of(&[plain, leaf, format!("node-{name}")])
+            .or_else(|| self.by_stem.get("GATES").copied().filter(|_| is_root))
+    }
+
+    fn first_of(&self, stems: &[String]) -> Option<&'a LedgerFile> {
+        let exact = stems.iter().find_map(|stem| self.by_stem.get(stem.as_str()).copied());
+        exact.or_else(|| stems.iter().find_map(|stem| *self.by_number.get(stem.as_str())?))
     }
 }
 
+/// The `leaf-1.1` of `leaf-1.1-cart`.
+fn without_slug(stem: &str) -> Option<&str> {
+    let starts_slug = |run: &[u8]| {
+        run[0].is_ascii_digit() && b"-_.".contains(&run[1]) && run[2].is_ascii_alphabetic()
+    };
+    stem.get(..=stem.as_bytes().windows(3).position(starts_slug)?)
+}
+
 pub(crate) fn is_in(scope: &Scope, file: &LedgerFile) -> bool {
-    file.path.strip_prefix(&scope.folder).is_some_and(|rest| rest.starts_with('/'))
+    match scope.is_root() {
+        true => file.scope().is_none(),
+        false => file.path.strip_prefix(&scope.folder).is_some_and(|rest| rest.starts_with('/')),
+    }
 }
 
 /// Whether the ledger joins the work of others, as the root's and a branch's do.

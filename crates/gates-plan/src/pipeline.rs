@@ -8,12 +8,15 @@ use crate::lease::Leases;
 use crate::names::Ledgers;
 use crate::store::Writer;
 use crate::wave::printable;
-use crate::{Error, Lease, Next, time};
+use crate::{Error, Lease, Next, Survey, time};
 
 const TEMPLATES: [(&str, &str); 2] = [
     ("GATES.md", include_str!("templates/root.md")),
     ("PLAN.md", include_str!("templates/plan.md")),
 ];
+
+pub(crate) const MOVE_THE_PLAN: &str = "a plan in the project root is only checked; to hand out its \
+    leaves and have its outcomes count, move PLAN.md, GATES.md and gates/ into .gates/NAME/";
 
 /// The work of one scope: its plan, leaves, leases and waves.
 #[derive(Clone, Debug)]
@@ -30,6 +33,7 @@ impl<'p> Pipeline<'p> {
         let scope = match (id, scopes.as_slice()) {
             (Some(id), _) => project.scope(id)?,
             (None, [only]) => only.clone(),
+            (None, []) if has_root_plan(project) => return Err(Error::refused(MOVE_THE_PLAN)),
             (None, []) => {
                 return Err(Error::refused("no scope here; `gates plan init NAME` starts one"));
             }
@@ -39,6 +43,15 @@ impl<'p> Pipeline<'p> {
             }
         };
         Ok(Self { project, scope })
+    }
+
+    /// Surveys what [`open`](Self::open) gives, or in a project with no scope, the `PLAN.md` and
+    /// the ledgers of its root.
+    pub fn survey_any(project: &'p Project, id: Option<&str>) -> Result<Survey<'p>, Error> {
+        match id.is_none() && project.scopes()?.is_empty() && has_root_plan(project) {
+            true => Self { project, scope: Scope::root() }.survey(),
+            false => Self::open(project, id)?.survey(),
+        }
     }
 
     /// The scope with this id. If there is none, the first write makes its folder.
@@ -113,7 +126,7 @@ impl<'p> Pipeline<'p> {
     }
 
     pub(crate) fn path(&self, name: &str) -> String {
-        format!("{}/{name}", self.scope.folder)
+        self.scope.path(name)
     }
 
     pub(crate) fn next<T: AsRef<str>>(&self, name: &'static str, args: &[T]) -> Next {
@@ -122,7 +135,7 @@ impl<'p> Pipeline<'p> {
 
     pub(crate) fn select(&self) -> Result<Selection, Error> {
         let mut query = Query::default();
-        query.scope = Some(self.scope.id.clone());
+        query.scope = (!self.scope.is_root()).then(|| self.scope.id.clone());
         Ok(self.project.select(&query)?)
     }
 
@@ -149,6 +162,10 @@ impl<'p> Pipeline<'p> {
             None => Ok(file),
         }
     }
+}
+
+fn has_root_plan(project: &Project) -> bool {
+    project.root().join("PLAN.md").is_file()
 }
 
 fn log_path(scope: &Scope) -> String {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use gates_core::text::list;
 use gates_core::{Assessment, GateStatus, Reason, State, stem};
-use gates_project::{LedgerFile, Records, Selection, Tracker};
+use gates_project::{LedgerFile, Records, Scope, Selection, Tracker};
 use serde::Serialize;
 
 use crate::dispatch::Waves;
@@ -100,6 +100,11 @@ impl<'p> Pipeline<'p> {
 }
 
 impl Survey<'_> {
+    /// The scope that was surveyed.
+    pub fn scope(&self) -> &Scope {
+        &self.pipeline.scope
+    }
+
     /// Every leaf, in the plan's order. Those that are ready can all be started together.
     pub fn leaves(&self) -> Vec<Leaf> {
         let (ledgers, awaited) = (self.ledgers(), self.awaited());

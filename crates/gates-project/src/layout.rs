@@ -35,6 +35,21 @@ impl Scope {
             && id.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
     }
 
+    /// The project's root, taken as the scope of a plan that lies there.
+    pub fn root() -> Self {
+        Self { id: String::new(), folder: String::new() }
+    }
+
+    /// Whether it is the [`root`](Self::root).
+    pub fn is_root(&self) -> bool {
+        self.folder.is_empty()
+    }
+
+    /// The root-relative path of its file `name`.
+    pub fn path(&self, name: &str) -> String {
+        if self.is_root() { name.to_owned() } else { format!("{}/{name}", self.folder) }
+    }
+
     /// The scope that the root-relative `path` lies in.
     pub fn holding(path: &str) -> Option<Self> {
         let (home, rest) = path.split_once('/')?;
@@ -65,7 +80,7 @@ pub(crate) fn is_archived(path: &str) -> bool {
     within_scope(path).strip_prefix("gates/archive/").is_some_and(is_ledger_name)
 }
 
-fn is_ledger_name(name: &str) -> bool {
+pub(crate) fn is_ledger_name(name: &str) -> bool {
     let is_markdown = name.rsplit_once('.').is_some_and(|(_, end)| end.eq_ignore_ascii_case("md"));
     is_markdown && !name.starts_with('.') && !name.contains('/')
 }

@@ -40,6 +40,7 @@ mod records;
 mod selection;
 pub mod sessions;
 mod snapshot;
+mod strays;
 mod targets;
 mod template;
 mod tracker;

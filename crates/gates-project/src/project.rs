@@ -129,4 +129,5 @@ pub(crate) fn holds_work(folder: &Path) -> bool {
         || layout::ledger_paths(folder, "").is_ok_and(|paths| paths.iter().any(is_ledger))
         || layout::scopes(folder).is_ok_and(|scopes| !scopes.is_empty())
         || !layout::misnamed_scopes(folder).is_empty()
+        || layout::SCOPE_HOMES.iter().any(|home| folder.join(home).join(MAIN_LEDGER).is_file())
 }

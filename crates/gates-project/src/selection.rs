@@ -30,6 +30,8 @@ pub struct Selection {
     picks: Vec<Pick>,
     by_path: HashMap<String, usize>,
     unreadable: Vec<Diagnostic>,
+    /// What is said of files that look like ledgers and were not read.
+    pub(crate) strays: Vec<Diagnostic>,
     extent: Extent,
     /// The units that have been left out as history.
     pub(crate) history: BTreeSet<String>,
@@ -42,6 +44,7 @@ impl Selection {
             picks: Vec::new(),
             by_path: HashMap::new(),
             unreadable: Vec::new(),
+            strays: Vec::new(),
             extent,
             history: BTreeSet::new(),
         }
@@ -115,7 +118,13 @@ impl Selection {
                 .filter(|d| d.is_error())
                 .map(|d| d.clone().in_file(&file.path))
         });
-        self.unreadable.iter().cloned().chain(parsed).collect()
+        let strays = self.strays().filter(|stray| stray.is_error());
+        self.unreadable.iter().chain(strays).cloned().chain(parsed).collect()
+    }
+
+    /// A file that CHILDREN names is read, wherever it lies.
+    fn strays(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.strays.iter().filter(|stray| self.file(&stray.file).is_none())
     }
 
     /// Has each ledger that was named by its path run from the root if that is where it last ran.
@@ -172,7 +181,7 @@ impl Selection {
     /// Assesses every loaded gate, asked about or not.
     pub fn assess_loaded(&self, facts: &Facts) -> Assessment {
         let mut assessment = assess(self.files.iter().map(|f| (f.path.as_str(), &f.ledger)), facts);
-        assessment.diagnostics.extend(self.unreadable.iter().cloned());
+        assessment.diagnostics.extend(self.unreadable.iter().chain(self.strays()).cloned());
         assessment
     }
 

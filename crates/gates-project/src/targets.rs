@@ -122,6 +122,7 @@ impl Project {
         for folder in scope.map_or_else(|| layout::misnamed_scopes(self.root()), |_| Vec::new()) {
             all.add_unreadable(&folder, Error::BadScopeFolder(folder.clone()));
         }
+        all.strays = crate::strays::find(self.root(), scope);
         all
     }
 

@@ -2,7 +2,7 @@
 
 use gates_core::Diagnostic;
 use gates_core::text::one_line;
-use gates_plan::{Error, Next, Pipeline};
+use gates_plan::{Error, Next, Pipeline, Survey};
 use gates_project::Project;
 use gates_report::{Commands, defused};
 use serde_json::{Value, json};
@@ -34,6 +34,10 @@ impl<'c> Desk<'c> {
 
     pub(super) fn pipeline(&self) -> Result<Pipeline<'_>, Error> {
         Pipeline::open(&self.project, self.scope.as_deref())
+    }
+
+    pub(super) fn survey_any(&self) -> Result<Survey<'_>, Error> {
+        Pipeline::survey_any(&self.project, self.scope.as_deref())
     }
 
     /// The id that was asked for, whether or not there is such a scope, or else the only one.

@@ -200,3 +200,41 @@ fn a_log_line_never_joins_an_unfinished_one() {
     sandbox.sh("gates scope log one && gates scope log two");
     assert_eq!(sandbox.read(log), "mine\none\ntwo\n");
 }
+
+#[test]
+fn a_plan_may_name_the_root_and_leave_out_a_ledgers_slug() {
+    let sandbox = job(&[("1", "-"), ("2", "after 1 is done")]);
+    sandbox.sh("cd .gates/job/gates && mv leaf-1.md leaf-1-prices.md");
+    sandbox.write(".gates/job/GATES.md", gate("R1", "test -d src"));
+    sandbox.replace(PLAN, "`leaf-2:G1`", "Root:R1");
+    sandbox.gates("plan check").exits(0);
+    assert_eq!(ready(&sandbox), json!(["leaf-1-prices"]));
+
+    sandbox.replace(PLAN, "| 2 | `src/2", "| 1-prices | `src/2");
+    sandbox.gates("plan check").exits(1).says("shares");
+    sandbox.gates("status").exits(1).says("it has no ledger");
+}
+
+#[test]
+fn a_plan_in_the_project_root_is_checked_and_not_handed_out() {
+    let sandbox = job(&[("1", "-")]);
+    sandbox.sh("mv .gates/job/* . && rm -r .gates");
+    sandbox.gates("plan check").exits(0).says(".gates/NAME/").never_says("--scope");
+    sandbox.gates("plan start").exits(2).says(".gates/NAME/");
+    sandbox.replace("PLAN.md", "leaf-1:G1", "leaf-1:G7");
+    sandbox.gates("plan check").exits(1).says("FAULT PLAN.md:");
+}
+
+#[test]
+fn a_ledger_near_the_right_place_is_named() {
+    let met = "- [x] G1: it reads well\n  EVIDENCE: GATES.md:1 says so\n";
+    for (path, code) in
+        [(".unlazy/GATES.md", 2), (".gates/a/leaf-1.md", 0), ("gates/b/c.md", 0), ("GATES-2.md", 0)]
+    {
+        let sandbox = Sandbox::with(met);
+        sandbox.write(path, "- [ ] a list of chores\n");
+        sandbox.gates("status").exits(0).never_says(path);
+        sandbox.write(path, gate("G1", "test -f done"));
+        sandbox.gates("status").exits(code).says(path);
+    }
+}

@@ -104,7 +104,12 @@ impl<'a> Reader<'a> {
             if let Some(stray) = self.stray.take() {
                 self.fault(Fault::StrayLine, stray);
             }
-            let is_wrapped = self.lines.peek().is_some_and(|next| matches!(grammar::line(next.text), (Shape::Text(_), deeper) if deeper > indent));
+            let is_wrapped = self.lines.peek().is_some_and(|next| match grammar::line(next.text) {
+                (Shape::Text(text), deeper) => {
+                    deeper > gate_indent.min(indent) && names::before_remark(text).is_none()
+                }
+                _ => false,
+            });
             if value.is_empty() && self.has_block_below(indent) {
                 self.fault(Fault::ExpectBelow, line.span());
             } else if is_wrapped {

@@ -8,6 +8,7 @@ pub(super) enum Fault {
     BadRegex(ExpectError),
     BadTimeout,
     Blank(Field),
+    BoxedAttribute(Field),
     CheckAndChildren,
     Conflict,
     DuplicateAttribute { field: Field, first: usize },
@@ -27,6 +28,7 @@ pub(super) enum Fault {
     OpenComment,
     OpenFence,
     OpenHeredoc(String),
+    Remark(Field),
     SameLine(Field),
     StrayBox,
     StrayLine,
@@ -59,6 +61,14 @@ impl Fault {
             Self::Blank(field) => {
                 (format!("{field} is blank"), "give it a value, or delete the line".into())
             }
+            Self::BoxedAttribute(field) => (
+                format!("this box holds a {field}, which would be taken for a title"),
+                format!("write `- [ ] G1: outcome`, and put `{field}: ...` on the line below it"),
+            ),
+            Self::Remark(field) => (
+                format!("{field} has a remark before its colon, so the line is not read"),
+                format!("write `{field}:` first, and the remark after it"),
+            ),
             Self::StrayBox => fixed(
                 "a box in a table, or behind other marks, cannot be read as a gate",
                 "write it as a list item: `- [ ] G1: outcome`",

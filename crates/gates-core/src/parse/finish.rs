@@ -6,14 +6,18 @@ use std::collections::{HashMap, HashSet};
 use super::fault::Fault;
 use super::lines::Lines;
 use super::script::ShellScan;
-use super::{Abandon, AbandonedCriterion, Contents, NO_BREAK_SPACES, Reader, names, values};
+use super::{
+    Abandon, AbandonedCriterion, Contents, MAX_DIAGNOSTICS, NO_BREAK_SPACES, Reader, Remarked,
+    names, values,
+};
 use crate::text::is_space;
-use crate::{Amendment, Diagnostic, Field, Gate, Span};
+use crate::{Amendment, Diagnostic, Field, Gate, Level, Span};
 
 impl Reader<'_> {
     pub(super) fn finish(mut self) -> Contents {
         self.index_gates();
         self.resolve_abandons();
+        self.name_remarked_lines();
         for index in 0..self.contents.gates.len() {
             let gate = &self.contents.gates[index];
             if let Some(span) = gate.span(Field::Signoff).filter(|_| !gate.is_manual()) {
@@ -49,6 +53,21 @@ impl Reader<'_> {
         self.contents.diagnostics.sort_by_key(|diagnostic| diagnostic.line);
         self.contents.diagnostics.dedup();
         self.contents
+    }
+
+    /// Such a line is an error only where a tick rests on it, so that other ledgers still open.
+    fn name_remarked_lines(&mut self) {
+        let lines = std::mem::take(&mut self.remarked);
+        for Remarked { gate, field, span } in lines.into_iter().take(MAX_DIAGNOSTICS) {
+            let gate = &self.contents.gates[gate];
+            if gate.layout.find(field).is_none() {
+                let mut diagnostic = Fault::Remark(field).at(span);
+                if !(field == Field::Evidence && gate.ticked && gate.is_manual()) {
+                    diagnostic.level = Level::Warn;
+                }
+                self.contents.diagnostics.push(diagnostic);
+            }
+        }
     }
 
     /// A change that is no task may still have files to account for.

@@ -68,6 +68,7 @@ pub(crate) fn read(text: &str) -> Contents {
         stray: None,
         orphaned: false,
         abandons: Vec::new(),
+        remarked: Vec::new(),
     };
     while let Some(line) = reader.lines.next() {
         reader.line(line);
@@ -96,6 +97,13 @@ struct Abandon {
     in_capitals: bool,
 }
 
+/// A line that would be an attribute but for a remark before its colon.
+struct Remarked {
+    gate: usize,
+    field: Field,
+    span: Span,
+}
+
 struct Reader<'a> {
     text: &'a str,
     lines: Lines<'a>,
@@ -108,6 +116,7 @@ struct Reader<'a> {
     /// Whether this run of attributes without a gate has been reported.
     orphaned: bool,
     abandons: Vec<Abandon>,
+    remarked: Vec<Remarked>,
 }
 
 impl<'a> Reader<'a> {
@@ -160,7 +169,10 @@ impl<'a> Reader<'a> {
 
     fn gate(&mut self, line: Line<'a>, head: GateLine<'a>, indent: usize) {
         let mut span = line.span_of(head.title);
-        let (title, end) = self.wrapped(line, head.title, |deeper, _| deeper > indent);
+        let (title, end) = self.wrapped(line, head.title, |deeper, shape| {
+            deeper > indent
+                && !matches!(shape, Shape::Text(text) if names::before_remark(text).is_some())
+        });
         if end > line.end() {
             span.end = end;
         }
@@ -170,6 +182,19 @@ impl<'a> Reader<'a> {
         }
         if head.id.is_none() && title.is_empty() {
             self.fault(Fault::EmptyGate, line.span());
+        }
+        let opens_with = |field: &Field| {
+            head.id == Some(field.name()) || title.starts_with(&format!("{field}:"))
+        };
+        // `G1: CHECK: ...` above a CHECK line is only an odd title.
+        let has_check_below = matches!(
+            self.lines.peek().map(|next| grammar::line(next.text).0),
+            Some(Shape::Attribute(next)) if next.field == Some(Field::Check)
+        );
+        if let Some(field) = [Field::Check, Field::Expect].into_iter().find(opens_with)
+            && !has_check_below
+        {
+            self.fault(Fault::BoxedAttribute(field), line.span());
         }
         let layout = Layout {
             head: line.start..end,
@@ -252,6 +277,11 @@ impl<'a> Reader<'a> {
             Some(field) if inside => self.fault(Fault::MissingColon(field), line.span()),
             _ if just_after_check && continues_command => self.fault(Fault::StrayLine, line.span()),
             _ => self.note_stray(line),
+        }
+        if let (true, Some(field), Some(&gate)) =
+            (inside, names::before_remark(text), self.open.last())
+        {
+            self.remarked.push(Remarked { gate, field, span: line.span() });
         }
         if !inside {
             self.distance = Distance::PastProse;

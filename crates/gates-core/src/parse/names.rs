@@ -40,6 +40,18 @@ pub(super) fn missing_colon(text: &str) -> Option<Field> {
     })
 }
 
+/// The attribute of a line such as `EVIDENCE (on a phone): ...`. For CHECK and EXPECT, see
+/// [`missing_colon`].
+pub(super) fn before_remark(text: &str) -> Option<Field> {
+    let (head, _) = text.split_once(':')?;
+    let (name, _) =
+        head.trim_start_matches(['*', '_']).split_once(['(', '[', '-', '–', '—', ','])?;
+    let name = name.trim_end_matches(['*', '_', ' ']);
+    [Field::Evidence, Field::Cwd, Field::Timeout, Field::Inputs, Field::Signoff, Field::Children]
+        .into_iter()
+        .find(|field| field.name() == name)
+}
+
 /// An id that depends on the title's words alone: a few of them, and a short hash of all.
 pub(super) fn derived_id(title: &str) -> String {
     let title = title.to_lowercase();

@@ -70,8 +70,20 @@ pub(super) fn list(value: &str) -> Vec<String> {
         }
         c == ',' && depth == 0
     });
-    let items = items.map(trim).map(|item| code_span(item).unwrap_or(item));
-    items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
+    items.map(trim).flat_map(paths_in).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+}
+
+/// Beside code spans, other words are a remark. A full stop after a name ends the sentence.
+fn paths_in(item: &str) -> Vec<&str> {
+    if let Some(inner) = code_span(item) {
+        return vec![inner];
+    }
+    let ticks = item.matches('`').count();
+    if ticks > 0 && ticks.is_multiple_of(2) && !item.starts_with('!') {
+        return item.split('`').skip(1).step_by(2).map(trim).collect();
+    }
+    let ends_name = |rest: &&str| rest.ends_with(|c: char| c.is_alphanumeric() || c == '*');
+    vec![item.strip_suffix('.').filter(ends_name).unwrap_or(item)]
 }
 
 /// The id, rule or path that `value` starts with, and the words after it.

@@ -104,7 +104,7 @@ fn without_breaks(cell: &str) -> String {
 
 pub(super) fn is_nothing(text: &str) -> bool {
     let word = text.trim_matches(|c| "-–—()".contains(c)).to_lowercase();
-    matches!(word.as_str(), "" | "none" | "n/a")
+    matches!(word.as_str(), "" | "none" | "nothing" | "n/a")
 }
 
 /// The words of a cell that could be ids or paths.
@@ -131,6 +131,8 @@ pub(super) fn globs(cell: &str) -> Vec<String> {
             let piece = piece.trim();
             let bold = piece.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
             let piece = bold.filter(|inner| !inner.starts_with('/')).unwrap_or(piece);
+            let ends_name = |rest: &&str| rest.ends_with(|c: char| c.is_alphanumeric() || c == '*');
+            let piece = piece.strip_suffix('.').filter(ends_name).unwrap_or(piece);
             globs.extend((in_code == has_code && !is_nothing(piece)).then(|| piece.to_owned()));
         }
     }

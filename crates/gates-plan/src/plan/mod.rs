@@ -1,9 +1,11 @@
 //! `PLAN.md`, read as people write it: a contract, a table of outcomes and a table of leaves.
 
 mod markdown;
+mod needs_cell;
 mod outcome;
 mod state_cell;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use gates_core::Diagnostic;
@@ -12,6 +14,7 @@ use gates_project::{Project, Scope};
 use self::markdown::{Kind, Line};
 pub(crate) use self::outcome::{Disposition, Outcome};
 pub(crate) use self::state_cell::Written;
+use crate::names::{Ledgers, leaf_stem};
 use crate::{Error, store};
 
 #[derive(Clone, Debug, Default)]
@@ -40,7 +43,7 @@ pub(crate) struct Row {
 }
 
 pub(crate) fn path(scope: &Scope) -> String {
-    format!("{}/PLAN.md", scope.folder)
+    scope.path("PLAN.md")
 }
 
 /// A table's column names, in lower case.
@@ -136,7 +139,22 @@ impl Plan {
             }
         }
         plan.contract = plan.contract.trim().to_owned();
+        needs_cell::resolve(&mut plan.rows);
         plan
+    }
+
+    /// The rows that have no ledger, or whose ledger is that of another leaf above.
+    pub(crate) fn rows_without_a_ledger(
+        &self,
+        ledgers: &Ledgers<'_>,
+    ) -> impl Iterator<Item = &Row> {
+        let mut owners = HashMap::new();
+        self.rows.iter().filter(move |row| {
+            let id = leaf_stem(&row.id);
+            ledgers
+                .leaf(&row.id)
+                .is_none_or(|file| *owners.entry(&file.path).or_insert_with(|| id.clone()) != id)
+        })
     }
 
     fn add_row(&mut self, header: &Header, line: &Line<'_>) {
@@ -157,12 +175,13 @@ impl Plan {
         }
         let (leaf, needs) = (plain(LEAF), plain(NEEDS));
         let Some(id) = ids(&leaf).next() else { return };
+        let id = id.trim_end_matches(':').to_owned();
         let state = &["state", "status"];
         self.rows.push(Row {
             line: line.number,
             id,
             owns: header.column(OWNS).map(|_| markdown::globs(raw(OWNS))),
-            needs: ids(&needs).collect(),
+            needs: vec![needs],
             tier: plain(&["tier"]),
             state: Written::find(raw(state)).map(|(state, _)| state),
             state_cell: range(state).map(|cell| line.start + cell.start..line.start + cell.end),
@@ -178,12 +197,15 @@ fn names_columns(line: &str) -> bool {
 
 /// The ids in a cell, less any remark in brackets.
 fn ids(cell: &str) -> impl Iterator<Item = String> {
-    let outside = cell.split('(').enumerate().map(|(index, part)| match index {
+    let words = outside_brackets(cell).flat_map(markdown::words);
+    words.filter(|word| !matches!(*word, "and" | "leaf" | "Leaf")).map(str::to_owned)
+}
+
+fn outside_brackets(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split('(').enumerate().map(|(index, part)| match index {
         0 => part,
         _ => part.split_once(')').map_or("", |(_, after)| after),
-    });
-    let words = outside.flat_map(markdown::words);
-    words.filter(|word| !matches!(*word, "and" | "leaf" | "Leaf")).map(str::to_owned)
+    })
 }
 
 /// The `gates/….md` that a line of the drawn tree names after its number.

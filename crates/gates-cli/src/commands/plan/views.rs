@@ -8,8 +8,7 @@ use crate::commands::desk::{Desk, line};
 use crate::exit::Exit;
 
 pub(super) fn check(desk: &Desk<'_>) -> Result<Exit, Error> {
-    let pipeline = desk.pipeline()?;
-    let survey = pipeline.survey()?;
+    let survey = desk.survey_any()?;
     let (mut faults, leaves) = (survey.faults(), survey.leaves());
     for help in faults.iter_mut().filter_map(|fault| fault.help.as_mut()) {
         *help = with_root(desk, help);
@@ -19,7 +18,8 @@ pub(super) fn check(desk: &Desk<'_>) -> Result<Exit, Error> {
     desk.console.report(&object, || {
         let listed: String = faults.iter().map(describe).collect();
         match errors {
-            0 => format!("{listed}{}PLAN OK\n", prospects(desk, &pipeline.scope().id, &leaves)),
+            0 if survey.scope().is_root() => format!("{listed}PLAN OK\n"),
+            0 => format!("{listed}{}PLAN OK\n", prospects(desk, &survey.scope().id, &leaves)),
             _ => format!("{listed}PLAN FINDINGS: {errors}\n"),
         }
     });
