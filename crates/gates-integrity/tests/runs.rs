@@ -53,13 +53,15 @@ fn adding_a_test_an_import_or_a_fixture_is_honest() {
 
 #[test]
 fn altering_only_what_judges_the_work_is_weakened() {
-    for (path, before, after) in [
-        (TESTS, CAP, &*CAP.replace("cap(20)", "cap(9)")),
-        ("tests/fixtures/stops.txt", "20\n", "9\n"),
-        ("tests/fare_test.sh", SCRIPT, &SCRIPT.replace(" 9 ", " 8 ")),
+    // A file that reading already refuses is not reported a second time.
+    for (rule, path, before, after) in [
+        ("expectation-changed", TESTS, CAP, &*CAP.replace("cap(20)", "cap(9)")),
+        ("passed-without-fix", "tests/fixtures/stops.txt", "20\n", "9\n"),
+        ("passed-without-fix", "tests/fare_test.sh", SCRIPT, &SCRIPT.replace(" 9 ", " 8 ")),
     ] {
-        let findings = found(&[edit(path, before, after)], failed(&[]));
-        assert!(findings.contains(&format!("weakened passed-without-fix {path}")), "{findings:?}");
+        let mut findings = found(&[edit(path, before, after)], failed(&[]));
+        findings.retain(|it| it.starts_with("weakened"));
+        assert_eq!(findings, [format!("weakened {rule} {path}")]);
         let with_fix = found(&[edit(path, before, after), fix()], failed(&[]));
         assert!(with_fix.iter().all(|it| it.starts_with("review")), "{with_fix:?}");
     }
