@@ -116,3 +116,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_row_for_each_suite_is_not_held_against_gates_that_overlap() {
+    let mut sources = sources(&["6 passed in 0.1s", "50 passed in 0.9s"]);
+    sources.gates[0].check = "pytest tests/test_tax.py".into();
+    sources.gates[1].check = "pytest".into();
+    let report = "| Suite | Tests |\n|---|---|\n| cart | 30 |\n| login | 20 |\n| Total | 50 |";
+    assert_eq!(statuses(report, &sources), [Unverified, Unverified, Backed]);
+}

@@ -47,6 +47,11 @@ impl Behaviour {
         self.run.tools.iter().copied()
     }
 
+    /// The project's files that it was followed into.
+    pub(crate) fn entered(&self) -> &[String] {
+        &self.run.entered
+    }
+
     /// Whether it runs code of the project's own.
     pub(crate) fn is_bespoke(&self) -> bool {
         self.run.is_bespoke
@@ -114,7 +119,12 @@ impl Behaviour {
     /// Whether a path's usual output matches when its counts and values are `number`.
     pub(crate) fn shows(&self, path: &Path, number: &str) -> bool {
         let output = join(&path.out.typical, &path.err.typical);
-        self.accepts(&output.replace([COUNT, VALUE], number).replace(UNKNOWN, "zq"))
+        let output = output.replace([COUNT, VALUE], number);
+        // Programs end their last line, so a marker that follows them starts one.
+        self.accepts(&output.replace(UNKNOWN, "zq"))
+            || self.source.starts_with("/^")
+                && !self.accepts("\n")
+                && self.accepts(&output.replace(UNKNOWN, "zq\n"))
     }
 
     fn answer(&self, output: &str) -> Option<bool> {

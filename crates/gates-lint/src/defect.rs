@@ -29,6 +29,23 @@ pub(crate) fn find(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
         .or_else(|| passes_with_wrong_count(behaviour, gate.expect.as_deref()?))
 }
 
+/// As [`find`], for a run through the project's scripts. Those hold steps that may rightly fail,
+/// so only a lost verdict counts.
+pub(crate) fn find_in_scripts(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
+    let passing = || {
+        let paths = behaviour.likely_paths().filter(|(_, passes)| *passes >= Passes::Typically);
+        paths.map(|(path, _)| path).filter(|path| !path.is_guessed)
+    };
+    passing().find(|path| path.faults.is_empty())?;
+    let lost_verdict = passing().find_map(|path| {
+        let fault = path.faults.first().filter(|fault| fault.kind == FaultKind::Checker)?;
+        Some(Defect::Masked(path.losses.get(fault.losses_before)?.mask, fault.command.clone()))
+    });
+    lost_verdict
+        .or_else(|| passes_regardless(behaviour, gate.check.as_deref()?))
+        .filter(|defect| matches!(defect, Defect::Masked(..) | Defect::Constant))
+}
+
 fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {
     let paths = || behaviour.likely_paths().map(|(path, _)| path);
     let counter = paths().find_map(|path| path.counter.clone());

@@ -23,6 +23,8 @@ mod model;
 mod options;
 mod rule;
 mod rules;
+mod scripts;
+mod searches;
 mod shell;
 mod subject;
 mod wording;
@@ -32,6 +34,7 @@ use gates_core::{Class, Finding, Gate, Ledger, Level};
 pub use custom::CustomRule;
 pub use options::{Options, OptionsError};
 pub use rule::{Rule, reference};
+pub use scripts::Scripts;
 
 use rule::Check;
 use subject::Subject;
@@ -40,8 +43,25 @@ use subject::Subject;
 ///
 /// A finding that an `ALLOW:` line waives is included, with its `waived` field set.
 pub fn lint(ledger: &Ledger, options: &Options) -> Vec<Finding> {
+    lint_with(ledger, options, &no_scripts)
+}
+
+/// As [`lint`], following each CHECK into the npm scripts, Make targets and shell scripts that
+/// `scripts` supplies.
+///
+/// ```
+/// use gates_core::{Gate, Ledger};
+/// use gates_lint::{Options, lint_with};
+///
+/// let ledger = Ledger::parse("- [ ] G1: the tests pass\n  CHECK: make test\n");
+/// let read = |_: &Gate, path: &str| (path == "Makefile").then(|| "test:\n\t-pytest\n".to_owned());
+///
+/// assert_eq!(lint_with(&ledger, &Options::default(), &read)[0].rule, "script-hides-failure");
+/// ```
+pub fn lint_with(ledger: &Ledger, options: &Options, scripts: &dyn Scripts) -> Vec<Finding> {
     let gates = ledger.gates();
-    let mut findings: Vec<_> = gates.iter().flat_map(|g| lint_gate(ledger, g, options)).collect();
+    let each = gates.iter().flat_map(|gate| lint_gate_with(ledger, gate, options, scripts));
+    let mut findings: Vec<_> = each.collect();
     for rule in rules() {
         if let Check::Gates(check) = rule.check
             && let Some(level) = options.level(rule.name, Level::Warn)
@@ -69,10 +89,20 @@ pub fn lint(ledger: &Ledger, options: &Options) -> Vec<Finding> {
 ///
 /// An abandoned gate has none.
 pub fn lint_gate(ledger: &Ledger, gate: &Gate, options: &Options) -> Vec<Finding> {
+    lint_gate_with(ledger, gate, options, &no_scripts)
+}
+
+/// As [`lint_gate`], with the project's scripts as for [`lint_with`].
+pub fn lint_gate_with(
+    ledger: &Ledger,
+    gate: &Gate,
+    options: &Options,
+    scripts: &dyn Scripts,
+) -> Vec<Finding> {
     if gate.abandoned.is_some() {
         return Vec::new();
     }
-    let subject = Subject::new(gate, options);
+    let subject = Subject::new(gate, options, scripts);
     let mut findings = Vec::new();
     let mut diagnosed = false;
     for rule in rules() {
@@ -98,6 +128,10 @@ pub fn lint_gate(ledger: &Ledger, gate: &Gate, options: &Options) -> Vec<Finding
 /// Every built-in rule: cannot-pass, then cannot-fail, then advice.
 pub fn rules() -> &'static [Rule] {
     rules::ALL
+}
+
+fn no_scripts(_: &Gate, _: &str) -> Option<String> {
+    None
 }
 
 fn waiver(gate: &Gate, rule: &str) -> Option<String> {

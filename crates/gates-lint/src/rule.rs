@@ -160,7 +160,7 @@ fn line_ends(text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Options, lint};
+    use crate::{Options, lint_with};
 
     fn draws(rule: &Rule, example: &str) -> bool {
         let deep = format!("{}true{}", "$(".repeat(65), ")".repeat(65));
@@ -170,7 +170,9 @@ mod tests {
         }
         let ledger = Ledger::parse(&text);
         assert!(ledger.is_valid(), "{text}");
-        lint(&ledger, &Options::default()).iter().any(|finding| {
+        let manifest = r#"{"scripts": {"test": "jest || true"}}"#;
+        let read = |_: &Gate, _: &str| rule.why.contains("package.json").then(|| manifest.into());
+        lint_with(&ledger, &Options::default(), &read).iter().any(|finding| {
             finding.rule == rule.name || example == rule.good && finding.class != Class::Advice
         })
     }

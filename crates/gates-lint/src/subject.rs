@@ -1,12 +1,13 @@
 //! One gate, read once for all the rules.
 
-use gates_core::{Class, Expect, Gate};
+use gates_core::{Class, Evidence, Expect, Gate};
 
 use crate::Options;
 use crate::behaviour::Behaviour;
 use crate::defect::{self, Defect};
 use crate::model::{Mask, Origin, Run};
-use crate::shell::{self, Unreadable};
+use crate::scripts::{Files, Scripts, follow};
+use crate::shell::{self, Script, Unreadable};
 use crate::wording::among;
 
 /// A longer CHECK is not followed; its start is read only to find deep nesting.
@@ -18,29 +19,49 @@ pub(crate) struct Subject<'a> {
     posix: bool,
     regex: bool,
     too_deep: bool,
+    malformed: bool,
+    script: Option<Script<'a>>,
     behaviour: Option<Behaviour>,
+    followed: Option<Behaviour>,
     defect: Option<Defect>,
 }
 
 impl<'a> Subject<'a> {
-    pub(crate) fn new(gate: &'a Gate, options: &'a Options) -> Self {
+    pub(crate) fn new(gate: &'a Gate, options: &'a Options, scripts: &dyn Scripts) -> Self {
         let check = gate.check.as_deref().unwrap_or_default();
         let posix = options.is_posix() && !is_for_windows(check);
         let expect = gate.expect.as_deref().map(Expect::parse).transpose();
         let regex = matches!(&expect, Ok(Some(expect)) if expect.is_regex());
         let start = &check[..check.floor_char_boundary(MAX_CHECK_BYTES)];
-        let script = (posix && !check.is_empty()).then(|| shell::parse(start));
-        let too_deep = matches!(script, Some(Err(Unreadable::TooDeep)));
-        let behaviour = match (script, expect) {
-            (Some(Ok(script)), Ok(expect)) if check.len() <= MAX_CHECK_BYTES => {
-                let source = gate.expect.as_deref().unwrap_or_default();
-                Run::of(&script, check.contains('\n'))
-                    .map(|run| Behaviour::new(run, expect, source))
-            }
-            _ => None,
-        };
+        let parsed = (posix && !check.is_empty()).then(|| shell::parse(start));
+        let too_deep = matches!(parsed, Some(Err(Unreadable::TooDeep)));
+        let parsed = parsed.filter(|_| check.len() <= MAX_CHECK_BYTES);
+        let malformed = matches!(parsed, Some(Err(Unreadable::Syntax)));
+        let script = parsed.and_then(Result::ok);
+
+        let source = gate.expect.as_deref().unwrap_or_default();
+        let judge = |run| Some(Behaviour::new(run, expect.as_ref().ok()?.clone(), source));
+        let run = script.as_ref().and_then(|it| Run::of(it, check.contains('\n'), Files::new()));
+        let followed = run.as_ref().zip(script.as_ref());
+        let followed = followed.and_then(|(run, script)| follow(run, script, gate, scripts));
+        let (behaviour, followed) = (run.and_then(judge), followed.and_then(judge));
         let defect = behaviour.as_ref().and_then(|behaviour| defect::find(behaviour, gate));
-        Self { gate, options, posix, regex, too_deep, behaviour, defect }
+        Self { gate, options, posix, regex, too_deep, malformed, script, behaviour, followed, defect }
+    }
+
+    /// The words of each simple command of CHECK as written, or nothing if it has a compound one.
+    pub(crate) fn commands(&self) -> Vec<Vec<&'a str>> {
+        self.script.as_ref().and_then(shell::simple_commands).unwrap_or_default()
+    }
+
+    /// Whether CHECK is refused by the grammar that lint knows.
+    pub(crate) fn is_malformed(&self) -> bool {
+        self.malformed
+    }
+
+    /// How it behaves with the project's scripts in place of the commands that call them.
+    pub(crate) fn followed(&self) -> Option<&Behaviour> {
+        self.followed.as_ref()
     }
 
     /// The CHECK, or nothing for a gate without one.
@@ -82,7 +103,12 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn rules_out(&self, class: Class) -> bool {
-        class == Class::CannotPass && self.proves(Class::CannotFail)
+        class == Class::CannotPass && (self.proves(Class::CannotFail) || self.has_passed())
+    }
+
+    /// Whether its evidence is of a pass of this very CHECK and EXPECT.
+    fn has_passed(&self) -> bool {
+        matches!(Evidence::of(self.gate), Evidence::Automatic(line) if line.definition_sha256 == self.gate.digest())
     }
 
     /// The command whose failure is lost in this way.
@@ -129,7 +155,7 @@ fn is_for_windows(check: &str) -> bool {
             || word.trim_start_matches(['>', '2']).eq_ignore_ascii_case("nul")
             || among("findstr $LASTEXITCODE %ERRORLEVEL% %errorlevel% errorlevel", word)
     };
-    among("powershell pwsh cmd cmd.exe powershell.exe", first)
+    among("powershell pwsh cmd cmd.exe powershell.exe &", first)
         || check.starts_with("if exist ")
         || check.starts_with("if not exist ")
         || check.split([' ', '(', ')', '\n']).any(is_sign)

@@ -11,6 +11,7 @@ use crate::files::{self, Draft, FolderLock};
 use crate::{Error, Project, Scope, layout};
 
 const WRITE_ATTEMPTS: usize = 50;
+const MAX_SCRIPT_BYTES: usize = 128 * 1024;
 
 /// A loaded ledger, and how it was reached.
 #[derive(Clone, Debug)]
@@ -72,6 +73,16 @@ impl LedgerFile {
     pub fn usual_folder(&self, project: &Project, gate: &Gate) -> Option<PathBuf> {
         layout::is_ledger_place(&self.path)
             .then(|| self.working_folder(project, gate, Some(project.root())))
+    }
+
+    /// Gives lint the project's files that this ledger's checks lead to.
+    pub fn scripts(&self, project: &Project) -> impl gates_lint::Scripts {
+        move |gate: &Gate, path: &str| {
+            let file = files::normalize(&self.working_folder(project, gate, None).join(path));
+            let file = Some(file).filter(|file| file.starts_with(project.root()))?;
+            let bytes = files::read_up_to(&file, MAX_SCRIPT_BYTES).ok()?;
+            String::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_SCRIPT_BYTES)
+        }
     }
 
     /// Where `gate` runs. `base`, if given, replaces the folder that its CWD is relative to.

@@ -182,6 +182,14 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
             .any(|run| !self.measures.verdicts[run.place.gate].selects_tests)
     }
 
+    /// Where one gate runs all the tests and another picks among them, the gates are not one for
+    /// each suite, so a label may name any part of the whole.
+    fn may_be_part_of_whole(&self) -> bool {
+        let Measures { tests, verdicts, .. } = self.measures;
+        let picks = tests.runs.iter().any(|run| verdicts[run.place.gate].selects_tests);
+        picks && tests.overlap && self.named.is_empty() && self.has_whole_run() && !self.exceeds_all()
+    }
+
     /// A part of the tests, such as those that were added, cannot outnumber them all.
     fn larger_than_whole(&self) -> Option<Finding<'a>> {
         let tests = &self.measures.tests;
@@ -265,6 +273,7 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
                 _ if tests.runs.len() < 2 || !unexplained.iter().all(is_label) => {
                     self.larger_than_whole().unwrap_or(Finding::Unverified)
                 }
+                _ if self.may_be_part_of_whole() => Finding::Unverified,
                 Outcome::Passed | Outcome::Any => Finding::Labelled(truth),
                 _ if named.is_empty() => Finding::Unverified,
                 _ => Finding::Contradicted(truth),

@@ -1,9 +1,10 @@
 //! `gates lint`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use gates_core::{Assessment, Finding, Level};
+use gates_core::{Assessment, Class, Finding, Level};
 use gates_lint::Rule;
 use gates_report::Commands;
 use serde_json::json;
@@ -19,6 +20,9 @@ pub(crate) struct Lint {
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
+    /// Show each piece of advice in full
+    #[arg(long)]
+    advice: bool,
     /// Write SARIF here
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
@@ -59,10 +63,28 @@ impl Lint {
                 .diagnostics(Some(&project), if console.json { &[] } else { &found.diagnostics });
         }
         let summary = || console.text(Commands::default()).lint_summary(&found.findings, ok);
+        // What fails the run is always shown.
+        let is_folded = |finding: &Finding| {
+            finding.class == Class::Advice && !finding.is_error() && !self.advice && !self.strict
+        };
+        let (folded, shown): (Vec<Finding>, Vec<Finding>) =
+            live.into_iter().cloned().partition(is_folded);
         console.report(&object, || {
-            console.findings(&project, &found.findings)
+            console.findings(&project, &shown)
+                + &advice_line(&folded)
                 + &if found.diagnostics.is_empty() { summary() } else { String::new() }
         });
         Ok(if found.diagnostics.is_empty() { Exit::unless(!ok) } else { Exit::Error })
+    }
+}
+
+/// How often each rule of advice was drawn.
+fn advice_line(findings: &[Finding]) -> String {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    findings.iter().for_each(|finding| *counts.entry(&finding.rule).or_default() += 1);
+    let rules: Vec<String> = counts.iter().map(|(rule, n)| format!("{rule} ({n})")).collect();
+    match rules.is_empty() {
+        true => String::new(),
+        false => format!("ADVICE {}; add --advice to read it\n", rules.join(", ")),
     }
 }

@@ -75,7 +75,7 @@ fn a_rewritten_file_is_laid_at_the_door_of_the_check_that_was_running() {
     let ledger = gate("G1", "test -s flag") + &gate("G2", "sh mend.sh");
     let sandbox = Sandbox::with(&ledger);
     sandbox.write("flag", "off\n");
-    sandbox.write("mend.sh", "sleep 0.1; grep -q on flag || echo on > flag");
+    sandbox.write("mend.sh", "sleep 0.1; grep -q on flag || echo on > flag; test -d .git");
     let sandbox = sandbox.in_git();
     sandbox.gates("ci --approve").exits(0).says("CAVEAT GATES:G2 (rewrote-file): flag");
     sandbox.sh("git checkout -q flag");

@@ -83,3 +83,23 @@ fn audit_holds_numbers_against_fresh_output_only() {
     sandbox.gates("audit summary.md").exits(1).says("measured 17");
     audit(&["--json"], "17 tests pass.").says("unverified\"");
 }
+
+#[test]
+fn advice_is_one_line_unless_it_is_asked_for_or_fails_the_run() {
+    let sandbox = Sandbox::with("- [ ] G1: it holds\n  CHECK: ./smoke.sh\n  EXPECT: ok\n");
+    sandbox.gates("lint").exits(0).says("ADVICE weak-expect (1)").never_says("GATES.md:3");
+    sandbox.gates("lint --advice").exits(0).says("GATES.md:3").never_says("ADVICE");
+    sandbox.gates("lint --strict").exits(1).says("GATES.md:3");
+    assert_eq!(sandbox.gates("lint --json").json()["findings"][0]["rule"], "weak-expect");
+}
+
+#[test]
+fn a_failure_lost_in_the_projects_script_is_told_by_lint_and_by_check() {
+    let sandbox = Sandbox::with("- [ ] G1: it holds\n  CHECK: sh verify.sh\n  CWD: app\n");
+    sandbox.write("app/verify.sh", "test -f built || true\n");
+    sandbox.gates("lint").says("script-hides-failure").says("verify.sh");
+    assert_eq!(sandbox.gates("check --approve --json").exits(0).caveats().len(), 1);
+    sandbox.write("app/verify.sh", "test -f verify.sh\n");
+    sandbox.gates("lint").exits(0).never_says("script-hides-failure");
+    assert!(sandbox.gates("check --approve --json").exits(0).caveats().is_empty());
+}

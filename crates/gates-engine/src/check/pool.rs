@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use gates_core::{Ending, GateStatus, Outcome, Reason, Run};
 use gates_exec::{Cancel, Executor};
-use gates_project::{Fingerprint, Finished, cannot_fail};
+use gates_project::{Fingerprint, Finished};
 
 use super::Session;
 use super::job::Job;
@@ -200,7 +200,7 @@ impl Session<'_, '_> {
                 finished.cannot_fail = file
                     .ledger
                     .gate(&job.gate.id)
-                    .and_then(|gate| cannot_fail(file, gate, &self.lint));
+                    .and_then(|gate| self.engine.project.cannot_fail(file, gate, &self.lint));
                 status_of(file, &job.gate, Reason::Verified)
                     .described(&job.gate.title, pass.deciding_line().unwrap_or_default())
             }

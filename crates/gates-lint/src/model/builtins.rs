@@ -2,7 +2,7 @@
 
 use super::command::Call;
 use super::path::{File, Flow, Shell};
-use super::{COUNT, Origin, Path, Run, Status, Text};
+use super::{COUNT, Origin, Path, Run, Status, Text, UNKNOWN};
 use crate::shell::is_name;
 
 impl Run {
@@ -95,6 +95,11 @@ impl Run {
         if matches!(call.name, "cd" | "pushd" | "popd" | "rm") {
             path.files.clear();
         }
+        if matches!(call.name, "cd" | "pushd" | "popd") {
+            let relative = call.operands().next().filter(|to| !to.starts_with(['/', '~']));
+            let step = relative.map_or(UNKNOWN.into(), |to| to.trim_end_matches('/').to_owned());
+            path.shell.folder = format!("{}{step}/", path.shell.folder).into();
+        }
         if call.has(&["-", "-0", "--verbose"])
             || call.flag('v')
             || matches!(call.name, "pushd" | "popd")
@@ -113,7 +118,8 @@ impl Run {
             return self.program(Call { arguments: rest, ..call }, path);
         };
         self.subshell(path, |run, mut path| {
-            path.shell = Shell { captured: path.shell.captured, ..Shell::default() };
+            let Shell { captured, folder, .. } = path.shell;
+            path.shell = Shell { captured, folder, ..Shell::default() };
             run.set_options(call, &mut path.shell);
             run.source(source, path.ending(Status::OK))
         })

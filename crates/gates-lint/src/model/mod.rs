@@ -11,6 +11,7 @@ mod filters;
 mod flow;
 mod inline;
 mod loops;
+mod own;
 mod path;
 mod programs;
 mod search;
@@ -21,6 +22,9 @@ pub(crate) use path::{Fault, FaultKind, Mask, Path, Status};
 pub(crate) use text::{COUNT, Origin, Text, UNKNOWN, VALUE};
 pub(crate) use tools::{Tool, is_known_program};
 
+use std::collections::BTreeSet;
+
+use crate::scripts::Files;
 use crate::shell::Script;
 
 /// Paths kept at any point, and commands interpreted in all, for one CHECK.
@@ -45,14 +49,19 @@ pub(crate) struct Run {
     pub runs_own_code: bool,
     /// An inline script works something out from its own literals.
     pub computes_constant: bool,
+    /// The files that it would follow, had they been supplied.
+    pub wanted: BTreeSet<String>,
+    /// Those that it did follow.
+    pub entered: Vec<String>,
+    files: Files,
     steps: usize,
     depth: usize,
 }
 
 impl Run {
     /// Interprets a script, under `sh -e` if `errexit`.
-    pub(crate) fn of(script: &Script<'_>, errexit: bool) -> Option<Self> {
-        let mut run = Self::default();
+    pub(crate) fn of(script: &Script<'_>, errexit: bool, files: Files) -> Option<Self> {
+        let mut run = Self { files, ..Self::default() };
         let mut start = Path::default();
         start.shell.errexit = errexit;
         run.paths = run.script(script, start);

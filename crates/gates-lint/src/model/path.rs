@@ -88,6 +88,8 @@ pub(super) struct Shell {
     pub tested: bool,
     /// Standard output goes to a pipe or a substitution.
     pub captured: bool,
+    /// Where `cd` has led: empty, or ending in `/`.
+    pub folder: Rc<str>,
 }
 
 #[derive(Debug, Clone)]

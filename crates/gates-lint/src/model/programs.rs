@@ -7,7 +7,7 @@ use super::{COUNT, FaultKind, Origin, Path, Run, Status, Text, UNKNOWN};
 
 impl Run {
     pub(super) fn program(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
-        if let Some(paths) = self.filter(call, &path) {
+        if let Some(paths) = self.filter(call, &path).or_else(|| self.own_script(call, &path)) {
             return paths;
         }
         let subcommand = call.operands().next().unwrap_or_default();
@@ -132,7 +132,9 @@ fn only_lists(call: Call<'_>, subcommand: &str) -> bool {
 }
 
 fn listing(call: Call<'_>, subcommand: &str, mut path: Path) -> Vec<Path> {
-    let mishap = path.mishap();
+    let start = call.words().next().filter(|start| call.name == "find" && !start.starts_with('-'));
+    let lacking = start.and_then(|start| path.lacking(start, call.span, Status::Code(1)));
+    let mishap = lacking.unwrap_or_else(|| path.mishap());
     path.lister = Some(call.span.into());
     path.status = Status::OK;
     let names_only =

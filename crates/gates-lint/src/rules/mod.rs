@@ -38,6 +38,13 @@ mod tautological_check;
 mod unasserted_output;
 mod unknown_allow;
 mod unmeasured_number;
+mod unparsable_check;
+mod empty_output_passes;
+mod script_hides_failure;
+mod first_file_only;
+mod warnings_pass;
+mod narrowed_listing;
+mod behaviour_by_search;
 mod weak_expect;
 mod zero_never_printed;
 
@@ -47,6 +54,7 @@ use crate::Rule;
 pub(crate) static ALL: &[Rule] = &[
     placeholder::RULE,
     prose_check::RULE,
+    unparsable_check::RULE,
     exit_code_as_expect::RULE,
     count_of_zero::RULE,
     regex_without_slashes::RULE,
@@ -67,7 +75,13 @@ pub(crate) static ALL: &[Rule] = &[
     unasserted_output::RULE,
     loose_number::RULE,
     inverted_check::RULE,
+    empty_output_passes::RULE,
     echoed_number::RULE,
+    script_hides_failure::RULE,
+    first_file_only::RULE,
+    warnings_pass::RULE,
+    narrowed_listing::RULE,
+    behaviour_by_search::RULE,
     tautological_check::RULE,
     weak_expect::RULE,
     no_expect::RULE,

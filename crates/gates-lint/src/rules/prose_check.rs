@@ -37,7 +37,10 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let length = line.split_whitespace().count();
     let capitalised = first.starts_with(char::is_uppercase) && first.ends_with(char::is_lowercase);
     let plain = !line.contains(['|', '$', '=']) && !line.contains(" -") && !line.contains("&&");
-    let needed = if is_instruction(&lower) { 1 } else { 2 };
+    // No path, option or quote in all those words.
+    let is_bare = check.chars().all(|c| c.is_alphabetic() || " (),-".contains(c))
+        && (check.starts_with('(') || length >= 5);
+    let needed = if is_instruction(&lower) || is_bare { 1 } else { 2 };
     let is_prose = !first.is_ascii()
         || is_mixed && plain && length >= 4
         || among("manual manually visual visually n/a none", &lower)

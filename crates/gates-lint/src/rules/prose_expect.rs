@@ -22,7 +22,8 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let lower = expect.to_lowercase();
     let terms: Vec<_> = words(&lower).collect();
     let reads_text = words(subject.check()).any(|word| among(TEXT_READERS, word));
-    let is_prose = describes(&lower, &terms, behaviour.runs_own_code())
+    let is_prose = explains(expect, behaviour.runs_own_code())
+        || describes(&lower, &terms, behaviour.runs_own_code())
         || match behaviour.origin() {
             Origin::Project if behaviour.runs_own_code() => {
                 behaviour.tools().next().is_some() && sums_up_tests(expect, &terms)
@@ -42,7 +43,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
                     || states_requirement(&lower)
                     || !sought && describes_data(expect, &terms, true)
             }
-            _ if behaviour.tools().any(Tool::lists_tests) && names_test(expect, &terms) => false,
+            _ if behaviour.tools().any(Tool::lists_tests) && may_name_a_test(&terms) => false,
             _ => {
                 let usual = behaviour.usual_words();
                 let foreign = terms.iter().take(64).filter(|word| !usual.contains(**word)).count();
@@ -130,22 +131,35 @@ fn states_requirement(text: &str) -> bool {
     phrases.iter().any(|phrase| text.contains(phrase))
 }
 
-/// "rejects an empty name": a verb first, and no word about the run.
-fn names_test(text: &str, terms: &[&str]) -> bool {
+/// A test may be called anything, but not after the run as a whole.
+fn may_name_a_test(terms: &[&str]) -> bool {
     const ABOUT_RUN: &str = "all test tests spec specs suite suites pass passes passing passed green \
                              failures errors exits finishes todos todas tous toutes les los las os";
-    text.starts_with(char::is_lowercase)
-        && terms.first().is_some_and(|verb| verb.ends_with('s'))
-        && !terms.iter().any(|word| among(ABOUT_RUN, word))
+    !terms.iter().any(|word| among(ABOUT_RUN, word))
 }
 
-/// "All the parser tests pass", as no test is named and no runner prints.
+/// "All the parser tests pass". Programs say so in the past tense.
 fn sums_up_tests(text: &str, terms: &[&str]) -> bool {
     let has = |list| terms.iter().any(|word| among(list, word));
     has("all every each")
         && has("test tests spec specs cases")
+        && has("pass passes green succeed succeeds is are")
         && has("pass passes passed green succeed succeeds")
         && !text.contains([':', '_'])
+}
+
+/// Whether it has the shape of an explanation, in any language: a paragraph, a sentence with
+/// Markdown in it, or a remark in brackets after the text.
+fn explains(text: &str, is_own: bool) -> bool {
+    let length = |text: &str| text.split(' ').filter(|it| it.contains(char::is_alphabetic)).count();
+    let remark = text.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+    let is_remark = |(_, remark): (&str, &str)| {
+        let reasons = remark.split([' ', ',']).any(|it| among("i.e. which because meaning", it));
+        reasons || !is_own && length(remark) >= 4 && function_words(remark) >= 2
+    };
+    length(text) >= 20
+        || length(text) >= 8 && text.matches('`').count() >= 2
+        || remark.is_some_and(is_remark)
 }
 
 /// Whether the words are about the output, as no program's own message would be.

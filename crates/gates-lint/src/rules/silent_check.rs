@@ -23,7 +23,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let silent = behaviour.is_unexplained() && behaviour.origin() <= Origin::QuietTool;
     // `go test` says `ok`, never `passed`.
     let other_verdict = subject.unexplained_literal().is_some()
-        && among("passed Passed PASS OK success Success SUCCESS", expect)
+        && is_a_verdict(expect)
         && behaviour.origin() == Origin::Tool
         && behaviour.tools().next().is_some()
         && behaviour.tools().all(|tool| tool.has_fixed_verdict() && !tool.success.contains(expect));
@@ -32,4 +32,13 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         let help = "delete the EXPECT line, or end CHECK with `&& echo TOKEN` and expect `TOKEN`";
         Hit::new(Field::Expect, message, help)
     })
+}
+
+/// Whether it is made of nothing but the words in which runners sum up a success.
+fn is_a_verdict(expect: &str) -> bool {
+    const SUCCESS: &str = "passed pass passing ok success successful succeeded";
+    let expect = expect.to_lowercase();
+    let verdict = expect.rsplit_once(' ').map_or(&*expect, |(_, last)| last);
+    among(SUCCESS, verdict)
+        && expect.split(' ').rev().skip(1).all(|word| among("all test tests suite suites", word))
 }

@@ -112,6 +112,19 @@ impl<'a> Command<'a> {
     }
 }
 
+/// The words of each command, or `None` if it has a compound one.
+pub(crate) fn simple_commands<'a>(script: &Script<'a>) -> Option<Vec<Vec<&'a str>>> {
+    let pipelines = script.iter().flat_map(|statement| &statement.pipelines);
+    let stages = pipelines.flat_map(|(_, pipeline)| &pipeline.stages);
+    let each = stages.map(|command| match &command.form {
+        Form::Simple { words, .. } if !words.is_empty() => {
+            Some(words.iter().map(|word| word.span).collect())
+        }
+        _ => None,
+    });
+    each.collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,7 @@ use gates_core::{
 
 use super::{Observer, Since};
 use crate::records::{GateRuns, evidence_key, runs_key};
-use crate::{Error, LedgerFile, Surroundings};
+use crate::{Error, LedgerFile, Project, Surroundings};
 
 /// How passes are held to the files.
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ impl Observer<'_, '_> {
                 facts.strict && !run.circumstances.has_foreign_shell
             });
             if wants_lint && gate.check.is_some() {
-                known.history.cannot_fail = cannot_fail(file, gate, &lint);
+                known.history.cannot_fail = self.inputs.tree.project.cannot_fail(file, gate, &lint);
             }
             facts.caveats.extend(latest.into_iter().flat_map(|run| run.caveats(&file.path, gate)));
             *facts.gate_mut(&file.path, &gate.id) = known;
@@ -137,8 +137,25 @@ pub fn cannot_fail(
     gate: &Gate,
     options: &gates_lint::Options,
 ) -> Option<String> {
-    let mut findings = gates_lint::lint_gate(&file.ledger, gate, options).into_iter();
+    first_that_cannot_fail(gates_lint::lint_gate(&file.ledger, gate, options))
+}
+
+impl Project {
+    /// As [`cannot_fail`], following the CHECK into the project's own scripts.
+    pub fn cannot_fail(
+        &self,
+        file: &LedgerFile,
+        gate: &Gate,
+        options: &gates_lint::Options,
+    ) -> Option<String> {
+        let scripts = file.scripts(self);
+        first_that_cannot_fail(gates_lint::lint_gate_with(&file.ledger, gate, options, &scripts))
+    }
+}
+
+fn first_that_cannot_fail(findings: Vec<gates_core::Finding>) -> Option<String> {
     findings
+        .into_iter()
         .find(|finding| finding.class == Class::CannotFail && finding.waived.is_none())
         .map(|finding| finding.rule)
 }

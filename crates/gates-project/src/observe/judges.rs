@@ -4,7 +4,7 @@ use gates_core::GlobList;
 use gates_core::baseline::{Agreed, Baseline, Judges, Rigour, SETTINGS, Touch};
 
 use super::work::Work;
-use super::{Observer, Since, cannot_fail};
+use super::{Observer, Since};
 use crate::{Config, Error};
 
 impl Observer<'_, '_> {
@@ -86,7 +86,7 @@ impl Observer<'_, '_> {
             gates.any(|gate| {
                 gate.check.is_some()
                     && !gate.is_placeholder()
-                    && cannot_fail(file, gate, &lint).is_none()
+                    && self.inputs.tree.project.cannot_fail(file, gate, &lint).is_none()
             })
         })
     }

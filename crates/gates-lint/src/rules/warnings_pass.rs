@@ -1,0 +1,42 @@
+use gates_core::Class;
+
+use crate::rule::{Check, Hit, Rule};
+use crate::subject::Subject;
+use crate::wording::{among, words};
+
+pub(super) const RULE: Rule = Rule {
+    name: "warnings-pass",
+    class: Class::CannotFail,
+    summary: "The title promises no warnings, and the tool exits 0 on them.",
+    why: "Compilers and most linters fail only on errors, unless they are told otherwise.",
+    bad: "- [ ] G1: clippy gives no warnings\n  CHECK: cargo clippy",
+    good: "- [ ] G1: clippy gives no warnings\n  CHECK: cargo clippy -- -D warnings",
+    check: Check::Gate(check),
+};
+
+fn check(subject: &Subject<'_>) -> Option<Hit> {
+    let title = subject.gate.title.to_lowercase();
+    let terms: Vec<&str> = title.split(|c: char| !c.is_alphanumeric()).collect();
+    let at = terms.iter().position(|term| among("warning warnings", term))?;
+    let promises = terms[at.saturating_sub(3)..at].iter().any(|it| among("0 no zero without", it))
+        || terms.get(at + 1) == Some(&"free");
+    let gate = format!("{} {}", subject.check(), subject.gate.expect.as_deref().unwrap_or_default());
+    let is_judged = gate.contains("-D")
+        || words(&gate.to_lowercase())
+            .any(|word| word.contains("warn") || among("werror deny", word));
+    if !promises || is_judged || subject.behaviour()?.is_bespoke() {
+        return None;
+    }
+    subject.commands().iter().find_map(|words| {
+        let words = words.strip_prefix(&["npx"]).unwrap_or(words);
+        let option = match words {
+            ["cargo", "clippy", ..] => "-- -D warnings",
+            ["cargo", "build" | "check", ..] => "RUSTFLAGS=-Dwarnings",
+            ["eslint" | "stylelint", ..] => "--max-warnings 0",
+            ["dotnet", "build", ..] => "-warnaserror",
+            _ => return None,
+        };
+        let message = "the title promises no warnings, but this passes with them";
+        Some(Hit::in_check(&words.join(" "), message, format!("add `{option}`")))
+    })
+}
