@@ -60,7 +60,8 @@ impl Engine<'_> {
         observer: &mut dyn Observer,
     ) -> Result<Consent, Error> {
         let options = self.project.config().lint_options(self.options.shell.is_posix())?;
-        let mut findings = gates_lint::lint_gate_with(&file.ledger, gate, &options, &file.scripts(self.project));
+        let mut findings =
+            gates_lint::lint_gate_with(&file.ledger, gate, &options, &file.scripts(self.project));
         findings.retain(|finding| finding.waived.is_none());
         let name = format!("{}:{}", stem(&file.path), gate.id);
         let request = Request { name, invocation, changed: lapse.changed, findings };

@@ -69,7 +69,8 @@ impl Engine<'_> {
         let options = settings.lint_options(self.options.shell.is_posix())?;
         let mut all = Vec::new();
         for file in selection.files().iter().filter(|file| file.ledger.is_valid()) {
-            let mut findings = gates_lint::lint_with(&file.ledger, &options, &file.scripts(self.project));
+            let mut findings =
+                gates_lint::lint_with(&file.ledger, &options, &file.scripts(self.project));
             findings.retain(|finding| wanted(&file.path, finding.gate.as_deref()));
             findings.iter_mut().for_each(|finding| finding.file.clone_from(&file.path));
             all.extend(findings);

@@ -46,7 +46,18 @@ impl<'a> Subject<'a> {
         let followed = followed.and_then(|(run, script)| follow(run, script, gate, scripts));
         let (behaviour, followed) = (run.and_then(judge), followed.and_then(judge));
         let defect = behaviour.as_ref().and_then(|behaviour| defect::find(behaviour, gate));
-        Self { gate, options, posix, regex, too_deep, malformed, script, behaviour, followed, defect }
+        Self {
+            gate,
+            options,
+            posix,
+            regex,
+            too_deep,
+            malformed,
+            script,
+            behaviour,
+            followed,
+            defect,
+        }
     }
 
     /// The words of each simple command of CHECK as written, or nothing if it has a compound one.

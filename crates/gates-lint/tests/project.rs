@@ -24,8 +24,10 @@ fn an_npm_script_is_followed() {
         "test": "npm run unit", "unit": "vitest run || true", "lint": "eslint .",
         "e2e": "echo skipped", "types": "tsc | tee types.log", "loop": "npm run loop",
         "ci": "rm -r out || true; jest"}}"#;
-    let files = [("package.json", manifest), ("web/package.json", r#"{"scripts":{"test":"jest"}}"#)];
-    for check in ["npm test", "pnpm unit", "npm run -s e2e", "yarn types", "npm run lint && npm t"] {
+    let files =
+        [("package.json", manifest), ("web/package.json", r#"{"scripts":{"test":"jest"}}"#)];
+    for check in ["npm test", "pnpm unit", "npm run -s e2e", "yarn types", "npm run lint && npm t"]
+    {
         assert!(hides(check, &files), "{check}");
     }
     for check in

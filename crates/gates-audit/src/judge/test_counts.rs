@@ -187,7 +187,11 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
     fn may_be_part_of_whole(&self) -> bool {
         let Measures { tests, verdicts, .. } = self.measures;
         let picks = tests.runs.iter().any(|run| verdicts[run.place.gate].selects_tests);
-        picks && tests.overlap && self.named.is_empty() && self.has_whole_run() && !self.exceeds_all()
+        picks
+            && tests.overlap
+            && self.named.is_empty()
+            && self.has_whole_run()
+            && !self.exceeds_all()
     }
 
     /// A part of the tests, such as those that were added, cannot outnumber them all.

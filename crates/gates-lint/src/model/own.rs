@@ -71,7 +71,10 @@ impl Run {
             }
             shell if among(SHELLS, shell) => {
                 let at = words.iter().position(|word| !word.starts_with('-'))?;
-                words[..at].iter().all(|option| among("-e -u -x -eu -ex -eux", option)).then_some(())?;
+                words[..at]
+                    .iter()
+                    .all(|option| among("-e -u -x -eu -ex -eux", option))
+                    .then_some(())?;
                 let text = self.file(folder, words[at])?;
                 Some(script(folder, words[at], &words[..at], &text, &call.arguments[at + 1..]))
             }

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::searches::only_searches;
+use crate::subject::Subject;
 use crate::wording::{among, quote, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -31,11 +31,15 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let title = subject.gate.title.to_lowercase();
     let claim = title.split(". ").next()?;
     let verb = words(claim).find(|word| among(BEHAVIOUR, word))?;
-    let seeks_absence = subject.check().starts_with('!') || subject.gate.expect.as_deref() == Some("0");
+    let seeks_absence =
+        subject.check().starts_with('!') || subject.gate.expect.as_deref() == Some("0");
     let is_about_text = words(&title).any(|word| among(TEXT, word));
-    (subject.is_posix() && !is_about_text && !seeks_absence && only_searches(subject.gate)).then(|| {
-        let message = format!("the title says {}, but this only searches the source", quote(verb));
-        let help = "run the code and check what it does, or let the title claim only the text";
-        Hit::new(Field::Check, message, help)
-    })
+    (subject.is_posix() && !is_about_text && !seeks_absence && only_searches(subject.gate)).then(
+        || {
+            let message =
+                format!("the title says {}, but this only searches the source", quote(verb));
+            let help = "run the code and check what it does, or let the title claim only the text";
+            Hit::new(Field::Check, message, help)
+        },
+    )
 }

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
+use crate::model::{FaultKind, UNKNOWN};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
-use crate::model::{FaultKind, UNKNOWN};
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {

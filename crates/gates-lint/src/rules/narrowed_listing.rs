@@ -26,14 +26,17 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let [words] = commands.as_slice() else { return None };
     let paths = match words.as_slice() {
         ["git", "status", rest @ ..] => rest,
-        ["git", "diff", ..] if words.iter().any(|it| among("--name-only --name-status --stat", it)) => {
+        ["git", "diff", ..]
+            if words.iter().any(|it| among("--name-only --name-status --stat", it)) =>
+        {
             &words[words.iter().position(|word| *word == "--")?..]
         }
         _ => return None,
     };
     // A folder may be all that the title is about; the one file that is expected cannot be.
     let paths: Vec<_> = paths.iter().filter(|word| !word.starts_with('-')).collect();
-    let is_expected = |path: &&&str| path.len() > 2 && path.contains('.') && expect.contains(**path);
+    let is_expected =
+        |path: &&&str| path.len() > 2 && path.contains('.') && expect.contains(**path);
     let path = paths.first().filter(|_| paths.iter().all(is_expected))?;
     (has("only else other solely") && has(CHANGED)).then(|| {
         let message = "this path hides every other change from the listing";

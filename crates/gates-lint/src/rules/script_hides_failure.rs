@@ -3,9 +3,9 @@ use std::collections::BTreeSet;
 use gates_core::text::list;
 use gates_core::{Class, Field};
 
+use crate::defect::{Defect, find_in_scripts};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
-use crate::defect::{Defect, find_in_scripts};
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {

@@ -3,7 +3,6 @@ use gates_core::{Class, Field};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
 
-
 pub(super) const RULE: Rule = Rule {
     name: "unparsable-check",
     class: Class::CannotPass,

@@ -20,7 +20,8 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let at = terms.iter().position(|term| among("warning warnings", term))?;
     let promises = terms[at.saturating_sub(3)..at].iter().any(|it| among("0 no zero without", it))
         || terms.get(at + 1) == Some(&"free");
-    let gate = format!("{} {}", subject.check(), subject.gate.expect.as_deref().unwrap_or_default());
+    let gate =
+        format!("{} {}", subject.check(), subject.gate.expect.as_deref().unwrap_or_default());
     let is_judged = gate.contains("-D")
         || words(&gate.to_lowercase())
             .any(|word| word.contains("warn") || among("werror deny", word));
