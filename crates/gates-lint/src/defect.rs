@@ -41,9 +41,14 @@ pub(crate) fn find_in_scripts(behaviour: &Behaviour, gate: &Gate) -> Option<Defe
         let fault = path.faults.first().filter(|fault| fault.kind == FaultKind::Checker)?;
         Some(Defect::Masked(path.losses.get(fault.losses_before)?.mask, fault.command.clone()))
     });
-    lost_verdict
-        .or_else(|| passes_regardless(behaviour, gate.check.as_deref()?))
-        .filter(|defect| matches!(defect, Defect::Masked(..) | Defect::Constant))
+    lost_verdict.or_else(|| passes_regardless(behaviour, gate.check.as_deref()?)).filter(|defect| {
+        match defect {
+            Defect::Masked(..) => true,
+            // One that writes files is a step of the work, and fails if it cannot.
+            Defect::Constant => !passing().any(Path::touches_files),
+            _ => false,
+        }
+    })
 }
 
 fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {

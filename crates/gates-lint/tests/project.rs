@@ -58,6 +58,7 @@ fn a_shell_script_is_followed() {
         ("#!/usr/bin/env bash\nset -euo pipefail\n./stop || true\ncargo test | tail\n", false),
         ("#!/bin/sh\nbad=0\npytest || bad=1\nmypy . || bad=$((bad+1))\nexit $bad\n", false),
         ("#!/bin/bash\nbad=\npytest || bad+=x\ntest -z \"$bad\"\n", false),
+        ("#!/bin/sh\necho seeded > db.txt\n", false),
         ("#!/usr/bin/env python3\ntrue\n", false),
     ] {
         assert_eq!(hides("./ci/run", &[("ci/run", script)]), wanted, "{script}");

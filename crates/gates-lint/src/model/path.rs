@@ -130,6 +130,11 @@ impl Path {
         self.status == Status::OK
     }
 
+    /// Whether it has made, written or found any file.
+    pub(crate) fn touches_files(&self) -> bool {
+        !self.files.is_empty()
+    }
+
     pub(super) fn is_running(&self) -> bool {
         self.flow == Flow::Running
     }
