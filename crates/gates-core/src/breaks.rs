@@ -121,11 +121,14 @@ impl BreakResult {
     pub fn of_failure(failure: &Failure, run: &Run, control: &Run) -> Self {
         let (output, before) = (run.plain_output(), control.plain_output());
         let hung = matches!(failure.cause, Cause::Ended(Ending::TimedOut(_) | Ending::OutputLimit));
-        if hung || test_results(&output).iter().any(|test| test.status == TestStatus::Failed) {
+        let tests = test_results(&output);
+        if hung || tests.iter().any(|test| test.status == TestStatus::Failed) {
             return Self::Noticed;
         }
         let is_new = |sign: &&str| output.contains(sign) && !before.contains(sign);
-        let never_reached_the_tests = control.is_test_run() && !run.is_test_run();
+        // A runner that an exception ends midway prints no summary, but has named some tests.
+        let never_reached_the_tests =
+            control.is_test_run() && !run.is_test_run() && tests.is_empty();
         if never_reached_the_tests || LOAD_ERRORS.iter().any(is_new) {
             Self::NotViable
         } else {
@@ -158,6 +161,17 @@ mod tests {
         );
         assert_eq!(result("", "error[E0425]: no such name"), Some(BreakResult::NotViable));
         assert_eq!(result(passed, "a.py:1:1: unused import"), Some(BreakResult::NotViable));
+    }
+
+    #[test]
+    fn a_crash_among_the_tests_is_a_notice() {
+        let begun = "TAP version 13\nok 1 adds\n";
+        let passed = format!("{begun}ok 2 halves\n\n1..2\n# tests 2\n# pass  2\n\n# ok\n");
+        assert_eq!(
+            result(&passed, &format!("{begun}RangeError: no\n")),
+            Some(BreakResult::Noticed)
+        );
+        assert_eq!(result(&passed, "RangeError: no\n"), Some(BreakResult::NotViable));
     }
 
     #[test]

@@ -76,6 +76,16 @@ pub(crate) fn causes(output: &str, mask: &Mask) -> Vec<String> {
     chosen.into_iter().map(|(_, line)| line).collect()
 }
 
+/// Of the lines that [`causes`] chose, the first that states a cause, or else the last.
+pub(crate) fn deciding(excerpt: &[String]) -> Option<&str> {
+    let states_cause = |line: &&String| {
+        let lower = line.to_lowercase();
+        let is_place = lower.contains("panicked at") || line.starts_with('>');
+        !is_place && (line.starts_with("E ") || rank(line, &lower) == 2)
+    };
+    excerpt.iter().find(states_cause).or(excerpt.last()).map(String::as_str)
+}
+
 /// The line that shares the most pairs of letters with `gist`, if any shares enough.
 pub(crate) fn nearest(output: &str, gist: &str, mask: &Mask) -> Option<String> {
     let wanted: HashSet<[char; 2]> = pairs(gist).collect();

@@ -130,6 +130,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// The one line of the excerpt that best explains the failure.
+    pub fn deciding_line(&self) -> Option<&str> {
+        excerpt::deciding(&self.excerpt)
+    }
+
     /// Whether the command could not start, so that the run says nothing about the work.
     pub fn could_not_start(&self) -> bool {
         matches!(

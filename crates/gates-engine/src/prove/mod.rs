@@ -259,7 +259,7 @@ impl Engine<'_> {
         let advice = match (judge(run(&check)?), undo) {
             (Outcome::Fail(failure), _) => {
                 let line =
-                    failure.excerpt.first().map(|line| format!(", {line}")).unwrap_or_default();
+                    failure.deciding_line().map(|line| format!(", {line}")).unwrap_or_default();
                 return Ok((
                     Proof::Proven,
                     format!("it fails {how}: {}{line}", failure.cause),

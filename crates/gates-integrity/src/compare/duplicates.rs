@@ -21,13 +21,18 @@ pub(super) struct Summary {
     claims: Vec<u64>,
     /// Sorted.
     literals: Vec<u64>,
+    /// Sorted, with a call as often as it is made again.
+    repeats: Vec<u64>,
 }
 
 impl Summary {
     pub(super) fn new(test: &Test, atoms: &Atoms) -> Self {
         let mut claims: Vec<_> = test.live_checks().map(|check| check.claim.key()).collect();
         claims.sort_unstable();
-        Self { claims, literals: atoms.literals.iter().copied().collect() }
+        let (calls, mut made) = (test.steps.iter().map(|step| step.call.id()), HashSet::new());
+        let mut repeats: Vec<_> = calls.filter(|call| !made.insert(*call)).collect();
+        repeats.sort_unstable();
+        Self { claims, literals: atoms.literals.iter().copied().collect(), repeats }
     }
 
     fn covers(&self, other: &Self) -> bool {
@@ -35,7 +40,9 @@ impl Summary {
             let mut rest = all.iter();
             some.iter().all(|wanted| rest.any(|item| item == wanted))
         };
-        holds(&self.claims, &other.claims) && holds(&self.literals, &other.literals)
+        holds(&self.claims, &other.claims)
+            && holds(&self.literals, &other.literals)
+            && holds(&self.repeats, &other.repeats)
     }
 }
 

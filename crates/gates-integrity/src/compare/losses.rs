@@ -8,7 +8,7 @@ use super::{Excuse, Located, Loss, LossKind};
 use crate::model::{Atoms, Check, Claim, Hindrance, How, Reach, Relation, RowId, Step, Term};
 use crate::survey::{Extent, Removal, SourceChange, Spot};
 use crate::syntax::Kind;
-use crate::words::hash;
+use crate::words::{among, hash};
 
 const MAX_CANDIDATES: usize = 64;
 /// How alike a new test must be to one that is gone, to be taken for its replacement.
@@ -151,7 +151,10 @@ impl<'a> Judge<'a> {
     /// What a check has lost in becoming `new`.
     fn change(&self, test: &Succession<'_>, old: &Check, new: Successor<'_>) -> Option<Loss> {
         let name = new.test.test.name.clone();
-        if let Some((hindrance, excuse)) = new_hindrance(old, new.check) {
+        let is_seen = |(by, _): &(&Hindrance, _)| {
+            by.how == How::Branch && new.check.is_live() && keeps_count(test.old, new.test)
+        };
+        if let Some((hindrance, excuse)) = new_hindrance(old, new.check).filter(|it| !is_seen(it)) {
             let is_always = hindrance.reach == Reach::Always;
             let kind = LossKind::Hindered { how: hindrance.how, is_always };
             return Some(Loss {
@@ -179,7 +182,9 @@ impl<'a> Judge<'a> {
         };
         // A value that changed in a table is shown there.
         let (was, now) = match old.row.zip(new.check.row) {
-            Some((was, now)) if kind == LossKind::Changed => (was.site, now.site),
+            Some((was, now)) if kind == LossKind::Changed && was.values != now.values => {
+                (was.site, now.site)
+            }
             _ => (old.site, new.check.site),
         };
         Some(Loss {
@@ -294,6 +299,17 @@ fn is_dropped_preparation(test: &Succession<'_>, old: &Check) -> bool {
     only_went_well
         && old.row.is_none()
         && test.new.is_some_and(|new| still_checks(new) && !is_called(new))
+}
+
+/// Whether the runner still demands the same number of assertions, and no new one can make it up.
+/// A branch that is not taken then fails the test.
+fn keeps_count(old: &Located, new: &Located) -> bool {
+    let count = |it: &Located| {
+        let mut calls = it.test.steps.iter().take(8).map(|step| &step.call);
+        calls.find(|call| among(call.last_name(), "plan assertions")).map(Term::id)
+    };
+    count(old).is_some_and(|was| count(new) == Some(was))
+        && new.test.checks.len() <= old.test.checks.len()
 }
 
 fn still_checks(new: &Located) -> bool {

@@ -99,7 +99,7 @@ pub(crate) struct Check {
 pub(crate) struct RowId {
     pub site: Site,
     /// The hash of its values, since rows may share a line.
-    values: u64,
+    pub values: u64,
 }
 
 impl Check {
