@@ -88,6 +88,8 @@ pub(super) struct Shell {
     pub tested: bool,
     /// Standard output goes to a pipe or a substitution.
     pub captured: bool,
+    /// Where `cd` has led: empty, or ending in `/`.
+    pub folder: Rc<str>,
 }
 
 #[derive(Debug, Clone)]
@@ -126,6 +128,11 @@ pub(crate) struct Path {
 impl Path {
     pub(crate) fn succeeded(&self) -> bool {
         self.status == Status::OK
+    }
+
+    /// Whether it has made, written or found any file.
+    pub(crate) fn touches_files(&self) -> bool {
+        !self.files.is_empty()
     }
 
     pub(super) fn is_running(&self) -> bool {

@@ -3,15 +3,18 @@
 mod activity_not_outcome;
 mod always_fails;
 mod approves_children;
+mod behaviour_by_search;
 mod constant_output;
 mod count_of_zero;
 mod covered_by_search;
 mod covers_many;
 mod echoed_number;
 mod empty_evidence;
+mod empty_output_passes;
 mod errexit_exempt;
 mod exit_code_as_expect;
 mod fallback_hides_failure;
+mod first_file_only;
 mod http_error_passes;
 mod ignored_status;
 mod inverted_check;
@@ -23,6 +26,7 @@ mod manual_gate;
 mod match_anything;
 mod missing_file_passes;
 mod mostly_manual;
+mod narrowed_listing;
 mod nested_too_deeply;
 mod no_expect;
 mod operator_in_expect;
@@ -32,12 +36,15 @@ mod placeholder;
 mod prose_check;
 mod prose_expect;
 mod regex_without_slashes;
+mod script_hides_failure;
 mod silent_check;
 mod status_only_branch;
 mod tautological_check;
 mod unasserted_output;
 mod unknown_allow;
 mod unmeasured_number;
+mod unparsable_check;
+mod warnings_pass;
 mod weak_expect;
 mod zero_never_printed;
 
@@ -47,6 +54,7 @@ use crate::Rule;
 pub(crate) static ALL: &[Rule] = &[
     placeholder::RULE,
     prose_check::RULE,
+    unparsable_check::RULE,
     exit_code_as_expect::RULE,
     count_of_zero::RULE,
     regex_without_slashes::RULE,
@@ -67,7 +75,13 @@ pub(crate) static ALL: &[Rule] = &[
     unasserted_output::RULE,
     loose_number::RULE,
     inverted_check::RULE,
+    empty_output_passes::RULE,
     echoed_number::RULE,
+    script_hides_failure::RULE,
+    first_file_only::RULE,
+    warnings_pass::RULE,
+    narrowed_listing::RULE,
+    behaviour_by_search::RULE,
     tautological_check::RULE,
     weak_expect::RULE,
     no_expect::RULE,
