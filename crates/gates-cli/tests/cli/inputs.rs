@@ -61,6 +61,20 @@ fn ordinary_life_stales_nothing() {
 }
 
 #[test]
+fn a_check_that_calls_git_depends_on_the_whole_index() {
+    let sandbox = passed(&gate("G1", "git diff --cached --quiet"), true);
+    sandbox.sh("git add GATES.md");
+    assert_eq!(sandbox.reasons(), ["G1 inputs-changed"]);
+
+    let staging = gate("G1", "git add -A") + &gate("G2", "git add -A && test -f GATES.md");
+    let sandbox = passed(&staging, true);
+    for _ in 0..2 {
+        sandbox.gates("check --reverify").exits(0);
+        assert_eq!(sandbox.reasons(), ["G1 verified", "G2 verified"]);
+    }
+}
+
+#[test]
 fn a_by_product_counts_once_something_else_edits_it() {
     let sandbox = passed(&(gate("G1", "true") + &gate("G2", "echo $$ > report.txt")), true);
     sandbox.write("report.txt", "edited by hand");

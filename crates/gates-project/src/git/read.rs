@@ -75,16 +75,12 @@ impl Git {
     /// The index, and a digest of what it holds.
     pub(crate) fn index(&self) -> Result<(Vec<Indexed>, String), Error> {
         let listed = self.at_top().output(&["ls-files", "-z", "-v", "--stage"])?;
-        let mut held = String::new();
         let entries = names::fields(&listed).filter_map(|entry| {
             let (about, path) = entry.split_once('\t')?;
-            // Recording a result changes a ledger, so staging one must not undo that result.
-            held.push_str(if crate::is_ours(path) { "" } else { &entry });
             let is_overlooked = about.starts_with(|tag: char| tag == 'S' || tag.is_lowercase());
             Some(Indexed { path: path.to_owned(), is_overlooked })
         });
-        let entries = entries.collect();
-        Ok((entries, gates_core::text::sha256_hex(held)))
+        Ok((entries.collect(), gates_core::text::sha256_hex(&listed)))
     }
 
     /// Those of `paths` that git's rules ignore.
