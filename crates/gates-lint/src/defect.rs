@@ -45,10 +45,20 @@ pub(crate) fn find_in_scripts(behaviour: &Behaviour, gate: &Gate) -> Option<Defe
         match defect {
             Defect::Masked(..) => true,
             // One that writes files is a step of the work, and fails if it cannot.
-            Defect::Constant => !passing().any(Path::touches_files),
+            Defect::Constant => {
+                !passing().any(Path::touches_files)
+                    && behaviour.entered().iter().all(|file| is_for_checking(file))
+            }
             _ => false,
         }
     })
+}
+
+/// A script by any other name may be the work itself, whose constant output is what is checked.
+fn is_for_checking(file: &str) -> bool {
+    const SIGNS: &str = "package.json makefile test check verif valid smoke lint gate ci/";
+    let file = file.to_lowercase();
+    SIGNS.split(' ').any(|sign| file.contains(sign))
 }
 
 fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {

@@ -63,6 +63,8 @@ fn a_shell_script_is_followed() {
     ] {
         assert_eq!(hides("./ci/run", &[("ci/run", script)]), wanted, "{script}");
     }
+    let greeter = [("greet.sh", "echo hello\n"), ("verify.sh", "echo hello\n")];
+    assert!(!hides("sh greet.sh | grep -x hello", &greeter) && hides("sh verify.sh", &greeter));
     assert!(!hides("sh -e run.sh", &[("run.sh", "pytest\necho finished\n")]));
 }
 

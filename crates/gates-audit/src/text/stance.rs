@@ -92,8 +92,9 @@ pub(super) fn bound<'t, 'a>(
 /// "At that stage", "at first", "the first run".
 fn names_earlier_time(pair: &[Token<'_>]) -> bool {
     let is = |at: usize, list| super::is_listed(list, pair[at].text);
-    is(0, "that first initial") && is(1, "stage point time run attempt try")
-        || is(0, "at") && is(1, "first")
+    pair[0].word().is_some()
+        && (is(0, "that first initial") && is(1, "stage point time run attempt try")
+            || is(0, "at") && is(1, "first"))
 }
 
 /// The stance of a number, from the sentence `before` it and the tokens `after` it.
