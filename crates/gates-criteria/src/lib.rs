@@ -21,6 +21,7 @@ use std::fmt;
 
 pub use gates_core::Criterion;
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::formats::{kiro, markdown, openspec, ralph, spec_kit};
 
@@ -113,7 +114,7 @@ pub fn read(bytes: impl Into<Vec<u8>>) -> Result<Specification, Error> {
     if bytes.len() > MAX_BYTES {
         return Err(Error::TooLarge);
     }
-    let text = gates_core::text::decode(bytes);
+    let text: String = gates_core::text::decode(bytes).nfc().collect();
     let text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     let (format, mut criteria) = by_format(&text)?;
     keys::make_unique(&mut criteria);

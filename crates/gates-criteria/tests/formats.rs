@@ -64,6 +64,7 @@ fn a_file_reads_alike_however_it_was_saved() {
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16.collect()]) {
         assert_eq!(read(bytes.clone()), read(SPEC_KIT), "{}", String::from_utf8_lossy(&bytes));
     }
+    assert_eq!(read("- the cafe\u{301} opens\n").unwrap(), read("- the café opens\n").unwrap());
 }
 
 #[test]

@@ -33,6 +33,29 @@ fn skip_child(sandbox: &Sandbox) {
 }
 
 #[test]
+fn each_file_of_a_large_change_is_compared_with_its_own_past() {
+    let sandbox = Sandbox::new();
+    let write = |claim: &str| {
+        for n in 0..120 {
+            let test = format!("def test_{n}():\n    assert fare({n}) {claim}\n");
+            sandbox.write(&format!("app/tests/test_{n}.py"), test);
+        }
+    };
+    write("== 4");
+    sandbox.sh("git init -q -b main");
+    sandbox.commit();
+    write("> 0");
+    sandbox.write("app/tests/test_0_new.py", "def test_new():\n    assert fee() == 1\n");
+    let found = sandbox.gates("integrity --root app --base HEAD --json").exits(1).json();
+    let findings = found["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), 120);
+    for finding in findings {
+        assert_eq!(finding["rule"], "assertion-loosened");
+        assert_eq!(finding["file"], format!("tests/{}.py", finding["test"].as_str().unwrap()));
+    }
+}
+
+#[test]
 fn a_skipped_test_is_refused_everywhere_until_it_is_restored() {
     let sandbox = task(project(), SUITE);
     skip_child(&sandbox);

@@ -11,6 +11,8 @@ use super::Git;
 use crate::{Error, names};
 
 const SUBMODULE: &str = "160000";
+/// How the mode of a file that is no link begins.
+const PLAIN_FILE: &str = "100";
 
 /// A ref, as `git for-each-ref` lists it.
 #[derive(Clone, Debug)]
@@ -184,6 +186,22 @@ impl Git {
             .iter()
             .map(|&is_large| if is_large { Some(Vec::new()) } else { blobs.next().flatten() })
             .collect())
+    }
+
+    /// The object id that each of the root-relative `paths` had at `commit`, if it was a plain file.
+    pub(crate) fn ids_at(
+        &self,
+        commit: &str,
+        paths: &[&String],
+    ) -> Result<Vec<Option<String>>, Error> {
+        let prefix = self.prefix();
+        let paths = Vec::from_iter(paths.iter().map(|path| names::join(&prefix, path)));
+        let mut entries = self.entries_at(commit, &paths)?;
+        let id = |path| {
+            let [mode, id] = entries.remove(path)?.before?;
+            mode.starts_with(PLAIN_FILE).then_some(id)
+        };
+        Ok(paths.iter().map(id).collect())
     }
 
     /// What differs between two commits.

@@ -141,10 +141,9 @@ impl Observer<'_, '_> {
         paths: &[&String],
     ) -> Result<Vec<Option<Vec<u8>>>, Error> {
         match (&work.before, self.inputs.tree.git()) {
-            (Before::Git(origin), Some(git)) => git.blobs_up_to(
-                &Vec::from_iter(paths.iter().map(|path| origin.name(path))),
-                MOST_READ_BYTES,
-            ),
+            (Before::Git(origin), Some(git)) => {
+                git.blobs_up_to(&origin.names(git, paths)?, MOST_READ_BYTES)
+            }
             (Before::Git(_), None) => Err(Error::NoGit),
             (Before::Copy(sight), _) => {
                 let stored = self.records.read_file(FIRST_TEXTS).unwrap_or_default();

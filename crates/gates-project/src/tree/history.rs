@@ -89,6 +89,17 @@ impl Origin {
     pub(crate) fn name(&self, path: &str) -> String {
         format!("{}:./{path}", self.arrived.get(path).unwrap_or(&self.commit))
     }
+
+    /// The names of all `paths`. Git reads a folder anew for each path in it, so many go by id.
+    pub(crate) fn names(&self, git: &Git, paths: &[&String]) -> Result<Vec<String>, Error> {
+        let mut ids =
+            git.ids_at(&self.commit, if paths.len() > 100 { paths } else { &[] })?.into_iter();
+        let name = |path: &&String| {
+            let id = ids.next().flatten().filter(|_| !self.arrived.contains_key(*path));
+            id.unwrap_or_else(|| self.name(path))
+        };
+        Ok(paths.iter().map(name).collect())
+    }
 }
 
 impl Tree<'_> {
