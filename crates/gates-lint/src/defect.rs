@@ -36,19 +36,20 @@ pub(crate) fn find_in_scripts(behaviour: &Behaviour, gate: &Gate) -> Option<Defe
         let paths = behaviour.likely_paths().filter(|(_, passes)| *passes >= Passes::Typically);
         paths.map(|(path, _)| path).filter(|path| !path.is_guessed)
     };
+    // A CHECK that reads the script's status may well want a failure.
+    let check = gate.check.as_deref().filter(|check| !check.contains("$?"))?;
     passing().find(|path| path.faults.is_empty())?;
     let lost_verdict = passing().find_map(|path| {
         let fault = path.faults.first().filter(|fault| fault.kind == FaultKind::Checker)?;
         Some(Defect::Masked(path.losses.get(fault.losses_before)?.mask, fault.command.clone()))
     });
-    lost_verdict.or_else(|| passes_regardless(behaviour, gate.check.as_deref()?)).filter(|defect| {
+    let is_a_check = behaviour.entered().iter().all(|file| is_for_checking(file));
+    lost_verdict.or_else(|| passes_regardless(behaviour, check)).filter(|defect| {
         match defect {
-            Defect::Masked(..) => true,
+            // In the work itself, a comparison that fails is only a branch.
+            Defect::Masked(..) => is_a_check || behaviour.tools().next().is_some(),
             // One that writes files is a step of the work, and fails if it cannot.
-            Defect::Constant => {
-                !passing().any(Path::touches_files)
-                    && behaviour.entered().iter().all(|file| is_for_checking(file))
-            }
+            Defect::Constant => is_a_check && !passing().any(Path::touches_files),
             _ => false,
         }
     })

@@ -69,6 +69,18 @@ fn a_shell_script_is_followed() {
 }
 
 #[test]
+fn a_gate_that_wants_a_script_to_refuse_is_sound() {
+    let script =
+        "[ -n \"$1\" ] || { echo usage >&2; exit 2; }\necho \"$1\" | tr a b | sed s/c/d/\n";
+    for name in ["name.sh", "check-name.sh"] {
+        for check in ["sh NAME ''; test $? -eq 2", "! sh NAME", "sh NAME 2>&1 | grep usage"] {
+            assert!(!hides(&check.replace("NAME", name), &[(name, script)]), "{name}: {check}");
+        }
+    }
+    assert!(hides("sh run.sh", &[("run.sh", "pytest\necho finished\n")]));
+}
+
+#[test]
 fn a_title_is_held_against_its_check() {
     for (title, check, wanted) in [
         ("a bad token is rejected", "grep -q verify src/a.ts", Some("behaviour-by-search")),

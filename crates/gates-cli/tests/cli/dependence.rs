@@ -68,7 +68,7 @@ fn the_index_counts_if_a_named_script_calls_git() {
         "sh clean.sh",
         "echo '! git grep -q FIXME -- src' > clean.sh; mkdir src; echo ok > src/a; echo src/b > .gitignore; echo FIXME > src/b",
     );
-    sandbox.sh("git add GATES.md");
+    sandbox.sh("git add src/a");
     assert_eq!(sandbox.reasons(), VERIFIED);
     sandbox.sh("git rm -q --cached src/a");
     assert_eq!(sandbox.reasons(), STALE);
