@@ -109,7 +109,7 @@ impl Windows {
         let everything = ["--workspace", "--exclude", "xtask"];
         if self.test_args.is_empty() {
             run([
-                &["clippy", "--quiet", "--all-targets"][..],
+                &["clippy", "--quiet", "--keep-going", "--all-targets"][..],
                 &everything,
                 &["--", "-D", "warnings"],
             ]

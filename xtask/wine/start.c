@@ -11,6 +11,11 @@ void mainCRTStartup(void) {
 /* MinGW's maths library reports range errors here. */
 void __mingw_raise_matherr(void) {}
 
+/* MinGW's printf frees its locks at exit, which ExitProcess makes needless. */
+int atexit(void (*handler)(void)) {
+    return 0;
+}
+
 int _fltused;
 void *type_info_table __asm__("\"??_7type_info@@6B@\"");
 __asm__(".text\n"

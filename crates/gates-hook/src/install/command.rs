@@ -55,14 +55,13 @@ pub(super) fn is_unlazy(line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::clients::Form;
 
     #[test]
     #[cfg(unix)]
     fn every_command_that_is_written_is_recognised() {
         for path in ["/opt/gates-hook", "/my tools/gates-hook", "/o'brien/$x/gates-hook"] {
             for &client in Client::ALL {
-                let Form::Json(entries) = &client.files().form else { continue };
+                let crate::clients::Form::Json(entries) = &client.files().form else { continue };
                 let line =
                     Command::new(client, Some(Path::new(path)), Some("api")).line(entries.suffix);
                 assert_eq!(our_program(&line).as_deref(), Some(path), "{line}");
