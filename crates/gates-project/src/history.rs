@@ -56,15 +56,14 @@ impl Merged {
 impl Tree<'_> {
     pub(crate) fn merged(&mut self, commit: &str) -> Result<Merged, Error> {
         self.recall(&format!("merged {commit}"), |_, git| {
-            let list = ["ls-tree", "-r", "-z", "--name-only", commit, "--"];
-            let mut paths = git.fields(&[&list[..], &layout::PLACES].concat())?;
-            paths.retain(|path| is_of_a_unit(path));
-            let names = paths.iter().map(String::as_str).chain([SETTINGS]);
-            let mut blobs =
-                git.blobs(&Vec::from_iter(names.map(|path| Origin::at(commit).name(path))))?;
+            let mut files = git.files_at(commit, &layout::PLACES)?;
+            files.retain(|file| is_of_a_unit(&file.path));
+            let names = files.iter().map(|file| file.name.clone());
+            let settings = Origin::at(commit).name(SETTINGS);
+            let mut blobs = git.blobs(&Vec::from_iter(names.chain([settings])))?;
             let settings = blobs.pop().flatten().and_then(|bytes| Config::parse(bytes).ok());
             let mut units = BTreeMap::new();
-            for (path, bytes) in paths.iter().zip(blobs) {
+            for (path, bytes) in files.iter().map(|file| &file.path).zip(blobs) {
                 let is_over = |bytes: &Vec<u8>| {
                     let ledger =
                         layout::is_ledger_place(path).then(|| Ledger::from_bytes(bytes.clone()));

@@ -24,6 +24,14 @@ pub(crate) struct Ref {
     pub leads_to: String,
 }
 
+/// A file of a commit.
+pub(crate) struct Stored {
+    pub path: String,
+    /// What to ask for its contents by. That is its id unless it is a link, since git reads a
+    /// whole folder anew for each path in it.
+    pub name: String,
+}
+
 /// An entry of the index.
 #[derive(Debug)]
 pub(crate) struct Indexed {
@@ -188,20 +196,21 @@ impl Git {
             .collect())
     }
 
-    /// The object id that each of the root-relative `paths` had at `commit`, if it was a plain file.
-    pub(crate) fn ids_at(
-        &self,
-        commit: &str,
-        paths: &[&String],
-    ) -> Result<Vec<Option<String>>, Error> {
-        let prefix = self.prefix();
-        let paths = Vec::from_iter(paths.iter().map(|path| names::join(&prefix, path)));
-        let mut entries = self.entries_at(commit, &paths)?;
-        let id = |path| {
-            let [mode, id] = entries.remove(path)?.before?;
-            mode.starts_with(PLAIN_FILE).then_some(id)
-        };
-        Ok(paths.iter().map(id).collect())
+    /// The files of `commit` at or beneath the root-relative `places`.
+    pub(crate) fn files_at(&self, commit: &str, places: &[&str]) -> Result<Vec<Stored>, Error> {
+        let mut files = Vec::new();
+        for some in places.chunks(500) {
+            let list = ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--"];
+            files.extend(self.fields(&[&list, some].concat())?.iter().filter_map(|entry| {
+                let (about, path) = entry.split_once('\t')?;
+                let name = match about.starts_with(PLAIN_FILE) {
+                    true => about.rsplit(' ').next()?.to_owned(),
+                    false => format!("{commit}:./{path}"),
+                };
+                Some(Stored { path: path.to_owned(), name })
+            }));
+        }
+        Ok(files)
     }
 
     /// What differs between two commits.

@@ -90,15 +90,13 @@ impl Origin {
         format!("{}:./{path}", self.arrived.get(path).unwrap_or(&self.commit))
     }
 
-    /// The names of all `paths`. Git reads a folder anew for each path in it, so many go by id.
+    /// The names of all `paths`. For many, it pays to look up their ids first.
     pub(crate) fn names(&self, git: &Git, paths: &[&String]) -> Result<Vec<String>, Error> {
-        let mut ids =
-            git.ids_at(&self.commit, if paths.len() > 100 { paths } else { &[] })?.into_iter();
-        let name = |path: &&String| {
-            let id = ids.next().flatten().filter(|_| !self.arrived.contains_key(*path));
-            id.unwrap_or_else(|| self.name(path))
-        };
-        Ok(paths.iter().map(name).collect())
+        let own = paths.iter().map(|path| path.as_str());
+        let own = own.filter(|&path| paths.len() > 100 && !self.arrived.contains_key(path));
+        let files = git.files_at(&self.commit, &Vec::from_iter(own))?.into_iter();
+        let mut ids: BTreeMap<String, String> = files.map(|file| (file.path, file.name)).collect();
+        Ok(paths.iter().map(|&path| ids.remove(path).unwrap_or_else(|| self.name(path))).collect())
     }
 }
 
