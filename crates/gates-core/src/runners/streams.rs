@@ -28,7 +28,7 @@ impl Stream {
 /// The streams in `output`. Prose has colons too, so `label: ` counts only if it recurs.
 pub(super) fn labelled(output: &str) -> impl Iterator<Item = Stream> {
     let mut streams: HashMap<Cow<'_, str>, Stream> = HashMap::new();
-    for (number, line) in (1..).zip(output.lines()) {
+    for (number, line) in (1..).zip(output.lines()).filter(|(_, line)| line.len() > 1) {
         let Some(Labelled { label, text }) = go_event(line).or_else(|| prefixed(line)) else {
             continue;
         };
