@@ -100,8 +100,8 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, line: &Line<'a>) -> Option<Named<'a>> {
-        // The shortest is mocha's `- a`, and a flood of shorter lines would take seconds.
-        let text = Some(line.text).filter(|text| text.len() > 2)?;
+        // The shortest is unittest's `ok`, and a flood of shorter lines would take seconds.
+        let text = Some(line.text).filter(|text| text.len() > 1)?;
         self.node_suites.extend(text.strip_prefix("▶ ").filter(|name| without_time(name) == *name));
         if let Some(named) = marked(text).or_else(|| tap(line)) {
             let is_suite = self.node_suites.remove(named.0);
