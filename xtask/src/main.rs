@@ -12,6 +12,7 @@ mod fuzz;
 mod model;
 mod package;
 mod picture;
+mod semver;
 #[cfg(unix)]
 mod stress;
 mod sweep;
@@ -43,6 +44,8 @@ enum Task {
     Package,
     /// Draw the README's picture from a real run
     Picture(picture::Picture),
+    /// Hold the libraries against their last release with cargo-semver-checks
+    Semver(semver::Semver),
     /// Play random histories, kill `gates check` at random moments, and try each limit
     #[cfg(unix)]
     Stress(stress::Stress),
@@ -67,6 +70,7 @@ fn main() -> anyhow::Result<()> {
         Task::Fuzz(task) => task.run(),
         Task::Package => package::run(),
         Task::Picture(task) => task.run(),
+        Task::Semver(task) => task.run(),
         #[cfg(unix)]
         Task::Stress(task) => task.run(),
         Task::Sweep(task) => task.run(),
