@@ -32,14 +32,10 @@ pub(crate) fn find(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
 /// As [`find`], for a run through the project's scripts. Those hold steps that may rightly fail,
 /// so only a lost verdict counts.
 pub(crate) fn find_in_scripts(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
-    let passing = || {
-        let paths = behaviour.likely_paths().filter(|(_, passes)| *passes >= Passes::Typically);
-        paths.map(|(path, _)| path).filter(|path| !path.is_guessed)
-    };
     // A CHECK that reads the script's status may well want a failure.
     let check = gate.check.as_deref().filter(|check| !check.contains("$?"))?;
-    passing().find(|path| path.faults.is_empty())?;
-    let lost_verdict = passing().find_map(|path| {
+    passing(behaviour).find(|path| path.faults.is_empty())?;
+    let lost_verdict = passing(behaviour).find_map(|path| {
         let fault = path.faults.first().filter(|fault| fault.kind == FaultKind::Checker)?;
         Some(Defect::Masked(path.losses.get(fault.losses_before)?.mask, fault.command.clone()))
     });
@@ -49,10 +45,16 @@ pub(crate) fn find_in_scripts(behaviour: &Behaviour, gate: &Gate) -> Option<Defe
             // In the work itself, a comparison that fails is only a branch.
             Defect::Masked(..) => is_a_check || behaviour.tools().next().is_some(),
             // One that writes files is a step of the work, and fails if it cannot.
-            Defect::Constant => is_a_check && !passing().any(Path::touches_files),
+            Defect::Constant => is_a_check && !passing(behaviour).any(Path::touches_files),
             _ => false,
         }
     })
+}
+
+/// The likely paths on which the gate passes, less those that rest on a guess.
+fn passing(behaviour: &Behaviour) -> impl Iterator<Item = &Path> {
+    let paths = behaviour.likely_paths().filter(|(_, passes)| *passes >= Passes::Typically);
+    paths.map(|(path, _)| path).filter(|path| !path.is_guessed)
 }
 
 /// A script by any other name may be the work itself, whose constant output is what is checked.
@@ -94,21 +96,17 @@ fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {
 }
 
 fn passes_despite_fault(behaviour: &Behaviour, expect: &str) -> Option<Defect> {
-    let passing = || {
-        let paths = behaviour.likely_paths().filter(|(_, passes)| *passes >= Passes::Typically);
-        paths.map(|(path, _)| path).filter(|path| !path.is_guessed)
-    };
     // A gate that passes only after a failure is a test of that failure. With a choice in
     // EXPECT, the other branch is taken to be what success prints.
     let offers_choice = expect.starts_with('/') && expect.contains('|');
-    let passes_cleanly = passing().any(|path| path.faults.is_empty())
+    let passes_cleanly = passing(behaviour).any(|path| path.faults.is_empty())
         || offers_choice
             && behaviour.likely_paths().any(|(p, passes)| {
                 let is_open = p.out.typical.chars().eq([UNKNOWN])
                     || p.out.origin == Origin::Tool && p.out.typical.contains(UNKNOWN);
                 p.faults.is_empty() && passes == Passes::Maybe && is_open
             });
-    passing()
+    passing(behaviour)
         .find_map(|path| path.faults.iter().find_map(|f| explain(f, path, passes_cleanly, expect)))
 }
 
