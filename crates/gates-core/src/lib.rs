@@ -56,11 +56,13 @@ mod ledger;
 mod lineage;
 mod mask;
 mod mentions;
+pub mod observe;
 mod parse;
 mod policy;
 mod run;
 mod runners;
 mod state;
+pub mod template;
 pub mod text;
 mod verify;
 

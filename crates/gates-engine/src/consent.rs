@@ -113,7 +113,8 @@ impl Engine<'_> {
                 if cwd == invocation.cwd { cwd } else { files::real_path(&cwd).unwrap_or(cwd) };
             Site::new(files::slashed(shell.path()), self.project.relative(&cwd))
         });
-        circumstances.usual_site = usual.filter(|usual| *usual != self.site(invocation));
+        circumstances.usual_site =
+            usual.filter(|usual| *usual != self.site(invocation)).map(Into::into);
         circumstances.has_foreign_shell = !invocation.shell.is_posix();
         circumstances.ambient =
             sha256_hex(format!("{:?} {}", invocation.path, invocation.timeout))[..12].to_owned();

@@ -1,13 +1,11 @@
 //! Moves a ledger out of the way of the next task.
 
-use std::collections::BTreeSet;
 use std::fs;
 
-use gates_core::{GateStatus, Kind, Reason, State, stem};
+use gates_core::observe::{Extent, Pick, Retirement, Subject, ToArchive};
+use gates_core::{GateStatus, stem};
 
 use crate::files::FolderLock;
-use crate::layout::{MAIN_LEDGER, within_scope};
-use crate::selection::{Extent, Pick};
 use crate::{Error, Project, Query, Scope, Selection, Tracker, ledger_file};
 
 /// What archiving a ledger did.
@@ -34,111 +32,49 @@ impl Project {
             return Ok(file.path.clone());
         }
         let selection = self.all_ledgers(query.scope.as_deref())?;
-        let gates = Tracker::new(self).assess(&selection).gates;
-        let gone =
-            gates.iter().filter(|gate| gate.reason == Reason::Dropped).map(|gate| &gate.ledger);
-        let known: BTreeSet<&String> =
-            selection.files().iter().map(|file| &file.path).chain(gone).collect();
-        let is_meant = |path: &&String| match target {
-            Some(target) => {
-                *path == target
-                    || stem(path) == target
-                    || query.from.iter().any(|from| self.relative(&from.join(target)) == **path)
+        let wanted = match (target, &query.scope) {
+            (Some(name), _) => {
+                let path = query.from.as_ref().map(|from| self.relative(&from.join(name)));
+                ToArchive::Named { name, path }
             }
-            None => {
-                known.len() == 1
-                    || (query.scope.is_some() || *path == MAIN_LEDGER)
-                        && within_scope(path) == MAIN_LEDGER
-            }
+            (None, Some(_)) => ToArchive::OfTheScope,
+            (None, None) => ToArchive::OfTheProject,
         };
-        let name = || target.cloned().unwrap_or(MAIN_LEDGER.to_owned());
-        match known.iter().copied().filter(is_meant).cloned().collect::<Vec<String>>().as_slice() {
-            [only] => Ok(only.clone()),
-            [] => Err(Error::UnknownTarget(name())),
-            several => Err(Error::AmbiguousTarget { target: name(), candidates: several.to_vec() }),
-        }
+        Ok(selection.0.to_archive(&Tracker::new(self).assess(&selection), &wanted)?)
     }
 
     /// Moves the ledger at the root-relative `path` to `gates/archive/`. With open gates, or if
     /// it was deleted with open gates, that needs a `reason`, for which they are abandoned.
     pub fn archive(&self, path: &str, reason: Option<&str>) -> Result<Archived, Error> {
         let exists = self.root().join(path).exists();
-        let mut selection = Selection::new(if exists { Extent::Named } else { Extent::Everything });
+        let mut selection =
+            Selection(Subject::new(if exists { Extent::Named } else { Extent::Everything }));
         if exists {
-            selection.add(self.read(path)?, Pick::All);
+            selection.0.add(self.read(path)?, Pick::All);
             selection.load_children(self);
         }
         let mut tracker = Tracker::new(self);
-        let mut gates = tracker.assess(&selection).gates;
-        gates.retain(|gate| {
-            gate.ledger == path && gate.state != State::Met && gate.reason != Reason::InputsChanged
-        });
+        let mut retirement = Retirement::of(path, tracker.assess(&selection));
         let is_valid = selection.file(path).is_none_or(|file| file.ledger.is_valid());
         if !is_valid {
-            // Its errors may hide gates, so memory has to say which were open.
-            let seen = tracker.last_seen(path).unwrap_or_default();
-            let hidden = seen.unfinished().filter(|old| gates.iter().all(|gate| gate.id != old.id));
-            let mut hidden: Vec<_> =
-                hidden.map(|old| (old.id.as_str(), old.title.as_str())).collect();
-            hidden.extend(
-                (hidden.is_empty() && gates.is_empty())
-                    .then_some(("unread", "a ledger with errors")),
-            );
-            gates.extend(hidden.into_iter().map(|(id, title)| {
-                GateStatus::new(Kind::Orphan, path, id, Reason::Dropped).described(title, "")
-            }));
+            retirement.add_hidden(&tracker.last_seen(path, None).unwrap_or_default());
         }
-        let is_open = |gate: &&GateStatus| gate.state.is_open();
-        let open: Vec<String> = gates.iter().filter(is_open).map(|gate| gate.id.clone()).collect();
-        let reason = match reason
-            .map(gates_core::text::one_line)
-            .filter(|reason| gates_core::text::is_a_reason(reason))
-        {
-            _ if !exists && open.is_empty() => return Err(Error::UnknownTarget(path.to_owned())),
-            None if !open.is_empty() => {
-                return Err(Error::Unfinished { ledger: path.to_owned(), open });
-            }
-            reason => reason.unwrap_or_default(),
-        };
+        let abandons_work = retirement.abandons_work();
+        if !exists && !abandons_work {
+            return Err(Error::UnknownTarget(path.to_owned()));
+        }
+        let retirement = retirement.for_reason(reason)?;
 
         let to = exists.then(|| self.archive_path(path)).transpose()?;
-        if exists && is_valid && !open.is_empty() {
-            self.update(path, |ledger| {
-                let mut edit = ledger.edit();
-                for gate in gates.iter().filter(is_open) {
-                    match ledger
-                        .gate(&gate.id)
-                        .filter(|_| !matches!(gate.kind, Kind::Missing | Kind::Path))
-                    {
-                        Some(present) if present.abandoned.is_none() => {
-                            edit.abandon(&gate.id, &reason)?
-                        }
-                        None if gate.kind == Kind::Criterion => {
-                            edit.abandon_criterion(&gate.id, &reason)?
-                        }
-                        _ => edit.amend(&gate.id, None, &reason)?,
-                    }
-                }
-                edit.finish()
-            })?;
+        if exists && is_valid && abandons_work {
+            self.update(path, |ledger| retirement.written_into(ledger))?;
         }
-        // What the text now gives up is assessed again. The rest goes with its ledger.
         selection.reload(self);
-        let mut reassessed = tracker.assess(&selection).gates;
-        reassessed.retain(|gate| gate.ledger == path && gate.reason == Reason::Abandoned);
-        let handed_off =
-            gates.into_iter().map(|gate| match reassessed.iter().find(|new| new.id == gate.id) {
-                _ if !gate.state.is_open() => gate,
-                Some(abandoned) => abandoned.clone(),
-                None => GateStatus::new(gate.kind, path, gate.id, Reason::Abandoned)
-                    .described(gate.title, &reason),
-            });
-        let handed_off: Vec<GateStatus> = handed_off.collect();
+        let handed_off = retirement.handed_off(&tracker.assess(&selection));
         if let Some(to) = &to {
             self.move_ledger(path, to)?;
         }
-        Tracker::new(self)
-            .remember_archive(path, if open.is_empty() { &[] } else { &handed_off })?;
+        Tracker::new(self).remember_archive(path, if abandons_work { &handed_off } else { &[] })?;
         Ok(Archived { from: path.to_owned(), to, handed_off })
     }
 

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use gates_core::observe::{Settings, mark, paths};
 use gates_core::{Diagnostic, Ledger, Policy, Span};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -132,40 +133,13 @@ impl Config {
             .try_for_each(|(rule, level)| options.set_level(rule, level))
             .map_err(fault)?;
         for glob in tests {
-            let glob =
-                crate::names::join(prefix, glob.trim_start_matches("./").trim_end_matches('/'));
+            let glob = paths::join(prefix, glob.trim_start_matches("./").trim_end_matches('/'));
             options
                 .add_tests(&glob)
                 .and_then(|()| options.add_tests(&format!("{glob}/**")))
                 .map_err(fault)?;
         }
         Ok(options)
-    }
-
-    /// Each way in which these settings ask less than those of `baseline`.
-    pub(crate) fn loosenings(&self, baseline: &Self) -> Vec<String> {
-        let own = [
-            (baseline.strict && !self.strict).then_some("strict is off"),
-            self.has_looser_lint(baseline).then_some("[lint] refuses less"),
-            self.has_looser_integrity(baseline).then_some("[integrity] refuses less"),
-        ];
-        own.into_iter()
-            .flatten()
-            .map(str::to_owned)
-            .chain(self.policy.loosenings(&baseline.policy))
-            .collect()
-    }
-
-    /// What governs a change from `baseline` to these: they apply, except where they ask less.
-    pub(crate) fn with_all_of(&self, baseline: &Self) -> Self {
-        let stricter = |is_looser: bool| if is_looser { baseline } else { self };
-        Self {
-            strict: self.strict || baseline.strict,
-            lint: stricter(self.has_looser_lint(baseline)).lint.clone(),
-            integrity: stricter(self.has_looser_integrity(baseline)).integrity.clone(),
-            policy: self.policy.with_all_of(&baseline.policy),
-            ..self.clone()
-        }
     }
 
     fn has_looser_lint(&self, baseline: &Self) -> bool {
@@ -197,6 +171,52 @@ impl Config {
         config.policy.validate().map_err(fault)?;
         config.integrity_options("")?;
         Ok(config)
+    }
+}
+
+impl Settings for Config {
+    fn from_bytes(bytes: Vec<u8>) -> Option<Self> {
+        Self::parse(bytes).ok()
+    }
+
+    fn is_strict(&self) -> bool {
+        self.strict
+    }
+
+    fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    fn lint_fault(&self) -> Option<String> {
+        self.lint_options(true).err().map(|error| error.to_string())
+    }
+
+    fn integrity_mark(&self) -> u64 {
+        mark((&self.integrity.levels, &self.integrity.tests))
+    }
+
+    fn loosenings(&self, baseline: &Self) -> Vec<String> {
+        let own = [
+            (baseline.strict && !self.strict).then_some("strict is off"),
+            self.has_looser_lint(baseline).then_some("[lint] refuses less"),
+            self.has_looser_integrity(baseline).then_some("[integrity] refuses less"),
+        ];
+        own.into_iter()
+            .flatten()
+            .map(str::to_owned)
+            .chain(self.policy.loosenings(&baseline.policy))
+            .collect()
+    }
+
+    fn with_all_of(&self, baseline: &Self) -> Self {
+        let stricter = |is_looser: bool| if is_looser { baseline } else { self };
+        Self {
+            strict: self.strict || baseline.strict,
+            lint: stricter(self.has_looser_lint(baseline)).lint.clone(),
+            integrity: stricter(self.has_looser_integrity(baseline)).integrity.clone(),
+            policy: self.policy.with_all_of(&baseline.policy),
+            ..self.clone()
+        }
     }
 }
 

@@ -1,10 +1,9 @@
 //! Specifications on disk, and the ledger that answers for a criterion.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use gates_core::{Kind, stem};
+use gates_core::observe::Meant;
 use gates_criteria::{MAX_BYTES, Specification};
 
 use crate::{Error, Project, Query, Tracker, files};
@@ -47,31 +46,9 @@ impl Project {
     /// The criterion that `target` names in the ledgers of `query`, with or without `ledger:`
     /// before its key. It may have been deleted within the task.
     pub fn find_criterion(&self, query: &Query, target: &str) -> Result<HeldCriterion, Error> {
-        let (prefix, key) =
-            target.rsplit_once(':').map_or((None, target), |(it, key)| (Some(it), key));
         let selection = self.select(query)?;
         let assessment = Tracker::new(self).assess(&selection);
-        let lost = assessment.gates.iter().filter(|status| status.kind == Kind::Missing);
-        let all = assessment.criteria.iter().map(|row| (&row.ledger, &row.criterion.key));
-        let found =
-            all.chain(lost.map(|status| (&status.ledger, &status.id))).filter(|(path, own)| {
-                own.eq_ignore_ascii_case(key)
-                    && prefix.is_none_or(|prefix| prefix == *path || prefix == stem(path))
-                    && selection
-                        .file(path)
-                        .is_some_and(|file| file.ledger.criteria_from().is_some())
-            });
-        let held = |(ledger, key): (&String, &String)| HeldCriterion {
-            ledger: ledger.clone(),
-            key: key.clone(),
-        };
-        match Vec::from_iter(BTreeSet::from_iter(found.map(held))).as_slice() {
-            [] => Err(Error::UnknownTarget(target.to_owned())),
-            [only] => Ok(only.clone()),
-            several => Err(Error::AmbiguousTarget {
-                target: target.to_owned(),
-                candidates: several.iter().map(|it| format!("{}:{}", it.ledger, it.key)).collect(),
-            }),
-        }
+        let Meant { file, id } = selection.0.criterion(&assessment, target)?;
+        Ok(HeldCriterion { ledger: file.path.clone(), key: id.unwrap_or(target).to_owned() })
     }
 }

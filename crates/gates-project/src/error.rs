@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use gates_core::observe::Fault;
 use gates_core::{Diagnostic, EditError};
 
 /// Why a project could not be read or changed.
@@ -82,6 +83,24 @@ impl Error {
     /// For `map_err`: says what was being done to which file.
     pub fn io(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action, path: path.as_ref().display().to_string(), source }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Unreadable { action, path, cause } => {
+                Self::io(action, path)(io::Error::other(cause))
+            }
+            Fault::Unknown(target) => Self::UnknownTarget(target),
+            Fault::Ambiguous { target, candidates } => Self::AmbiguousTarget { target, candidates },
+            Fault::Invalid(diagnostic) => Self::Invalid(diagnostic),
+            Fault::Unfinished { ledger, open } => Self::Unfinished { ledger, open },
+            Fault::BadReplacement(name) => Self::BadReplacement(name),
+            Fault::Lost(version) => {
+                Self::Git { command: "cat-file".into(), cause: format!("it cannot give {version}") }
+            }
+        }
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// The end of the name of a file that is about to replace another.
-pub(crate) const DRAFT_SUFFIX: &str = ".gates-tmp";
+use gates_core::observe::paths;
+use gates_core::observe::places::DRAFT_SUFFIX;
+
 const HELD_OPEN_PATIENCE: Duration = Duration::from_secs(3);
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -131,15 +132,7 @@ impl Drop for Draft {
 
 /// `path` with `.` and `..` worked out, without looking at the disk.
 pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match (part, normal.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => _ = normal.pop(),
-            _ => normal.push(part),
-        }
-    }
-    normal
+    paths::normalize(path)
 }
 
 /// `path` with links resolved, in a form that shells accept.
@@ -151,6 +144,5 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
 
 /// `path` as text with `/` between its parts.
 pub fn slashed(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+    paths::slashed(path)
 }

@@ -1,20 +1,12 @@
-//! Where ledgers, scopes and our own files live.
+//! Finds the scopes and the ledgers' files on disk.
 
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use crate::files::DRAFT_SUFFIX;
-use crate::{Error, config};
+use gates_core::observe::places::{self, MAIN_LEDGER, SCOPE_HOMES, is_ledger_name};
 
-pub(crate) const MAIN_LEDGER: &str = "GATES.md";
-pub(crate) const LOCAL: &str = ".gates/.local";
-pub(crate) const SCOPE_HOMES: [&str; 2] = [".gates", ".unlazy"];
-/// Where ledgers and their archives are, as pathspecs.
-pub(crate) const PLACES: [&str; 4] = [MAIN_LEDGER, "gates", ".gates", ".unlazy"];
-/// What a scope holds beside its ledgers that bears on its verdict.
-pub(crate) const PLAN_FILES: [&str; 2] = ["PLAN.md", "dispatch.json"];
-const AGENT_FOLDERS: &str = "agents aider amp augment claude cline codex continue copilot cursor gemini goose junie kilocode opencode qwen roo serena windsurf";
+use crate::Error;
 
 /// A folder of ledgers for one job: `.gates/<id>/` or `.unlazy/<id>/`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,10 +21,7 @@ pub struct Scope {
 impl Scope {
     /// Whether `id` can name a scope.
     pub fn is_valid_id(id: &str) -> bool {
-        id.len() <= 64
-            && id != "locks"
-            && id.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && id.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        places::is_scope_id(id)
     }
 
     /// The project's root, taken as the scope of a plan that lies there.
@@ -52,74 +41,15 @@ impl Scope {
 
     /// The scope that the root-relative `path` lies in.
     pub fn holding(path: &str) -> Option<Self> {
-        let (home, rest) = path.split_once('/')?;
-        let (id, _) = rest.split_once('/')?;
-        (SCOPE_HOMES.contains(&home) && Self::is_valid_id(id))
-            .then(|| Self { id: id.to_owned(), folder: format!("{home}/{id}") })
+        let (id, folder) = (places::scope_id(path)?, places::scope_folder(path)?);
+        Some(Self { id: id.to_owned(), folder: folder.to_owned() })
     }
-}
-
-/// `path` from its scope's folder on, or whole if it is in none.
-pub(crate) fn within_scope(path: &str) -> &str {
-    Scope::holding(path).map_or(path, |scope| &path[scope.folder.len() + 1..])
-}
-
-/// Whether the root-relative `path` is a place where ledgers are looked for.
-pub(crate) fn is_ledger_place(path: &str) -> bool {
-    let path = within_scope(path);
-    path == MAIN_LEDGER || path.strip_prefix("gates/").is_some_and(is_ledger_name)
-}
-
-/// Whether `path` is where a scope keeps its outcomes or its waves.
-pub(crate) fn is_plan_file(path: &str) -> bool {
-    let place = within_scope(path);
-    place != path && PLAN_FILES.contains(&place)
-}
-
-pub(crate) fn is_archived(path: &str) -> bool {
-    within_scope(path).strip_prefix("gates/archive/").is_some_and(is_ledger_name)
-}
-
-pub(crate) fn is_ledger_name(name: &str) -> bool {
-    let is_markdown = name.rsplit_once('.').is_some_and(|(_, end)| end.eq_ignore_ascii_case("md"));
-    is_markdown && !name.starts_with('.') && !name.contains('/')
 }
 
 /// Whether the root-relative `path` is a ledger, a plan or a file of ours, and so by default no
 /// input of a check.
 pub fn is_ours(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name == MAIN_LEDGER
-        || name.ends_with(DRAFT_SUFFIX)
-        || matches!(path, config::FILE | "PLAN.md" | ".claude/settings.local.json")
-        || (path.starts_with("gates/") && (is_ledger_place(path) || is_archived(path)))
-        || ((path.starts_with('.') || path.contains("/.")) && is_scope_state(path, name))
-}
-
-/// The folder that, if it is the root of a project, makes `path` one of that project's own files.
-pub(crate) fn root_if_ours(path: &str) -> Option<&str> {
-    let (folder, name) =
-        path.rsplit_once('/').filter(|_| path.ends_with(".md") || path.ends_with(".toml"))?;
-    let beneath = || {
-        folder
-            .strip_suffix("/gates")
-            .or(folder.strip_suffix("/gates/archive"))
-            .filter(|_| is_ledger_name(name))
-    };
-    matches!(name, config::FILE | "PLAN.md").then_some(folder).or_else(beneath)
-}
-
-/// Whether `path` is git's own state or ours, or what interpreters and desktops drop unasked.
-pub(crate) fn is_never_an_input(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    matches!(name, ".git" | "__pycache__" | ".DS_Store")
-        || (name == ".local" && path.ends_with(LOCAL))
-}
-
-/// Whether `path` is in a folder where an agent client keeps its own notes and logs.
-pub(crate) fn is_an_agents_own(path: &str) -> bool {
-    let mut folders = path.rsplit('/').skip(1).filter_map(|folder| folder.strip_prefix('.'));
-    folders.any(|name| AGENT_FOLDERS.split(' ').any(|known| known == name))
+    places::is_ours(path)
 }
 
 /// Git itself would wait for ever on an ignore file that is a pipe.
@@ -130,14 +60,6 @@ pub(crate) fn refuse_a_pipe(file: &Path, shown: &str) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
-}
-
-/// A script kept in a scope is an input like any other. Its Markdown and bookkeeping are not.
-fn is_scope_state(path: &str, name: &str) -> bool {
-    let mut folders = path.split('/');
-    let is_inside = folders.any(|part| SCOPE_HOMES.contains(&part));
-    let is_state = matches!(name, "status.log" | "session" | "dispatch.json" | "hook-state.json");
-    is_inside && (is_state || is_ledger_name(name) || folders.next() == Some("locks"))
 }
 
 pub(crate) fn scopes(root: &Path) -> Result<Vec<Scope>, Error> {

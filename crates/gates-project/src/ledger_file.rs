@@ -5,10 +5,11 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use gates_core::{EditError, Evidence, Gate, Ledger};
+use gates_core::observe::{LedgerAt, places};
+use gates_core::{Class, EditError, Evidence, Gate, Ledger};
 
 use crate::files::{self, Draft, FolderLock};
-use crate::{Error, Project, Scope, layout};
+use crate::{Error, Project, Scope};
 
 const WRITE_ATTEMPTS: usize = 50;
 const MAX_SCRIPT_BYTES: usize = 128 * 1024;
@@ -27,20 +28,33 @@ pub struct LedgerFile {
     pub children: HashMap<String, Vec<String>>,
 }
 
+impl LedgerAt for LedgerFile {
+    fn new(path: &str, ledger: Ledger) -> Self {
+        Self { path: path.to_owned(), ledger, named: false, children: HashMap::new() }
+    }
+
+    fn path(&self) -> &str {
+        &self.path
+    }
+
+    fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    fn children(&self) -> &HashMap<String, Vec<String>> {
+        &self.children
+    }
+
+    fn is_named(&self) -> bool {
+        self.named
+    }
+}
+
 impl LedgerFile {
     pub(crate) fn read(root: &Path, path: &str) -> Result<Self, Error> {
         let bytes = files::read_up_to(&root.join(path), Ledger::MAX_BYTES);
         let ledger = Ledger::from_bytes(bytes.map_err(Error::io("read", path))?);
         Ok(Self::new(path, ledger))
-    }
-
-    pub(crate) fn new(path: &str, ledger: Ledger) -> Self {
-        Self { path: path.to_owned(), ledger, named: false, children: HashMap::new() }
-    }
-
-    /// Whether it is a file under `gates/` that is no ledger at all.
-    pub(crate) fn is_passed_over(&self) -> bool {
-        self.ledger.is_prose() && layout::within_scope(&self.path) != layout::MAIN_LEDGER
     }
 
     /// Whether its evidence says that the root, and not its own folder, was the base for CWD.
@@ -51,7 +65,7 @@ impl LedgerFile {
             let cwd = line.cwd.filter(|cwd| !Path::new(cwd).has_root())?;
             Some(cwd == project.relative(&self.working_folder(project, gate, Some(project.root()))))
         });
-        self.path.contains('/') && said.unwrap_or_else(|| layout::is_ledger_place(&self.path))
+        self.path.contains('/') && said.unwrap_or_else(|| places::is_ledger_place(&self.path))
     }
 
     /// The scope that it is in.
@@ -61,17 +75,12 @@ impl LedgerFile {
 
     /// Whether its gates' inputs default to its OWNS, as a leaf's do in a scope.
     pub fn is_leaf(&self) -> bool {
-        let place = layout::within_scope(&self.path);
-        !self.ledger.owns().is_empty()
-            && place != self.path
-            && place.starts_with("gates/")
-            && !place.starts_with("gates/node-")
-            && self.children.is_empty()
+        LedgerAt::is_leaf(self)
     }
 
     /// Where a plain `gates check` runs `gate`, if it finds this ledger at all.
     pub fn usual_folder(&self, project: &Project, gate: &Gate) -> Option<PathBuf> {
-        layout::is_ledger_place(&self.path)
+        places::is_ledger_place(&self.path)
             .then(|| self.working_folder(project, gate, Some(project.root())))
     }
 
@@ -87,9 +96,8 @@ impl LedgerFile {
 
     /// Where `gate` runs. `base`, if given, replaces the folder that its CWD is relative to.
     pub fn working_folder(&self, project: &Project, gate: &Gate, base: Option<&Path>) -> PathBuf {
-        let file = project.root().join(&self.path);
-        let own = file.parent().filter(|_| self.named).unwrap_or(project.root());
-        files::normalize(&base.unwrap_or(own).join(gate.cwd.as_deref().unwrap_or(".")))
+        let from = |base: &Path| files::normalize(&base.join(gate.cwd.as_deref().unwrap_or(".")));
+        base.map_or_else(|| self.folder_of(gate, project.root()), from)
     }
 }
 
@@ -97,6 +105,19 @@ impl Project {
     /// Reads the ledger at the root-relative `path`.
     pub fn read(&self, path: &str) -> Result<LedgerFile, Error> {
         LedgerFile::read(self.root(), path)
+    }
+
+    /// The lint rule, if any, by which `gate` passes whatever the work. Its CHECK is followed into
+    /// the project's own scripts.
+    pub fn cannot_fail(
+        &self,
+        file: &LedgerFile,
+        gate: &Gate,
+        options: &gates_lint::Options,
+    ) -> Option<String> {
+        let findings = gates_lint::lint_gate_with(&file.ledger, gate, options, &file.scripts(self));
+        let mut unwaived = findings.into_iter().filter(|finding| finding.waived.is_none());
+        unwaived.find(|finding| finding.class == Class::CannotFail).map(|finding| finding.rule)
     }
 
     /// Applies `edit` to the ledger at `path` as it is now, and returns the result.

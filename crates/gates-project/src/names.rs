@@ -38,22 +38,3 @@ pub(crate) fn path(text: &str) -> Cow<'_, Path> {
 pub(crate) fn fields(listed: &[u8]) -> impl Iterator<Item = String> {
     listed.split(|&byte| byte == 0).filter(|field| !field.is_empty()).map(text)
 }
-
-/// `name` inside `folder`, which is empty for the place that paths start from.
-pub(crate) fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() || name.is_empty() {
-        format!("{folder}{name}")
-    } else {
-        format!("{folder}/{name}")
-    }
-}
-
-/// `path` as it is reached from `folder`, where both start at the same place.
-pub(crate) fn from_folder(folder: &str, path: String) -> String {
-    if folder.is_empty() {
-        return path;
-    }
-    let shared = folder.split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count();
-    let up = folder.split('/').skip(shared).map(|_| "..");
-    up.chain(path.split('/').skip(shared)).collect::<Vec<_>>().join("/")
-}

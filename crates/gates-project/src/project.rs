@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::layout::{self, LOCAL, MAIN_LEDGER, SCOPE_HOMES};
-use crate::{Config, Error, Git, LedgerFile, Scope, config, files};
+use gates_core::observe::LedgerAt;
+use gates_core::observe::places::{LOCAL, MAIN_LEDGER, SCOPE_HOMES};
+
+use crate::{Config, Error, Git, LedgerFile, Scope, config, files, layout};
 
 /// A folder that holds ledgers, with its settings.
 #[derive(Clone, Debug)]
@@ -129,5 +131,5 @@ pub(crate) fn holds_work(folder: &Path) -> bool {
         || layout::ledger_paths(folder, "").is_ok_and(|paths| paths.iter().any(is_ledger))
         || layout::scopes(folder).is_ok_and(|scopes| !scopes.is_empty())
         || !layout::misnamed_scopes(folder).is_empty()
-        || layout::SCOPE_HOMES.iter().any(|home| folder.join(home).join(MAIN_LEDGER).is_file())
+        || SCOPE_HOMES.iter().any(|home| folder.join(home).join(MAIN_LEDGER).is_file())
 }

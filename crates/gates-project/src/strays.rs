@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use gates_core::{Diagnostic, Gate};
+use gates_core::Diagnostic;
+use gates_core::observe::LedgerAt;
+use gates_core::observe::places::{self, MAIN_LEDGER, SCOPE_HOMES};
 
-use crate::layout::{self, MAIN_LEDGER, SCOPE_HOMES, names_in};
+use crate::layout::{self, names_in};
 use crate::{LedgerFile, Scope};
 
-/// A warning for each such file in the scope `id`, or else in the project. It is an error for
-/// open gates directly under `.gates/` or `.unlazy/`, which can be meant as nothing else.
+/// What is to be said of each such file in the scope `id`, or else in the project.
 pub(crate) fn find(root: &Path, id: Option<&str>) -> Vec<Diagnostic> {
     let mut scopes = layout::scopes(root).unwrap_or_default();
     scopes.retain(|scope| id.is_none_or(|id| id == scope.id));
@@ -18,7 +19,8 @@ pub(crate) fn find(root: &Path, id: Option<&str>) -> Vec<Diagnostic> {
         paths.extend(SCOPE_HOMES.iter().flat_map(|home| markdown_in(root, home)));
     }
     paths.extend(scopes.iter().flat_map(|scope| near(root, scope)));
-    paths.iter().filter_map(|path| diagnose(root, path)).collect()
+    let files = paths.iter().filter_map(|path| LedgerFile::read(root, path).ok());
+    files.filter_map(|file| file.as_a_stray()).collect()
 }
 
 fn near(root: &Path, scope: &Scope) -> Vec<String> {
@@ -29,10 +31,10 @@ fn near(root: &Path, scope: &Scope) -> Vec<String> {
     names.retain(|name| {
         let is_read = name == MAIN_LEDGER || ignores_case && name.eq_ignore_ascii_case(MAIN_LEDGER);
         let is_suspect = !scope.is_root() || name.to_lowercase().contains("gates");
-        layout::is_ledger_name(name) && name != "PLAN.md" && !is_read && is_suspect
+        places::is_ledger_name(name) && name != "PLAN.md" && !is_read && is_suspect
     });
     let folders = names_in(&root.join(scope.path("gates"))).unwrap_or_default().into_iter();
-    let folders = folders.filter(|name| name != "archive" && !layout::is_ledger_name(name));
+    let folders = folders.filter(|name| name != "archive" && !places::is_ledger_name(name));
     let below = folders.flat_map(|name| markdown_in(root, &scope.path(&format!("gates/{name}"))));
     names.iter().map(|name| scope.path(name)).chain(below).collect()
 }
@@ -41,24 +43,7 @@ fn markdown_in(root: &Path, folder: &str) -> Vec<String> {
     let names = names_in(&root.join(folder)).unwrap_or_default();
     names
         .iter()
-        .filter(|it| layout::is_ledger_name(it))
+        .filter(|it| places::is_ledger_name(it))
         .map(|it| format!("{folder}/{it}"))
         .collect()
-}
-
-fn diagnose(root: &Path, path: &str) -> Option<Diagnostic> {
-    let file = LedgerFile::read(root, path).ok()?;
-    let gates = file.ledger.gates();
-    gates.iter().find(|gate| gate.check.is_some() || gate.evidence.is_some())?;
-    let is_open = |gate: &Gate| !gate.ticked && gate.abandoned.is_none();
-    let in_home = path.rsplit_once('/').is_some_and(|(folder, _)| SCOPE_HOMES.contains(&folder));
-    let message = format!("{path} looks like a ledger, but is not where ledgers are read");
-    let diagnostic = match in_home && gates.iter().any(is_open) {
-        true => Diagnostic::error(message),
-        false => Diagnostic::warning(message),
-    };
-    let home = file.scope().filter(|scope| scope.id != "gates").unwrap_or_else(Scope::root);
-    let folder = home.path("gates");
-    let help = format!("move it into {folder}/, or into {folder}/archive/ if its work is over");
-    Some(diagnostic.with_help(help).in_file(path))
 }

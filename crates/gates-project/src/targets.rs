@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use gates_core::stem;
+use gates_core::observe::{Commits, Extent, LedgerAt, Meant, Pick, Subject, Tree, Viewer, places};
 
-use crate::history::View;
-use crate::selection::{Extent, Pick};
-use crate::{Error, LedgerFile, Project, Scope, Selection, layout};
+use crate::disk::Disk;
+use crate::{Error, LedgerFile, Project, Records, Scope, Selection, layout};
 
 /// Which gates to load. The default is every ledger of the root and of each scope.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +25,15 @@ impl Query {
     pub fn new<T: Into<String>>(targets: impl IntoIterator<Item = T>) -> Self {
         Self { targets: targets.into_iter().map(Into::into).collect(), ..Self::default() }
     }
+}
+
+/// Whose view of history is wanted.
+#[derive(Clone, Copy)]
+enum View<'a> {
+    /// That of whoever works here.
+    Local,
+    /// A pipeline's, against this reference or else the base branch.
+    Review(Option<&'a str>),
 }
 
 impl Project {
@@ -63,18 +71,18 @@ impl Project {
             all.load_children(self);
             return Ok(all);
         }
-        let mut selection = Selection::new(Extent::Named);
+        let mut selection = Selection(Subject::new(Extent::Named));
         let mut known: Option<Selection> = None;
         for target in &query.targets {
             if let Some((file, id)) = self.by_path(target, query)? {
-                selection.add(file, pick(id));
+                selection.0.add(file, pick(id));
                 continue;
             }
             // A bare id is looked for in history only if no present ledger has it.
             if query.scope.is_none() && self.config().policy.standing.is_some() {
                 let present = self.present_ledgers(view)?;
-                if let Ok((file, id)) = by_name(target, &present) {
-                    selection.add(file.clone(), pick(id));
+                if let Ok(Meant { file, id }) = present.0.by_name(target) {
+                    selection.0.add(file.clone(), pick(id));
                     continue;
                 }
             }
@@ -82,10 +90,29 @@ impl Project {
                 Some(known) => known,
                 None => known.insert(self.all_ledgers(query.scope.as_deref())?),
             };
-            let (file, id) = by_name(target, known)?;
-            selection.add(file.clone(), pick(id));
+            let Meant { file, id } = known.0.by_name(target)?;
+            selection.0.add(file.clone(), pick(id));
         }
         selection.load_children(self);
+        Ok(selection)
+    }
+
+    /// Every ledger that is not history.
+    fn present_ledgers(&self, view: View<'_>) -> Result<Selection, Error> {
+        if self.config().policy.standing.is_none() {
+            return self.all_ledgers(None);
+        }
+        let records = if let View::Local = view { Records::open(self) } else { Records::default() };
+        let mut tree = Tree::new(Disk::new(self, &records));
+        let fork = match view {
+            View::Review(Some(base)) => Some(self.git().ok_or(Error::NotGit)?.merge_base(base)?),
+            _ => tree.position()?.fork,
+        };
+        let viewer =
+            if let View::Local = view { Viewer::Worker(&records) } else { Viewer::Reviewer };
+        let split = tree.split_at(fork.as_deref(), viewer)?;
+        let mut selection = self.load(split.present, None);
+        selection.0.history = split.history;
         Ok(selection)
     }
 
@@ -109,20 +136,21 @@ impl Project {
     }
 
     /// The ledgers at `paths`, as all that there are in `scope` or else in the project.
-    pub(crate) fn load(&self, paths: Vec<String>, scope: Option<&str>) -> Selection {
-        let mut all =
-            Selection::new(scope.map_or(Extent::Everything, |id| Extent::Scope(id.to_owned())));
+    fn load(&self, paths: Vec<String>, scope: Option<&str>) -> Selection {
+        let mut all = Selection(Subject::new(
+            scope.map_or(Extent::Everything, |id| Extent::Scope(id.to_owned())),
+        ));
         for path in paths {
             match self.read(&path) {
                 Ok(file) if file.is_passed_over() => {}
-                Ok(file) => all.add(file, Pick::All),
+                Ok(file) => all.0.add(file, Pick::All),
                 Err(error) => all.add_unreadable(&path, error),
             }
         }
         for folder in scope.map_or_else(|| layout::misnamed_scopes(self.root()), |_| Vec::new()) {
             all.add_unreadable(&folder, Error::BadScopeFolder(folder.clone()));
         }
-        all.strays = crate::strays::find(self.root(), scope);
+        all.0.strays = crate::strays::find(self.root(), scope);
         all
     }
 
@@ -141,7 +169,7 @@ impl Project {
             };
             let mut file = self.read(&self.relative(place))?;
             // `path:id` is how reports tell twins apart, and must not move the gate's folder.
-            file.named = id.is_none() || !layout::is_ledger_place(&file.path);
+            file.named = id.is_none() || !places::is_ledger_place(&file.path);
             let is_bare_name = !written.contains(['.', '/', '\\']) && file.ledger.is_prose();
             match id {
                 _ if is_bare_name => {}
@@ -155,39 +183,4 @@ impl Project {
 
 fn pick(id: Option<&str>) -> Pick {
     id.map_or(Pick::All, |id| Pick::Only(HashSet::from([id.to_owned()])))
-}
-
-fn by_name<'a>(
-    target: &'a str,
-    known: &'a Selection,
-) -> Result<(&'a LedgerFile, Option<&'a str>), Error> {
-    let (name, id) = target.split_once(':').map_or((None, target), |(name, id)| (Some(name), id));
-    let files = known.files().iter();
-    let mut found: Vec<_> =
-        files.clone().filter(|f| stem(&f.path) == target).map(|f| (f, None)).collect();
-    if found.is_empty() {
-        let in_ledger = files.filter(|file| name.is_none_or(|name| stem(&file.path) == name));
-        found.extend(
-            in_ledger.filter(|file| file.ledger.gate(id).is_some()).map(|file| (file, Some(id))),
-        );
-    }
-    match found.as_slice() {
-        [only] => Ok(*only),
-        // The gate may be the very thing that could not be read.
-        [] => Err(known.errors().into_iter().next().map_or_else(
-            || Error::UnknownTarget(target.to_owned()),
-            |first| Error::Invalid(Box::new(first)),
-        )),
-        _ => {
-            let stems: HashSet<&str> = found.iter().map(|(file, _)| stem(&file.path)).collect();
-            let candidates = found.iter().map(|(file, id)| {
-                let ledger = if stems.len() == found.len() { stem(&file.path) } else { &file.path };
-                id.map_or_else(|| ledger.to_owned(), |id| format!("{ledger}:{id}"))
-            });
-            Err(Error::AmbiguousTarget {
-                target: target.to_owned(),
-                candidates: candidates.collect(),
-            })
-        }
-    }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use clap::Args;
+use gates_core::template::Suggestion;
 use gates_core::{GateBuilder, Ledger};
 use gates_hook::{Client, Forge, Pipeline, Place};
 use gates_project::Project;
@@ -74,7 +75,7 @@ fn suggest(context: &Context, project: &Project, setup: &mut gates_hook::Setup) 
         setup.require = globs;
     }
     let mut ledger = Ledger::builder("what holds for every change");
-    for (number, (title, check, expect)) in (1..).zip(project.suggestions()) {
+    for (number, Suggestion { title, check, expect, .. }) in (1..).zip(project.suggestions()) {
         if context.console.confirm(&format!("Should `{check}` run for every change?")) {
             let mut gate = GateBuilder::new(format!("A{number}"), title).check(check);
             if let Some((pattern, flags)) = expect.and_then(|regex| regex[1..].rsplit_once('/')) {

@@ -240,10 +240,10 @@ fn records_are_only_a_cache() {
 }
 
 #[test]
-fn status_writes_nothing_and_walks_only_to_vouch_for_a_pass() {
+fn status_writes_nothing_in_the_work_tree_and_hashes_only_to_vouch_for_a_pass() {
     let sandbox = Sandbox::with(&gate("G1", "true")).in_git();
-    sandbox.shell("GATES_LOG=debug gates status").exits(1).never_says("walked");
+    sandbox.shell("GATES_LOG=debug gates status").exits(1).never_says("hashed the tree");
     assert!(!sandbox.exists(".gates"));
     sandbox.gates("check --approve").exits(0);
-    sandbox.shell("GATES_LOG=debug gates status").exits(0).says("walked");
+    sandbox.shell("GATES_LOG=debug gates status").exits(0).says("hashed the tree");
 }

@@ -1,5 +1,7 @@
 //! Reads from git. Nothing here changes a work tree, an index or a ref.
 
+mod changes;
+mod objects;
 mod read;
 
 use std::ffi::OsStr;
@@ -7,8 +9,10 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::read::{Commit, Differences, Ref};
-use crate::tree::{Stamp, mark};
+use gates_core::observe::mark;
+
+pub(crate) use self::changes::Differences;
+use crate::disk::stamp_at;
 use crate::{Error, files};
 
 /// Set inside git's own hooks, where they would point a command at the wrong place.
@@ -173,23 +177,30 @@ impl Git {
             .map(|line| String::from_utf8_lossy(&line).trim_end().to_owned()))
     }
 
-    fn run<T: AsRef<OsStr>>(&self, args: &[T], input: Option<Vec<u8>>) -> Result<Reply, Error> {
-        let words = || args.iter().map(|arg| arg.as_ref().to_string_lossy());
-        let command = words().find(|word| !word.starts_with('-')).unwrap_or_default().into_owned();
-        tracing::debug!(args = ?Vec::from_iter(words()), "asking git");
+    /// `git ARGS`, ready to be fed and run.
+    fn command<T: AsRef<OsStr>>(&self, args: &[T]) -> duct::Expression {
+        tracing::debug!(args = ?Vec::from_iter(args.iter().map(AsRef::as_ref)), "asking git");
         // A file system monitor is a command from the repository's settings, so it must not run.
         let fixed = ["--no-optional-locks", "-c", "core.fsmonitor=false"].map(OsStr::new);
         let git = duct::cmd("git", fixed.into_iter().chain(args.iter().map(AsRef::as_ref)));
         let git = REDIRECTING_VARIABLES.iter().fold(git, |git, name| git.env_remove(name));
         // A partial clone may fetch, and nobody is there to type a password.
-        let git = git.env("GIT_TERMINAL_PROMPT", "0").dir(&self.root);
+        git.env("GIT_TERMINAL_PROMPT", "0").dir(&self.root).stderr_capture().unchecked()
+    }
+
+    fn run<T: AsRef<OsStr>>(&self, args: &[T], input: Option<Vec<u8>>) -> Result<Reply, Error> {
+        let mut words = args.iter().map(|arg| arg.as_ref().to_string_lossy());
+        let command = words.find(|word| !word.starts_with('-')).unwrap_or_default().into_owned();
+        let git = self.command(args);
         let git = input.map_or_else(|| git.stdin_null(), |input| git.stdin_bytes(input));
-        match git.stdout_capture().stderr_capture().unchecked().run() {
-            Ok(output) => Ok(Reply { command, output }),
-            Err(error) if error.kind() == ErrorKind::NotFound && self.root.exists() => {
-                Err(Error::NoGit)
-            }
-            Err(error) => Err(Error::Git { command, cause: error.to_string() }),
+        let output = git.stdout_capture().run().map_err(|error| self.failure(&command, &error))?;
+        Ok(Reply { command, output })
+    }
+
+    fn failure(&self, command: &str, error: &std::io::Error) -> Error {
+        match error.kind() {
+            ErrorKind::NotFound if self.root.exists() => Error::NoGit,
+            _ => Error::Git { command: command.to_owned(), cause: error.to_string() },
         }
     }
 
@@ -243,7 +254,7 @@ impl Git {
                 if is_folder { &mut folders } else { &mut paths }.push(entry.path());
             }
         }
-        mark(Vec::from_iter(paths.iter().map(|path| (path, Stamp::at(path)))))
+        mark(Vec::from_iter(paths.iter().map(|path| (path, stamp_at(path)))))
     }
 
     pub(crate) fn common_dir(&self) -> PathBuf {

@@ -1,9 +1,9 @@
 //! A copy in memory of what the records say of each task's start.
 
+use gates_core::observe::{BASELINE_FILES, BASELINE_KEYS, Recall, Store};
 use serde_json::value::RawValue;
 
 use super::Records;
-use crate::observe::{BASELINE_FILES, BASELINE_KEYS};
 
 /// What [`Records::keepsake`] took.
 #[derive(Debug, Default)]

@@ -3,9 +3,8 @@
 //! The records are a map kept as a journal: a version line, then `[key, value]` lines of which the
 //! last for each key holds. Appending makes each result safe at once, whatever the ledger's size.
 
-mod blobs;
 mod keepsake;
-mod runs;
+mod seam;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -14,16 +13,15 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use gates_core::observe::Stamp;
+use gates_core::observe::places::LOCAL;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
 pub use self::keepsake::Keepsake;
-pub use self::runs::{Circumstances, RunRecord, Site};
-pub(crate) use self::runs::{GateRuns, Output, evidence_key, runs_key};
+use crate::disk::stamp_at;
 use crate::files::{Draft, FolderLock};
-use crate::layout::LOCAL;
-use crate::tree::Stamp;
 use crate::{Git, Project};
 
 const JOURNAL: &str = "gate-records.jsonl";
@@ -70,7 +68,7 @@ impl Records {
         let mut records = Self::read(folder);
         let Some(git) = project.git() else { return records };
         // No commit can know the stamp of this index, so a copy that git tracks cannot vouch for itself.
-        records.index = Some(Stamp::at(&git.index_file()));
+        records.index = Some(stamp_at(&git.index_file()).unwrap_or_default());
         let is_tracked =
             || git.output(&["ls-files", "--", LOCAL]).is_ok_and(|listed| !listed.is_empty());
         if records.bytes_read > 0 && records.get(UNTRACKED_AT) != records.index && is_tracked() {
@@ -224,13 +222,6 @@ impl Records {
 }
 
 impl Transaction<'_> {
-    /// Has the journal rewritten if much of it is superseded, so that later readers are quick.
-    pub(crate) fn compact(&mut self) {
-        if self.records.bytes_read > self.records.live_bytes * 5 / 4 {
-            self.records.version_line.clear();
-        }
-    }
-
     /// Stores `value` under `key`.
     pub fn put(&mut self, key: &str, value: &impl Serialize) {
         self.set(key, to_raw_value(value).ok());

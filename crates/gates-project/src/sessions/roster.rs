@@ -4,7 +4,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Claim, OWNER};
+use gates_core::observe::owners::{Claim, OWNER};
+
 use crate::{Project, Records};
 
 /// Followed by a project's root, [`BEFORE_PATH`] and a ledger's path.
@@ -26,7 +27,11 @@ pub fn keep_owners(project: &Project, records: &mut Records) {
             for path in &paths {
                 let Some(kept) = shared.get(&format!("{prefix}{path}")) else { continue };
                 let key = format!("{OWNER}{path}");
-                records.put(&key, &merged(kept, records.get(&key)));
+                let claim = match records.get::<Claim>(&key) {
+                    Some(later) => later.after(kept),
+                    None => kept,
+                };
+                records.put(&key, &claim);
             }
             records.put(IS_WHOLE, &true);
         });
@@ -49,16 +54,6 @@ pub fn keep_owners(project: &Project, records: &mut Records) {
             }
         });
     }
-}
-
-/// A claim made since the records were deleted keeps the earlier owners of the same task.
-fn merged(kept: Claim, later: Option<Claim>) -> Claim {
-    let Some(mut later) = later else { return kept };
-    if later.heading == kept.heading {
-        let lost = kept.sessions.into_iter().filter(|owner| !later.has(owner));
-        later.sessions = lost.chain(later.sessions.clone()).collect();
-    }
-    later
 }
 
 fn root_in(key: &str) -> &Path {

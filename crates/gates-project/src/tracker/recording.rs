@@ -1,22 +1,54 @@
 //! The steps of recording runs: before, after each, and at the end.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use gates_core::text::sha256_hex;
-use gates_core::{Gate, GlobList, History, Outcome, Proof, Round, TestStatus, test_results};
+use gates_core::observe::{self, Completed, LedgerAt, Print};
+use gates_core::{Definition, Gate, History, Outcome, Proof, Round};
+use serde::{Deserialize, Serialize};
 
 use super::Tracker;
-use crate::inputs::{Choice, Disturbance, Print, ledgers};
-use crate::observe::Since;
-use crate::records::{GateRuns, Output, runs_key};
-use crate::tree::nanos_since_epoch;
-use crate::{Circumstances, Error, Fingerprint, LedgerFile, RunRecord, Selection, Site};
+use crate::disk::nanos_since_epoch;
+use crate::{Circumstances, Error, LedgerFile, Selection};
 
-/// Output up to this size goes in the journal, which spares a file.
-const INLINE_BYTES: usize = 400;
-const MOST_FAILED_TESTS: usize = 500;
+/// The contents of a gate's inputs at one moment.
+#[derive(Clone, Debug)]
+pub struct Fingerprint(Arc<Print>);
+
+/// Where a check ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Site {
+    /// The shell's path.
+    pub shell: String,
+    /// The working folder, as [`Project::relative`](crate::Project::relative) gives it.
+    pub cwd: String,
+}
+
+impl Site {
+    /// The site with this shell and working folder.
+    pub fn new(shell: impl Into<String>, cwd: impl Into<String>) -> Self {
+        Self { shell: shell.into(), cwd: cwd.into() }
+    }
+}
+
+impl From<Site> for observe::Site {
+    fn from(site: Site) -> Self {
+        Self::new(site.shell, site.cwd)
+    }
+}
+
+/// One run of one gate.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunRecord {
+    /// What was run.
+    pub definition: Definition,
+    /// Where.
+    pub site: Site,
+    /// How it went.
+    pub outcome: Outcome,
+}
 
 /// A run that has just ended, ready to be recorded.
 #[derive(Clone, Debug)]
@@ -48,30 +80,16 @@ impl Finished {
     }
 }
 
-/// A recorded run, of which it is not yet known whether its inputs held still.
-#[derive(Debug)]
-pub(super) struct Unsettled {
-    key: String,
-    /// Tells it from a run that another process may have recorded since.
-    record: RunRecord,
-    inputs: Option<Arc<Print>>,
-    ended: u64,
-}
-
 impl Tracker<'_> {
     /// Looks at the files before anything runs, so that what the runs write can be told apart.
     pub fn prepare(&mut self, selection: &Selection) {
-        self.note_ledgers(selection);
-        self.loaded = selection.files().iter().map(|file| file.path.clone()).collect();
-        // A tracker with records has to watch, and its facts will hold the error. A detached one
-        // runs every check anyway.
-        self.watches |= self.inputs.begin_round(&mut self.records).is_ok();
+        self.0.prepare(&selection.0);
     }
 
     /// What the inputs of `gate` hold, to be taken just before it runs in its usual folder. A glob
     /// in INPUTS that matches nothing is an error, and so is a file that cannot be read.
     pub fn fingerprint(&mut self, file: &LedgerFile, gate: &Gate) -> Result<Fingerprint, Error> {
-        let cwd = self.project.relative(&file.working_folder(self.project, gate, None));
+        let cwd = self.project().relative(&file.folder_of(gate, self.project().root()));
         self.fingerprint_at(file, gate, &Site::new("", cwd))
     }
 
@@ -82,18 +100,8 @@ impl Tracker<'_> {
         gate: &Gate,
         site: &Site,
     ) -> Result<Fingerprint, Error> {
-        let choice = match Choice::of(file, gate) {
-            _ if self.around.foreign_files.is_some() => Choice::nothing(),
-            choice if self.watches || choice.is_explicit() => choice,
-            _ => Choice::nothing(),
-        };
-        let named = self.inputs.named_by(
-            gate,
-            &choice,
-            &self.project.root().join(&site.cwd),
-            &self.around,
-        )?;
-        Ok(Fingerprint(Arc::new(self.inputs.print(choice, named)?)))
+        let cwd = self.project().root().join(&site.cwd);
+        Ok(Fingerprint(Arc::new(self.0.print(file, gate, &cwd)?)))
     }
 
     /// Whether a ledger is among the inputs of `gate` when it runs at `site`.
@@ -104,19 +112,13 @@ impl Tracker<'_> {
         gate: &Gate,
         site: &Site,
     ) -> bool {
-        let cwd = self.project.root().join(&site.cwd);
-        !ledgers::read_by(self.project, selection, (file, gate), &cwd, |path| {
-            self.inputs.is_ours(path)
-        })
-        .is_empty()
+        self.0.reads_a_ledger(&selection.0, file, gate, &self.project().root().join(&site.cwd))
     }
 
     /// A mark of what a command with these `inputs` depends on at this instant, by which a later
     /// gate can tell that a run of it still holds. `None` if that cannot be told.
-    pub fn glance(&mut self, Fingerprint(inputs): &Fingerprint) -> Option<u64> {
-        let glance = self.inputs.glance(&inputs.choice, &inputs.named).ok()?;
-        (!inputs.choice.is_explicit() || glance.own == inputs.manifest.digest)
-            .then_some(glance.shared)
+    pub fn glance(&mut self, inputs: &Fingerprint) -> Option<u64> {
+        self.0.glance(&inputs.0)
     }
 
     /// Stores a run at once. A pass counts from now on, even if it never reaches the ledger.
@@ -128,73 +130,18 @@ impl Tracker<'_> {
         gate: &Gate,
         finished: Finished,
     ) -> History {
-        let Finished { site, circumstances, outcome, output, inputs, cannot_fail, millis, tests } =
-            finished;
-        let (cwd, inputs) = (self.project.root().join(&site.cwd), inputs.map(|inputs| inputs.0));
-        let key = runs_key(&file.path, &gate.id);
-        let run = RunRecord {
-            definition: gate.definition(),
-            ledgers: ledgers::read_by(self.project, selection, (file, gate), &cwd, |path| {
-                self.inputs.is_ours(path)
-            }),
-            site,
-            circumstances: Circumstances {
-                foreign_files: self.around.foreign_files.clone(),
-                ..circumstances
-            },
-            outcome,
-            inputs: gate.inputs.clone(),
-            manifest: inputs
-                .as_ref()
-                .map(|inputs| inputs.manifest.digest.clone())
-                .unwrap_or_default(),
-            named: inputs.as_ref().map(|inputs| inputs.named.clone()).unwrap_or_default(),
-            unsettled: inputs.as_ref().map(|inputs| inputs.newest),
-            disturbed: Vec::new(),
-            rewrote: Vec::new(),
-        };
-        if !run.passed() && run.was_tried() && matches!(self.since, Since::Memory) {
-            let failed =
-                test_results(&output).into_iter().filter(|test| test.status == TestStatus::Failed);
-            let names = failed.take(MOST_FAILED_TESTS).map(|test| test.name).collect();
-            self.failed.insert((file.path.clone(), gate.id.clone()), names);
-        }
-        let history = self.records.update(|records| {
-            if let Some(inputs) = inputs.as_ref().filter(|_| run.passed()) {
-                records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
-            }
-            if run.passed() {
-                self.wordings.bind(records, &file.path, gate);
-            }
-            let mut runs: GateRuns = records.get(&key).unwrap_or_default();
-            runs.push(gate, run.clone());
-            (runs.history.cannot_fail, runs.history.millis) = (cannot_fail, Some(millis));
-            runs.history.tests = tests;
-            runs.output = Some(match output.len() {
-                ..=INLINE_BYTES => Output::Inline(output),
-                _ => {
-                    let digest = sha256_hex(&output);
-                    records.put_blob(&digest, output.as_bytes());
-                    Output::Blob(digest)
-                }
-            });
-            records.put(&key, &runs);
-            runs.settle();
-            runs.history_of(gate)
-        });
-        self.unsettled.retain(|earlier| earlier.key != key);
-        self.unsettled.push(Unsettled {
-            key,
-            record: run,
-            inputs,
+        let completed = Completed {
+            site: finished.site.into(),
+            circumstances: finished.circumstances,
+            outcome: finished.outcome,
+            output: finished.output,
+            inputs: finished.inputs.map(|inputs| inputs.0),
+            cannot_fail: finished.cannot_fail,
+            millis: finished.millis,
+            tests: finished.tests,
             ended: nanos_since_epoch(SystemTime::now()),
-        });
-        history
-    }
-
-    /// The evidence lines that runs of the gate with this id have written.
-    pub fn evidence_written(&self, ledger: &str, id: &str) -> Vec<String> {
-        self.runs(ledger, id).lines().map(str::to_owned).collect()
+        };
+        self.0.record(&selection.0, file, gate, completed)
     }
 
     /// Looks at the files again, as [`end_round`](Self::end_round) does where nobody else is at work.
@@ -205,121 +152,44 @@ impl Tracker<'_> {
     /// Looks at the files again. Each run since the last look is then bound to its inputs as they
     /// are, unless one of those changed meanwhile and is no by-product.
     pub fn end_round(&mut self, round: Round) -> Result<(), Error> {
-        let mut runs = std::mem::take(&mut self.unsettled);
-        if self.watches {
-            let choices: HashSet<&Choice> =
-                runs.iter().flat_map(|run| &run.inputs).map(|inputs| &inputs.choice).collect();
-            let owned = || {
-                let all = self.project.all_ledgers(None).ok();
-                let leaves = all
-                    .iter()
-                    .flat_map(Selection::files)
-                    .filter(|file| file.is_leaf() && !self.loaded.contains(&file.path));
-                leaves.filter_map(|leaf| GlobList::new(leaf.ledger.owns()).ok()).collect()
-            };
-            let disturbance =
-                self.inputs.end_round(&mut self.records, round, &Vec::from_iter(choices), owned)?;
-            self.blame(&mut runs, &disturbance, round);
-            runs.iter_mut().for_each(|run| self.rebind(run, &disturbance));
-        }
-        self.records.update(|records| {
-            for Unsettled { key, record, inputs, .. } in runs {
-                let mut all: GateRuns = records.get(&key).unwrap_or_default();
-                let is_this = |last: &&mut RunRecord| {
-                    last.unsettled.is_some() && last.outcome == record.outcome
-                };
-                if let Some(inputs) = inputs.filter(|_| record.passed()) {
-                    records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
-                }
-                all.runs
-                    .last_mut()
-                    .filter(is_this)
-                    .into_iter()
-                    .for_each(|last| last.clone_from(&record));
-                all.settle();
-                records.put(&key, &all);
-            }
-        });
-        Ok(())
-    }
-
-    /// Lays each rewritten file at the door of the first run that had not ended when it changed.
-    fn blame(&mut self, runs: &mut [Unsettled], disturbance: &Disturbance, round: Round) {
-        for run in runs.iter_mut().filter(|_| round == Round::Repeat) {
-            let all = self.records.get::<GateRuns>(&run.key).unwrap_or_default().runs;
-            run.record.rewrote =
-                all.iter().rev().nth(1).map(|first| first.rewrote.clone()).unwrap_or_default();
-        }
-        for (path, changed) in &disturbance.rewritten {
-            let at = runs
-                .iter()
-                .position(|run| run.ended >= *changed)
-                .unwrap_or(runs.len().saturating_sub(1));
-            if let Some(run) = runs.get_mut(at).filter(|run| !run.record.rewrote.contains(path)) {
-                run.record.rewrote.push(path.clone());
-            }
-        }
-    }
-
-    fn rebind(&mut self, run: &mut Unsettled, disturbance: &Disturbance) {
-        let Some(before) = run.inputs.take() else { return };
-        let named = self.inputs.anew(&before.named, &self.around);
-        // Inputs that can no longer be read leave the run unsettled, and the facts say why.
-        let Ok(after) = named.and_then(|named| self.inputs.print(before.choice.clone(), named))
-        else {
-            return;
-        };
-        let record = &mut run.record;
-        (record.disturbed, record.unsettled) = (disturbance.of(&before, &after), None);
-        (record.manifest, record.named) = (after.manifest.digest.clone(), after.named.clone());
-        run.inputs = Some(Arc::new(after));
+        self.0.end_round(round)
     }
 
     /// Notes that the ledger at `path` has had its say on these gates' latest runs.
     pub fn mark_written<'a>(&mut self, path: &str, ids: impl IntoIterator<Item = &'a str>) {
-        self.change_runs(path, ids, |runs| runs.unwritten = false);
+        self.0.mark_written(path, ids);
     }
 
     /// Notes what trying to make `gate` fail showed.
     pub fn record_proof(&mut self, path: &str, gate: &Gate, proof: Proof) {
-        self.change_runs(path, [gate.id.as_str()], |runs| {
-            runs.proof = Some((GateRuns::proof_key(gate), proof))
-        });
+        self.0.record_proof(path, gate, proof);
     }
 
     /// Deletes stored output and file lists that no record needs any more.
     pub fn tidy(&mut self) {
-        self.records.update(|records| {
-            let mut wanted = HashSet::new();
-            for key in records.keys("runs:") {
-                let Some(all) = records.get::<GateRuns>(&format!("runs:{key}")) else { continue };
-                wanted.extend(all.runs.into_iter().map(|run| run.manifest));
-                if let Some(Output::Blob(digest)) = all.output {
-                    wanted.insert(digest);
-                }
-            }
-            records.remove_blobs_except(&wanted);
-            records.compact();
-        });
+        self.0.tidy();
+    }
+
+    /// The evidence lines that runs of the gate with this id have written.
+    pub fn evidence_written(&self, ledger: &str, id: &str) -> Vec<String> {
+        self.0.evidence_written(ledger, id)
     }
 
     /// Everything that the latest run of the gate with this id printed.
     pub fn output(&self, ledger: &str, id: &str) -> Option<String> {
-        self.runs(ledger, id).output(&self.records)
+        self.0.output(ledger, id)
+    }
+}
+
+impl<'p> Tracker<'p> {
+    /// The latest run of the gate with this id, whatever its definition was then.
+    pub fn last_run(&self, ledger: &str, id: &str) -> Option<RunRecord> {
+        let observe::RunRecord { definition, site, outcome, .. } = self.0.last_run(ledger, id)?;
+        Some(RunRecord { definition, site: Site::new(site.shell, site.cwd), outcome })
     }
 
-    fn change_runs<'a>(
-        &mut self,
-        path: &str,
-        ids: impl IntoIterator<Item = &'a str>,
-        change: impl Fn(&mut GateRuns),
-    ) {
-        self.records.update(|records| {
-            for key in ids.into_iter().map(|id| runs_key(path, id)) {
-                let mut runs: GateRuns = records.get(&key).unwrap_or_default();
-                change(&mut runs);
-                records.put(&key, &runs);
-            }
-        });
+    /// The files that have changed since the latest run of `gate`.
+    pub fn changed_inputs(&mut self, file: &LedgerFile, gate: &Gate) -> Vec<String> {
+        self.0.changed_inputs(file, gate)
     }
 }

@@ -1,0 +1,41 @@
+//! Which of a repository's refs is the base branch.
+
+/// A branch of the repository, or of a remote.
+#[derive(Clone, Debug)]
+pub struct Ref {
+    /// In full, as `refs/heads/main`.
+    pub name: String,
+    pub commit: String,
+    pub is_checked_out: bool,
+    /// The ref that it stands for; empty if there is none.
+    pub leads_to: String,
+}
+
+impl Ref {
+    /// Its name without `refs/heads/` or `refs/remotes/NAME/`.
+    pub fn branch(&self) -> Option<&str> {
+        self.name.strip_prefix("refs/heads/").or_else(|| self.remote_branch())
+    }
+
+    fn remote_branch(&self) -> Option<&str> {
+        Some(self.name.strip_prefix("refs/remotes/")?.split_once('/')?.1)
+    }
+}
+
+/// The base branch: the one that is `named`, or else a remote's default, `main` or `master`.
+pub fn base_among<'r>(refs: &'r [Ref], named: Option<&str>) -> Option<&'r Ref> {
+    let find = |name: &str| refs.iter().find(|one| one.name == name);
+    let on_a_remote = |branch: &str| {
+        let is_it = |one: &&Ref| one.remote_branch() == Some(branch);
+        find(&format!("refs/remotes/origin/{branch}")).or_else(|| refs.iter().find(is_it))
+    };
+    let anywhere =
+        |branch: &str| on_a_remote(branch).or_else(|| find(&format!("refs/heads/{branch}")));
+    match named {
+        Some(name) => find(&format!("refs/remotes/{name}")).or_else(|| anywhere(name)),
+        None => on_a_remote("HEAD")
+            .and_then(|head| find(&head.leads_to))
+            .or_else(|| anywhere("main"))
+            .or_else(|| anywhere("master")),
+    }
+}

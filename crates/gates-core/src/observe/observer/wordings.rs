@@ -1,0 +1,106 @@
+//! Binds a met gate to what its criteria said then, so that rewording one makes it stale.
+
+use std::collections::BTreeMap;
+
+use crate::text::{decode, sha256_hex};
+use crate::{Assessment, Coverage, Facts, Gate, State};
+
+use super::{GateKey, Observer};
+use crate::observe::{LedgerAt, Recall, Store, Subject, Workspace, places};
+
+/// By key, a digest of each criterion's text. This is stored.
+type Wording = BTreeMap<String, String>;
+
+/// A manual gate is met anew by other evidence, and any other by a run.
+fn record_key(ledger: &str, gate: &Gate) -> String {
+    let words = gate.evidence.as_deref().filter(|_| gate.is_manual());
+    let own = words.map_or(gate.id.clone(), |words| sha256_hex(words)[..16].to_owned());
+    format!("wording:{ledger}:{own}")
+}
+
+/// What each gate's criteria said at the last look.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Wordings(BTreeMap<GateKey, Wording>);
+
+impl Wordings {
+    pub(crate) fn of(items: &[Coverage]) -> Self {
+        let mut all = Self::default();
+        for item in items {
+            for gate in &item.gates {
+                let own = all.0.entry((gate.ledger.clone(), gate.id.clone())).or_default();
+                own.insert(gate.key.clone(), item.criterion.wording());
+            }
+        }
+        all
+    }
+
+    /// Notes that `gate` has been met on them.
+    pub(crate) fn bind<R>(&self, records: &mut impl Store<R>, ledger: &str, gate: &Gate) {
+        if let Some(wording) = self.0.get(&(ledger.to_owned(), gate.id.clone())) {
+            records.put(&record_key(ledger, gate), wording);
+        }
+    }
+
+    /// Binds each gate that is `loaded` as met, for the criteria that it has come to cover since.
+    pub(crate) fn bind_met<R>(
+        &self,
+        records: &mut impl Store<R>,
+        selection: &Subject<impl LedgerAt>,
+        loaded: &Assessment,
+    ) {
+        let met = loaded.gates.iter().filter(|it| !self.0.is_empty() && it.state == State::Met);
+        for status in met {
+            if let Some(gate) = selection.ledger(&status.ledger).and_then(|it| it.gate(&status.id))
+            {
+                self.bind(records, &status.ledger, gate);
+            }
+        }
+    }
+}
+
+impl<W: Workspace> Observer<'_, W> {
+    /// The outcomes that name the gates of a selection that holds only a part of their plan.
+    pub(crate) fn outcomes_beside(&self) -> Vec<Coverage> {
+        let Some(read) = self.plans.filter(|_| !self.selection.is_whole()) else {
+            return Vec::new();
+        };
+        let scopes = self.selection.files().iter().filter_map(|it| places::scope_folder(it.path()));
+        let paths = scopes.map(|folder| format!("{folder}/{}", places::PLAN_FILES[0]));
+        let each = std::collections::BTreeSet::from_iter(paths).into_iter().filter_map(|path| {
+            let text = decode(self.inputs.tree.bytes(&path).ok()??);
+            read(&path, &text, self.selection.files())
+        });
+        each.flatten().collect()
+    }
+
+    /// Marks in `facts` the gates that were met before one of their `criteria` was reworded.
+    pub(crate) fn mark_reworded(
+        &mut self,
+        facts: &mut Facts,
+        criteria: &[Coverage],
+    ) -> Result<(), W::Error> {
+        let mut bound = BTreeMap::new();
+        for (item, link) in
+            criteria.iter().flat_map(|it| it.gates.iter().map(move |link| (it, link)))
+        {
+            let Some(file) = self.selection.file(&link.ledger) else { continue };
+            let Some(gate) = file.ledger().gate(&link.id) else { continue };
+            let then = bound
+                .entry((&link.ledger, &link.id))
+                .or_insert_with(|| self.records.get::<Wording>(&record_key(file.path(), gate)));
+            let is_stale = match then.as_ref().map(|then| then.get(&link.key)) {
+                Some(Some(wording)) => *wording != item.criterion.wording(),
+                _ if item.was.is_none() => false,
+                Some(None) => true,
+                // Evidence from elsewhere is as old as its commit.
+                None => self
+                    .since_committed(file, gate)?
+                    .is_some_and(|it| it.changes.contains_key(&item.file)),
+            };
+            if is_stale {
+                facts.gate_mut(&link.ledger, &link.id).reworded.push(link.key.clone());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! Arithmetic on paths, which looks at no disk.
+
+use std::path::{Component, Path, PathBuf};
+
+/// `path` with `.` and `..` worked out.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match (part, normal.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = normal.pop(),
+            _ => normal.push(part),
+        }
+    }
+    normal
+}
+
+/// `path` as text with `/` between its parts.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}
+
+/// `name` inside `folder`, which is empty for the place that paths start from.
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() || name.is_empty() {
+        format!("{folder}{name}")
+    } else {
+        format!("{folder}/{name}")
+    }
+}
+
+/// `path` as it is reached from `folder`, where both start at the same place.
+pub fn from_folder(folder: &str, path: String) -> String {
+    if folder.is_empty() {
+        return path;
+    }
+    let shared = folder.split('/').zip(path.split('/')).take_while(|(a, b)| a == b).count();
+    let up = folder.split('/').skip(shared).map(|_| "..");
+    up.chain(path.split('/').skip(shared)).collect::<Vec<_>>().join("/")
+}
+
+/// The reverse of [`from_folder`].
+pub fn beside_folder(folder: &str, path: &str) -> String {
+    slashed(&normalize(&Path::new(folder).join(path)))
+}
+
+/// Whether `path` is shown whole, because it is outside the project.
+pub(crate) fn is_outside(path: &str) -> bool {
+    Path::new(path).has_root()
+}

@@ -1,0 +1,110 @@
+//! The files that commits hold. Paths here start at the project root.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Read};
+
+use gates_core::Ledger;
+use gates_core::observe::Version;
+
+use super::{Git, Reply};
+use crate::{Error, names};
+
+/// How the mode of a file that is no link begins.
+const PLAIN_FILE: &str = "100";
+/// Git reads a whole folder anew for each path in it, so for more files it pays to ask by id.
+const MOST_BY_PATH: usize = 100;
+
+/// A file of a commit.
+pub(crate) struct Stored {
+    pub path: String,
+    pub mode: String,
+    pub id: String,
+}
+
+impl Stored {
+    /// What to ask for its contents by, following a link.
+    pub(crate) fn name_in(&self, commit: &str) -> String {
+        match self.mode.starts_with(PLAIN_FILE) {
+            true => self.id.clone(),
+            false => Version::new(commit, &self.path).to_string(),
+        }
+    }
+}
+
+impl Git {
+    /// The files of `commit` at or beneath `places`.
+    pub(crate) fn files_at(&self, commit: &str, places: &[&str]) -> Result<Vec<Stored>, Error> {
+        let mut files = Vec::new();
+        for some in places.chunks(500) {
+            let list = ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--"];
+            files.extend(names::fields(&self.output(&[&list, some].concat())?).filter_map(
+                |entry| {
+                    let (about, path) = entry.split_once('\t')?;
+                    let (mode, id) = (about.split(' ').next()?, about.rsplit(' ').next()?);
+                    Some(Stored { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned() })
+                },
+            ));
+        }
+        Ok(files)
+    }
+
+    /// What each version holds if it is a file, up to one byte past `limit`.
+    pub(crate) fn contents(
+        &self,
+        versions: &[Version],
+        limit: usize,
+    ) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        let mut by_revision: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        versions.iter().for_each(|it| by_revision.entry(&it.revision).or_default().push(&it.path));
+        let mut known = BTreeMap::new();
+        for (revision, paths) in by_revision.iter().filter(|(_, all)| all.len() > MOST_BY_PATH) {
+            for file in self.files_at(revision, paths)? {
+                known
+                    .insert(Version::new(revision, &file.path).to_string(), file.name_in(revision));
+            }
+        }
+        let names = versions.iter().map(Version::to_string);
+        self.batch(names.map(|name| known.remove(&name).unwrap_or(name)), limit)
+    }
+
+    /// What each named object holds if it is a file, up to one byte past the size of a ledger.
+    pub(crate) fn blobs(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        self.batch(names.iter().cloned(), Ledger::MAX_BYTES)
+    }
+
+    fn batch(
+        &self,
+        names: impl Iterator<Item = String>,
+        limit: usize,
+    ) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        let lines =
+            Vec::from_iter(names.map(|name| names::bytes(&(name.replace('\n', "?") + "\n"))));
+        if lines.is_empty() {
+            return Ok(Vec::new());
+        }
+        let git = self.command(&["cat-file", "--batch", "--follow-symlinks", "--buffer"]);
+        let read = || {
+            let mut replies = BufReader::new(git.stdin_bytes(lines.concat()).reader()?);
+            let blobs = lines.iter().map(|_| next_blob(&mut replies, limit));
+            let blobs = blobs.collect::<io::Result<Vec<_>>>()?;
+            io::copy(&mut replies, &mut io::sink())?;
+            Ok((blobs, replies.get_ref().try_wait()?.cloned()))
+        };
+        let (blobs, end) = read().map_err(|error| self.failure("cat-file", &error))?;
+        end.map(|output| Reply { command: "cat-file".into(), output }.into_result()).transpose()?;
+        Ok(blobs)
+    }
+}
+
+/// Reads one reply of `git cat-file --batch`: a header, and if that ends in a size, so many bytes.
+fn next_blob(replies: &mut impl BufRead, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    let mut header = Vec::new();
+    replies.read_until(b'\n', &mut header)?;
+    let header = String::from_utf8_lossy(&header);
+    let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
+    let Some(size) = size else { return Ok(None) };
+    let mut contents = Vec::new();
+    let kept = replies.take(size.min(limit as u64 + 1)).read_to_end(&mut contents)?;
+    io::copy(&mut replies.take(size - kept as u64 + 1), &mut io::sink())?;
+    Ok(header.contains(" blob ").then_some(contents))
+}
