@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// Good within one process. It is never stored.
+/// Good within one build. A stored one is never compared with that of a build that hashes otherwise.
 pub(crate) fn hash<T: Hash + ?Sized>(value: &T) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
@@ -28,7 +28,7 @@ pub(crate) fn words(name: &str) -> Vec<String> {
 
 /// Whether `word` is one of the words in `list`, which has spaces between them.
 pub(crate) fn among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+    list.as_bytes().split(|byte| *byte == b' ').any(|known| known == word.as_bytes())
 }
 
 /// Whether a word of `name` is in `list`.

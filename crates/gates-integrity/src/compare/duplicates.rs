@@ -8,7 +8,7 @@ use crate::languages::Language;
 use crate::model::{self, Atoms, Helpers, Test};
 use crate::path::{extension, folder};
 use crate::survey::Project;
-use crate::syntax::{Kind, Tree};
+use crate::syntax::{Kind, Node};
 
 const MAX_CANDIDATES: usize = 96;
 const MAX_NEEDLES: usize = 32;
@@ -120,8 +120,10 @@ impl<'a> Duplicates<'a> {
                 && needles.iter().all(|needle| file.text.contains(needle))
         };
         for file in beside.extract_if(.., may_hold).collect::<Vec<_>>() {
-            let read = |tree: Tree| model::read(file.path, &tree.root, language, &Helpers::new());
-            for test in Tree::parse(&file.text, language).and_then(read).unwrap_or_default().tests {
+            let read = |root: Node| model::read(file.path, &root, language, &Helpers::new());
+            for test in
+                self.project.parse(&file.text, language).and_then(read).unwrap_or_default().tests
+            {
                 self.add(Summary::new(&test, &test.atoms()));
             }
         }

@@ -6,6 +6,7 @@ use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::among;
 
 pub(super) static GO: Language = Language {
+    name: "go",
     grammar: || tree_sitter_go::LANGUAGE.into(),
     lower,
     role,

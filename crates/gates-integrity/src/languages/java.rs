@@ -6,6 +6,7 @@ use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::{among, has_word};
 
 pub(super) static JAVA: Language = Language {
+    name: "java",
     grammar: || tree_sitter_java::LANGUAGE.into(),
     lower,
     role,

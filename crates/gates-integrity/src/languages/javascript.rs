@@ -6,6 +6,7 @@ use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::{among, has_word};
 
 const SHARED: Language = Language {
+    name: "typescript",
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     lower,
     role: |_, _| Role::Helper,
@@ -26,7 +27,7 @@ pub(super) static TYPESCRIPT: Language =
 
 /// The TSX grammar reads plain JavaScript too.
 pub(super) static WITH_JSX: Language =
-    Language { grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(), ..SHARED };
+    Language { name: "tsx", grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(), ..SHARED };
 
 fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     match raw.kind() {

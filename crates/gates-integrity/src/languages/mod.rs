@@ -13,6 +13,8 @@ use crate::syntax::{Lower, Node, Raw};
 
 /// All that is particular to a language.
 pub(crate) struct Language {
+    /// Tells its parses from those of the same text in another language.
+    pub name: &'static str,
     pub grammar: fn() -> tree_sitter::Language,
     /// Turns one node of the grammar into ours.
     pub lower: fn(&mut Lower<'_>, Raw<'_>) -> Node,

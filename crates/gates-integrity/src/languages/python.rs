@@ -6,6 +6,7 @@ use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::among;
 
 pub(super) static PYTHON: Language = Language {
+    name: "python",
     grammar: || tree_sitter_python::LANGUAGE.into(),
     lower,
     role,

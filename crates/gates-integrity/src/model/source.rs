@@ -9,6 +9,9 @@ use crate::words::{among, hash, words};
 
 #[derive(Debug, Default)]
 pub(crate) struct Source {
+    /// As in [`Tokens`].
+    pub code: Vec<u64>,
+    pub digest: u64,
     /// The hash of each name that callers can use, with that of a function's body.
     pub defined: HashMap<u64, Option<u64>>,
     /// The hashes of all its names and strings.
@@ -53,7 +56,8 @@ const RUNNER_SIGNS: &str =
 impl Source {
     /// Reads all of `root` but the ranges `tests`.
     pub(crate) fn read(root: &Node, tokens: &Tokens, tests: &[Range<usize>]) -> Self {
-        let mut source = Self::default();
+        let mut source =
+            Self { code: tokens.code.clone(), digest: tokens.digest, ..Self::default() };
         source.scope(root, tests);
         let silences = |comment: &str| SUPPRESSIONS.iter().find(|sign| comment.contains(**sign));
         let comments = tokens.comments.iter().filter_map(|(site, text)| {

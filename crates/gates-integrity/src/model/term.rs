@@ -1,6 +1,6 @@
 //! An expression with its local variables replaced by their values.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::syntax::{Kind, Site};
 use crate::words::{among, hash};
@@ -12,7 +12,7 @@ const MAX_VISITS: usize = 4_000;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Term {
-    shape: Rc<Shape>,
+    shape: Arc<Shape>,
     pub site: Site,
     /// Whether it is data from a table, whose fields can be trusted not to have changed.
     pub is_row: bool,
@@ -63,7 +63,7 @@ impl Term {
         } else {
             Shape { kind, text: text.into(), kids: kids.into(), id, depth, is_data }
         };
-        Self { shape: Rc::new(shape), site: Site::default(), is_row: false }
+        Self { shape: Arc::new(shape), site: Site::default(), is_row: false }
     }
 
     pub(crate) fn leaf(kind: Kind, text: &str) -> Self {

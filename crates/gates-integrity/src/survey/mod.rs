@@ -1,7 +1,9 @@
 //! Reads every changed file once, and gathers the facts that the rules judge.
 
+mod parses;
 mod project;
 mod reading;
+mod side;
 mod source;
 
 pub(crate) use project::Project;
@@ -13,7 +15,7 @@ use crate::languages::Language;
 use crate::lines::{self, LineChange};
 use crate::path::file_name;
 use crate::settings::{self, Format, SettingsChange, Slack};
-use crate::syntax::{Kind, Node, Site, Tree, Unreadable};
+use crate::syntax::{Site, Unreadable};
 use crate::words::has_word;
 use crate::{Change, Context, Options, PathKind, Runs};
 use reading::Reading;
@@ -54,12 +56,11 @@ impl<T> Sides<T> {
     pub(crate) fn map<'s, U>(&'s self, mut each: impl FnMut(&'s T) -> U) -> Sides<U> {
         Sides { before: each(&self.before), after: each(&self.after) }
     }
+}
 
-    fn try_map<'s, U>(
-        &'s self,
-        mut each: impl FnMut(&'s T) -> Result<U, Unreadable>,
-    ) -> Result<Sides<U>, Unreadable> {
-        Ok(Sides { before: each(&self.before)?, after: each(&self.after)? })
+impl<T, E> Sides<Result<T, E>> {
+    fn transpose(self) -> Result<Sides<T>, E> {
+        Ok(Sides { before: self.before?, after: self.after? })
     }
 }
 
@@ -82,10 +83,6 @@ impl File<'_> {
     pub(crate) fn line_change(&self, index: usize, unreadable: Option<Unreadable>) -> LineChange {
         let lines = self.lines();
         LineChange::new(index, &lines.before, &lines.after, unreadable)
-    }
-
-    fn parse(&self, language: &'static Language) -> Result<Sides<Tree>, Unreadable> {
-        self.texts().try_map(|text| Tree::parse(text, language))
     }
 
     /// Whether other tests are likely to call its functions.
@@ -118,40 +115,12 @@ impl<'a> Survey<'a> {
         files.sort_by_key(|file| file.path);
         let project = Project::new(changes, context, options);
 
-        // Only the trees of support files are kept, so that memory does not grow with the change.
-        let parse_support = |file: &File<'_>| {
-            Some(file.parse(Language::of(file.path).filter(|_| file.is_support())?))
-        };
-        let support: Vec<_> = files.iter().map(parse_support).collect();
-        let mut reading = Reading::default();
-        for trees in support.iter().flatten().flatten() {
-            reading.helpers.before.extend(functions(&trees.before.root));
-            reading.helpers.after.extend(functions(&trees.after.root));
-        }
-        for (index, (file, trees)) in files.iter().zip(&support).enumerate() {
-            if let Err(cause) = reading.file(index, file, trees.as_ref()) {
-                reading.by_lines(index, file, Some(cause));
-            }
-        }
-        let Reading { mut source, suites, mut by_lines, settings, .. } = reading;
+        let Reading { mut source, suites, mut by_lines, settings } = Reading::of(&files, &project);
         LineChange::allow_moves(&mut by_lines);
         source.finish(&suites.names_in_use);
         let tests = suites.compare(&files, &source, &project);
+        project.keep_parses();
         let slack = settings::compare(&settings, &files, &project);
         Self { files, project, runs, source, tests, by_lines, settings, slack }
     }
-}
-
-fn functions(root: &Node) -> impl Iterator<Item = (&str, &Node)> {
-    let members = root.body().kids.iter().flat_map(|item| {
-        if item.kind == Kind::Scope { &item.body().kids[..] } else { std::slice::from_ref(item) }
-    });
-    let named = members.map(|item| {
-        if item.kind == Kind::Assign {
-            (item.kid(0).last_name(), item.kid(1))
-        } else {
-            (&*item.text, item)
-        }
-    });
-    named.filter(|(name, function)| function.kind == Kind::Function && !name.is_empty())
 }

@@ -1,8 +1,11 @@
-//! The files that have not changed, read only on demand.
+//! What is asked of the caller: the files that have not changed, and the parses that it has kept.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, Ref, RefCell};
 use std::collections::BTreeSet;
 
+use super::parses::{Content, Need, Parses};
+use crate::languages::Language;
+use crate::syntax::{Node, Unreadable};
 use crate::{Change, Context, Options, PathKind};
 
 /// No question is worth more files than this.
@@ -13,6 +16,7 @@ pub(crate) struct Project<'a> {
     context: &'a dyn Context,
     options: &'a Options,
     unchanged: OnceCell<Vec<(String, PathKind)>>,
+    parses: RefCell<Parses>,
 }
 
 impl<'a> Project<'a> {
@@ -21,7 +25,7 @@ impl<'a> Project<'a> {
         context: &'a dyn Context,
         options: &'a Options,
     ) -> Self {
-        Self { changes, context, options, unchanged: OnceCell::new() }
+        Self { changes, context, options, unchanged: OnceCell::new(), parses: RefCell::default() }
     }
 
     pub(crate) fn unchanged(&self, kind: PathKind) -> impl Iterator<Item = &str> {
@@ -54,6 +58,33 @@ impl<'a> Project<'a> {
             Some((path, crate::change::Text::new(&self.context.read(path)?).as_str().to_owned()))
         };
         paths.filter_map(read)
+    }
+
+    pub(crate) fn parse(
+        &self,
+        text: &str,
+        language: &'static Language,
+    ) -> Result<Node, Unreadable> {
+        let content = self.prepare(text, language, Need::Tree);
+        Ok(self.parses().get(content)?.root)
+    }
+
+    pub(super) fn prepare<'t>(
+        &self,
+        text: &'t str,
+        language: &'static Language,
+        need: Need,
+    ) -> Content<'t> {
+        self.parses.borrow_mut().prepare(text, language, need, self.context)
+    }
+
+    /// Nothing can be prepared while this is held.
+    pub(super) fn parses(&self) -> Ref<'_, Parses> {
+        self.parses.borrow()
+    }
+
+    pub(super) fn keep_parses(&self) {
+        self.parses.take().keep(self.context);
     }
 
     pub(crate) fn classify(&self, path: &str) -> PathKind {

@@ -1,107 +1,100 @@
-//! Reads one changed file as what it is: tests, source, settings or plain lines.
+//! Reads all the changed files, a batch at a time, and gathers what their two sides hold.
 
-use super::{File, Sides, SourceChange};
-use crate::PathKind;
+use super::parses::{Content, Need, Parsed};
+use super::side::{Side, Unread};
+use super::{File, Project, Sides, SourceChange};
 use crate::compare::Suites;
 use crate::languages::Language;
 use crate::lines::LineChange;
-use crate::model::{self, Helpers, Source, Suite};
-use crate::settings::{Format, Settings, SettingsChange};
-use crate::syntax::{Kind, Node, Tree, Unreadable};
+use crate::model::Helpers;
+use crate::settings::{Format, SettingsChange};
+use crate::syntax::{Kind, Node, Unreadable};
+use crate::{PathKind, parallel};
+
+/// A batch ends with the file that takes it past this, which bounds the trees that exist at once.
+const BATCH_BYTES: usize = 512 << 10;
 
 #[derive(Default)]
-pub(super) struct Reading<'t> {
-    pub helpers: Sides<Helpers<'t>>,
+pub(super) struct Reading {
     pub source: SourceChange,
     pub suites: Suites,
     pub by_lines: Vec<LineChange>,
     pub settings: Vec<SettingsChange>,
 }
 
-impl Reading<'_> {
-    pub(super) fn file(
-        &mut self,
-        index: usize,
-        file: &File<'_>,
-        support: Option<&Result<Sides<Tree>, Unreadable>>,
-    ) -> Result<(), Unreadable> {
-        let language = Language::of(file.path)
-            .filter(|_| !matches!(file.kind, PathKind::Fixture | PathKind::Docs));
-        let own = language.filter(|_| support.is_none()).map(|language| file.parse(language));
-        let trees =
-            support.or(own.as_ref()).map(Result::as_ref).transpose().map_err(|cause| *cause)?;
-        match (file.kind, language.zip(trees), Format::of(file.path)) {
-            (PathKind::Docs, ..) => {}
-            (PathKind::RunnerSettings | PathKind::Manifest, parsed, Some(format)) => {
-                let (texts, roots) =
-                    (file.texts(), trees.map(|trees| trees.map(|tree| &tree.root)));
-                let read = |text, root| Settings::read(format, file.path, text, root);
-                let sides = Sides {
-                    before: read(texts.before, roots.map(|roots| roots.before))?,
-                    after: read(texts.after, roots.map(|roots| roots.after))?,
-                };
-                self.source.note_items(index, sides.map(|settings| &settings.rest[..]));
-                if let Some((language, trees)) = parsed.filter(|_| format == Format::Conftest) {
-                    self.tests(index, file, language, trees.map(|tree| &tree.root))?;
+/// A changed file that is yet to be read.
+struct Pending<'a> {
+    index: usize,
+    file: &'a File<'a>,
+    contents: Option<Sides<Content<'a>>>,
+    /// Only a support file's trees are held for longer than it takes to read them.
+    support: Option<Result<Sides<Parsed>, Unreadable>>,
+}
+
+/// One side of a [`Pending`] file.
+struct Job<'a> {
+    unread: Unread<'a>,
+    content: Option<Content<'a>>,
+    held: Option<&'a Parsed>,
+}
+
+impl Reading {
+    pub(super) fn of(files: &[File<'_>], project: &Project<'_>) -> Self {
+        let files = files.iter().enumerate().filter(|(_, file)| file.kind != PathKind::Docs);
+        let mut pending: Vec<_> = files.map(|(at, file)| Pending::new(at, file, project)).collect();
+        let parses = &*project.parses();
+        for file in pending.iter_mut().filter(|it| it.file.is_support()) {
+            let parse =
+                |contents| parallel_sides(&[contents], |content| parses.get(*content)).next();
+            file.support = file.contents.and_then(parse).map(Sides::transpose);
+        }
+        let mut helpers = Sides::<Helpers<'_>>::default();
+        for trees in pending.iter().flat_map(|file| &file.support).flatten() {
+            helpers.before.extend(functions(&trees.before.root));
+            helpers.after.extend(functions(&trees.after.root));
+        }
+
+        let read = |job: &Job<'_>| {
+            let own = job.content.filter(|_| job.held.is_none()).map(|it| parses.get(it));
+            job.unread.read(job.held.or(own.transpose()?.as_ref()))
+        };
+        let mut reading = Self::default();
+        for batch in batches(&pending) {
+            let jobs: Vec<_> = batch.iter().map(|file| file.jobs(&helpers)).collect();
+            for (Pending { index, file, .. }, sides) in
+                batch.iter().zip(parallel_sides(&jobs, read))
+            {
+                match sides.transpose() {
+                    Ok(sides) => reading.note(*index, file, sides),
+                    Err(cause) => reading.by_lines(*index, file, Some(cause)),
                 }
-                self.settings.push(SettingsChange { file: index, format, sides });
             }
-            (PathKind::Test, Some((language, trees)), _) => {
-                self.tests(index, file, language, trees.map(|tree| &tree.root))?
-            }
-            (PathKind::Source, Some((language, trees)), _) => {
-                self.source(index, file, language, trees)?
-            }
-            _ => self.by_lines(index, file, None),
         }
-        Ok(())
+        reading
     }
 
-    fn tests(
-        &mut self,
-        index: usize,
-        file: &File<'_>,
-        language: &'static Language,
-        roots: Sides<&Node>,
-    ) -> Result<(), Unreadable> {
-        let before = model::read(file.path, roots.before, language, &self.helpers.before)?;
-        let after: Suite = model::read(file.path, roots.after, language, &self.helpers.after)?;
-        self.suites.add(index, Sides { before, after });
-        Ok(())
-    }
-
-    fn source(
-        &mut self,
-        index: usize,
-        file: &File<'_>,
-        language: &'static Language,
-        trees: &Sides<Tree>,
-    ) -> Result<(), Unreadable> {
-        let inline = trees.map(|tree| (language.inline_tests)(&tree.root));
-        if !inline.before.is_empty() || !inline.after.is_empty() {
+    fn note(&mut self, index: usize, file: &File<'_>, Sides { before, after }: Sides<Side>) {
+        if before.suite.is_none() && before.source.is_none() && before.settings.is_none() {
+            return self.by_lines(index, file, None);
+        }
+        if before.suite.is_some() || after.suite.is_some() {
             let (before, after) =
-                (only(&trees.before.root, &inline.before), only(&trees.after.root, &inline.after));
-            self.tests(index, file, language, Sides { before: &before, after: &after })?;
+                (before.suite.unwrap_or_default(), after.suite.unwrap_or_default());
+            self.suites.add(index, Sides { before, after });
         }
-        let texts = file.texts();
-        let tokens = Sides {
-            before: trees.before.tokens(texts.before, &inline.before),
-            after: trees.after.tokens(texts.after, &inline.after),
-        };
-        let sources = Sides {
-            before: Source::read(&trees.before.root, &tokens.before, &inline.before),
-            after: Source::read(&trees.after.root, &tokens.after, &inline.after),
-        };
-        self.source.note_parsed(index, file, &tokens, sources);
-        Ok(())
+        if let Some((before, after)) = before.source.zip(after.source) {
+            self.source.note_parsed(index, file, Sides { before, after });
+        }
+        if let Some((before, after)) = before.settings.zip(after.settings)
+            && let Some(format) = Format::of(file.path)
+        {
+            let sides = Sides { before, after };
+            self.source.note_items(index, sides.map(|settings| &settings.rest[..]));
+            self.settings.push(SettingsChange { file: index, format, sides });
+        }
     }
 
-    pub(super) fn by_lines(
-        &mut self,
-        index: usize,
-        file: &File<'_>,
-        unreadable: Option<Unreadable>,
-    ) {
+    fn by_lines(&mut self, index: usize, file: &File<'_>, unreadable: Option<Unreadable>) {
         let lines = file.lines();
         if matches!(file.kind, PathKind::Source | PathKind::Manifest) {
             let ids = lines.map(|lines| lines.iter().map(|line| line.id).collect::<Vec<_>>());
@@ -116,20 +109,72 @@ impl Reading<'_> {
     }
 }
 
-/// `scope` with nothing in it but the items at the sorted `ranges`.
-fn only(scope: &Node, ranges: &[std::ops::Range<usize>]) -> Node {
-    let keep =
-        |item: &Node| match ranges.binary_search_by_key(&item.bytes.start, |range| range.start) {
-            Ok(_) => Some(item.clone()),
-            Err(_) => (item.kind == Kind::Scope).then(|| only(item, ranges)),
+impl<'a> Pending<'a> {
+    fn new(index: usize, file: &'a File<'a>, project: &Project<'_>) -> Self {
+        let need = if file.kind == PathKind::Source { Need::Tokens } else { Need::Tree };
+        let language = Language::of(file.path).filter(|_| file.kind != PathKind::Fixture);
+        let prepare = |language| file.texts().map(|text| project.prepare(text, language, need));
+        Self { index, file, contents: language.map(prepare), support: None }
+    }
+
+    fn jobs(&'a self, helpers: &'a Sides<Helpers<'a>>) -> Sides<Job<'a>> {
+        let (File { path, kind, .. }, texts) = (self.file, self.file.texts());
+        let held = self.support.as_ref().and_then(|trees| trees.as_ref().ok());
+        let job = |text, helpers, content, held| Job {
+            unread: Unread { path, kind: *kind, text, helpers },
+            content,
+            held,
         };
-    let shell = |node: &Node, kids| Node {
-        kind: node.kind,
-        text: node.text.clone(),
-        kids,
-        bytes: node.bytes.clone(),
-        site: node.site,
-    };
-    let body = shell(scope.body(), scope.body().kids.iter().filter_map(keep).collect());
-    shell(scope, vec![scope.kid(0).clone(), scope.kid(1).clone(), body])
+        let contents = self.contents;
+        Sides {
+            before: job(
+                texts.before,
+                &helpers.before,
+                contents.map(|it| it.before),
+                held.map(|it| &it.before),
+            ),
+            after: job(
+                texts.after,
+                &helpers.after,
+                contents.map(|it| it.after),
+                held.map(|it| &it.after),
+            ),
+        }
+    }
+}
+
+fn batches<'p, 'a>(files: &'p [Pending<'a>]) -> impl Iterator<Item = &'p [Pending<'a>]> {
+    let mut bytes = 0;
+    files.split_inclusive(move |Pending { file, .. }| {
+        bytes += file.texts().before.len() + file.texts().after.len();
+        let is_full = bytes > BATCH_BYTES;
+        if is_full {
+            bytes = 0;
+        }
+        is_full
+    })
+}
+
+/// What `work` makes of both sides of each item, in order.
+fn parallel_sides<T: Sync, U: Send, F: Fn(&T) -> U + Sync>(
+    items: &[Sides<T>],
+    work: F,
+) -> impl Iterator<Item = Sides<U>> + use<T, U, F> {
+    let sides: Vec<_> = items.iter().flat_map(|item| [&item.before, &item.after]).collect();
+    let mut done = parallel::map(&sides, |side| work(side)).into_iter();
+    std::iter::from_fn(move || Some(Sides { before: done.next()?, after: done.next()? }))
+}
+
+fn functions(root: &Node) -> impl Iterator<Item = (&str, &Node)> {
+    let members = root.body().kids.iter().flat_map(|item| {
+        if item.kind == Kind::Scope { &item.body().kids[..] } else { std::slice::from_ref(item) }
+    });
+    let named = members.map(|item| {
+        if item.kind == Kind::Assign {
+            (item.kid(0).last_name(), item.kid(1))
+        } else {
+            (&*item.text, item)
+        }
+    });
+    named.filter(|(name, function)| function.kind == Kind::Function && !name.is_empty())
 }

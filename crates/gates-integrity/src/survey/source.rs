@@ -7,7 +7,7 @@ use crate::change::Text;
 use crate::lines::without;
 use crate::model::{Atoms, Named, Shortcut, Source, Term};
 use crate::path::stem;
-use crate::syntax::{Kind, Site, Tokens};
+use crate::syntax::{Kind, Site};
 use crate::words::{hash, words};
 
 const MAX_TEXTS: usize = 200;
@@ -114,15 +114,13 @@ impl SourceChange {
         &mut self,
         index: usize,
         file: &File<'_>,
-        tokens: &Sides<Tokens>,
         Sides { before, after }: Sides<Source>,
     ) {
-        self.note_items(index, tokens.map(|tokens| &tokens.code[..]));
-        if tokens.before.digest != tokens.after.digest {
+        self.note_items(index, Sides { before: &before.code, after: &after.code });
+        if before.digest != after.digest {
             self.note(index, Extent::Altered);
         }
-        self.growth +=
-            tokens.after.code.len().cast_signed() - tokens.before.code.len().cast_signed();
+        self.growth += after.code.len().cast_signed() - before.code.len().cast_signed();
         if file.before.is_none() || file.after.is_none() {
             self.note_name(file);
         }

@@ -12,6 +12,7 @@ use crate::syntax::{Head, Kind, Lower, Node, Raw};
 use crate::words::among;
 
 pub(super) static RUST: Language = Language {
+    name: "rust",
     grammar: || tree_sitter_rust::LANGUAGE.into(),
     lower,
     role,
