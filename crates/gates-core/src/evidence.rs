@@ -1,7 +1,8 @@
 //! The `EVIDENCE:` value: reading any kind, and writing unlazy's v1 line.
 
-use nom::bytes::complete::{tag, take_while_m_n};
+use nom::bytes::complete::tag;
 use nom::character::complete::digit1;
+use nom::combinator::fail;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
@@ -48,7 +49,7 @@ impl<'a> Evidence<'a> {
     /// Tells what kind of evidence `value` is.
     pub fn read(value: &'a str) -> Self {
         if let Ok((_, line)) = automatic(value)
-            && value.encode_utf16().nth(MAX_LINE_UNITS).is_none()
+            && (value.len() <= MAX_LINE_UNITS || value.encode_utf16().count() <= MAX_LINE_UNITS)
         {
             return Self::Automatic(line);
         }
@@ -131,11 +132,18 @@ impl<'a> Automatic<'a> {
     }
 }
 
+fn sha256(input: &str) -> IResult<&str, &str> {
+    let is_hex = |text: &str| {
+        text.bytes().fold(true, |all, it| all & matches!(it, b'0'..=b'9' | b'a'..=b'f'))
+    };
+    let found = input.split_at_checked(64).filter(|(digest, _)| is_hex(digest));
+    found.map_or_else(|| fail().parse(input), |(digest, rest)| Ok((rest, digest)))
+}
+
 fn automatic(input: &str) -> IResult<&str, Automatic<'_>> {
-    let sha256 = || take_while_m_n(64, 64, |c| matches!(c, '0'..='9' | 'a'..='f'));
     let (tail, (definition_sha256, output_sha256, ..)) = (
-        preceded(tag("automatic-evidence=v1; definition-sha256="), sha256()),
-        preceded(tag("; exit=0; EXPECT=matched; output-sha256="), sha256()),
+        preceded(tag("automatic-evidence=v1; definition-sha256="), sha256),
+        preceded(tag("; exit=0; EXPECT=matched; output-sha256="), sha256),
         (tag("; output-bytes="), digit1, tag("; shell=")),
         nom::character::complete::anychar,
     )

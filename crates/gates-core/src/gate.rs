@@ -236,10 +236,10 @@ impl Definition {
 fn digest([check, expect, cwd]: [&Option<String>; 3], children: &[String]) -> String {
     const TAG: &str = "unlazy.gate-definition";
     let array = match children {
-        [] => serde_json::json!([TAG, 1, check, expect, cwd]),
-        _ => serde_json::json!([TAG, 1, check, expect, cwd, children]),
+        [] => serde_json::to_vec(&(TAG, 1, check, expect, cwd)),
+        _ => serde_json::to_vec(&(TAG, 1, check, expect, cwd, children)),
     };
-    sha256_hex(array.to_string())
+    sha256_hex(array.unwrap_or_default())
 }
 
 /// Where a gate's parts stand in the text.

@@ -8,7 +8,9 @@ use sha2::{Digest, Sha256};
 /// The SHA-256 of `bytes` in lower-case hex.
 pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     let digits = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    let mut hex = String::with_capacity(64);
+    hex.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
+    hex
 }
 
 /// `text` without colour codes and other terminal escape sequences.

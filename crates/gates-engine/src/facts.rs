@@ -16,8 +16,8 @@ pub struct Linted {
 }
 
 impl Engine<'_> {
-    /// Where the gates stand. This runs and writes nothing, except inside a CHECK of `ci`, where
-    /// evidence counts for nothing and the gates are run.
+    /// Where the gates stand. This writes nothing in the work tree. It runs nothing, except inside a
+    /// CHECK of `ci`, where evidence counts for nothing and the gates are run.
     pub fn status(&mut self, query: &Query) -> Result<Assessment, Error> {
         if self.is_inside_ci() {
             // A status line has no reason to carry `--cwd`, so each gate runs where it last did.
@@ -34,7 +34,7 @@ impl Engine<'_> {
         tracker: &mut Tracker<'_>,
         selection: &Selection,
     ) -> Result<Assessment, Error> {
-        let mut facts = gates_plan::observe(tracker, selection);
+        let mut facts = tracker.keeping_answers(|it| gates_plan::observe(it, selection));
         facts.diagnostics.extend(tracker.records().trouble().map(Diagnostic::warning));
         Ok(selection.assess(&facts))
     }

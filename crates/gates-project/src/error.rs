@@ -92,6 +92,7 @@ impl From<Fault> for Error {
             Fault::Unreadable { action, path, cause } => {
                 Self::io(action, path)(io::Error::other(cause))
             }
+            Fault::Base { cause, remedy } => Self::Base { cause, remedy },
             Fault::Unknown(target) => Self::UnknownTarget(target),
             Fault::Ambiguous { target, candidates } => Self::AmbiguousTarget { target, candidates },
             Fault::Invalid(diagnostic) => Self::Invalid(diagnostic),

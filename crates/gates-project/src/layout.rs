@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use gates_core::observe::paths;
 use gates_core::observe::places::{self, MAIN_LEDGER, SCOPE_HOMES, is_ledger_name};
 
 use crate::Error;
@@ -107,15 +108,7 @@ pub(crate) fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     };
     let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
     let mut names = names.collect::<io::Result<Vec<String>>>()?;
-    names.sort_by_cached_key(|name| {
-        let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-        let padded = runs.flat_map(|run| {
-            let width =
-                if run[0].is_ascii_digit() { 12_usize.saturating_sub(run.len()) } else { 0 };
-            std::iter::repeat_n(b'0', width).chain(run.iter().copied())
-        });
-        (padded.collect::<Vec<u8>>(), name.clone())
-    });
+    names.sort_by_cached_key(|name| paths::natural_order(name));
     Ok(names)
 }
 

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use gates_core::observe::{LedgerAt, places};
-use gates_core::{Class, EditError, Evidence, Gate, Ledger};
+use gates_core::{Class, EditError, Gate, Ledger};
 
 use crate::files::{self, Draft, FolderLock};
 use crate::{Error, Project, Scope};
@@ -55,17 +55,6 @@ impl LedgerFile {
         let bytes = files::read_up_to(&root.join(path), Ledger::MAX_BYTES);
         let ledger = Ledger::from_bytes(bytes.map_err(Error::io("read", path))?);
         Ok(Self::new(path, ledger))
-    }
-
-    /// Whether its evidence says that the root, and not its own folder, was the base for CWD.
-    /// Where that does not say, it is so for a ledger in one of the usual places.
-    pub(crate) fn last_ran_from_root(&self, project: &Project) -> bool {
-        let said = self.ledger.gates().iter().find_map(|gate| {
-            let Evidence::Automatic(line) = Evidence::of(gate) else { return None };
-            let cwd = line.cwd.filter(|cwd| !Path::new(cwd).has_root())?;
-            Some(cwd == project.relative(&self.working_folder(project, gate, Some(project.root()))))
-        });
-        self.path.contains('/') && said.unwrap_or_else(|| places::is_ledger_place(&self.path))
     }
 
     /// The scope that it is in.

@@ -75,8 +75,9 @@ impl Selection {
     /// Has each ledger that was named by its path run from the root if that is where it last ran.
     /// Says whether there was any.
     pub fn follow_evidence(&mut self, project: &Project) -> bool {
+        let shown = |folder: &str| project.relative(&project.root().join(folder));
         let files = self.0.files_mut().iter_mut();
-        let moved = files.filter(|file| file.named && file.last_ran_from_root(project));
+        let moved = files.filter(|file| file.named && file.last_ran_from_root(shown));
         moved.map(|file| file.named = false).count() > 0
     }
 

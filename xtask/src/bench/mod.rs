@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use self::lab::{Lab, Trial, medians};
 
 /// Puts a project back to before its first check.
-const RESET: &str = "git checkout -q GATES.md && rm -rf .gates \"$HOME\"";
+const RESET: &str = "git checkout -q GATES.md && rm -rf .gates .git/gates* \"$HOME\"";
 
 #[derive(clap::Args)]
 pub(crate) struct Bench {

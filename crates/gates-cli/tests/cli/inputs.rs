@@ -242,8 +242,8 @@ fn records_are_only_a_cache() {
 #[test]
 fn status_writes_nothing_in_the_work_tree_and_hashes_only_to_vouch_for_a_pass() {
     let sandbox = Sandbox::with(&gate("G1", "true")).in_git();
-    sandbox.shell("GATES_LOG=debug gates status").exits(1).never_says("hashed the tree");
+    sandbox.shell("GATES_LOG=debug gates status").exits(1).never_says("hashing");
     assert!(!sandbox.exists(".gates"));
     sandbox.gates("check --approve").exits(0);
-    sandbox.shell("GATES_LOG=debug gates status").exits(0).says("hashed the tree");
+    sandbox.shell("GATES_LOG=debug gates status").exits(0).says("hashing");
 }

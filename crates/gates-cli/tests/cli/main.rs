@@ -6,6 +6,8 @@
 #[cfg(unix)]
 mod approvals;
 #[cfg(unix)]
+mod caches;
+#[cfg(unix)]
 mod caveats;
 #[cfg(unix)]
 mod check;

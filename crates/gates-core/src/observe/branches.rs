@@ -1,4 +1,7 @@
-//! Which of a repository's refs is the base branch.
+//! Which of a repository's refs is the base branch, and how to come by one that it lacks.
+
+use super::Fault;
+use crate::text::shell_word;
 
 /// A branch of the repository, or of a remote.
 #[derive(Clone, Debug)]
@@ -38,4 +41,24 @@ pub fn base_among<'r>(refs: &'r [Ref], named: Option<&str>) -> Option<&'r Ref> {
             .or_else(|| anywhere("main"))
             .or_else(|| anywhere("master")),
     }
+}
+
+/// That git does not know `reference`, with the command that would mend that, given the lines that
+/// name its `remotes`.
+pub fn unknown_base(reference: &str, remotes: &str, is_shallow: bool) -> Fault {
+    let cause = format!("git does not know `{reference}`");
+    let Some(remote) = remotes.lines().min_by_key(|name| *name != "origin") else {
+        let (cause, remedy) = (cause + ", and has no remote to ask", "git branch --list".into());
+        return Fault::Base { cause, remedy };
+    };
+    let fetch = format!("git fetch{} {remote}", if is_shallow { " --unshallow" } else { "" });
+    let is_commit = reference.len() >= 7 && reference.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let refspec = match reference.strip_prefix(&format!("{remote}/")) {
+        _ if is_commit || reference.contains(['~', '^']) => {
+            return Fault::Base { cause, remedy: fetch };
+        }
+        Some(branch) => format!("{branch}:refs/remotes/{remote}/{branch}"),
+        None => format!("{reference}:{reference}"),
+    };
+    Fault::Base { cause, remedy: format!("{fetch} {}", shell_word(&refspec)) }
 }

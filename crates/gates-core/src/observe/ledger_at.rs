@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use super::{paths, places};
-use crate::{Diagnostic, Gate, Ledger};
+use crate::{Diagnostic, Evidence, Gate, Ledger};
 
 /// A loaded ledger, and how it was reached.
 pub trait LedgerAt: Clone + Debug {
@@ -54,6 +54,17 @@ pub trait LedgerAt: Clone + Debug {
         let folder = paths::join(home.unwrap_or_default(), "gates");
         let help = format!("move it into {folder}/, or into {folder}/archive/ if its work is over");
         Some(diagnostic.with_help(help).in_file(path))
+    }
+
+    /// Whether its evidence says that the root, and not its own folder, was the base for CWD.
+    /// Where that does not say, it is so for a ledger in one of the usual places. `shown` says how
+    /// evidence would name a folder that is given from the root.
+    fn last_ran_from_root(&self, shown: impl Fn(&str) -> String) -> bool {
+        let said = self.ledger().gates().iter().find_map(|gate| {
+            let cwd = Evidence::of(gate).automatic()?.cwd.filter(|cwd| !paths::is_outside(cwd))?;
+            Some(cwd == shown(gate.cwd.as_deref().unwrap_or(".")))
+        });
+        self.path().contains('/') && said.unwrap_or_else(|| places::is_ledger_place(self.path()))
     }
 
     /// Where `gate` runs in the project at `root`.

@@ -38,7 +38,7 @@ pub use self::watch::{Examination, Surroundings};
 #[doc(hidden)]
 pub use self::{
     amending::Amending,
-    branches::{Ref, base_among},
+    branches::{Ref, base_among, unknown_base},
     history::{Merged, Split, Viewer},
     inputs::Print,
     ledger_at::LedgerAt,

@@ -49,3 +49,13 @@ pub fn beside_folder(folder: &str, path: &str) -> String {
 pub(crate) fn is_outside(path: &str) -> bool {
     Path::new(path).has_root()
 }
+
+/// A key by which `leaf-2` sorts before `leaf-10`.
+pub fn natural_order(name: &str) -> impl Ord + use<> {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+    let padded = runs.flat_map(|run| {
+        let width = if run[0].is_ascii_digit() { 12_usize.saturating_sub(run.len()) } else { 0 };
+        std::iter::repeat_n(b'0', width).chain(run.iter().copied())
+    });
+    (padded.collect::<Vec<u8>>(), name.to_owned())
+}

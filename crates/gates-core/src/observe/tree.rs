@@ -21,8 +21,10 @@ pub fn mark(value: impl Hash) -> u64 {
 #[derive(Debug, Default)]
 pub struct Moment {
     listing: Option<Arc<Listing>>,
+    /// A glimpse of each file of the listing, until they are read.
+    glimpsed: Option<Vec<Sight>>,
     /// What each file of the listing holds.
-    listed: Option<Arc<[Sight]>>,
+    listed: Option<Arc<Vec<Sight>>>,
     /// What the other paths hold.
     others: BTreeMap<String, Sight>,
     /// By folder, every file beneath it, ignored or not.
@@ -35,10 +37,23 @@ impl Moment {
         Ok(Arc::clone(self.listing.insert(listing)))
     }
 
-    /// What each file of the listing holds, in its order.
-    pub fn listed<F: Files>(&mut self, files: &mut F) -> Result<Arc<[Sight]>, F::Error> {
+    /// Each file of the listing in its order, with its stamp, and perhaps not what it holds.
+    pub fn glimpsed<F: Files>(&mut self, files: &mut F) -> Result<&[Sight], F::Error> {
         let listing = self.listing(files)?;
-        Ok(Arc::clone(self.listed.get_or_insert_with(|| files.look_at(&listing.files).into())))
+        Ok(match &self.listed {
+            Some(listed) => listed,
+            None => self.glimpsed.get_or_insert_with(|| files.glimpse(&listing.files)),
+        })
+    }
+
+    /// What each file of the listing holds, in its order.
+    fn listed<F: Files>(&mut self, files: &mut F) -> Result<Arc<Vec<Sight>>, F::Error> {
+        let listing = self.listing(files)?;
+        Ok(Arc::clone(self.listed.get_or_insert_with(|| {
+            let mut sights = self.glimpsed.take().unwrap_or_else(|| files.glimpse(&listing.files));
+            files.read_into(&listing.files, &mut sights);
+            Arc::new(sights)
+        })))
     }
 
     /// What was at `path`, if that was looked at.
@@ -98,7 +113,7 @@ impl<W: Workspace> Tree<W> {
         self.now.listing(&mut self.workspace)
     }
 
-    pub(super) fn listed(&mut self) -> Result<Arc<[Sight]>, W::Error> {
+    pub(super) fn listed(&mut self) -> Result<Arc<Vec<Sight>>, W::Error> {
         self.now.listed(&mut self.workspace)
     }
 
@@ -122,7 +137,8 @@ impl<W: Workspace> Tree<W> {
         let unseen: Vec<String> =
             paths.iter().filter(|path| self.now.get(path).is_none()).cloned().collect();
         if !unseen.is_empty() {
-            let sights = self.workspace.look_at(&unseen);
+            let mut sights = self.glimpse(&unseen);
+            self.workspace.read_into(&unseen, &mut sights);
             self.now.others.extend(unseen.into_iter().zip(sights));
         }
     }

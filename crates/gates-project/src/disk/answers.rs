@@ -1,13 +1,15 @@
 //! Keeps each of git's answers for as long as the refs, or the files too, stay as they were.
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
-use gates_core::observe::{Moment, mark};
+use gates_core::Content;
+use gates_core::observe::{Files, Moment, mark};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
 
-use super::Disk;
+use super::stamp::is_settled;
+use super::{Caches, Disk, hashes};
 use crate::{Error, Git};
 
 const ANSWERS: &str = "git-answers-2";
@@ -15,21 +17,14 @@ const ANSWERS: &str = "git-answers-2";
 /// The answers that rest on one thing.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Shelf {
-    /// A mark of that thing, if it was noted.
+    /// A mark of that thing's stamps, if it was noted.
     ground: Option<u64>,
-    answers: BTreeMap<String, Box<RawValue>>,
+    /// What the files held whose stamps were too new to go by.
+    fresh: BTreeMap<String, Option<Content>>,
+    /// By question, as JSON.
+    answers: BTreeMap<String, String>,
     #[serde(skip)]
     is_checked: bool,
-}
-
-impl Shelf {
-    /// Empties it unless it is known to rest on what is there `now`.
-    fn check(&mut self, now: Option<u64>) {
-        if now.is_none() || self.ground != now {
-            *self = Self { ground: now, ..Self::default() };
-        }
-        self.is_checked = true;
-    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,9 +47,11 @@ impl Answers {
         }
     }
 
-    pub(super) fn news(&mut self) -> Option<(&'static str, Vec<u8>)> {
-        let shelves = self.shelves.as_ref().filter(|_| std::mem::take(&mut self.has_news))?;
-        Some((ANSWERS, serde_json::to_vec(shelves).ok()?))
+    pub(super) fn put_news(&mut self, caches: &mut Caches) {
+        if let Some(shelves) = self.shelves.as_ref().filter(|_| std::mem::take(&mut self.has_news))
+        {
+            caches.put(ANSWERS, shelves);
+        }
     }
 }
 
@@ -71,11 +68,7 @@ impl Disk<'_> {
         ask: impl FnOnce(&mut Self, &Git) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let Some(git) = self.git else { return Ok(T::default()) };
-        if !self.shelves().refs.is_checked {
-            let ground =
-                self.is_lasting.then(|| mark((git.refs_mark(), &self.project.config().base)));
-            self.shelves().refs.check(ground);
-        }
+        self.check_refs(git);
         self.recall_from(|shelves| &mut shelves.refs, question, |disk| ask(disk, git))
     }
 
@@ -88,23 +81,62 @@ impl Disk<'_> {
     ) -> Result<T, Error> {
         let Some(git) = self.git else { return Ok(T::default()) };
         if !self.shelves().files.is_checked {
-            let ground = self.is_lasting.then(|| self.mark_of_files(git, now)).transpose()?;
-            self.shelves().files.check(ground);
+            self.check_files(git, now)?;
         }
         self.recall_from(|shelves| &mut shelves.files, question, |disk| ask(disk, git, now))
     }
 
-    fn mark_of_files(&mut self, git: &Git, now: &mut Moment) -> Result<u64, Error> {
-        let refs = (git.refs_mark(), &self.project.config().base);
-        let (listing, sights) = (now.listing(self)?, now.listed(self)?);
-        let contents: Vec<_> = sights.iter().map(|sight| sight.content).collect();
-        Ok(mark((refs, &listing.index, &listing.files, contents)))
+    /// Whether the answer to a `question` about the refs is at hand.
+    pub(super) fn knows(&mut self, question: &str) -> bool {
+        self.git.is_some_and(|git| self.check_refs(git).answers.contains_key(question))
+    }
+
+    /// The shelf of answers about the refs, emptied if those may have changed.
+    fn check_refs(&mut self, git: &Git) -> &Shelf {
+        if !self.shelves().refs.is_checked {
+            let ground = self
+                .caches
+                .are_wanted
+                .then(|| mark((git.refs_mark(), &self.project.config().base)));
+            let shelf = &mut self.shelves().refs;
+            if ground.is_none() || shelf.ground != ground {
+                *shelf = Shelf { ground, ..Shelf::default() };
+            }
+            shelf.is_checked = true;
+        }
+        &self.shelves().refs
+    }
+
+    /// Empties the shelf of answers about the files, if those or the refs may have changed.
+    fn check_files(&mut self, git: &Git, now: &mut Moment) -> Result<(), Error> {
+        let mut shelf = Shelf::default();
+        if self.caches.are_wanted {
+            let (refs, listing) = (self.check_refs(git).ground, now.listing(self)?);
+            let stamps = Vec::from_iter(now.glimpsed(self)?.iter().map(|sight| sight.stamp));
+            let (ground, moment) = (Some(mark((refs, listing.mark, &stamps))), SystemTime::now());
+            shelf = std::mem::take(&mut self.shelves().files);
+            if shelf.ground != ground || self.contents_of(shelf.fresh.keys()) != shelf.fresh {
+                let fresh =
+                    listing.files.iter().zip(stamps).filter(|&(_, it)| !is_settled(it, moment));
+                let fresh = self.contents_of(fresh.map(|(path, _)| path));
+                shelf = Shelf { ground, fresh, ..Shelf::default() };
+            }
+        }
+        self.shelves().files = Shelf { is_checked: true, ..shelf };
+        Ok(())
+    }
+
+    fn contents_of<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a String>,
+    ) -> BTreeMap<String, Option<Content>> {
+        let paths = Vec::from_iter(paths.cloned());
+        let contents = hashes::read(self.root(), &paths).into_iter().map(|sight| sight.content);
+        paths.into_iter().zip(contents).collect()
     }
 
     fn shelves(&mut self) -> &mut Shelves {
-        let stored = self.answers.shelves.is_none().then(|| self.stored(ANSWERS));
-        let read = || serde_json::from_slice(&stored.unwrap_or_default()).unwrap_or_default();
-        self.answers.shelves.get_or_insert_with(read)
+        self.answers.shelves.get_or_insert_with(|| self.caches.get(ANSWERS).unwrap_or_default())
     }
 
     fn recall_from<T: Answer>(
@@ -114,15 +146,15 @@ impl Disk<'_> {
         ask: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let known = shelf(self.shelves()).answers.get(question);
-        if let Some(answer) = known.and_then(|raw| serde_json::from_str(raw.get()).ok()) {
+        if let Some(answer) = known.and_then(|json| serde_json::from_str(json).ok()) {
             return Ok(answer);
         }
         let answer = match ask(self) {
             Err(error) if self.does_without_git(&error) => return Ok(T::default()),
             answer => answer?,
         };
-        let raw = to_raw_value(&answer).map(|raw| (question.to_owned(), raw));
-        shelf(self.shelves()).answers.extend(raw);
+        let json = serde_json::to_string(&answer).map(|json| (question.to_owned(), json));
+        shelf(self.shelves()).answers.extend(json);
         self.answers.has_news = true;
         Ok(answer)
     }

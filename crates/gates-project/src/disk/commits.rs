@@ -10,7 +10,7 @@ use gates_core::observe::{
 };
 
 use super::answers::Answer;
-use super::{Disk, joined};
+use super::{Disk, at_once};
 use crate::git::Differences;
 use crate::{Config, Error, names};
 
@@ -61,6 +61,10 @@ impl Commits for Disk<'_> {
         })
     }
 
+    fn head(&mut self) -> Result<Option<String>, Error> {
+        if self.knows("position") { Ok(self.position()?.head) } else { self.resolve("HEAD") }
+    }
+
     fn resolve(&mut self, revision: &str) -> Result<Option<String>, Error> {
         self.answer(&["rev-parse", "--verify", "--quiet", revision])
     }
@@ -109,7 +113,7 @@ impl Commits for Disk<'_> {
     fn changes_from(&mut self, commit: &str, now: &mut Moment) -> Result<Changes, Error> {
         self.recall_of_files(&format!("changes {commit}"), now, |disk, git, now| {
             let (uncommitted, prefix) = (disk.uncommitted(now)?, git.prefix());
-            let head = disk.position()?.head.unwrap_or_default();
+            let head = disk.head()?.unwrap_or_default();
             let mut overlooked = now.listing(disk)?.overlooked.clone();
             if !overlooked.is_empty() && disk.is_sparse()? {
                 overlooked.retain(|path| git.top().join(names::path(path)).exists());
@@ -200,11 +204,7 @@ impl Disk<'_> {
     /// What differs between HEAD and the work tree, untracked files included.
     fn uncommitted(&mut self, now: &mut Moment) -> Result<Differences, Error> {
         self.recall_of_files("status", now, |disk, git, now| {
-            let (tracked, listing) = std::thread::scope(|scope| {
-                let tracked = scope.spawn(|| git.uncommitted());
-                let listing = now.listing(disk);
-                (joined(tracked), listing)
-            });
+            let (tracked, listing) = at_once(|| git.uncommitted(), || now.listing(disk));
             let (mut found, prefix) = (tracked?, git.prefix());
             for path in &listing?.untracked {
                 found.entry(paths::beside_folder(&prefix, path)).or_default().is_present = true;

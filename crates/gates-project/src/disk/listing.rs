@@ -6,11 +6,13 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use gates_core::observe::{Listing, Stamp, mark, paths, places};
 use ignore::gitignore::Gitignore;
 use serde::{Deserialize, Serialize};
 
+use super::at_once;
 use super::stamp::{is_settled, stamp_at};
 use crate::{Error, Git, Project, files, layout, names};
 
@@ -18,6 +20,8 @@ use crate::{Error, Git, Project, files, layout, names};
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Survey {
     pub listing: Arc<Listing>,
+    /// The project that it is of. A copy of that has another index.
+    root: u64,
     watched: Vec<Watched>,
 }
 
@@ -83,13 +87,19 @@ impl Survey {
             walk.repository(None, &walk.prefix.clone())?;
         }
         walk.listing.files.sort_unstable();
+        walk.listing.mark = mark((&walk.listing.index, &walk.listing.files));
         tracing::debug!(files = walk.listing.files.len(), "listed the work tree");
-        Ok(Self { listing: Arc::new(walk.listing), watched: walk.watched })
+        Ok(Self {
+            listing: Arc::new(walk.listing),
+            root: mark(project.root()),
+            watched: walk.watched,
+        })
     }
 
     /// Whether it is still true of the project at `root`.
     pub(super) fn holds(&self, root: &Path) -> bool {
-        self.listing.unreadable.is_empty()
+        self.root == mark(root)
+            && self.listing.unreadable.is_empty()
             && self.watched.iter().all(|watched| match watched {
                 Watched::Folder { path, stamp, names } => {
                     let folder = root.join(names::path(path));
@@ -179,8 +189,9 @@ impl Walk<'_> {
         let index = git.index_file();
         let path = names::text(index.as_os_str().as_encoded_bytes());
         self.watched.push(Watched::Index { path, stamp: stamp_at(&index) });
-        git.rule_files()?.iter().for_each(|file| self.watch_rules(file));
-        let (entries, digest) = git.index()?;
+        let (rule_files, index) = at_once(|| git.rule_files(), || git.index());
+        rule_files?.iter().for_each(|file| self.watch_rules(file));
+        let (entries, digest) = index?;
         let inside = files::slashed(git.extent().strip_prefix(git.top()).unwrap_or(git.top()));
         let mut rules = Rules { git: Some(git), inside, ..Rules::default() };
         for entry in entries {
@@ -203,7 +214,7 @@ impl Walk<'_> {
         let full: PathBuf = self.start.join(names::path(folder));
         let path = paths::from_folder(&self.prefix, folder.to_owned());
         self.has_seen_root |= folder == self.prefix;
-        let stamp = stamp_at(&full).filter(|&stamp| is_settled(stamp));
+        let stamp = stamp_at(&full).filter(|&stamp| is_settled(stamp, SystemTime::now()));
         let mut items = items_in(&full).unwrap_or_else(|error| {
             let cause = (!layout::is_absence(&error)).then(|| (path.clone(), error.to_string()));
             self.listing.unreadable.extend(cause);

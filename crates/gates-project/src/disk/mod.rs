@@ -1,7 +1,9 @@
 //! Answers the questions of [`gates_core::observe`] from the disk and from git.
 
 mod answers;
+mod caches;
 mod commits;
+mod hashes;
 mod judging;
 mod listing;
 mod stamp;
@@ -12,16 +14,16 @@ use std::sync::Arc;
 use std::thread::ScopedJoinHandle;
 
 use gates_core::Criterion;
-use gates_core::observe::{Files, Listing, Moment, Sight, Stamp, Store, Workspace};
+use gates_core::observe::{Files, Listing, Moment, Sight, Stamp, Workspace};
 
 use self::answers::Answers;
+use self::caches::Caches;
+use self::hashes::Hashes;
 use self::listing::Survey;
-use self::stamp::StatCache;
 pub(crate) use self::stamp::{nanos_since_epoch, stamp_at};
 use crate::{Config, Error, Git, LedgerFile, Project, Records, files, layout, names};
 
-const STAT_CACHE: &str = "stat-cache";
-const MEMO: &str = "examined-2";
+const HASHES: &str = "stat-cache-2";
 const LISTING: &str = "listing-2";
 
 #[derive(Debug)]
@@ -29,33 +31,17 @@ pub(crate) struct Disk<'p> {
     project: &'p Project,
     /// `None` outside git, or once it has turned out not to be installed.
     git: Option<&'p Git>,
-    /// Where caches are kept, if there are any.
-    store: Option<PathBuf>,
-    /// Whether answers will be wanted again, so that it pays to note what they rest on.
-    is_lasting: bool,
-    cache: Option<StatCache>,
+    pub caches: Caches,
+    hashes: Option<Hashes>,
     /// The latest listing, which may still hold.
     survey: Option<Survey>,
-    is_survey_new: bool,
     answers: Answers,
-    /// What the tests' examination last gave, if that is not stored yet.
-    memo: Option<Vec<u8>>,
 }
 
 impl<'p> Disk<'p> {
     pub(crate) fn new(project: &'p Project, records: &Records) -> Self {
-        let store = records.folder_in_use();
-        Self {
-            project,
-            git: project.git(),
-            is_lasting: store.is_some(),
-            store,
-            cache: None,
-            survey: None,
-            is_survey_new: false,
-            answers: Answers::default(),
-            memo: None,
-        }
+        let (caches, answers) = (Caches::beside(records), Answers::default());
+        Self { project, git: project.git(), caches, hashes: None, survey: None, answers }
     }
 
     pub(crate) fn project(&self) -> &'p Project {
@@ -72,31 +58,14 @@ impl<'p> Disk<'p> {
         self.git.take_if(|_| matches!(error, Error::NoGit)).is_some()
     }
 
-    /// Stores what has been found out by `now`, so that it need not be asked or read again.
-    pub(crate) fn store(&mut self, now: &Moment, records: &mut Records) {
-        let mut files = Vec::new();
-        if let Some(cache) = self.cache.as_mut().filter(|cache| cache.has_news) {
-            let root = self.project.root();
-            let is_wanted = |path: &str| now.get(path).is_some() || root.join(path).exists();
-            files.push((STAT_CACHE, cache.to_bytes(is_wanted)));
-            cache.has_news = false;
+    /// Gives the caches what has been found out by `now`, so that it need not be asked or read again.
+    pub(crate) fn note_news(&mut self, now: &Moment) {
+        if let Some(hashes) = self.hashes.as_mut().filter(|hashes| hashes.has_news) {
+            hashes.retain(|it| now.get(it).is_some() || self.project.root().join(it).exists());
+            self.caches.put(HASHES, hashes);
+            hashes.has_news = false;
         }
-        if std::mem::take(&mut self.is_survey_new) && !self.lacks_git() {
-            files.extend(serde_json::to_vec(&self.survey).map(|bytes| (LISTING, bytes)));
-        }
-        files.extend(self.answers.news());
-        files.extend(self.memo.take().map(|bytes| (MEMO, bytes)));
-        if !files.is_empty() {
-            records.update(|records| {
-                files.iter().for_each(|(name, bytes)| records.write_file(name, bytes))
-            });
-            self.store = records.folder_in_use();
-        }
-    }
-
-    fn stored(&self, name: &str) -> Vec<u8> {
-        let file = self.store.as_ref().map(|folder| folder.join(name));
-        file.and_then(|file| files::read_up_to(&file, 1 << 30).ok()).unwrap_or_default()
+        self.answers.put_news(&mut self.caches);
     }
 
     fn full(&self, path: &str) -> PathBuf {
@@ -107,6 +76,14 @@ impl<'p> Disk<'p> {
 /// What a thread gave. Its panic goes on in this one.
 fn joined<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// What `one` and `other` give, of which the first runs on a thread of its own.
+fn at_once<T: Send, U>(one: impl FnOnce() -> T + Send, other: impl FnOnce() -> U) -> (T, U) {
+    std::thread::scope(|scope| {
+        let (one, other) = (scope.spawn(one), other());
+        (joined(one), other)
+    })
 }
 
 impl Files for Disk<'_> {
@@ -141,27 +118,26 @@ impl Files for Disk<'_> {
     }
 
     fn list(&mut self) -> Result<Arc<Listing>, Error> {
-        let earlier =
-            self.survey.take().or_else(|| serde_json::from_slice(&self.stored(LISTING)).ok());
+        let earlier = self.survey.take().or_else(|| self.caches.get(LISTING));
         let survey = match earlier.filter(|survey| survey.holds(self.root())) {
             Some(survey) => survey,
-            None => {
-                self.is_survey_new = true;
-                match Survey::take(self.project, self.git) {
-                    Err(error) if self.does_without_git(&error) => {
-                        Survey::take(self.project, None)?
-                    }
-                    taken => taken?,
-                }
-            }
+            None => match Survey::take(self.project, self.git) {
+                Err(error) if self.does_without_git(&error) => Survey::take(self.project, None)?,
+                taken if self.lacks_git() => taken?,
+                taken => taken.inspect(|survey| self.caches.put(LISTING, survey))?,
+            },
         };
         Ok(Arc::clone(&self.survey.insert(survey).listing))
     }
 
-    fn look_at(&mut self, paths: &[String]) -> Vec<Sight> {
-        let cache =
-            self.cache.take().unwrap_or_else(|| StatCache::from_bytes(&self.stored(STAT_CACHE)));
-        self.cache.insert(cache).look_at(self.project.root(), paths)
+    fn glimpse(&self, paths: &[String]) -> Vec<Sight> {
+        hashes::glimpse(self.root(), paths)
+    }
+
+    fn read_into(&mut self, paths: &[String], sights: &mut [Sight]) {
+        tracing::debug!(files = paths.len(), "hashing");
+        let hashes = self.hashes.get_or_insert_with(|| self.caches.get(HASHES).unwrap_or_default());
+        hashes.fill_in(self.project.root(), paths, sights);
     }
 
     fn names_in(&self, folder: &str) -> Vec<String> {
@@ -184,7 +160,7 @@ impl Files for Disk<'_> {
     }
 
     fn expect_more(&mut self) {
-        self.is_lasting = true;
+        self.caches.are_wanted = true;
     }
 }
 

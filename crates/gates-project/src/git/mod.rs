@@ -9,7 +9,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use gates_core::observe::mark;
+use gates_core::observe::{mark, unknown_base};
 
 pub(crate) use self::changes::Differences;
 use crate::disk::stamp_at;
@@ -24,7 +24,6 @@ const REDIRECTING_VARIABLES: [&str; 5] =
 pub struct Git {
     root: PathBuf,
     top: PathBuf,
-    /// This work tree's own git folder.
     dir: PathBuf,
 }
 
@@ -76,46 +75,29 @@ impl Git {
     /// The commit that `reference` names.
     pub fn commit(&self, reference: &str) -> Result<String, Error> {
         let name = format!("{reference}^{{commit}}");
-        self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &name]).map_err(
-            |error| {
-                if self.text(&["rev-parse", "--git-dir"]).is_err() {
-                    return error;
-                }
-                let cause = format!("git does not know `{reference}`");
-                match self
-                    .text(&["remote"])
-                    .unwrap_or_default()
-                    .lines()
-                    .min_by_key(|name| *name != "origin")
-                {
-                    Some(remote) => Error::Base { cause, remedy: self.fetch(remote, reference) },
-                    None => Error::Base {
-                        cause: cause + ", and has no remote to ask",
-                        remedy: "git branch --list".into(),
-                    },
-                }
-            },
-        )
+        let commit = self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &name]);
+        commit.map_err(|error| match self.text(&["remote"]) {
+            Ok(remotes) => unknown_base(reference, &remotes, self.is_shallow()).into(),
+            Err(_) => error,
+        })
     }
 
     /// The commit at which HEAD parted from `reference`.
     pub fn merge_base(&self, reference: &str) -> Result<String, Error> {
-        let commit = self.commit(reference)?;
-        if self.answer(&["rev-parse", "--verify", "--quiet", "HEAD"])?.is_none() {
-            let cause = "this branch has no commit yet, so it has no merge base".to_owned();
-            return Err(Error::Git { command: "merge-base".into(), cause });
-        }
-        self.text(&["merge-base", &commit, "HEAD"]).map_err(|_| match self.is_shallow() {
-            true => Error::Base {
-                cause: format!(
-                    "this clone is too shallow to reach the merge base with `{reference}`"
-                ),
-                remedy: "git fetch --unshallow origin".to_owned(),
-            },
-            false => Error::Git {
-                command: "merge-base".into(),
-                cause: format!("HEAD shares no history with `{reference}`"),
-            },
+        let name = format!("{reference}^{{commit}}");
+        self.text(&["merge-base", "--end-of-options", &name, "HEAD"]).or_else(|_| {
+            self.commit(reference)?;
+            let failure = |cause: String| Error::Git { command: "merge-base".into(), cause };
+            Err(match self.answer(&["rev-parse", "--verify", "--quiet", "HEAD"])? {
+                None => failure("this branch has no commit yet, so it has no merge base".into()),
+                Some(_) if self.is_shallow() => Error::Base {
+                    cause: format!(
+                        "this clone is too shallow to reach the merge base with `{reference}`"
+                    ),
+                    remedy: "git fetch --unshallow origin".to_owned(),
+                },
+                Some(_) => failure(format!("HEAD shares no history with `{reference}`")),
+            })
         })
     }
 
@@ -147,21 +129,6 @@ impl Git {
 
     fn is_shallow(&self) -> bool {
         self.common_dir().join("shallow").exists()
-    }
-
-    /// The command that would make `reference` known.
-    fn fetch(&self, remote: &str, reference: &str) -> String {
-        let depth = if self.is_shallow() { " --unshallow" } else { "" };
-        let is_commit =
-            reference.len() >= 7 && reference.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let refspec = match reference.strip_prefix(&format!("{remote}/")) {
-            _ if is_commit || reference.contains(['~', '^']) => {
-                return format!("git fetch{depth} {remote}");
-            }
-            Some(branch) => format!("{branch}:refs/remotes/{remote}/{branch}"),
-            None => format!("{reference}:{reference}"),
-        };
-        format!("git fetch{depth} {remote} {}", gates_core::text::shell_word(&refspec))
     }
 
     /// What `git ARGS` prints when it is fed `input`, or `None` if its answer is no.
@@ -228,6 +195,11 @@ impl Git {
 
     pub(crate) fn is_linked_work_tree(&self) -> bool {
         self.dir.join("commondir").exists()
+    }
+
+    /// This work tree's own git folder.
+    pub(crate) fn dir(&self) -> &Path {
+        &self.dir
     }
 
     pub(crate) fn index_file(&self) -> PathBuf {

@@ -13,8 +13,8 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use gates_core::observe::Stamp;
 use gates_core::observe::places::LOCAL;
+use gates_core::observe::{Journal, Recall, Stamp};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
@@ -108,7 +108,7 @@ impl Records {
 
     /// The folder, if anything has been stored in it.
     pub(crate) fn folder_in_use(&self) -> Option<PathBuf> {
-        self.folder.clone().filter(|_| !self.entries.is_empty())
+        self.folder.clone().filter(|_| self.is_in_use())
     }
 
     /// Why the records are not being stored.
@@ -118,11 +118,7 @@ impl Records {
 
     /// The value under `key`, if it is there and has this shape.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.raw(key)?.get()).ok()
-    }
-
-    pub(crate) fn raw(&self, key: &str) -> Option<&RawValue> {
-        self.entries.get(key).map(Box::as_ref)
+        Recall::get(self, key)
     }
 
     /// What follows `prefix` in each key that starts with it, in order.
@@ -256,7 +252,7 @@ fn push_line(out: &mut Vec<u8>, key: &str, value: Option<&RawValue>) {
 }
 
 /// Output can hold secrets, so only the owner may read it.
-fn create_private(folder: &Path) -> io::Result<()> {
+pub(crate) fn create_private(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder.parent().unwrap_or(folder))?;
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

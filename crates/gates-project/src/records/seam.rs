@@ -8,7 +8,6 @@ use gates_core::observe::places::DRAFT_SUFFIX;
 use gates_core::observe::{Journal, Recall, Store};
 use gates_core::text::sha256_hex;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::{Records, Transaction};
 use crate::files::{self, Draft};
@@ -17,8 +16,8 @@ use crate::files::{self, Draft};
 const BLOB_PREFIX: &str = "blob-";
 
 impl Recall for Records {
-    fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        self.get(key)
+    fn json(&self, key: &str) -> Option<&str> {
+        self.entries.get(key).map(|value| value.get())
     }
 
     fn keys<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {

@@ -1,9 +1,10 @@
 //! Which agent session a command comes from.
 
-use super::{ANNOUNCEMENT_SECONDS, UNNAMED, now};
+use gates_core::observe::owners;
+
+use super::now;
 use crate::Records;
 
-const ANNOUNCED: &str = "announced-check";
 const SESSION_VARIABLES: [&str; 6] = [
     "CLAUDE_CODE_SESSION_ID",
     "CODEX_SESSION_ID",
@@ -43,20 +44,11 @@ impl Caller {
     /// Its sessions' ids. One that the shell does not name is taken from an announcement, which is
     /// then used up.
     pub(super) fn identify(&self, records: &mut Records) -> Vec<String> {
-        let announced = records
-            .get::<(String, u64)>(ANNOUNCED)
-            .filter(|(_, at)| now().abs_diff(*at) < ANNOUNCEMENT_SECONDS)
-            .filter(|_| self.is_unnamed || self.sessions.is_empty());
-        if announced.is_some() {
-            records.update(|records| records.remove(ANNOUNCED));
-        }
-        let unnamed = self.is_unnamed.then(|| UNNAMED.to_owned());
-        let unnamed = announced.map(|(session, _)| session).or(unnamed);
-        self.sessions.iter().cloned().chain(unnamed).collect()
+        owners::identify(records, &self.sessions, self.is_unnamed, now())
     }
 }
 
 /// Notes that `session`, whose shell will not name it, is about to run a command that needs it.
 pub fn announce(records: &mut Records, session: &str) {
-    records.update(|records| records.put(ANNOUNCED, &(session, now())));
+    owners::announce(records, session, now());
 }

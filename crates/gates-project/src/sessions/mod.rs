@@ -3,9 +3,9 @@
 //! `gates check` calls [`claim`]; the stop hook reads [`Owners`] and calls [`record_release`].
 
 mod caller;
-mod pause;
-mod roster;
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use gates_core::Ledger;
@@ -13,12 +13,7 @@ use gates_core::observe::owners::{self, UNNAMED};
 use gates_core::observe::releases;
 
 pub use self::caller::{Caller, announce};
-pub use self::pause::{pause, take_pause};
-pub use self::roster::{keep_owners, roots_of};
 use crate::{Error, Project, Query, Records, Scope, Selection, Transaction, files};
-
-/// How long a user may take to confirm a command that the hook has seen coming.
-const ANNOUNCEMENT_SECONDS: u64 = 600;
 
 /// Whose work a ledger is, from one session's point of view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +85,32 @@ pub fn hand_over(records: &mut Records, is_giver: impl Fn(&str) -> bool, heir: &
 /// Gives `session` whatever was checked, unannounced, from a shell that named no session.
 pub fn adopt_unnamed(records: &mut Records, session: &str) {
     owners::adopt_unnamed(records, session);
+}
+
+/// Copies the owners into the repository's own records, where they outlive `git clean` and can be
+/// found from any work tree. If the local `records` have been deleted, it first brings them back.
+pub fn keep_owners(project: &Project, records: &mut Records) {
+    if let Some(mut shared) = project.git().map(Records::of_repository) {
+        owners::keep_copy(project.root(), records, &mut shared, Path::exists);
+    }
+}
+
+/// The roots of the projects in which `session` owns a ledger, by a repository's `shared` records.
+pub fn roots_of(shared: &Records, session: &str) -> BTreeSet<PathBuf> {
+    owners::roots_of(shared, session).into_iter().filter(|root| root.is_dir()).collect()
+}
+
+/// Lets the next stop of `caller`'s session through, so that it can put `question` to the user.
+pub fn pause(project: &Project, caller: &Caller, question: &str) -> Result<(), Error> {
+    let sessions = caller.identify(&mut Records::open(project));
+    let mut records = Records::lasting(project);
+    owners::pause(&mut records, sessions, question, now());
+    records.trouble().map_or(Ok(()), |why| Err(Error::NotStored(why.to_owned())))
+}
+
+/// Uses up the pause of `session`'s that `records` hold, and gives its question.
+pub fn take_pause(records: &mut Records, session: &str) -> Option<String> {
+    owners::take_pause(records, session, now())
 }
 
 /// Answers who owns the ledgers of a selection.

@@ -138,6 +138,18 @@ impl<'p> Tracker<'p> {
         facts
     }
 
+    /// Calls `look`. In a work tree with no records yet, what git tells it is kept in git's own
+    /// folder, so that the next look need not ask.
+    pub fn keeping_answers<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+        let git = self.project().git().filter(|_| matches!(self.0.since, Since::Memory));
+        let keeps = git.is_some_and(|git| self.0.tree_and_records().0.caches.keep_in(git));
+        let seen = look(self);
+        if keeps {
+            store_answers(&mut self.0);
+        }
+        seen
+    }
+
     /// Compares the tests and the settings with those of the baseline. This writes nothing.
     pub fn examine(&mut self, selection: &Selection) -> Result<Examination, Error> {
         self.0.examine(&selection.0)
@@ -206,5 +218,6 @@ impl<'p> Tracker<'p> {
 
 pub(crate) fn store_answers(watch: &mut Watch<Disk<'_>>) {
     let (tree, records) = watch.tree_and_records();
-    tree.workspace.store(&tree.now, records);
+    tree.workspace.note_news(&tree.now);
+    tree.caches.store(records);
 }

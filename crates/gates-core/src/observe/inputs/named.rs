@@ -117,9 +117,7 @@ impl<W: Workspace> Inputs<W> {
                 .for_each(|(name, held)| *held = digest(format!("{name}={:?}", variable(name))));
         }
         if let Some(held) = &mut now.git {
-            *held = digest(
-                self.tree.position()?.head.unwrap_or_default() + &self.tree.listing()?.index,
-            );
+            *held = digest(self.tree.head()?.unwrap_or_default() + &self.tree.listing()?.index);
         }
         Ok(now)
     }

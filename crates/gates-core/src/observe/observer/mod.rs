@@ -114,7 +114,9 @@ impl<'a, W: Workspace> Observer<'a, W> {
             Since::Memory | Since::Handout(_) => {
                 (inputs.tree.position()?, Memory::open(&mut inputs.tree, records)?)
             }
-            Since::Commit { .. } => (inputs.tree.position()?, Memory::default()),
+            Since::Commit { .. } => {
+                (Position { head: inputs.tree.head()?, ..Position::default() }, Memory::default())
+            }
             Since::Nothing => Default::default(),
         };
         Ok(Self {

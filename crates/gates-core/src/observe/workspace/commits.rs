@@ -20,6 +20,9 @@ pub trait Commits: Files {
 
     fn position(&mut self) -> Result<Position, Self::Error>;
 
+    /// The commit that is checked out, which costs less to find than the whole position.
+    fn head(&mut self) -> Result<Option<String>, Self::Error>;
+
     /// The commit that `revision` names, if it names one.
     fn resolve(&mut self, revision: &str) -> Result<Option<String>, Self::Error>;
 

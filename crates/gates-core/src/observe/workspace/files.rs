@@ -38,8 +38,11 @@ pub trait Files {
     /// The files that are tracked, or not ignored.
     fn list(&mut self) -> Result<Arc<Listing>, Self::Error>;
 
-    /// What is at each of `paths`.
-    fn look_at(&mut self, paths: &[String]) -> Vec<Sight>;
+    /// What is at each of `paths`, as far as that can be told without reading it.
+    fn glimpse(&self, paths: &[String]) -> Vec<Sight>;
+
+    /// Adds to the glimpses of `paths` what each file holds.
+    fn read_into(&mut self, paths: &[String], sights: &mut [Sight]);
 
     /// The names in `folder`, in natural order.
     fn names_in(&self, folder: &str) -> Vec<String>;
@@ -69,6 +72,8 @@ pub struct Listing {
     pub overlooked: Vec<String>,
     /// A digest of the entries of every index.
     pub index: String,
+    /// A mark of that and of the files' names.
+    pub mark: u64,
 }
 
 impl Listing {

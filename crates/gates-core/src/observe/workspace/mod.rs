@@ -25,6 +25,11 @@ pub enum Fault {
     },
     /// Git says that a ledger has changed, and cannot give what it held.
     Lost(Version),
+    /// A base that cannot be compared with, and the command that would mend that.
+    Base {
+        cause: String,
+        remedy: String,
+    },
     /// A name that means nothing here.
     Unknown(String),
     Ambiguous {

@@ -7,8 +7,13 @@ use serde::de::DeserializeOwned;
 
 /// Reads the records.
 pub trait Recall {
+    /// The value under `key`, as it is stored.
+    fn json(&self, key: &str) -> Option<&str>;
+
     /// The value under `key`, if it is there and has this shape.
-    fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T>;
+    fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.json(key)?).ok()
+    }
 
     /// What follows `prefix` in each key that starts with it, in order.
     fn keys<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str>;

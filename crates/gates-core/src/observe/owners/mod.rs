@@ -1,23 +1,31 @@
 //! Which agent sessions are working on which ledgers.
 
+mod callers;
+mod pauses;
+mod roster;
+
 use std::collections::{BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::callers::{announce, identify};
+pub use self::pauses::{pause, take_pause};
+pub use self::roster::{keep_copy, roots_of};
 use super::places::{self, MAIN_LEDGER};
 use super::{Journal, LedgerAt, Recall, Store, Subject};
 use crate::{Ledger, Lineage, Outline};
 
-/// Begins the key of a ledger's owners.
-pub const OWNER: &str = "owner:";
+const OWNER: &str = "owner:";
 const INVOLVED: &str = "involved:";
 /// Owns what was checked from a shell that names no session, until the hook learns the name.
 pub const UNNAMED: &str = "(unnamed)";
+/// How long a user may take to confirm a command that the hook has seen coming.
+const ANNOUNCEMENT_SECONDS: u64 = 600;
 const MOST_OWNERS: usize = 32;
 
 /// The sessions that have checked a ledger, latest last, and the task that it then held.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Claim {
+struct Claim {
     sessions: Vec<String>,
     heading: Option<String>,
     gates: Vec<Outline>,
@@ -25,8 +33,7 @@ pub struct Claim {
 
 impl Claim {
     /// This claim, made since the records were deleted, with the `earlier` owners of the same task.
-    #[must_use]
-    pub fn after(mut self, earlier: Self) -> Self {
+    fn after(mut self, earlier: Self) -> Self {
         if self.heading == earlier.heading {
             let mut lost = earlier.sessions;
             lost.retain(|owner| !self.has(owner));
@@ -35,7 +42,7 @@ impl Claim {
         self
     }
 
-    pub fn has(&self, session: &str) -> bool {
+    fn has(&self, session: &str) -> bool {
         self.sessions.iter().any(|owner| owner == session)
     }
 

@@ -4,9 +4,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use gates_core::observe::owners::{Claim, OWNER};
-
-use crate::{Project, Records};
+use super::{Claim, OWNER};
+use crate::observe::{Journal, Recall, Store};
 
 /// Followed by a project's root, [`BEFORE_PATH`] and a ledger's path.
 const ROSTER: &str = "owners:";
@@ -14,14 +13,17 @@ const BEFORE_PATH: char = '\0';
 /// Marks local records that hold all that the copy does.
 const IS_WHOLE: &str = "owners-copied";
 
-/// Brings the owners back if the local `records` have been deleted, and then renews the copy.
-pub fn keep_owners(project: &Project, records: &mut Records) {
-    let Some(mut shared) = project.git().map(Records::of_repository) else { return };
-    let prefix = format!("{ROSTER}{}{BEFORE_PATH}", project.root().display());
-    let paths = |shared: &Records, records: &Records| -> BTreeSet<String> {
-        shared.keys(&prefix).chain(records.keys(OWNER)).map(str::to_owned).collect()
-    };
-    let paths = paths(&shared, records);
+/// Brings the owners back if the local `records` of the project at `root` have been deleted, and
+/// then renews the copy in the `shared` ones. That forgets the projects that no longer exist.
+pub fn keep_copy<J: Journal>(
+    root: &Path,
+    records: &mut J,
+    shared: &mut J,
+    exists: fn(&Path) -> bool,
+) {
+    let prefix = format!("{ROSTER}{}{BEFORE_PATH}", root.display());
+    let paths: BTreeSet<String> =
+        shared.keys(&prefix).chain(records.keys(OWNER)).map(str::to_owned).collect();
     if !paths.is_empty() && records.get::<bool>(IS_WHOLE).is_none() {
         records.update(|records| {
             for path in &paths {
@@ -36,18 +38,17 @@ pub fn keep_owners(project: &Project, records: &mut Records) {
             records.put(IS_WHOLE, &true);
         });
     }
-    let own = |path: &str| records.raw(&format!("{OWNER}{path}"));
     let is_copied = |path: &&String| {
-        shared.raw(&format!("{prefix}{path}")).map(|it| it.get()) == own(path).map(|it| it.get())
+        shared.json(&format!("{prefix}{path}")) == records.json(&format!("{OWNER}{path}"))
     };
     let news: Vec<&String> = paths.iter().filter(|path| !is_copied(path)).collect();
     if !news.is_empty() {
         shared.update(|shared| {
-            let gone = shared.keys(ROSTER).filter(|rest| !root_in(rest).exists());
+            let gone = shared.keys(ROSTER).filter(|rest| !exists(root_in(rest)));
             let gone: Vec<String> = gone.map(|rest| format!("{ROSTER}{rest}")).collect();
             gone.iter().for_each(|key| shared.remove(key));
             for path in news {
-                match own(path) {
+                match records.get::<Claim>(&format!("{OWNER}{path}")) {
                     Some(claim) => shared.put(&format!("{prefix}{path}"), &claim),
                     None => shared.remove(&format!("{prefix}{path}")),
                 }
@@ -61,13 +62,12 @@ fn root_in(key: &str) -> &Path {
 }
 
 /// The roots of the projects in which `session` owns a ledger, by a repository's `shared` records.
-pub fn roots_of(shared: &Records, session: &str) -> BTreeSet<PathBuf> {
+pub fn roots_of(shared: &impl Recall, session: &str) -> BTreeSet<PathBuf> {
     let quoted = serde_json::Value::from(session).to_string();
     let owns = |rest: &&str| {
         let key = format!("{ROSTER}{rest}");
-        shared.raw(&key).is_some_and(|claim| claim.get().contains(&quoted))
+        shared.json(&key).is_some_and(|claim| claim.contains(&quoted))
             && shared.get::<Claim>(&key).is_some_and(|claim| claim.has(session))
     };
-    let roots = shared.keys(ROSTER).filter(owns).map(root_in);
-    roots.filter(|root| root.is_dir()).map(Path::to_owned).collect()
+    shared.keys(ROSTER).filter(owns).map(|key| root_in(key).to_owned()).collect()
 }
