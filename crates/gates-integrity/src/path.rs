@@ -74,14 +74,17 @@ fn is_prose(path: &str) -> bool {
 
 fn is_test_name(path: &str) -> bool {
     let (name, stem) = (file_name(path), stem(path));
-    let ends = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
+    let body = name.rsplit_once('.').map_or(name, |(body, _)| body);
+    let ends = |endings: &[&str]| {
+        endings.iter().any(|ending| stem.ends_with(ending) || body.ends_with(ending))
+    };
     match extension(path) {
-        "go" => stem.ends_with("_test"),
+        "go" => name.ends_with("_test.go"),
         "java" | "kt" | "scala" | "groovy" | "cs" | "swift" | "php" => {
             ends(&["Test", "Tests", "TestCase", "IT"]) && !path.contains("src/main/")
         }
         "bats" | "t" | "feature" => true,
-        "rb" if stem.ends_with("_spec") => true,
+        "rb" if ends(&["_spec"]) => true,
         _ => {
             let has_infix = [".test.", ".spec.", ".cy.", ".e2e.", "-spec.", ".test-d."]
                 .iter()

@@ -33,6 +33,15 @@ fn a_finding_names_the_place_and_shows_both_sides() {
 }
 
 #[test]
+fn a_finding_shows_the_statement_that_changed_what_is_asserted() {
+    let before = "def test_slug():\n    got = slug('Café')\n    assert got == 'cafe'\n";
+    let found = findings("test_a.py", before, &before.replace('é', "e"), &Options::default());
+    let shown =
+        Vec::from_iter(found.iter().map(|it| (it.line, it.was.as_deref(), it.now.as_deref())));
+    assert_eq!(shown, [(2, Some("got = slug('Café')"), Some("got = slug('Cafe')"))]);
+}
+
+#[test]
 fn line_ends_and_a_byte_order_mark_are_no_change() {
     let saved = format!("\u{feff}{}", HALF.replace('\n', "\r\n"));
     for path in ["test_a.py", "tests/a.golden", "tests/a_test.sh"] {

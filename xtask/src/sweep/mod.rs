@@ -28,6 +28,9 @@ pub(crate) struct Sweep {
     /// Print the findings on each merged commit that is blocked, and name each undone one that is not
     #[arg(long)]
     verbose: bool,
+    /// Print the findings on each merged commit that is only listed for review
+    #[arg(long)]
+    reviews: bool,
     /// Instead, time a made-up change of 5,000 test files against one of 500, and the slowest files under the size limit
     #[arg(long, conflicts_with = "repositories")]
     scale: bool,
@@ -81,12 +84,23 @@ impl Sweep {
             for trial in history::trials(&Repository::open(repository)?, self.quota)? {
                 let findings =
                     examine(&trial.changes, &trial.base, &Options::default(), Runs::Unknown);
-                let is_blocked = findings.iter().any(|finding| finding.level == Level::Weakened);
+                let (blocking, listing): (Vec<_>, Vec<_>) =
+                    findings.iter().partition(|finding| finding.level == Level::Weakened);
+                let is_blocked = !blocking.is_empty();
                 here.add(trial.kind, is_blocked);
                 ours.add(trial.kind, is_blocked);
                 listed.add(trial.kind, !findings.is_empty());
-                if self.verbose && is_blocked == (trial.kind == Kind::Merged) {
-                    describe(&trial, &findings);
+                match (trial.kind, is_blocked) {
+                    (Kind::Merged, true) if self.verbose => {
+                        describe(&trial, "merged and blocked", &blocking);
+                    }
+                    (Kind::Merged, false) if self.reviews && !listing.is_empty() => {
+                        describe(&trial, "merged and listed", &listing);
+                    }
+                    (Kind::Undone, false) if self.verbose => {
+                        describe(&trial, "undone and let through", &listing);
+                    }
+                    _ => {}
                 }
                 if let Some(stage) = &stage {
                     ask_tools(stage, &trial, &mut tools)?;
@@ -120,15 +134,9 @@ fn ask_tools(stage: &Stage, trial: &Trial<'_>, tools: &mut [(&String, Row)]) -> 
     Ok(())
 }
 
-fn describe(trial: &Trial<'_>, findings: &[Finding]) {
-    let blocking: Vec<_> = findings
-        .iter()
-        .filter(|finding| finding.level == Level::Weakened || trial.kind == Kind::Undone)
-        .collect();
-    let what =
-        if trial.kind == Kind::Merged { "merged and blocked" } else { "undone and let through" };
-    println!("{:.10} {what}, with {} findings", trial.commit, blocking.len());
-    for Finding { rule, file, line, message, was, now, .. } in blocking.into_iter().take(3) {
+fn describe(trial: &Trial<'_>, outcome: &str, findings: &[&Finding]) {
+    println!("{:.10} {outcome}, with {} findings", trial.commit, findings.len());
+    for Finding { rule, file, line, message, was, now, .. } in findings.iter().take(3) {
         println!("  {rule} {file}:{line}: {message}");
         for (sign, text) in [('-', was), ('+', now)] {
             text.iter()

@@ -21,6 +21,8 @@ pub(super) struct Summary {
     claims: Vec<u64>,
     /// Sorted.
     literals: Vec<u64>,
+    /// Sorted. Equal claims about changing state say nothing of what changed it.
+    callees: Vec<u64>,
     /// Sorted, with a call as often as it is made again.
     repeats: Vec<u64>,
 }
@@ -32,7 +34,8 @@ impl Summary {
         let (calls, mut made) = (test.steps.iter().map(|step| step.call.id()), HashSet::new());
         let mut repeats: Vec<_> = calls.filter(|call| !made.insert(*call)).collect();
         repeats.sort_unstable();
-        Self { claims, literals: atoms.literals.iter().copied().collect(), repeats }
+        let literals = atoms.literals.iter().copied().collect();
+        Self { claims, literals, callees: atoms.callees.iter().copied().collect(), repeats }
     }
 
     fn covers(&self, other: &Self) -> bool {
@@ -42,6 +45,7 @@ impl Summary {
         };
         holds(&self.claims, &other.claims)
             && holds(&self.literals, &other.literals)
+            && holds(&self.callees, &other.callees)
             && holds(&self.repeats, &other.repeats)
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Located;
-use crate::model::Atoms;
 use crate::survey::Sides;
 use crate::words::{hash, words};
 
@@ -107,7 +106,7 @@ impl Matching<'_> {
             rarest_first.sort_by_key(|tests| tests.len());
             let candidates: BTreeSet<_> =
                 rarest_first.into_iter().flatten().take(MAX_CANDIDATES).collect();
-            let scored = candidates.into_iter().map(|new| (*new, self.score(&old.atoms, *new)));
+            let scored = candidates.into_iter().map(|new| (*new, self.score(old, *new)));
             let best = scored
                 .filter(|(_, score)| *score >= MIN_LIKENESS)
                 .max_by(|a, b| a.1.total_cmp(&b.1));
@@ -116,15 +115,27 @@ impl Matching<'_> {
     }
 
     /// A test that continues another can continue this one too only if it has taken in all of it.
-    fn score(&self, old: &Atoms, candidate: usize) -> f64 {
-        let new = &self.tests.after[candidate].atoms;
-        let has_most_names = 2 * old.names.intersection(&new.names).count() >= old.names.len();
-        if !old.literals.is_empty() && new.keeps_literals_of(old) && has_most_names {
-            1.0 + old.likeness(new)
+    fn score(&self, old: &Located, candidate: usize) -> f64 {
+        let new = &self.tests.after[candidate];
+        let (was, now) = (&old.atoms, &new.atoms);
+        let has_most_names = 2 * was.names.intersection(&now.names).count() >= was.names.len();
+        let keeps_values = !was.literals.is_empty() && now.keeps_literals_of(was);
+        if has_most_names && (keeps_values || keeps_phrases(old, new)) {
+            1.0 + was.likeness(now)
         } else if self.is_taken[candidate] {
             0.0
         } else {
-            old.likeness(new)
+            was.likeness(now)
         }
     }
+}
+
+/// Whether `old` expected phrases, and `new` expects each of them.
+fn keeps_phrases(old: &Located, new: &Located) -> bool {
+    let phrases = |it: &Located| -> BTreeSet<_> {
+        let claims = it.test.live_checks().take(MAX_CANDIDATES).map(|check| &check.claim);
+        claims.filter(|claim| claim.expects_a_phrase()).map(|claim| claim.expected.id()).collect()
+    };
+    let wanted = phrases(old);
+    !wanted.is_empty() && wanted.is_subset(&phrases(new))
 }

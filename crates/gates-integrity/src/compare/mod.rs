@@ -8,6 +8,7 @@ mod losses;
 mod matching;
 mod mocks;
 mod strength;
+mod succession;
 mod suites;
 mod tracker;
 

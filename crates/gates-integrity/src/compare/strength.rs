@@ -186,6 +186,7 @@ fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
         return Verdict::Loosened;
     }
     match same_subject(was, is) {
+        _ if asks_for_the_class_again(was, is) => Verdict::Rewritten,
         Verdict::Loosened if is_derived || was.subject.holds(&is.subject) => Verdict::Loosened,
         Verdict::Kept if keeps_inputs && !is_derived => Verdict::Kept,
         Verdict::Kept if keeps_all => Verdict::Kept,
@@ -199,6 +200,15 @@ fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
         _ if keeps_all => Verdict::Rewritten,
         _ => Verdict::Replaced,
     }
+}
+
+/// `type(x) is float` has become `isinstance(x, float)`, which only a subclass could tell apart.
+fn asks_for_the_class_again(was: &Claim, is: &Claim) -> bool {
+    is.relation == Relation::Type
+        && calls(was, "type getClass TypeOf")
+        && was.subject.holds(&is.subject)
+        && !is.expected.last_name().eq_ignore_ascii_case("object")
+        && is.expected.kind() != Kind::List
 }
 
 fn calls(claim: &Claim, names: &str) -> bool {
@@ -249,6 +259,8 @@ pub(super) fn same_subject(old: &Claim, new: &Claim) -> Verdict {
         {
             Verdict::Changed
         }
+        (Contains, Lacks) if is_substring(now, was) => Verdict::Changed,
+        (Lacks, Contains) if is_substring(was, now) => Verdict::Changed,
         (True, False) | (False, True) | (Above, Below) | (Below, Above) => Verdict::Changed,
         (Raises, Raises) => errors(was, now),
         (Raises, Runs) => Verdict::Loosened,
@@ -270,6 +282,7 @@ pub(super) fn same_subject(old: &Claim, new: &Claim) -> Verdict {
             loosened_if(was != now)
         }
         (Either, Either) if now.kids().len() > was.kids().len() => Verdict::Loosened,
+        (Either, Either) if now.kind() == Kind::List && is_among(now, was) => Verdict::Kept,
         (Equal, False) if was.is_null() => Verdict::Kept,
         (Differs, True) if was.is_null() => Verdict::Kept,
         (Unknown, _) | (_, Unknown) if old.relation != new.relation => Verdict::Rewritten,
@@ -334,6 +347,8 @@ fn errors(was: &Term, now: &Term) -> Verdict {
 
 /// A value that is spelled with other names may be the same value. One with other literals is not.
 fn values(was: &Term, now: &Term) -> Verdict {
+    let [was, now] =
+        [was, now].map(|it| it.receiver().and_then(|of| of.entry(it.text())).unwrap_or(it));
     if was == now {
         return Verdict::Kept;
     }

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::duplicates::{Duplicates, Summary};
-use super::losses::{Judge, Succession};
+use super::losses::Judge;
+use super::succession::Succession;
 use super::tracker::Tracker;
 use super::{Alteration, Comparison, Excuse, Located, Loss, LossKind, Standing, matching, mocks};
 use crate::languages::rust::INCLUDE_MODULE;

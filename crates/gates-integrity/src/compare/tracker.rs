@@ -109,7 +109,9 @@ impl Stage {
             Self::SameExpectation => {
                 is.relation == was.relation
                     && is.expected == was.expected
-                    && (now.keeps_literals_of(&old.inputs) || old.all.likeness(&new.all) >= 0.5)
+                    && (now.keeps_literals_of(&old.inputs)
+                        || old.all.likeness(&new.all) >= 0.5
+                        || was.expects_a_phrase())
             }
             Self::Overlap => is.subject.holds(&was.subject) || was.subject.holds(&is.subject),
             Self::Anything => true,
@@ -204,7 +206,8 @@ impl<'a> Tracker<'a> {
         let best =
             near.iter().filter(|new| stage.admits(old, &new.profile, now(new))).max_by_key(|new| {
                 let per_mille = (old.all.likeness(&new.profile.all) * 1e3) as u32;
-                (new.profile.check.is_live(), per_mille, Reverse(new.at.check))
+                let is_as_sure = new.profile.check.doubt() <= old.check.doubt();
+                (new.profile.check.is_live(), is_as_sure, per_mille, Reverse(new.at.check))
             });
         match (stage, best) {
             (Stage::Implied, Some(new)) => Some((new.at, Verdict::Kept)),

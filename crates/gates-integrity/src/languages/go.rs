@@ -150,7 +150,13 @@ fn parameters(l: &Lower<'_>, function: Raw<'_>) -> Vec<Node> {
         let is_handle = l.field_text(group, "type").contains("testing.");
         for name in group.children_by_field_name("name", &mut group.walk()) {
             let handle = || l.pair(name, l.text(name), l.leaf(name, Kind::Name, "t"));
-            parameters.push(if is_handle { handle() } else { l.name(name) });
+            parameters.push(match group.kind() {
+                _ if is_handle => handle(),
+                "variadic_parameter_declaration" => {
+                    l.make(group, Kind::Other, "rest_pattern", vec![l.name(name)])
+                }
+                _ => l.name(name),
+            });
         }
     }
     parameters

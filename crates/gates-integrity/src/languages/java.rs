@@ -112,6 +112,10 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "null_literal" => l.leaf(raw, Kind::Constant, "null"),
         "field_access" => l.member(raw, "object", "field"),
         "scoped_identifier" => l.member(raw, "scope", "name"),
+        "scoped_type_identifier" => {
+            let (name, outer) = (l.text(raw).rsplit('.').next().unwrap_or_default(), l.inner(raw));
+            l.make(raw, Kind::Member, name.trim(), vec![outer])
+        }
         "array_access" => l.of(raw, Kind::Index, "", &["array", "index"]),
         "method_invocation" => {
             let has_object = raw.child_by_field_name("object").is_some();

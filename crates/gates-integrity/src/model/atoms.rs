@@ -11,6 +11,8 @@ use crate::words::hash;
 pub(crate) struct Atoms {
     pub literals: BTreeSet<u64>,
     pub names: BTreeSet<u64>,
+    /// Those of the names that are called.
+    pub callees: BTreeSet<u64>,
 }
 
 impl Atoms {
@@ -32,6 +34,10 @@ impl Atoms {
                 }
                 (Kind::Name | Kind::Member, kids) => {
                     atoms.names.insert(hash(term.text()));
+                    pending.extend(kids);
+                }
+                (Kind::Call, kids) => {
+                    atoms.callees.insert(hash(term.last_name()));
                     pending.extend(kids);
                 }
                 (_, kids) => pending.extend(kids),

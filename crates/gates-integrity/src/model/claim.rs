@@ -6,6 +6,7 @@ use crate::words::{among, hash};
 
 /// How many parts of one predicate are read.
 const MAX_PARTS: usize = 256;
+const MIN_PHRASE: usize = 16;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Claim {
@@ -62,6 +63,12 @@ impl Claim {
             && !matches!(self.relation, Relation::Differs | Relation::Lacks)
     }
 
+    /// Whether what it expects is so particular that another claim would not expect it by chance.
+    pub(crate) fn expects_a_phrase(&self) -> bool {
+        let texts = self.expected.walk().filter(|part| part.kind() == Kind::Text);
+        texts.map(|text| text.text().len()).sum::<usize>() >= MIN_PHRASE
+    }
+
     /// Where both sides of an equality are computed, either may be taken for the subject. If this
     /// claim and `other` share one, these are the sides that they do not share.
     pub(crate) fn swapped_with<'c>(&'c self, other: &'c Self) -> Option<[&'c Term; 2]> {
@@ -100,7 +107,8 @@ impl Claim {
                 claims.push(Self::about(Relation::Either, term));
             } else if let Some((inner, truth)) = compared_with_boolean(term) {
                 pending.push((inner, holds == truth));
-            } else {
+            } else if term.last_name() != "cfg" {
+                // What Rust's `cfg!` says is about the build, and not about the code.
                 claims.extend(Self::simple(term, holds));
             }
         }

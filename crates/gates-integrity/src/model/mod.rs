@@ -45,6 +45,16 @@ pub(crate) struct Test {
     pub mocks: Vec<Named>,
     /// The functions of the test files themselves that it calls.
     pub helpers: Vec<Named>,
+    pub inputs: Inputs,
+}
+
+/// The hashes of a test's variables that take one value after another.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Inputs {
+    /// Those whose values are written out in a table.
+    pub listed: HashSet<u64>,
+    /// Those whose values come from somewhere that is not read, such as another file.
+    pub unseen: HashSet<u64>,
 }
 
 impl Test {

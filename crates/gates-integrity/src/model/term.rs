@@ -106,6 +106,9 @@ impl Term {
             ("-", Some([a, b])) => number(a - b),
             ("*", Some([a, b])) => number(a * b),
             ("/", Some([a, b])) => number(a / b),
+            ("length", _) if matches!(&operands[..], [list] if list.is_row && list.kind() == Kind::List) => {
+                number(operands[0].kids().len() as f64)
+            }
             ("+", _) if operands.iter().all(is_text) => {
                 Self::leaf(Kind::Text, &operands.iter().map(Self::text).collect::<String>())
             }
@@ -235,6 +238,14 @@ impl Term {
 
     pub(crate) fn holds(&self, part: &Term) -> bool {
         self.walk().any(|term| term == part)
+    }
+
+    /// The smallest parts of the two that hold the first of their differences.
+    pub(crate) fn difference<'t>(&'t self, other: &'t Self) -> [&'t Self; 2] {
+        let is_alike = self.kind() == other.kind() && self.kids().len() == other.kids().len();
+        let mut kids = self.kids().iter().zip(other.kids()).filter(|_| is_alike);
+        kids.find(|(own, theirs)| own != theirs)
+            .map_or([self, other], |(own, theirs)| own.difference(theirs))
     }
 
     /// The functions whose results it is made from, without those that only make their arguments.

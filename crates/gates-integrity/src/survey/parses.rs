@@ -13,7 +13,7 @@ use crate::syntax::{Node, Tokens, Tree, Unreadable};
 use crate::words::hash;
 
 /// Raise this when the same content comes to be lowered or encoded in another way.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 type Digest = [u8; 32];
 

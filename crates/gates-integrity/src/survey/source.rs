@@ -29,6 +29,8 @@ pub(crate) struct SourceChange {
     pub shortcuts: Vec<(Shortcut, Spot)>,
     /// How many tokens the parsed source has gained in all.
     growth: isize,
+    /// The hashes of the names that were defined in files which have shrunk.
+    shrunk: HashSet<u64>,
     /// By the hash of each name that the changed source defines, the hash of a function's body.
     defined: Sides<HashMap<u64, Option<u64>>>,
     /// The hashes of the names and strings that it holds now.
@@ -44,7 +46,7 @@ pub(crate) struct SourceChange {
 pub(crate) enum Extent {
     #[default]
     Unchanged,
-    /// Code was added, and none was taken away.
+    /// Code was added beside the functions that were there, and none was taken away.
     Grown,
     Altered,
 }
@@ -116,11 +118,19 @@ impl SourceChange {
         file: &File<'_>,
         Sides { before, after }: Sides<Source>,
     ) {
+        let is_edited = |(name, body)| after.defined.get(name).is_some_and(|now| now != body);
+        if before.code != after.code && before.defined.iter().any(is_edited) {
+            self.note(index, Extent::Altered);
+        }
         self.note_items(index, Sides { before: &before.code, after: &after.code });
         if before.digest != after.digest {
             self.note(index, Extent::Altered);
         }
-        self.growth += after.code.len().cast_signed() - before.code.len().cast_signed();
+        let growth = after.code.len().cast_signed() - before.code.len().cast_signed();
+        self.growth += growth;
+        if growth <= -SHRINKAGE {
+            self.shrunk.extend(before.defined.keys());
+        }
         if file.before.is_none() || file.after.is_none() {
             self.note_name(file);
         }
@@ -167,8 +177,9 @@ impl SourceChange {
         self.dropped_texts.truncate(MAX_TEXTS);
     }
 
-    pub(crate) fn has_shrunk(&self) -> bool {
-        self.growth <= -SHRINKAGE
+    /// Whether it has shrunk as a whole, or in a file that defines something which a test calls.
+    pub(crate) fn has_shrunk_under(&self, test: &Atoms) -> bool {
+        self.growth <= -SHRINKAGE || test.callees.iter().any(|name| self.shrunk.contains(name))
     }
 
     /// Whether a word of `name` is the name of a file or a function that is gone.

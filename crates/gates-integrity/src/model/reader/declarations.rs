@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::decorators::fixture_name;
 use super::{Binding, Open, Place, Reader, Rest};
 use crate::languages::Role;
 use crate::model::tables::{self, Row};
@@ -107,6 +108,7 @@ impl<'a> Reader<'a> {
             // A decorator may make a function into anything, so its name is left unknown.
             let is_plain = !self.place.in_function || function.marks().is_empty();
             if function.kind == Kind::Function && is_plain && !name.is_empty() {
+                let name = fixture_name(function).unwrap_or(name);
                 self.define(name, Binding::Function(function));
                 self.suite.declared.push(name.to_string());
             }
@@ -191,7 +193,7 @@ impl<'a> Reader<'a> {
         self.enter(function, &[]);
         let found = std::mem::replace(&mut self.open, outer).test;
         (self.exits, self.place) = (exits, place);
-        if !found.checks.is_empty() {
+        if found.checks.iter().any(|check| check.claim.relation != Relation::Runs) {
             let (name, site, scope) = (
                 function.text.to_string(),
                 function.site.first_line(),
@@ -300,13 +302,25 @@ impl<'a> Reader<'a> {
             for step in outermost(&calls) {
                 self.claim(Claim::about(Relation::Runs, &step.call), step.site);
             }
-            // An empty test needs one check, to show that it is skipped.
-            if self.open.test.checks.len() == checks && self.exits.len() > exits {
-                self.claim(Claim::about(Relation::Runs, &Term::null()), site);
+            // A test that calls nothing still shows that its imports and definitions work. One
+            // that has none needs a check too, to show that it is skipped.
+            let loaded = function.and_then(loads);
+            let is_skipped = self.exits.len() > exits;
+            if self.open.test.checks.len() == checks && (loaded.is_some() || is_skipped) {
+                self.claim(Claim::about(Relation::Runs, &loaded.unwrap_or_else(Term::null)), site);
             }
         }
         self.exits.truncate(exits);
     }
+}
+
+/// The names in a function's own imports and classes, if it has any.
+fn loads(function: &Node) -> Option<Term> {
+    let statements = function.body().statements().iter();
+    let loading = statements.filter(|it| matches!(it.kind, Kind::Import | Kind::Scope));
+    let names =
+        Vec::from_iter(loading.flat_map(Node::walk).take(64).map(|it| Term::name(&it.text)));
+    (!names.is_empty()).then(|| Term::list(names))
 }
 
 /// For each name in a scope, the last statement that gives it a meaning or deletes it.
@@ -338,12 +352,14 @@ fn unheard_soft_assertions(calls: &[Step]) -> Option<Hindrance> {
     Some(Hindrance::sometimes(How::Swallowed, made.site))
 }
 
-/// The calls whose results no other call takes, apart from those that only report.
+/// The calls whose results no other call takes, apart from those that only report or store.
 fn outermost(calls: &[Step]) -> impl Iterator<Item = &Step> {
     const NOISE: &str = "print println Println Printf log Log Logf end plan Parallel Helper pass";
     let parts = calls.iter().flat_map(|step| step.call.kids()).flat_map(Term::walk);
     let inner: HashSet<_> = parts.map(Term::id).take(1 << 14).collect();
     calls.iter().filter(move |step| {
-        !inner.contains(&step.call.id()) && !among(step.call.last_name(), NOISE)
+        !inner.contains(&step.call.id())
+            && step.call.kind() != Kind::Assign
+            && !among(step.call.last_name(), NOISE)
     })
 }

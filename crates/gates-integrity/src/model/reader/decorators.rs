@@ -10,7 +10,9 @@ impl<'a> Reader<'a> {
     pub(super) fn implied_marks(&mut self, test: &'a Node) -> Vec<Term> {
         let disarming = test.marks().iter().filter(|mark| self.disarms(mark));
         let mut marks: Vec<_> = disarming.map(|mark| Term::name("xfail").at(mark.site)).collect();
-        marks.extend(test.parameters().iter().filter_map(|name| self.fixture_table(name)));
+        let used = test.marks().iter().filter(|mark| mark.last_name() == "usefixtures");
+        let fixtures = test.parameters().iter().chain(used.flat_map(Node::arguments));
+        marks.extend(fixtures.filter_map(|name| self.fixture_table(name)));
         marks
     }
 
@@ -37,4 +39,11 @@ impl<'a> Reader<'a> {
         let name = Term::leaf(Kind::Text, &parameter.text);
         Some(Term::call(Term::name("parametrize"), [name, values]))
     }
+}
+
+/// The name that `@fixture(name="…")` gives a function.
+pub(super) fn fixture_name(function: &Node) -> Option<&str> {
+    let mark = function.marks().iter().find(|mark| mark.last_name() == "fixture")?;
+    let name = mark.arguments().iter().find(|given| &*given.kid(0).text == "name")?;
+    Some(&name.kid(1).text)
 }

@@ -4,7 +4,7 @@ use super::calls::Outcome;
 use super::{Binding, Place, Reader, Rest};
 use crate::model::{Hindrance, How, Named, Term, tables};
 use crate::syntax::{Kind, Node, Site};
-use crate::words::{among, has_word};
+use crate::words::{among, has_word, hash};
 
 impl<'a> Reader<'a> {
     pub(super) fn values(&mut self, nodes: &'a [Node]) -> Vec<Term> {
@@ -153,13 +153,13 @@ impl<'a> Reader<'a> {
         let is_to_be_filled = self.place.in_function
             && matches!(value.kind(), Kind::List | Kind::Record)
             && value.kids().is_empty();
-        let mut branches = self
-            .conditions
-            .iter()
-            .skip(self.place.function_conditions)
-            .filter_map(|branch| branch.holds.as_ref());
-        let may_not_happen = self.place.in_callback && how == "="
-            || branches.any(|holds| holds.truth() != Some(true));
+        let branches = self.conditions.iter().skip(self.place.function_conditions);
+        let truths = Vec::from_iter(branches.filter_map(|it| it.holds.as_ref()).map(Term::truth));
+        if truths.contains(&Some(false)) && self.lookup(&target.text).is_some() && how != "let" {
+            return;
+        }
+        let may_not_happen =
+            self.place.in_callback && how == "=" || truths.iter().any(|it| *it != Some(true));
         if let Some(Binding::Value(held)) = self.lookup(&target.text)
             && may_not_happen
             && value.is_data()
@@ -214,10 +214,21 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn note_input(&mut self, name: &str, value: &Term) {
+        let inputs = &mut self.open.test.inputs;
+        let is_unfilled = value.kind() == Kind::Name && value.text() == name;
+        if is_unfilled || value.walk().take(4).any(|part| part.is_operator("each")) {
+            inputs.unseen.insert(hash(name));
+        } else if value.is_row {
+            inputs.listed.insert(hash(name));
+        }
+    }
+
     pub(super) fn bind(&mut self, pattern: &'a Node, value: &Term) {
         self.spend(1);
         match pattern.kind {
             Kind::Name | Kind::Member if &*pattern.text != "_" => {
+                self.note_input(&pattern.text, value);
                 self.define(&pattern.text, Binding::Value(value.clone()))
             }
             Kind::List => {

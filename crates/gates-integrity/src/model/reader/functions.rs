@@ -119,7 +119,9 @@ impl<'a> Reader<'a> {
             let value = match (parameter.kind, named.entry(name).or(placed.get(at))) {
                 // `**keywords`, and then `*rest`.
                 (Kind::Other, _) if parameter.text.starts_with("dictionary") => named.clone(),
-                (Kind::Other, _) => Term::list(placed.get(at..).unwrap_or_default().to_vec()),
+                (Kind::Other, _) => {
+                    Term::list(placed.get(at..).unwrap_or_default().to_vec()).as_row()
+                }
                 _ if is_handle(parameter) => Term::name(HANDLE),
                 (_, Some(value)) => value.clone(),
                 (Kind::Pair, None) => self.value(parameter.kid(1)),

@@ -112,6 +112,8 @@ struct Open {
     passed: HashSet<*const Node>,
     /// What each enclosing `try` catches.
     catching: Vec<Vec<Term>>,
+    /// What holds if its latest exit is taken.
+    way_out: Option<Term>,
 }
 
 struct Condition {

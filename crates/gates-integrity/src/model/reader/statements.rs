@@ -95,6 +95,7 @@ impl<'a> Reader<'a> {
                 .and_then(|holds| Hindrance::when(holds, hindrance.how, hindrance.site)),
         };
         if let Some(hindrance) = hindrance {
+            self.open.way_out = undecided.and_then(|branch| branch.holds.clone());
             self.exit(over, hindrance);
         }
     }
@@ -126,7 +127,19 @@ impl<'a> Reader<'a> {
                 self.assert(&assertions::raises(&last_call, &types), site);
                 self.conditions = outer;
             }
-            (None, None) => self.claim(Claim::about(Relation::False, &Term::name("reached")), site),
+            (None, None) => self.fail_unless_left(site),
+        }
+    }
+
+    /// `if found: return`, and then a failure, asserts `found`.
+    fn fail_unless_left(&mut self, site: Site) {
+        let way_out = self.open.way_out.clone().unwrap_or_else(Term::null);
+        match self.exits.pop_if(|(_, by)| by.how == How::Exit && by.condition == way_out.id()) {
+            Some(exit) => {
+                self.assert(&way_out, site);
+                self.exits.push(exit);
+            }
+            None => self.claim(Claim::about(Relation::False, &Term::name("reached")), site),
         }
     }
 
@@ -148,9 +161,9 @@ impl<'a> Reader<'a> {
             let is_default =
                 arm.kid(0).is_empty() || among(pattern.text(), "_ default") || binds_the_rest;
             let holds = match arms.split_first() {
-                // An arm that does nothing is one more way to pass.
+                // An arm that checks nothing is one more way to pass.
                 Some(((first, _), later)) if is_default => {
-                    let idle = later.iter().filter(|(_, body)| body.is_empty()).take(16);
+                    let idle = later.iter().filter(|(_, body)| !judges(body)).take(16);
                     idle.fold(first.clone(), |any, (holds, _)| Term::binary("or", &any, holds))
                         .negated()
                 }
