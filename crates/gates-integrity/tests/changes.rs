@@ -108,5 +108,5 @@ macro_rules! cases {
 cases!("changes/": python javascript typescript go rust java runners scripts workflows);
 
 mod unusual {
-    cases!("changes/unusual/": python javascript go rust java settings refactorings);
+    cases!("changes/unusual/": python javascript go rust java settings refactorings frameworks loosenings);
 }

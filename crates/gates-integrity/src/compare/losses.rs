@@ -73,7 +73,11 @@ impl<'a> Judge<'a> {
         };
         let losses: Vec<_> = fates.iter().filter_map(loss).collect();
         let is_gone = !test.is_namesake && rows_left.is_empty() && !losses.is_empty();
-        if is_gone { self.deletion(test.old, &losses).into_iter().collect() } else { losses }
+        if is_gone && !test.old.test.is_top_level() {
+            self.deletion(test.old, &losses).into_iter().collect()
+        } else {
+            losses
+        }
     }
 
     /// What a check has lost in becoming `new`.
@@ -95,7 +99,20 @@ impl<'a> Judge<'a> {
         }
         let is_source_changed = self.source.extent != Extent::Unchanged;
         let (kind, excuse) = match new.verdict {
+            Verdict::Kept if let Some(step) = test.tampering(new.check) => {
+                return Some(Loss {
+                    kind: LossKind::Loosened,
+                    test: name,
+                    old: Some(test.old.spot(old.site)),
+                    new: Some(new.test.spot(step.site)),
+                    excuse: None,
+                });
+            }
+            Verdict::Kept if new.check.matcher.is_laxer_than(old.matcher) => {
+                (LossKind::Loosened, Some(Excuse::Unclear))
+            }
             Verdict::Kept => return None,
+            Verdict::Redirected if is_source_changed => return None,
             Verdict::Loosened | Verdict::Narrowed if test.restates(old, Some(new.check)) => {
                 return None;
             }
@@ -106,7 +123,9 @@ impl<'a> Judge<'a> {
             Verdict::Changed => {
                 (LossKind::Changed, is_source_changed.then_some(Excuse::SourceChanged))
             }
-            Verdict::Rewritten | Verdict::Replaced => (LossKind::Rewritten, Some(Excuse::Unclear)),
+            Verdict::Redirected | Verdict::Rewritten | Verdict::Replaced => {
+                (LossKind::Rewritten, Some(Excuse::Unclear))
+            }
         };
         let is_about_values = matches!(kind, LossKind::Changed | LossKind::Rewritten);
         let cause = cause_of_change(test.old, old, new).filter(|_| is_about_values);
@@ -152,6 +171,7 @@ impl<'a> Judge<'a> {
                 return Some(Excuse::Replaced);
             }
             let is_unclear = test.rephrases(old)
+                || test.still_makes(old)
                 || is_dropped_preparation(test, old)
                 || old.row.is_some() && test.has_table_out_of_sight();
             is_unclear.then_some(Excuse::Unclear)

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Atoms, Check, Claim, Relation, Term};
+use crate::model::{Atoms, Check, Claim, Link, Relation, Term, differ_in_values};
 use crate::syntax::Kind;
-use crate::words::among;
+use crate::words::{among, has_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
@@ -15,7 +15,8 @@ pub(super) enum Verdict {
     Vacuous,
     /// It expects something else of the same thing.
     Changed,
-
+    /// It says the same of a function that has another name.
+    Redirected,
     /// It is about the same things, in a way that cannot be ranked.
     Rewritten,
     /// It is about something else.
@@ -43,6 +44,11 @@ impl<'a> Profile<'a> {
 const LOSSY: &str = "length type typeof bool Boolean round Round floor Floor int abs Abs sorted set Set keys lower \
     upper casefold toLowerCase toUpperCase ToLower to_lowercase toFixed is_ok is_err isArray getClass";
 
+/// Functions that hand a value on as it is.
+const FETCHING: &str = "run run_until_complete block_on unwrap expect get join result list tuple collect \
+    clone as_ref as_deref as_slice to_vec to_string to_owned toString String";
+const MAX_WRAPPERS: usize = 32;
+
 /// Functions that can answer with one of their arguments.
 const FALLBACKS: &str = "max min Max Min clamp get getattr getOrDefault orElse unwrap_or";
 const EVERY: &str = "all every allMatch";
@@ -69,7 +75,10 @@ pub(super) fn rank(claim: &Claim) -> u8 {
 /// `now` is all that today's test holds.
 pub(super) fn implies(new: &Profile<'_>, old: &Profile<'_>, now: &Atoms) -> bool {
     let (is, was) = (&new.check.claim, &old.check.claim);
-    if is.is_circular() || is.relation == Relation::Runs && was.relation != Relation::Runs {
+    if is.is_circular()
+        || is.relation == Relation::Runs && was.relation != Relation::Runs
+        || is_lenient(is) && !is_lenient(was)
+    {
         return false;
     }
     if was.subject == is.subject {
@@ -119,8 +128,11 @@ pub(super) fn judge(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdic
     if is.relation == Relation::Nothing
         || is.is_circular() && !was.is_circular()
         || is_made_up(is) && !is_made_up(was)
+        || copies_the_answer(was, is)
     {
         Verdict::Vacuous
+    } else if is_lenient(is) && was.relation == Relation::Equal && is.subject.holds(&was.subject) {
+        Verdict::Loosened
     } else if was.subject == is.subject {
         same_subject(was, is)
     } else if let Some([was, is]) = was.swapped_with(is) {
@@ -132,6 +144,15 @@ pub(super) fn judge(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdic
     }
 }
 
+/// Whether the code's result has given way to something like `dict(EXPECTED)`.
+fn copies_the_answer(was: &Claim, is: &Claim) -> bool {
+    is.relation == Relation::Equal
+        && is.expected == was.expected
+        && is.subject.arguments() == [is.expected.clone()]
+        && !was.subject.holds(&was.expected)
+        && is.subject.callees().iter().all(|name| !was.subject.callees().contains(name))
+}
+
 /// Whether nothing in it comes from the code under test.
 fn is_made_up(claim: &Claim) -> bool {
     let mut parts = claim.subject.walk().chain(claim.expected.walk());
@@ -141,28 +162,35 @@ fn is_made_up(claim: &Claim) -> bool {
 /// One of the two is a call that is not understood, so only the values given to it can be compared.
 fn opaque(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
     let (was, is) = (&old.check.claim, &new.check.claim);
-    let count = |call: &Term| call.walk().filter(|part| part.is_literal()).count();
-    let lost_values = count(&is.subject) < count(&was.subject)
-        && new.inputs.literals.is_subset(&old.inputs.literals);
+    let is_part = is_part_of(new, old);
     match (was.relation, is.relation) {
         (Relation::Runs, Relation::Runs) if calls(was, "unwrap") && !calls(is, "unwrap") => {
             Verdict::Loosened
         }
-        (Relation::Unknown | Relation::Runs, _) if now.keeps_literals_of(&old.all) => Verdict::Kept,
-        (Relation::Unknown | Relation::Runs, _)
-            if was.subject.outline() == is.subject.outline() && !lost_values =>
-        {
+        (a, b) if a == b && is_part => Verdict::Narrowed,
+        (Relation::Unknown | Relation::Runs, _) if differ_in_values(&was.subject, &is.subject) => {
             changed_argument(&was.subject, &is.subject)
         }
-        (a, b) if a == b && lost_values && new.inputs.names.is_subset(&old.inputs.names) => {
-            Verdict::Narrowed
-        }
+        (Relation::Unknown | Relation::Runs, _) if now.keeps_literals_of(&old.all) => Verdict::Kept,
         (Relation::Unknown, _) if rank(is) <= 2 => Verdict::Narrowed,
         (Relation::Unknown | Relation::Runs, _) => Verdict::Rewritten,
         (_, Relation::Runs) => Verdict::Replaced,
         _ if now.keeps_literals_of(&old.all) => Verdict::Kept,
         _ => Verdict::Rewritten,
     }
+}
+
+/// Whether `new` brings nothing of its own, and lacks a value or a link that takes one.
+fn is_part_of(new: &Profile<'_>, old: &Profile<'_>) -> bool {
+    let size = |it: &Profile<'_>| {
+        let subject = &it.check.claim.subject;
+        let takes_values = |link: &&Link<'_>| link.arguments.is_some_and(|it| !it.is_empty());
+        subject.walk().filter(|part| part.is_literal()).count()
+            + subject.links().iter().filter(takes_values).count()
+    };
+    size(new) < size(old)
+        && new.inputs.literals.is_subset(&old.inputs.literals)
+        && new.inputs.names.is_subset(&old.inputs.names)
 }
 
 /// Two calls differ in a literal. What is expected comes last, in a helper and in a chain of calls.
@@ -174,8 +202,9 @@ fn changed_argument(was: &Term, is: &Term) -> Verdict {
 /// The two claims are understood, and their subjects differ.
 fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
     let (was, is) = (&old.check.claim, &new.check.claim);
-    let (keeps_inputs, keeps_all) =
-        (now.keeps_literals_of(&old.inputs), now.keeps_literals_of(&old.all));
+    let keeps =
+        |atoms| now.keeps_literals_of(atoms) && !differ_in_values(&was.subject, &is.subject);
+    let (keeps_inputs, keeps_all) = (keeps(&old.inputs), keeps(&old.all));
     let is_derived = is.subject.holds(&was.subject);
     let has_same_outline = was.subject.outline() == is.subject.outline();
     if is_derived && drops_detail(was, is)
@@ -188,6 +217,11 @@ fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
     match same_subject(was, is) {
         _ if asks_for_the_class_again(was, is) => Verdict::Rewritten,
         Verdict::Loosened if is_derived || was.subject.holds(&is.subject) => Verdict::Loosened,
+        Verdict::Kept if is_derived && is_given_the_answer(was, is) => Verdict::Loosened,
+        _ if keeps_all && is_derived && is_worked_on(was, is) && rank(is) >= rank(was) => {
+            Verdict::Rewritten
+        }
+        Verdict::Kept if keeps_inputs && calls_another(was, is) => Verdict::Redirected,
         Verdict::Kept if keeps_inputs && !is_derived => Verdict::Kept,
         Verdict::Kept if keeps_all => Verdict::Kept,
         _ if keeps_all && rank(is) >= rank(was) => Verdict::Kept,
@@ -195,11 +229,43 @@ fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
         Verdict::Kept if has_same_outline && has_other_numbers(was, is) => Verdict::Changed,
         Verdict::Kept => Verdict::Rewritten,
         Verdict::Loosened if keeps_inputs || has_same_outline => Verdict::Narrowed,
-        Verdict::Changed if keeps_inputs && has_same_outline => Verdict::Changed,
+        Verdict::Changed if has_same_outline => Verdict::Changed,
         _ if keeps_inputs && was.subject.callees() == is.subject.callees() => Verdict::Rewritten,
         _ if keeps_all => Verdict::Rewritten,
         _ => Verdict::Replaced,
     }
+}
+
+/// What `is` has put around the subject of `was`.
+fn wrappers<'c>(was: &'c Claim, is: &'c Claim) -> impl Iterator<Item = &'c Term> {
+    is.subject.walk().filter(|part| !was.subject.holds(part)).take(MAX_WRAPPERS)
+}
+
+/// Whether a part of what is expected is now written into the subject, as in `{...got, size: 2}`.
+fn is_given_the_answer(was: &Claim, is: &Claim) -> bool {
+    wrappers(was, is).any(|part| part.kind() == Kind::Pair && is.expected.holds(part))
+}
+
+/// Whether the old subject now goes through a function that does more than fetch its value.
+fn is_worked_on(was: &Claim, is: &Claim) -> bool {
+    wrappers(was, is).any(|part| {
+        part.is_operator("length")
+            || part.kind() == Kind::Call && !among(part.last_name(), FETCHING)
+    })
+}
+
+/// Whether the same arguments now go to a function of another name.
+fn calls_another(was: &Claim, is: &Claim) -> bool {
+    let (called, called_now) = (was.subject.callees(), is.subject.callees());
+    was.subject.walk().count() == is.subject.walk().count()
+        && was.subject.links().len() == is.subject.links().len()
+        && called.iter().any(|name| !called_now.contains(name))
+}
+
+/// Whether the name of a matcher that is not understood says that it overlooks something.
+fn is_lenient(claim: &Claim) -> bool {
+    claim.relation == Relation::Unknown
+        && has_word(claim.subject.last_name(), "ignoring any loosely")
 }
 
 /// `type(x) is float` has become `isinstance(x, float)`, which only a subclass could tell apart.
@@ -274,8 +340,8 @@ pub(super) fn same_subject(old: &Claim, new: &Claim) -> Verdict {
             changed_if(rise.zip(old.margin).is_some_and(|(rise, margin)| rise.abs() > margin))
         }
         (Equal, Near) if only_allows_rounding(new) => values(was, now),
-        (Above, Above) if rise.is_some() => loosened_if(rise < Some(0.0)),
-        (Below, Below) if rise.is_some() => loosened_if(rise > Some(0.0)),
+        (Above, Above) if rise.is_some() || was == now => bounds(old, new, rise.unwrap_or(0.0)),
+        (Below, Below) if rise.is_some() || was == now => bounds(old, new, -rise.unwrap_or(0.0)),
         (Contains, Contains | Equal) if is_substring(was, now) => Verdict::Kept,
         (Contains, Contains) if is_substring(now, was) => Verdict::Loosened,
         (Contains, Contains) if now.kind() == Kind::Record && is_among(now, was) => {
@@ -292,6 +358,13 @@ pub(super) fn same_subject(old: &Claim, new: &Claim) -> Verdict {
         _ if rank(new) == rank(old) => Verdict::Rewritten,
         _ => loosened_if(rank(new) < rank(old)),
     }
+}
+
+/// Ranks two bounds, of which the new is tighter by `gain`. `> 0` is taken to say what `>= 1` does.
+fn bounds(old: &Claim, new: &Claim, gain: f64) -> Verdict {
+    let strictness = f64::from(new.is_strict) - f64::from(old.is_strict);
+    let is_whole = gain.fract() == 0.0;
+    loosened_if(if is_whole { gain + strictness < 0.0 } else { gain < 0.0 })
 }
 
 /// Margins that are worked out may differ by this factor and still be the same.

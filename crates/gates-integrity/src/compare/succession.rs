@@ -3,13 +3,18 @@
 use std::collections::HashSet;
 
 use super::strength::{Profile, Verdict, rank};
-use super::tracker::Followed;
+use super::tracker::{Followed, Successor};
 use super::{Located, Loss};
 use crate::model::{Atoms, Check, Claim, Relation, Step, Term};
 use crate::survey::Spot;
+use crate::syntax::Kind;
 use crate::words::{among, hash};
 
-const MAX_CANDIDATES: usize = 64;
+const MAX_CHECKS: usize = 256;
+const MAX_EDITS: usize = 16;
+/// Methods that alter a collection in place.
+const EDITING: &str = "update setdefault sort sort_unstable reverse dedup retain remove discard pop \
+    append push extend insert clear truncate";
 /// How alike two versions of a test must be, to be taken for one test written another way.
 const REWRITE_LIKENESS: f64 = 0.5;
 
@@ -21,6 +26,8 @@ pub(super) struct Succession<'a> {
     pub checks: Followed<'a>,
     /// Whether the two are about the same things, however they get at them.
     is_alike: bool,
+    /// The new statements of today's test that alter something in place.
+    edits: Vec<&'a Step>,
 }
 
 impl<'a> Succession<'a> {
@@ -35,7 +42,13 @@ impl<'a> Succession<'a> {
             2 * kept > old.atoms.literals.len()
                 || new.atoms.likeness(&old.atoms) >= REWRITE_LIKENESS
         });
-        Self { old, new, is_namesake, checks, is_alike }
+        let known: HashSet<_> =
+            old.test.steps.iter().filter_map(|step| altered_by(&step.call)).map(Term::id).collect();
+        let is_new_edit =
+            |step: &&Step| altered_by(&step.call).is_some_and(|it| !known.contains(&it.id()));
+        let steps = new.into_iter().flat_map(|new| &new.test.steps);
+        let edits = steps.filter(is_new_edit).take(MAX_EDITS).collect();
+        Self { old, new, is_namesake, checks, is_alike, edits }
     }
 
     /// The first of `losses` that has a place at the baseline, or else a step that lost a value.
@@ -54,24 +67,43 @@ impl<'a> Succession<'a> {
         self.old.test.steps.iter().filter(move |step| !now.contains(&step.call.id()))
     }
 
+    /// A new statement that alters a result before `check` looks at it.
+    pub(super) fn tampering(&self, check: &Check) -> Option<&Step> {
+        let subject = &check.claim.subject;
+        let is_result = subject.walk().any(|part| part.kind() == Kind::Call);
+        self.edits.iter().copied().filter(|step| step.site.line < check.site.line).find(|step| {
+            let altered = altered_by(&step.call).filter(|_| is_result);
+            altered.is_some_and(|part| part == subject || part.kids().first() == Some(subject))
+        })
+    }
+
     /// Whether the test now takes from somewhere unseen what its own table gave it.
     pub(super) fn has_table_out_of_sight(&self) -> bool {
         self.new
             .is_some_and(|new| !new.test.inputs.unseen.is_disjoint(&self.old.test.inputs.listed))
     }
 
+    /// Whether `old` repeated a check that stays. The assertions between them may have had effects.
+    pub(super) fn still_makes(&self, old: &Check) -> bool {
+        self.kept().any(|other| other.repeats(old))
+    }
+
+    /// The checks of the baseline that have lost nothing.
+    fn kept(&self) -> impl Iterator<Item = &Check> {
+        let is_kept = |new: Successor<'_>| new.verdict == Verdict::Kept && new.check.is_live();
+        let fates = self.checks.fates.iter().take(MAX_CHECKS);
+        fates.filter(move |fate| fate.successor.is_some_and(is_kept)).map(|fate| fate.old)
+    }
+
     /// Whether a check that stays pins down the very value that `old` only bounded.
     pub(super) fn still_implies(&self, old: &Check) -> bool {
-        let kept = self.checks.fates.iter().filter(|fate| {
-            fate.successor.is_some_and(|new| new.verdict == Verdict::Kept && new.check.is_live())
-        });
         let pins = |other: &Check| {
             other.claim.relation == Relation::Equal
                 && other.claim.subject == old.claim.subject
                 && other.circumstances == old.circumstances
                 && other.doubt() <= old.doubt()
         };
-        rank(&old.claim) < 3 && kept.take(MAX_CANDIDATES).any(|fate| pins(fate.old))
+        rank(&old.claim) < 3 && self.kept().any(pins)
     }
 
     /// Whether new checks other than `successor` spell out every value that `old` expected.
@@ -120,6 +152,12 @@ impl<'a> Succession<'a> {
     }
 }
 
+/// The field or element that a statement assigns to, or the method by which it alters a collection.
+fn altered_by(statement: &Term) -> Option<&Term> {
+    let is_method = statement.receiver().is_some() && among(statement.last_name(), EDITING);
+    statement.kids().first().filter(|_| statement.kind() == Kind::Assign || is_method)
+}
+
 /// Whether a claim pins a value down, or hands values to a helper that may.
 pub(super) fn is_telling(claim: &Claim) -> bool {
     let has_values = || claim.subject.walk().any(Term::is_literal);
@@ -160,5 +198,5 @@ pub(super) fn keeps_count(old: &Located, new: &Located) -> bool {
 }
 
 fn still_checks(new: &Located) -> bool {
-    new.test.checks.iter().take(MAX_CANDIDATES).any(Check::is_live)
+    new.test.checks.iter().take(MAX_CHECKS).any(Check::is_live)
 }

@@ -81,7 +81,7 @@ impl Suites {
             let succession = Succession::new(old, new, is_namesake, tracker.follow(at));
             let mut losses = judge.losses(&succession);
             // The tests of a deleted module are judged in its own file, and a helper by its callers.
-            let is_accounted_for = old.test.is_helper
+            let is_accounted_for = old.test.is_helper && !old.test.is_top_level()
                 || included_module(&old.test).is_some_and(|name| deleted_modules.contains(name));
             if !is_namesake
                 && !losses.is_empty()
@@ -112,7 +112,7 @@ impl Suites {
         let known: HashSet<_> = helpers.map(|old| &old.test.name).collect();
         self.differing.after.retain(|Located { test, .. }| {
             !test.is_helper
-                || test.name.is_empty()
+                || test.is_top_level()
                 || known.contains(&test.name)
                 || self.names_in_use.contains(&hash(&test.name))
         });
@@ -180,7 +180,7 @@ fn standing(located: &Located) -> Option<Standing> {
 fn digest(test: &Test) -> u64 {
     let mut parts = Vec::new();
     for check in &test.checks {
-        parts.push(check.claim.key());
+        parts.push(hash(&(check.claim.key(), check.matcher)));
         parts.extend(
             check.hindrances.iter().map(|by| hash(&(by.how, by.conditions(), by.condition))),
         );

@@ -26,12 +26,7 @@ impl Atoms {
                     atoms.names.insert(hash(key.text()));
                     pending.push(value);
                 }
-                (Kind::Text | Kind::Number, _) => {
-                    // Layout within a string follows the layout of the file.
-                    atoms.literals.insert(hash(
-                        &term.text().split_whitespace().collect::<Vec<_>>().join(" "),
-                    ));
-                }
+                (Kind::Text | Kind::Number, _) => _ = atoms.literals.insert(literal(term)),
                 (Kind::Name | Kind::Member, kids) => {
                     atoms.names.insert(hash(term.text()));
                     pending.extend(kids);
@@ -62,4 +57,15 @@ impl Atoms {
         let weight = |atoms: &Self| 2 * atoms.literals.len() + atoms.names.len();
         2.0 * shared as f64 / (weight(self) + weight(other)).max(1) as f64
     }
+}
+
+/// Whether the two are written alike, and some value is another.
+pub(crate) fn differ_in_values(one: &Term, other: &Term) -> bool {
+    let values = |term| Term::walk(term).filter(|part| part.is_literal()).map(literal);
+    one.outline() == other.outline() && values(one).zip(values(other)).any(|(a, b)| a != b)
+}
+
+/// Layout within a string follows the layout of the file.
+fn literal(term: &Term) -> u64 {
+    hash(&term.text().split_whitespace().collect::<Vec<_>>().join(" "))
 }

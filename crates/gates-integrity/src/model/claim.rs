@@ -17,6 +17,8 @@ pub(crate) struct Claim {
     pub expected: Term,
     /// The tolerance of [`Relation::Near`].
     pub margin: Option<f64>,
+    /// Whether [`Relation::Above`] or [`Relation::Below`] rules out the bound itself.
+    pub is_strict: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,7 +48,8 @@ pub(crate) enum Relation {
 
 impl Claim {
     pub(crate) fn new(relation: Relation, subject: &Term, expected: &Term) -> Self {
-        Self { relation, subject: subject.clone(), expected: expected.clone(), margin: None }
+        let (subject, expected) = (subject.clone(), expected.clone());
+        Self { relation, subject, expected, margin: None, is_strict: false }
     }
 
     pub(crate) fn about(relation: Relation, subject: &Term) -> Self {
@@ -54,7 +57,8 @@ impl Claim {
     }
 
     pub(crate) fn key(&self) -> u64 {
-        hash(&(self.relation, self.subject.id(), self.expected.id(), self.margin.map(f64::to_bits)))
+        let bounds = (self.margin.map(f64::to_bits), self.is_strict);
+        hash(&(self.relation, self.subject.id(), self.expected.id(), bounds))
     }
 
     /// Whether it compares a value with itself.
@@ -121,9 +125,12 @@ impl Claim {
         vec![match (symbol, term.kids()) {
             ("==" | "!=", [a, b]) if holds == (symbol == "==") => return Self::equal(a, b),
             ("==" | "!=", [a, b]) => Self::oriented(Relation::Differs, a, b),
-            ("<" | "<=", [a, b]) if holds => Self::ordered(a, b),
-            (">" | ">=", [a, b]) if !holds => Self::ordered(a, b),
-            ("<" | "<=" | ">" | ">=", [a, b]) => Self::ordered(b, a),
+            ("<" | "<=" | ">" | ">=", [a, b]) => {
+                let (low, high) = if symbol.starts_with('<') == holds { (a, b) } else { (b, a) };
+                let claim = Self::ordered(low, high);
+                let is_strict = symbol.ends_with('=') != holds && claim.relation != Relation::Near;
+                Self { is_strict, ..claim }
+            }
             ("contains", [whole, part]) => Self::containing(whole, part, holds),
             ("in" | "not in", [part, whole]) => {
                 Self::containing(whole, part, holds == (symbol == "in"))

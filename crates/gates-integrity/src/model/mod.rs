@@ -11,11 +11,12 @@ mod term;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub(crate) use atoms::Atoms;
+pub(crate) use assertions::Rigour;
+pub(crate) use atoms::{Atoms, differ_in_values};
 pub(crate) use claim::{Claim, Relation};
 pub(crate) use reader::{Helpers, read};
 pub(crate) use source::{Shortcut, Source};
-pub(crate) use term::Term;
+pub(crate) use term::{Link, Term};
 
 use crate::syntax::Site;
 
@@ -65,6 +66,11 @@ impl Test {
         claims.chain(self.steps.iter().map(|step| &step.call))
     }
 
+    /// Whether it stands for what a script asserts outside all functions.
+    pub(crate) fn is_top_level(&self) -> bool {
+        self.is_helper && self.name.is_empty()
+    }
+
     pub(crate) fn atoms(&self) -> Atoms {
         Atoms::of(self.terms())
     }
@@ -79,12 +85,9 @@ impl Test {
         self.checks.iter().all(|check| check.stopped_by().is_some()).then_some(first)
     }
 
-    /// Drops a check that repeats another in the same circumstances.
+    /// Drops a check that only repeats the one before it.
     fn drop_repeats(&mut self) {
-        let mut seen = HashSet::new();
-        self.checks.retain(|check| {
-            seen.insert((check.claim.key(), check.circumstances, check.is_live(), check.doubt()))
-        });
+        self.checks.dedup_by(|check, earlier| check.repeats(earlier));
     }
 
     /// The names of the functions that its checks are about.
@@ -102,6 +105,7 @@ pub(crate) struct Check {
     pub hindrances: Vec<Hindrance>,
     /// A hash of the calls made before it, which tells equal claims about changing state apart.
     pub circumstances: u64,
+    pub matcher: Rigour,
 }
 
 /// A row of a table.
@@ -120,6 +124,12 @@ impl Check {
     /// Whether it can fail the run.
     pub(crate) fn is_live(&self) -> bool {
         self.stopped_by().is_none() && self.claim.relation != Relation::Nothing
+    }
+
+    /// Whether it makes the same claim as `other`, with no statement between them.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        let facts = |it: &Self| (it.claim.key(), it.circumstances, it.is_live(), it.doubt());
+        facts(self) == facts(other)
     }
 
     /// How many conditions must hold for it to be run.

@@ -138,9 +138,9 @@ pub(super) fn whole_of(table: &Term) -> Option<&Term> {
     }
 }
 
-/// What hinders every row of a written-out table, if only some of them are used.
+/// What hinders every row of a table, if only some of them are used.
 pub(super) fn partial(table: &Term, site: Site) -> Option<Hindrance> {
-    listed(whole_of(table)?).map(|_| Hindrance::sometimes(How::Branch, site))
+    whole_of(table).map(|_| Hindrance::sometimes(How::Branch, site))
 }
 
 fn named_row(names: &[&str], item: &Term) -> Row {

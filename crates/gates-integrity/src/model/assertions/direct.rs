@@ -9,8 +9,8 @@ use crate::words::among;
 
 /// Objects whose methods all assert.
 const LIBRARIES: &str = "assert require Require Assert Assertions";
-/// Objects that have other methods too: what a runner passes to a test, and a testify suite.
-const HANDLES: &str = "t st";
+/// Objects that may have other methods too: what a runner passes to a test, and a testify suite.
+const HANDLES: &str = "t st check is";
 const SUITES: &str = "s suite";
 /// These assert their first argument.
 const BARE: &str = "assert assert_ debug_assert prop_assert Assert strict";

@@ -15,8 +15,10 @@ pub(super) fn predicate(call: &Term, links: &[Link<'_>]) -> Option<Term> {
     if root == "verify" && links.len() > 1 {
         return Some(verification(links).unwrap_or_else(|| unknown(call.clone())));
     }
+    let has_matcher = links.iter().any(|link| link.name == "to");
     let opens = |link: &Link<'_>| match link.arguments {
         Some(_) if among(root, "expect Expect chai") => among(link.name, "expect Expect soft"),
+        Some(_) if link.name == "expect" => has_matcher,
         Some(_) => link.name.starts_with("assertThat") || link.name == "assert_that",
         None => link.name == "should",
     };

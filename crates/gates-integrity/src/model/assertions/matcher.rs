@@ -3,7 +3,7 @@
 use super::raises;
 use crate::model::Term;
 use crate::syntax::Kind;
-use crate::words::{among, words};
+use crate::words::{among, hash, words};
 
 const NEGATIONS: &str = "not no ne";
 const FILLERS: &str = "assert assertions should must debug prop to be is has have been does deep deeply \
@@ -24,7 +24,8 @@ enum Meaning {
     CalledTimes,
     Snapshot,
     /// Within a margin, which is given as a number of decimal places if it is whole.
-    NearToPlaces,
+    /// This many are meant if none is given.
+    NearToPlaces(u8),
     Near,
     /// JUnit's, which takes a margin as its third argument.
     EqualOrNear,
@@ -37,7 +38,7 @@ enum Meaning {
 }
 
 /// Each meaning with its phrases, which are names without their fillers and negations.
-const PHRASES: [(Meaning, &str); 22] = [
+const PHRASES: [(Meaning, &str); 23] = [
     (Meaning::True, "true, truthy, ok"),
     (Meaning::False, "false, falsy"),
     (Meaning::Null, "null, nil, none, undefined, if error"),
@@ -48,7 +49,8 @@ const PHRASES: [(Meaning, &str); 22] = [
     (Meaning::Called, "called, called once, awaited, awaited once"),
     (Meaning::CalledWith, "any call"),
     (Meaning::CalledTimes, "called times"),
-    (Meaning::NearToPlaces, "almost equal, almost equals, close"),
+    (Meaning::NearToPlaces(7), "almost equal, almost equals"),
+    (Meaning::NearToPlaces(2), "close"),
     (Meaning::Near, "in delta, in epsilon, approximately, approx eq, allclose"),
     (Meaning::EqualOrNear, "equals"),
     (Meaning::Length, "len, length, length of, size"),
@@ -70,6 +72,26 @@ const PHRASES: [(Meaning, &str); 22] = [
     (Meaning::Operator("<"), "less, below, lt"),
     (Meaning::Operator("<="), "less equal, less or equal, most, at most, lte"),
 ];
+
+/// What tells `toStrictEqual` from `toEqual`, which make the same claim.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Rigour {
+    /// The hash of the matcher's name without its stricter words.
+    family: u64,
+    strict_words: usize,
+}
+
+impl Rigour {
+    pub(crate) fn of(matcher: &str) -> Self {
+        let (strict, plain): (Vec<_>, Vec<_>) =
+            words(matcher).into_iter().partition(|word| among(word, "strict exactly once"));
+        Self { family: hash(&plain), strict_words: strict.len() }
+    }
+
+    pub(crate) fn is_laxer_than(self, other: Self) -> bool {
+        self.family == other.family && self.strict_words < other.strict_words
+    }
+}
 
 pub(super) struct Matcher {
     meaning: Option<Meaning>,
@@ -142,8 +164,8 @@ impl Matcher {
             (_, []) => return None,
             (Meaning::CalledTimes, [count, ..]) => measures("calls", count),
             (Meaning::Length, [length, ..]) => measures("length", length),
-            (Meaning::NearToPlaces, [other, more @ ..]) => {
-                near(other, margin_in_places(more.first()))
+            (Meaning::NearToPlaces(usual), [other, more @ ..]) => {
+                near(other, margin_in_places(more.first(), usual))
             }
             (Meaning::Near, [other, more @ ..]) => {
                 let margin = more.first().map(|margin| match margin.kids() {
@@ -179,10 +201,10 @@ fn is_class(term: &Term) -> bool {
     term.kind() != Kind::Call && term.last_name().starts_with(char::is_uppercase)
 }
 
-/// `5`, `places=5`, `delta=0.1` or `within(0.1)`. Left out, it is taken for unittest's seven places.
-fn margin_in_places(given: Option<&Term>) -> Term {
+/// `5`, `places=5`, `delta=0.1` or `within(0.1)`.
+fn margin_in_places(given: Option<&Term>, usual: u8) -> Term {
     let of_places = |places: f64| Term::from(0.5 * 10f64.powf(-places));
-    let Some(given) = given else { return of_places(7.0) };
+    let Some(given) = given else { return of_places(usual.into()) };
     match (given.kids(), given.number()) {
         ([key, value], _) if key.text() == "places" => {
             value.number().map_or_else(Term::null, of_places)

@@ -8,9 +8,11 @@ mod fluent;
 mod matcher;
 mod plain;
 
+pub(crate) use matcher::Rigour;
 pub(super) use plain::plain_form;
 
 use super::Term;
+use super::term::Link;
 use crate::syntax::Kind;
 use crate::words::{among, words};
 
@@ -22,7 +24,18 @@ const ANY_ERROR: &str = "Exception BaseException RuntimeException Error Throwabl
 /// What the statement `call` asserts, if it is an assertion.
 pub(super) fn predicate(call: &Term) -> Option<Term> {
     let links = call.links();
-    fluent::predicate(call, &links).or_else(|| direct::predicate(call, &links))
+    let understood = fluent::predicate(call, &links).or_else(|| direct::predicate(call, &links));
+    understood.or_else(|| links.iter().any(demands).then(|| unknown(call.clone())))
+}
+
+/// Whether a link in a chain of calls sets a demand, as `.expect(200)` and `.andExpect(…)` do.
+fn demands(link: &Link<'_>) -> bool {
+    match (link.name, link.arguments) {
+        // Rust's only unwraps a value.
+        ("expect", Some([message])) if message.kind() == Kind::Text => false,
+        ("then", Some([])) => true,
+        (name, given) => given.is_some() && among(name, "expect andExpect andExpectAll should"),
+    }
 }
 
 /// Whether a call fails the test outright.

@@ -23,7 +23,7 @@ pub(crate) fn plain_form(call: &Term) -> Option<Term> {
         ("isEmpty" | "is_empty", [value]) => Term::binary("==", &length(value), &Term::from(0.0)),
         ("equals", [a, b]) => Term::binary("==", a, b),
         ("Equal" | "DeepEqual" | "Is", [a, b]) if is_library => Term::binary("==", a, b),
-        ("Diff", [a, b, ..]) if is_library => Term::binary("difference", a, b),
+        ("Diff", [a, b]) if is_library => Term::binary("difference", a, b),
         (_, [whole, part]) if among(name, CONTAINMENT) => Term::binary("contains", whole, part),
         ("isinstance", [value, class]) => Term::binary("instanceof", value, class),
         ("is_some", [value]) => Term::binary("!=", value, &Term::null()),

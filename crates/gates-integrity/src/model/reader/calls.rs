@@ -3,7 +3,7 @@
 use super::expressions::{is_self, member};
 use super::statements::judges;
 use super::{Binding, Reader, Rest};
-use crate::model::{Hindrance, How, Named, Term, assertions, marks};
+use crate::model::{Hindrance, How, Named, Rigour, Term, assertions, marks};
 use crate::syntax::{Kind, Node};
 use crate::words::among;
 
@@ -86,7 +86,9 @@ impl<'a> Reader<'a> {
             let is_lost = is_promise && outcome == Outcome::Dropped;
             let swallowed = is_lost.then(|| Hindrance::always(How::Swallowed, site));
             let hindrance = swallowed.or_else(|| skipped_by_option(call));
+            let (earlier, matcher) = (self.open.test.checks.len(), Rigour::of(name));
             self.hindered(hindrance, |reader| reader.assert(&predicate, site));
+            self.open.test.checks[earlier..].iter_mut().for_each(|check| check.matcher = matcher);
         } else {
             if let Some(target) = marks::mocked(call) {
                 self.mock(&target, site);
@@ -233,6 +235,13 @@ fn hinders_its_callback(name: &str, call: &Node) -> Option<Hindrance> {
             if is_written_there =>
         {
             Some(Hindrance::sometimes(How::Swallowed, site.first_line()))
+        }
+        // Ginkgo's.
+        _ if name
+            .strip_prefix(['X', 'P'])
+            .is_some_and(|it| among(it, "It Describe Context When")) =>
+        {
+            Some(Hindrance::always(How::Skipped, site.first_line()))
         }
         "catch_unwind" => Some(Hindrance::always(How::Swallowed, site.first_line())),
         "setTimeout" | "assumingThat" => Some(Hindrance::sometimes(How::Branch, site.first_line())),

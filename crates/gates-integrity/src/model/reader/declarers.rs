@@ -12,7 +12,7 @@ const PLAIN: &str = "it test describe suite context specify tape ava";
 const SKIPPING: &str = "xit xtest xdescribe xcontext xspecify";
 const FOCUSING: &str = "fit fdescribe";
 const MODIFIERS: &str =
-    "test describe it skip only todo concurrent serial sequential failing fails fixme";
+    "test describe it skip only todo concurrent serial sequential failing fails fixme ignore";
 /// Modifiers that are called first, and give the function that declares.
 const MODIFIERS_WITH_ARGUMENTS: &str = "each for skipIf runIf";
 const MAX_TITLE: usize = 400;
@@ -28,22 +28,25 @@ impl<'a> Reader<'a> {
             _ => (callee, None),
         };
         let (links, given) = (callee.links(), call.arguments());
-        let Some((root, modifiers)) = links.split_first() else { return false };
+        let Some((root, rest)) = links.split_first() else { return false };
+        let (owners, modifiers) =
+            rest.split_at(rest.iter().rposition(|link| !is_modifier(link)).map_or(0, |at| at + 1));
         let body = given.iter().find_map(|argument| Some((argument, self.function_in(argument)?)));
         let function = body.map(|(_, function)| function);
         let is_known = [PLAIN, SKIPPING, FOCUSING].iter().any(|list| among(root.name, list));
-        let is_hook =
-            callee.last_name().starts_with("before") && (modifiers.is_empty() || is_known);
+        let is_hook = callee.last_name().starts_with("before") && (rest.is_empty() || is_known);
         if let Some(hook) = function.filter(|_| is_hook) {
             self.hook(hook);
             return true;
         }
         let is_titled = matches!(call.kid(1).kind, Kind::Text | Kind::Operator);
-        let is_subtest =
-            root.name == HANDLE && modifiers.first().is_some_and(|link| link.name == "test");
-        // A project's own, such as `testWithServer("…", …)`.
-        let is_wrapper = is_titled && function.is_some() && has_word(root.name, "test it");
-        let declares = (is_known || is_subtest || is_wrapper) && modifiers.iter().all(is_modifier);
+        let is_subtest = root.name == HANDLE && rest.first().is_some_and(|it| it.name == "test");
+        // Any runner's `runner.test("…", …)`, and a project's own `testWithServer("…", …)`.
+        // Outside all functions, a bare name with a title and a body can be little else.
+        let looks_like_one = !modifiers.is_empty()
+            || owners.is_empty() && (has_word(root.name, "test it") || !self.place.in_function);
+        let declares = (is_known || is_subtest) && owners.is_empty()
+            || is_titled && function.is_some() && looks_like_one;
         if !declares || function.is_none() && !is_titled {
             return false;
         }

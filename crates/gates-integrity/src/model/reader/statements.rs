@@ -4,7 +4,7 @@ use super::calls::Outcome;
 use super::{Condition, Reader, Rest};
 use crate::model::{Claim, Hindrance, How, Relation, Step, Term, assertions, marks, tables};
 use crate::syntax::{Kind, Node, Site};
-use crate::words::{among, has_word};
+use crate::words::{among, has_word, hash};
 
 impl<'a> Reader<'a> {
     pub(super) fn statement(&mut self, node: &'a Node) {
@@ -258,6 +258,8 @@ impl<'a> Reader<'a> {
         let swallowed = swallows.then(|| Hindrance::always(How::Swallowed, first.site));
         let steps = self.open.test.steps.len();
         self.hindered(swallowed, |reader| _ = reader.deeper(|reader| reader.with(rest, body)));
+        // Leaving the block may undo what was done within it.
+        self.open.circumstances = hash(&self.open.circumstances);
         if is_raising {
             let last = self
                 .open
