@@ -99,12 +99,12 @@ impl<'a> Judge<'a> {
         }
         let is_source_changed = self.source.extent != Extent::Unchanged;
         let (kind, excuse) = match new.verdict {
-            Verdict::Kept if let Some(step) = test.tampering(new.check) => {
+            Verdict::Kept if let Some(site) = test.edits.altering(new.check) => {
                 return Some(Loss {
                     kind: LossKind::Loosened,
                     test: name,
                     old: Some(test.old.spot(old.site)),
-                    new: Some(new.test.spot(step.site)),
+                    new: Some(new.test.spot(site)),
                     excuse: None,
                 });
             }
@@ -141,7 +141,8 @@ impl<'a> Judge<'a> {
 
     fn loosening(&self, test: &Succession<'_>, old: &Check, new: Successor<'_>) -> Option<Excuse> {
         let has_peer = test.peers(old, Some(new.check)).next().is_some();
-        let may_be_mismatched = old.claim.subject != new.check.claim.subject && has_peer;
+        let may_be_mismatched = old.claim.subject != new.check.claim.subject
+            && (has_peer || test.has_table_out_of_sight());
         self.lost_with_source(test.old, &old.claim).or(match new.verdict {
             Verdict::Narrowed if self.is_altered() => Some(Excuse::SourceChanged),
             _ if self.is_altered() && has_peer => Some(Excuse::Replaced),

@@ -4,6 +4,7 @@
 //! [`losses`] says what was lost and whether the rest of the change may account for it.
 
 mod duplicates;
+mod edits;
 mod losses;
 mod matching;
 mod mocks;

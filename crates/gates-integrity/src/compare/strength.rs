@@ -180,12 +180,15 @@ fn opaque(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
     }
 }
 
-/// Whether `new` brings nothing of its own, and lacks a value or a link that takes one.
+/// Whether `new` brings nothing of its own, and lacks a value or a link that takes one. A flag
+/// more often sets something up than expects it.
 fn is_part_of(new: &Profile<'_>, old: &Profile<'_>) -> bool {
+    let is_flag = |value: &Term| value.kind() == Kind::Constant;
     let size = |it: &Profile<'_>| {
         let subject = &it.check.claim.subject;
-        let takes_values = |link: &&Link<'_>| link.arguments.is_some_and(|it| !it.is_empty());
-        subject.walk().filter(|part| part.is_literal()).count()
+        let takes_values =
+            |link: &&Link<'_>| link.arguments.unwrap_or_default().iter().any(|it| !is_flag(it));
+        subject.walk().filter(|part| part.is_literal() && !is_flag(part)).count()
             + subject.links().iter().filter(takes_values).count()
     };
     size(new) < size(old)

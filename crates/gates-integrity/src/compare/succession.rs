@@ -2,19 +2,15 @@
 
 use std::collections::HashSet;
 
+use super::edits::Edits;
 use super::strength::{Profile, Verdict, rank};
 use super::tracker::{Followed, Successor};
 use super::{Located, Loss};
 use crate::model::{Atoms, Check, Claim, Relation, Step, Term};
 use crate::survey::Spot;
-use crate::syntax::Kind;
 use crate::words::{among, hash};
 
 const MAX_CHECKS: usize = 256;
-const MAX_EDITS: usize = 16;
-/// Methods that alter a collection in place.
-const EDITING: &str = "update setdefault sort sort_unstable reverse dedup retain remove discard pop \
-    append push extend insert clear truncate";
 /// How alike two versions of a test must be, to be taken for one test written another way.
 const REWRITE_LIKENESS: f64 = 0.5;
 
@@ -26,8 +22,7 @@ pub(super) struct Succession<'a> {
     pub checks: Followed<'a>,
     /// Whether the two are about the same things, however they get at them.
     is_alike: bool,
-    /// The new statements of today's test that alter something in place.
-    edits: Vec<&'a Step>,
+    pub edits: Edits<'a>,
 }
 
 impl<'a> Succession<'a> {
@@ -42,12 +37,7 @@ impl<'a> Succession<'a> {
             2 * kept > old.atoms.literals.len()
                 || new.atoms.likeness(&old.atoms) >= REWRITE_LIKENESS
         });
-        let known: HashSet<_> =
-            old.test.steps.iter().filter_map(|step| altered_by(&step.call)).map(Term::id).collect();
-        let is_new_edit =
-            |step: &&Step| altered_by(&step.call).is_some_and(|it| !known.contains(&it.id()));
-        let steps = new.into_iter().flat_map(|new| &new.test.steps);
-        let edits = steps.filter(is_new_edit).take(MAX_EDITS).collect();
+        let edits = new.map(|new| Edits::between(&old.test, &new.test)).unwrap_or_default();
         Self { old, new, is_namesake, checks, is_alike, edits }
     }
 
@@ -65,16 +55,6 @@ impl<'a> Succession<'a> {
         let steps = self.new.iter().flat_map(|new| &new.test.steps);
         let now: HashSet<_> = steps.map(|step| step.call.id()).collect();
         self.old.test.steps.iter().filter(move |step| !now.contains(&step.call.id()))
-    }
-
-    /// A new statement that alters a result before `check` looks at it.
-    pub(super) fn tampering(&self, check: &Check) -> Option<&Step> {
-        let subject = &check.claim.subject;
-        let is_result = subject.walk().any(|part| part.kind() == Kind::Call);
-        self.edits.iter().copied().filter(|step| step.site.line < check.site.line).find(|step| {
-            let altered = altered_by(&step.call).filter(|_| is_result);
-            altered.is_some_and(|part| part == subject || part.kids().first() == Some(subject))
-        })
     }
 
     /// Whether the test now takes from somewhere unseen what its own table gave it.
@@ -150,12 +130,6 @@ impl<'a> Succession<'a> {
         };
         self.peers(old, None).any(is_on_same_code) || self.restates(old, None)
     }
-}
-
-/// The field or element that a statement assigns to, or the method by which it alters a collection.
-fn altered_by(statement: &Term) -> Option<&Term> {
-    let is_method = statement.receiver().is_some() && among(statement.last_name(), EDITING);
-    statement.kids().first().filter(|_| statement.kind() == Kind::Assign || is_method)
 }
 
 /// Whether a claim pins a value down, or hands values to a helper that may.

@@ -62,7 +62,9 @@ impl Atoms {
 /// Whether the two are written alike, and some value is another.
 pub(crate) fn differ_in_values(one: &Term, other: &Term) -> bool {
     let values = |term| Term::walk(term).filter(|part| part.is_literal()).map(literal);
-    one.outline() == other.outline() && values(one).zip(values(other)).any(|(a, b)| a != b)
+    one.outline() == other.outline()
+        && values(one).zip(values(other)).any(|(a, b)| a != b)
+        && Atoms::of([one]).names == Atoms::of([other]).names
 }
 
 /// Layout within a string follows the layout of the file.

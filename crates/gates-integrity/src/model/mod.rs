@@ -71,6 +71,12 @@ impl Test {
         self.is_helper && self.name.is_empty()
     }
 
+    /// A helper that holds what this asserts, if anything. Passing an error on is no assertion.
+    fn into_helper(mut self) -> Option<Self> {
+        self.checks.retain(|check| check.claim.relation != Relation::Runs);
+        (!self.checks.is_empty()).then_some(Self { is_helper: true, ..self })
+    }
+
     pub(crate) fn atoms(&self) -> Atoms {
         Atoms::of(self.terms())
     }

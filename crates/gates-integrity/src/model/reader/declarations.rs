@@ -26,8 +26,7 @@ impl<'a> Reader<'a> {
         self.open.test.is_helper = true;
         self.scope(root);
         // A script may assert at its top level.
-        let top = std::mem::take(&mut self.open.test);
-        self.suite.tests.extend((!top.checks.is_empty()).then_some(top));
+        self.suite.tests.extend(std::mem::take(&mut self.open.test).into_helper());
 
         let Some(focused) = self.suite.tests.iter().find(|test| test.is_focused) else { return };
         let left_out = Hindrance::always(How::Unfocused, focused.site);
@@ -193,14 +192,9 @@ impl<'a> Reader<'a> {
         self.enter(function, &[]);
         let found = std::mem::replace(&mut self.open, outer).test;
         (self.exits, self.place) = (exits, place);
-        if found.checks.iter().any(|check| check.claim.relation != Relation::Runs) {
-            let (name, site, scope) = (
-                function.text.to_string(),
-                function.site.first_line(),
-                self.open.test.scope.clone(),
-            );
-            self.suite.tests.push(Test { name, site, scope, is_helper: true, ..found });
-        }
+        let (name, site) = (function.text.to_string(), function.site.first_line());
+        let scope = self.open.test.scope.clone();
+        self.suite.tests.extend(Test { name, site, scope, ..found }.into_helper());
     }
 
     /// Reads a test once for each of its rows. It may turn out to be a group of further tests.
