@@ -3,8 +3,7 @@
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-
-use duct::Expression;
+use std::process::Command;
 
 use crate::Error;
 
@@ -81,22 +80,16 @@ impl Shell {
     }
 
     /// The process that runs `command`, or why this shell cannot.
-    pub(crate) fn expression(&self, command: &str) -> Result<Expression, String> {
-        let arguments = self.arguments(command)?;
+    pub(crate) fn process(&self, command: &str) -> Result<Command, String> {
+        let (arguments, mut process) = (self.arguments(command)?, Command::new(&self.0));
+        // cmd.exe reads its own command line, and would keep the backslashes that quoting adds.
         #[cfg(windows)]
         if self.family() == Family::Cmd {
-            return Ok(self.cmd_expression(command));
+            use std::os::windows::process::CommandExt;
+            process.args(["/d", "/s", "/c"]).raw_arg(format!("\"{command}\""));
+            return Ok(process);
         }
-        Ok(duct::cmd(&self.0, arguments))
-    }
-
-    /// cmd.exe reads its own command line, and would keep the backslashes that quoting adds.
-    #[cfg(windows)]
-    fn cmd_expression(&self, command: &str) -> Expression {
-        let line = format!("\"{command}\"");
-        duct::cmd(&self.0, ["/d", "/s", "/c"]).before_spawn(move |process| {
-            std::os::windows::process::CommandExt::raw_arg(process, &line);
-            Ok(())
-        })
+        process.args(arguments);
+        Ok(process)
     }
 }

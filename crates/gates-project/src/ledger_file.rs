@@ -116,6 +116,16 @@ impl Project {
     pub fn update(
         &self,
         path: &str,
+        edit: impl FnMut(&Ledger) -> Result<Ledger, EditError>,
+    ) -> Result<Ledger, Error> {
+        self.update_known(path, None, edit)
+    }
+
+    /// As [`Self::update`], without parsing the ledger again if its text is still that of `known`.
+    pub fn update_known(
+        &self,
+        path: &str,
+        known: Option<&Ledger>,
         mut edit: impl FnMut(&Ledger) -> Result<Ledger, EditError>,
     ) -> Result<Ledger, Error> {
         let real = files::real_path(&self.root().join(path)).map_err(Error::io("read", path))?;
@@ -125,9 +135,12 @@ impl Project {
         let mut overtaken: Option<Vec<u8>> = None;
         for _ in 0..WRITE_ATTEMPTS {
             let on_disk = read()?;
-            let current = Ledger::from_bytes(overtaken.clone().unwrap_or_else(|| on_disk.clone()));
-            let edited =
-                edit(&current).map_err(|source| Error::Edit { path: path.to_owned(), source })?;
+            let text = overtaken.as_ref().unwrap_or(&on_disk);
+            let edited = match known.filter(|known| known.as_bytes() == text) {
+                Some(known) => edit(known),
+                None => edit(&Ledger::from_bytes(text.clone())),
+            };
+            let edited = edited.map_err(|source| Error::Edit { path: path.to_owned(), source })?;
             if edited.as_bytes() == on_disk {
                 return Ok(edited);
             }

@@ -224,7 +224,12 @@ fn a_protected_file_may_be_added_but_not_edited_or_deleted() {
     sandbox.gates("check").exits(1);
     assert_eq!(
         sandbox.reasons(),
-        ["G1 verified", "spec.txt protected-changed", "tests/a.py protected-changed"]
+        [
+            "G1 verified",
+            "spec.txt protected-changed",
+            "tests/a.py protected-changed",
+            "tests/a.py tests-weakened"
+        ]
     );
     sandbox.sh("printf 'assert hard()' > tests/a.py && touch spec.txt && gates status");
 }

@@ -143,10 +143,15 @@ impl RunRecord {
     pub(crate) fn caveats(&self, ledger: &str, gate: &Gate) -> Vec<Caveat> {
         let usual =
             self.circumstances.usual_site.as_ref().filter(|usual| usual.cwd != self.site.cwd);
+        let folder = |site: &Site| match site.cwd.as_str() {
+            "." => "the project root".to_owned(),
+            cwd => cwd.to_owned(),
+        };
         let elsewhere = usual.map(|usual| {
             let message = format!(
                 "it passed in {}, and a plain `gates check` runs it in {}",
-                self.site.cwd, usual.cwd
+                folder(&self.site),
+                folder(usual)
             );
             Caveat::about(CaveatKind::RanElsewhere, ledger, gate, message)
         });

@@ -100,7 +100,8 @@ impl Session<'_, '_> {
             self.engine.project.git()?.file_at("HEAD", path).map(gates_core::text::decode)
         });
         let is_committed = |line: &str| committed.as_ref().is_some_and(|text| text.contains(line));
-        let written = self.engine.project.update(path, |ledger| {
+        let known = self.selection.file(path).map(|file| &file.ledger);
+        let written = self.engine.project.update_known(path, known, |ledger| {
             edited_meanwhile.clear();
             let mut edit = ledger.edit();
             for result in results {

@@ -8,6 +8,7 @@ mod platform;
 mod strays;
 
 use std::io;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use gates_core::{Ending, Run};
@@ -38,17 +39,16 @@ impl Executor for ShellExecutor {
         if !invocation.cwd.is_dir() {
             return not_started(format!("its CWD, {}, is not a folder", invocation.cwd.display()));
         }
-        let expression = match invocation.shell.expression(approved.as_written()) {
-            Ok(expression) => expression,
+        let mut process = match invocation.shell.process(approved.as_written()) {
+            Ok(process) => process,
             Err(why) => return not_started(why),
         };
-        let variables = invocation.env.iter().map(|(name, value)| (name.as_str(), value.as_ref()));
-        let variables = variables.chain(invocation.path.as_deref().map(|path| ("PATH", path)));
-        let expression =
-            variables.fold(expression, |expression, (name, value)| expression.env(name, value));
-        let expression = invocation.unset.iter().fold(expression, |it, name| it.env_remove(name));
+        process.current_dir(&invocation.cwd);
+        process.envs(invocation.env.iter().map(|(name, value)| (name, value)));
+        process.envs(invocation.path.iter().map(|path| ("PATH", path)));
+        invocation.unset.iter().for_each(|name| _ = process.env_remove(name));
         tracing::debug!(gate = invocation.gate, "starting");
-        supervise(expression.dir(&invocation.cwd), invocation, cancel).unwrap_or_else(|error| {
+        supervise(process, invocation, cancel).unwrap_or_else(|error| {
             not_started(format!("{}: {error}", invocation.shell.path().display()))
         })
     }
@@ -65,15 +65,14 @@ impl Captured {
 }
 
 fn supervise(
-    expression: duct::Expression,
+    mut process: Command,
     invocation: &Invocation,
     cancel: &Cancel,
 ) -> io::Result<Option<Run>> {
     let ((stdout, stdout_writer), (stderr, stderr_writer)) = (io::pipe()?, io::pipe()?);
-    // The expression owns the writers, and must be gone before the pipes can end.
-    let tree = Tree::start(
-        expression.stdin_null().stdout_file(stdout_writer).stderr_file(stderr_writer).unchecked(),
-    )?;
+    process.stdin(Stdio::null()).stdout(stdout_writer).stderr(stderr_writer);
+    // The command owns the writers, and must be gone before the pipes can end.
+    let mut tree = Tree::start(process)?;
     let mut pipes = Pipes::new([stdout, stderr]);
     let mut captured = Captured::default();
     let started = Instant::now();

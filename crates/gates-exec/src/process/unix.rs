@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, PipeReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::thread;
@@ -21,14 +21,14 @@ const GRACE: Duration = Duration::from_millis(500);
 
 /// A shell and everything that it starts.
 pub(super) struct Tree {
-    handle: duct::Handle,
+    shell: Child,
     /// A variable that only this tree's processes have.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can look for it"))]
     mark: String,
 }
 
 impl Tree {
-    pub(super) fn start(expression: duct::Expression) -> io::Result<Self> {
+    pub(super) fn start(mut command: Command) -> io::Result<Self> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
         let mark = format!(
@@ -36,19 +36,19 @@ impl Tree {
             std::process::id(),
             STARTED.fetch_add(1, Ordering::Relaxed)
         );
-        let grouped = expression.env(&mark, "1").before_spawn(set_apart);
-        Ok(Self { handle: grouped.start()?, mark })
+        set_apart(command.env(&mark, "1"))?;
+        Ok(Self { shell: command.spawn()?, mark })
     }
 
-    pub(super) fn ending(&self) -> io::Result<Option<Ending>> {
-        Ok(self.handle.try_wait()?.map(|output| match output.status.code() {
+    pub(super) fn ending(&mut self) -> io::Result<Option<Ending>> {
+        Ok(self.shell.try_wait()?.map(|status| match status.code() {
             Some(code) => Ending::Exited(code),
-            None => Ending::Signalled(output.status.signal().unwrap_or_default()),
+            None => Ending::Signalled(status.signal().unwrap_or_default()),
         }))
     }
 
     fn leader(&self) -> Option<Pid> {
-        self.handle.pids().first().and_then(|&pid| Pid::from_raw(pid.try_into().ok()?))
+        Pid::from_raw(self.shell.id().try_into().ok()?)
     }
 
     /// The group of a shell that has exited, if anything is still in it.
@@ -66,7 +66,7 @@ impl Tree {
         Some(Leftover(group))
     }
 
-    pub(super) fn end(self) {
+    pub(super) fn end(mut self) {
         let Some(leader) = self.leader() else { return };
         #[cfg(target_os = "linux")]
         let strays = super::strays::find(leader, &self.mark);
@@ -83,8 +83,8 @@ impl Tree {
             _ = rustix::process::kill_process(stray, Signal::KILL);
         }
         // The shell itself may have left its group.
-        _ = self.handle.kill();
-        _ = self.handle.wait();
+        _ = self.shell.kill();
+        _ = self.shell.wait();
     }
 }
 

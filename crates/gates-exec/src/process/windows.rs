@@ -4,6 +4,8 @@
 
 use std::io::{self, PipeReader, Read};
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use std::{ptr, thread};
@@ -20,27 +22,20 @@ use super::Captured;
 
 /// A shell and everything that it starts once it has joined the job, an instant after starting.
 pub(super) struct Tree {
-    handle: duct::Handle,
+    shell: Child,
     job: Option<OwnedHandle>,
 }
 
 impl Tree {
-    pub(super) fn start(expression: duct::Expression) -> io::Result<Self> {
+    pub(super) fn start(mut command: Command) -> io::Result<Self> {
         // In a group of its own it does not get Ctrl-C, so an interrupt is never taken for a failure.
-        let grouped = expression.before_spawn(|command| {
-            std::os::windows::process::CommandExt::creation_flags(
-                command,
-                CREATE_NEW_PROCESS_GROUP,
-            );
-            Ok(())
-        });
-        let handle = grouped.start()?;
-        let job = handle.pids().first().and_then(|&pid| job_holding(pid));
-        Ok(Self { handle, job })
+        let shell = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+        let job = job_holding(shell.id());
+        Ok(Self { shell, job })
     }
 
-    pub(super) fn ending(&self) -> io::Result<Option<Ending>> {
-        Ok(self.handle.try_wait()?.map(|output| Ending::Exited(output.status.code().unwrap_or(-1))))
+    pub(super) fn ending(&mut self) -> io::Result<Option<Ending>> {
+        Ok(self.shell.try_wait()?.map(|status| Ending::Exited(status.code().unwrap_or(-1))))
     }
 
     /// The job of a shell that has exited.
@@ -48,10 +43,10 @@ impl Tree {
         self.job.map(Leftover)
     }
 
-    pub(super) fn end(self) {
+    pub(super) fn end(mut self) {
         self.job.iter().for_each(terminate);
-        _ = self.handle.kill();
-        _ = self.handle.wait();
+        _ = self.shell.kill();
+        _ = self.shell.wait();
     }
 }
 

@@ -11,7 +11,7 @@ mod term;
 
 use std::collections::{BTreeSet, HashSet};
 
-pub(crate) use assertions::Rigour;
+pub(crate) use assertions::Strictness;
 pub(crate) use atoms::{Atoms, differ_in_values};
 pub(crate) use claim::{Claim, Relation};
 pub(crate) use reader::{Helpers, read};
@@ -111,7 +111,7 @@ pub(crate) struct Check {
     pub hindrances: Vec<Hindrance>,
     /// A hash of the calls made before it, which tells equal claims about changing state apart.
     pub circumstances: u64,
-    pub matcher: Rigour,
+    pub matcher: Strictness,
 }
 
 /// A row of a table.

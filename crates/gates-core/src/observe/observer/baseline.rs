@@ -28,12 +28,12 @@ pub(super) struct Start {
 impl<W: Workspace> Observer<'_, W> {
     /// The baseline of the loaded ledgers, and of those that the selection would hold if they were there.
     pub(super) fn baseline(&mut self) -> Result<Baseline, W::Error> {
-        let mut baseline = Baseline::default();
-        baseline.rigour = match self.since {
+        let rigour = match self.since {
             Since::Commit { rigour, .. } => *rigour,
             Since::Handout(_) => Rigour::Review,
             Since::Memory | Since::Nothing => Rigour::Working,
         };
+        let mut baseline = Baseline { rigour, ..Baseline::default() };
         let loaded = self.selection.files().iter().filter(|file| file.ledger().is_valid());
         let gone = self.gone()?;
         let subjects = loaded
@@ -121,8 +121,7 @@ impl<W: Workspace> Observer<'_, W> {
 
     /// The task at `path`, less its guard.
     pub(super) fn task(&mut self, path: &str, now: Option<&Ledger>) -> Result<Task, W::Error> {
-        let mut task = Task::default();
-        task.seen = self.memory.seen(self.records, path, now);
+        let mut task = Task { seen: self.memory.seen(self.records, path, now), ..Task::default() };
         let known = task
             .seen
             .as_ref()

@@ -65,9 +65,11 @@ impl<W: Workspace> Observer<'_, W> {
         past: Option<&Past>,
         scrutiny: Scrutiny<'_>,
     ) -> Result<GateFacts, W::Error> {
-        let mut known = GateFacts::default();
-        known.children = file.children().get(&gate.id).cloned().unwrap_or_default();
-        known.history = runs.history_of(gate);
+        let mut known = GateFacts {
+            children: file.children().get(&gate.id).cloned().unwrap_or_default(),
+            history: runs.history_of(gate),
+            ..GateFacts::default()
+        };
         let failed_as = past.and_then(|past| {
             past.failed_as.clone().or_else(|| runs.failed_as(past.digest.as_deref()?))
         });

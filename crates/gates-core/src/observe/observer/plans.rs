@@ -22,14 +22,14 @@ impl<W: Workspace> Observer<'_, W> {
             // Whoever reads the plan for its own entries tells of a file that cannot be read.
             let Ok(bytes) = self.inputs.tree.bytes(&path) else { continue };
             let seal = crate::Amendment::seal_of(bytes.as_deref());
-            let mut plan = Planned::default();
-            plan.kind = if path.ends_with(PLAN_FILES[0]) { Kind::Outcome } else { Kind::Wave };
-            plan.items =
-                match bytes.map(|bytes| read(&path, &decode(bytes), self.selection.files())) {
-                    Some(None) => continue,
-                    items => items.flatten(),
-                };
-            plan.roll = self.plan_roll(&path, read)?;
+            let kind = if path.ends_with(PLAN_FILES[0]) { Kind::Outcome } else { Kind::Wave };
+            let items = match bytes.map(|bytes| read(&path, &decode(bytes), self.selection.files()))
+            {
+                Some(None) => continue,
+                items => items.flatten(),
+            };
+            let roll = self.plan_roll(&path, read)?;
+            let mut plan = Planned { kind, items, roll, ..Planned::default() };
             if plan.items.is_none() {
                 self.add_archive(&path, &mut plan, read);
             }

@@ -75,13 +75,13 @@ const PHRASES: [(Meaning, &str); 23] = [
 
 /// What tells `toStrictEqual` from `toEqual`, which make the same claim.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Rigour {
+pub(crate) struct Strictness {
     /// The hash of the matcher's name without its stricter words.
     family: u64,
     strict_words: usize,
 }
 
-impl Rigour {
+impl Strictness {
     pub(crate) fn of(matcher: &str) -> Self {
         let (strict, plain): (Vec<_>, Vec<_>) =
             words(matcher).into_iter().partition(|word| among(word, "strict exactly once"));

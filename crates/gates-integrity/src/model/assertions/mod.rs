@@ -8,7 +8,7 @@ mod fluent;
 mod matcher;
 mod plain;
 
-pub(crate) use matcher::Rigour;
+pub(crate) use matcher::Strictness;
 pub(super) use plain::plain_form;
 
 use super::Term;

@@ -3,7 +3,7 @@
 use super::expressions::{is_self, member};
 use super::statements::judges;
 use super::{Binding, Reader, Rest};
-use crate::model::{Hindrance, How, Named, Rigour, Term, assertions, marks};
+use crate::model::{Hindrance, How, Named, Strictness, Term, assertions, marks};
 use crate::syntax::{Kind, Node};
 use crate::words::among;
 
@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
             let is_lost = is_promise && outcome == Outcome::Dropped;
             let swallowed = is_lost.then(|| Hindrance::always(How::Swallowed, site));
             let hindrance = swallowed.or_else(|| skipped_by_option(call));
-            let (earlier, matcher) = (self.open.test.checks.len(), Rigour::of(name));
+            let (earlier, matcher) = (self.open.test.checks.len(), Strictness::of(name));
             self.hindered(hindrance, |reader| reader.assert(&predicate, site));
             self.open.test.checks[earlier..].iter_mut().for_each(|check| check.matcher = matcher);
         } else {

@@ -14,7 +14,7 @@ mod statements;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Check, Claim, Hindrance, How, Named, Rigour, RowId, Step, Suite, Term, Test};
+use super::{Check, Claim, Hindrance, How, Named, RowId, Step, Strictness, Suite, Term, Test};
 use crate::languages::Language;
 use crate::syntax::{Node, Site, Unreadable};
 use crate::words::hash;
@@ -198,7 +198,7 @@ impl<'a> Reader<'a> {
         self.count_item();
         let (row, circumstances) = (self.place.row, self.open.circumstances);
         let site = self.place.caller.unwrap_or(site);
-        let matcher = Rigour::default();
+        let matcher = Strictness::default();
         self.open.test.checks.push(Check { claim, site, row, hindrances, circumstances, matcher });
     }
 
