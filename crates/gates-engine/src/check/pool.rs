@@ -186,7 +186,7 @@ impl Session<'_, '_> {
             self.writer.announce(status);
             progress.announced += 1;
         }
-        if self.writer.can_afford_a_write() {
+        if self.writer.can_afford_a_write(progress.jobs.len()) {
             self.flush();
         }
     }

@@ -13,10 +13,10 @@ use gates_project::{Error, LedgerFile};
 use super::{Mode, Session};
 use crate::Event;
 
-/// Writing may take this long, and then a fortieth of the run.
-const FREE_ALLOWANCE: Duration = Duration::from_millis(6);
-/// So many writes are made at once however slow the disk.
-const FREE_WRITES: usize = 4;
+/// In a round of no more gates than this, each result is written at once however slow the disk.
+const SHORT_ROUND: usize = 16;
+/// In a longer round, writing may take one part in so many of the time.
+const TIME_SHARES: u32 = 40;
 
 struct Pending {
     id: String,
@@ -37,13 +37,12 @@ pub(super) struct Writer {
     discarded: HashSet<(String, String)>,
     started: Instant,
     spent: Duration,
-    writes: usize,
 }
 
 impl Default for Writer {
     fn default() -> Self {
-        let (pending, finished, spared, discarded, spent, writes) = Default::default();
-        Self { pending, finished, spared, discarded, started: Instant::now(), spent, writes }
+        let (pending, finished, spared, discarded, spent) = Default::default();
+        Self { pending, finished, spared, discarded, started: Instant::now(), spent }
     }
 }
 
@@ -71,8 +70,8 @@ impl Writer {
         self.pending.is_empty() && self.finished.is_empty()
     }
 
-    pub(super) fn can_afford_a_write(&self) -> bool {
-        self.writes < FREE_WRITES || self.spent < FREE_ALLOWANCE + self.started.elapsed() / 40
+    pub(super) fn can_afford_a_write(&self, gates_in_round: usize) -> bool {
+        gates_in_round <= SHORT_ROUND || self.spent * TIME_SHARES < self.started.elapsed()
     }
 }
 
@@ -83,7 +82,6 @@ impl Session<'_, '_> {
         for (path, results) in std::mem::take(&mut self.writer.pending) {
             if self.mode == Mode::Local {
                 self.write(&path, &results);
-                self.writer.writes += 1;
             }
         }
         self.writer.spent += started.elapsed();
