@@ -145,20 +145,33 @@ impl<'s, 'a> Session<'s, 'a> {
         self.recover(&facts);
         let Plan { jobs, parents } = self.plan(&before)?;
         self.observer.event(Event::Planned(jobs.len() + parents.len()));
-        let outcome = self.run_until_steady(&jobs).and_then(|()| self.settle_parents(&parents));
+        let outcome = self.run_until_steady(&jobs).and_then(|facts| match parents.is_empty() {
+            true => Ok(facts),
+            false => self.settle_parents(&parents).map(|()| None),
+        });
         if self.mode == Mode::Local {
             // A refusal in this run is no news about the work, so it is left out of what is remembered.
-            let facts = gates_plan::observe(&mut self.tracker, &self.selection);
-            self.tracker.remember(&self.selection, &self.selection.assess_loaded(&facts));
+            let loaded = match &outcome {
+                Ok(Some(facts)) => self.selection.assess_loaded(facts),
+                _ => {
+                    let facts = self.observe();
+                    self.selection.assess_loaded(&facts)
+                }
+            };
+            self.tracker.remember(&self.selection, &loaded);
             self.tracker.tidy();
             self.diagnostics.extend(self.tracker.records().trouble().map(Diagnostic::warning));
         }
-        outcome
+        outcome.map(drop)
+    }
+
+    fn observe(&mut self) -> Facts {
+        gates_plan::observe(&mut self.tracker, &self.selection)
     }
 
     /// The facts, with what only this run knows.
     pub(crate) fn facts(&mut self) -> Facts {
-        let mut facts = gates_plan::observe(&mut self.tracker, &self.selection);
+        let mut facts = self.observe();
         for file in self.selection.files().iter().filter(|_| self.mode != Mode::Local) {
             file.ledger
                 .gates()

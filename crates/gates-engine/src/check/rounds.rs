@@ -11,18 +11,20 @@ use super::{Mode, Session};
 use crate::{Error, Event};
 
 impl Session<'_, '_> {
-    pub(super) fn run_until_steady(&mut self, jobs: &[Job]) -> Result<(), Error> {
+    /// Gives the facts as the last round left them, if there was one.
+    pub(super) fn run_until_steady(&mut self, jobs: &[Job]) -> Result<Option<Facts>, Error> {
         if jobs.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         self.run_round(jobs, if self.mode == Mode::Local { Round::First } else { Round::Alone })?;
-        let again = if self.has_given_up { Vec::new() } else { self.repeats(jobs)? };
+        let facts = self.observe();
+        let again = if self.has_given_up { Vec::new() } else { self.repeats(jobs, &facts)? };
         if again.is_empty() {
-            return Ok(());
+            return Ok(Some(facts));
         }
         self.observer.event(Event::Planned(again.len()));
         self.run_round(&again, Round::Repeat)?;
-        let facts = self.facts();
+        let facts = self.observe();
         let staled = due::in_order(&self.selection).into_iter().filter(|one| is_stale(&facts, one));
         let restless: BTreeSet<String> =
             staled.flat_map(|one| self.tracker.changed_inputs(one.file, one.gate)).collect();
@@ -37,7 +39,7 @@ impl Session<'_, '_> {
             );
             self.diagnostics.push(Diagnostic::warning(cause).with_help(help));
         }
-        Ok(())
+        Ok(Some(facts))
     }
 
     fn run_round(&mut self, jobs: &[Job], round: Round) -> Result<(), Error> {
@@ -58,8 +60,7 @@ impl Session<'_, '_> {
 
     /// If the `first` round left any pass stale: those gates, and all that passed in it, since one
     /// may have set the stage for another or have written the file.
-    fn repeats(&mut self, first: &[Job]) -> Result<Vec<Job>, Error> {
-        let facts = self.facts();
+    fn repeats(&mut self, first: &[Job], facts: &Facts) -> Result<Vec<Job>, Error> {
         let ran: HashMap<(&str, &str), &Job> =
             first.iter().map(|job| ((&*job.path, &*job.gate.id), job)).collect();
         let (mut jobs, mut is_needed) = (Vec::new(), false);
@@ -69,9 +70,9 @@ impl Session<'_, '_> {
                 .get(&(&*one.file.path, &*one.gate.id))
                 .filter(|job| job.gate.definition() == one.gate.definition());
             let job = match earlier {
-                Some(_) if matches!(last_run(&facts, &one), Some(LastRun::Failed(_))) => None,
+                Some(_) if matches!(last_run(facts, &one), Some(LastRun::Failed(_))) => None,
                 Some(job) => Some(Job::new(self.engine, one, job.approved.clone())),
-                None if is_stale(&facts, &one) => {
+                None if is_stale(facts, &one) => {
                     let invocation =
                         self.engine.invocation(one.file, one.gate, self.mode != Mode::Local);
                     self.engine.refuse_reentry(one.file, &invocation)?;
@@ -82,7 +83,7 @@ impl Session<'_, '_> {
                 }
                 None => None,
             };
-            is_needed |= job.is_some() && is_stale(&facts, &one);
+            is_needed |= job.is_some() && is_stale(facts, &one);
             jobs.extend(job);
         }
         Ok(if is_needed { jobs } else { Vec::new() })
