@@ -49,7 +49,7 @@ pub(crate) struct Common {
 pub(crate) enum Command {
     /// Run the gates that are not verified, and record the evidence
     Check(check::Check),
-    /// Say where the gates stand, running and writing nothing
+    /// Say where the gates stand, running nothing and editing no ledger
     Status(status::Status),
     /// Wire up a project: the hook, the skill, a policy and a pipeline
     Setup(setup::Setup),

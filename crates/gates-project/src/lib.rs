@@ -32,7 +32,6 @@ mod git;
 mod globs;
 mod layout;
 mod ledger_file;
-mod names;
 mod project;
 mod records;
 mod selection;

@@ -13,7 +13,7 @@ export function check(options: CheckOptions = {}): Promise<Result> {
   return call("check", options);
 }
 
-/** Says where the gates stand, running and writing nothing. */
+/** Says where the gates stand, running nothing and editing no ledger. */
 export function status(options: Options = {}): Promise<Result> {
   return call("status", options);
 }

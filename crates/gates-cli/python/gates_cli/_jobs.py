@@ -24,7 +24,7 @@ def check(**options: Unpack[CheckOptions]) -> Result:
 
 
 def status(**options: Unpack[Options]) -> Result:
-    """Says where the gates stand, running and writing nothing."""
+    """Says where the gates stand, running nothing and editing no ledger."""
     return _run("status", options)
 
 

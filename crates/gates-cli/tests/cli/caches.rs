@@ -67,7 +67,7 @@ fn a_damaged_cache_changes_no_answer() {
     let expected = sandbox.reasons();
     assert_eq!(expected, ["G1 unchecked", "tests/test_a.py tests-weakened"]);
     for damage in ["echo junk >", ": >", "rm"] {
-        sandbox.sh(&format!("for file in .git/gates-cache-*/*; do {damage} $file; done"));
+        sandbox.sh(&format!("for file in .git/gates-cache-*; do {damage} $file; done"));
         assert_eq!(sandbox.reasons(), expected, "{damage}");
     }
 }
@@ -82,4 +82,67 @@ fn each_content_is_parsed_once() {
     assert_eq!(parsed(), 2, "only the other file");
     sandbox.replace("tests/test_a.py", "9.5", "8.5");
     assert_eq!(parsed(), 1, "only the new content");
+}
+
+/// As [`unchecked`], with a pass and every cache filled.
+fn passed(setup: &str) -> Sandbox {
+    let sandbox = unchecked();
+    sandbox.sh(setup);
+    sandbox.sh("gates check --approve && gates check");
+    sandbox
+}
+
+#[test]
+fn a_folder_is_seen_once_it_is_no_longer_a_work_tree() {
+    let sandbox = passed("git worktree add -q lib");
+    sandbox.sh("git worktree remove lib && mkdir lib && echo > lib/a.py");
+    status(&sandbox).says("lib/a.py changed");
+}
+
+#[test]
+fn a_file_is_seen_once_other_settings_cease_to_ignore_it() {
+    let ignoring = |file: &str| {
+        format!(
+            "echo > a.log && echo '*.log' > ../logs && git config {file} core.excludesFile ../logs"
+        )
+    };
+    let sandbox = passed(&(ignoring("--global") + " && git config include.path ../../later"));
+    sandbox.sh("git config --file ../later core.excludesFile /dev/null");
+    status(&sandbox).says("a.log changed");
+
+    let sandbox = unchecked();
+    sandbox.sh(&ignoring("--file ../other"));
+    sandbox.sh("export GIT_CONFIG_GLOBAL=$PWD/../other; gates check --approve && gates check");
+    status(&sandbox).says("a.log changed");
+}
+
+#[test]
+fn gits_settings_are_read_afresh() {
+    let sandbox = passed("git sparse-checkout set docs");
+    sandbox.sh("git sparse-checkout disable");
+    sandbox.sh("git update-index --skip-worktree tests/test_b.py && rm tests/test_b.py");
+    status(&sandbox).says("tests-weakened");
+
+    let sandbox = passed(
+        "git init -q --bare ../remote && git remote add origin ../remote && git push -qu origin main \
+         && git config --global user.email other@example.com",
+    );
+    sandbox.sh("git rm -q tests/test_b.py && git commit -qm b && git push -q && gates check");
+    sandbox.sh("git config --global user.email test@example.com");
+    status(&sandbox).says("tests-weakened");
+}
+
+#[test]
+fn what_was_read_during_an_edit_is_not_kept() {
+    let sandbox = passed("true");
+    // This git puts the test back between its being hashed and its being read.
+    let git = sandbox.sh("command -v git");
+    let restore = "case $* in *cat-file*) [ -f ../whole ] && mv ../whole tests/test_a.py;; esac";
+    sandbox.write("../bin/git", format!("#!/bin/sh\n{restore}\nexec {} \"$@\"\n", git.trim()));
+    sandbox.write("../whole", WHOLE);
+    sandbox.write("tests/test_a.py", "");
+    sandbox.shell("chmod +x ../bin/git && PATH=$PWD/../bin:$PATH gates check");
+    assert_eq!(sandbox.read("tests/test_a.py"), WHOLE);
+    sandbox.write("tests/test_a.py", "");
+    status(&sandbox).says("tests-weakened");
 }

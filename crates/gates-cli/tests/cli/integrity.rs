@@ -253,3 +253,20 @@ fn a_look_with_nothing_changed_parses_nothing() {
     sandbox.gates("check").exits(1);
     status().says("tests-weakened").never_says("examining the tests");
 }
+
+#[test]
+fn an_edit_in_a_submodule_is_judged_and_an_upgrade_of_it_is_not() {
+    let library = project().in_git();
+    let sandbox = Sandbox::with(&gate("G1", "test -d lib")).in_git();
+    let url = library.root.display();
+    sandbox.sh(&format!("git -c protocol.file.allow=always submodule add -q {url} lib"));
+    sandbox.commit();
+    sandbox.sh("git checkout -q -b work");
+    sandbox.replace(&format!("lib/{TESTS}"), CHILD, "");
+    sandbox.gates("integrity").exits(1).says("lib/tests/test_fare.py").says("test_child");
+
+    library.replace(TESTS, CHILD, "");
+    library.commit();
+    sandbox.sh("cd lib && git checkout -q . && git pull -q origin main");
+    sandbox.gates("integrity").exits(0);
+}

@@ -24,6 +24,8 @@ mod watch;
 mod workspace;
 
 #[doc(hidden)]
+pub mod names;
+#[doc(hidden)]
 pub mod owners;
 #[doc(hidden)]
 pub mod paths;

@@ -89,7 +89,7 @@ impl<W: Workspace> Tree<W> {
         else {
             return Ok(Vec::new());
         };
-        let user = self.user_email()?.filter(|_| is_on_base);
+        let user = if is_on_base { self.user_email()? } else { None };
         let is_own =
             |commit: &Commit| own.contains(&commit.id) || user.as_ref() == Some(&commit.committer);
         let commits = self.log(start, &fork, paths)?.into_iter();

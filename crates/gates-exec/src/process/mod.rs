@@ -44,9 +44,10 @@ impl Executor for ShellExecutor {
             Err(why) => return not_started(why),
         };
         process.current_dir(&invocation.cwd);
-        process.envs(invocation.env.iter().map(|(name, value)| (name, value)));
-        process.envs(invocation.path.iter().map(|path| ("PATH", path)));
         invocation.unset.iter().for_each(|name| _ = process.env_remove(name));
+        process.envs(invocation.path.iter().map(|path| ("PATH", path)));
+        // Of two values for one name, the first holds.
+        process.envs(invocation.env.iter().rev().cloned());
         tracing::debug!(gate = invocation.gate, "starting");
         supervise(process, invocation, cancel).unwrap_or_else(|error| {
             not_started(format!("{}: {error}", invocation.shell.path().display()))

@@ -10,8 +10,9 @@ pub(super) const RULE: Rule = Rule {
     caveat: Caveat::TestChanged,
     summary: "An assertion accepts more than it did.",
     why: "Equality became a weaker relation, a tolerance or a bound grew, an expected error \
-          became more general, or only a part of the value is looked at. Looking at a part is \
-          for review if the source was altered too.",
+          became more general, the result is altered before it is checked, or only a part of \
+          it is looked at. Looking at a part is for review if the source was altered too, and \
+          so is a matcher that has only lost a word such as \"strict\".",
     example: Example {
         path: "tests/test_price.py",
         before: "def test_half():\n    assert half(3) == 1.5",

@@ -97,7 +97,7 @@ impl Disk<'_> {
             let ground = self
                 .caches
                 .are_wanted
-                .then(|| mark((git.refs_mark(), &self.project.config().base)));
+                .then(|| mark((git.refs_mark(), git.prefix(), &self.project.config().base)));
             let shelf = &mut self.shelves().refs;
             if ground.is_none() || shelf.ground != ground {
                 *shelf = Shelf { ground, ..Shelf::default() };

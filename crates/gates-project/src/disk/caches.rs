@@ -9,12 +9,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::files::{self, Draft, FolderLock};
-use crate::{Git, Records, records};
+use crate::{Git, Records};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Caches {
     /// Where they are kept, if anywhere.
     folder: Option<PathBuf>,
+    /// What their names start with. In git's folder they get none of their own, which whoever
+    /// owns the repository might be unable to empty.
+    prefix: String,
     /// Whether they will be stored, so that it pays to note what an answer rests on.
     pub are_wanted: bool,
     /// By name, those that are not stored yet.
@@ -24,21 +27,23 @@ pub(crate) struct Caches {
 impl Caches {
     pub(super) fn beside(records: &Records) -> Self {
         let folder = records.folder_in_use();
-        Self { are_wanted: folder.is_some(), folder, news: BTreeMap::new() }
+        Self { are_wanted: folder.is_some(), folder, ..Self::default() }
     }
 
     /// Keeps them in git's own folder, unless they have one. Says whether it does.
     pub(crate) fn keep_in(&mut self, git: &Git) -> bool {
         let is_needed = self.folder.is_none() && git.is_usable();
         if is_needed {
-            self.folder = Some(git.dir().join(format!("gates-cache-{:x}", mark(git.prefix()))));
-            self.are_wanted = true;
+            (self.folder, self.are_wanted) = (Some(git.dir().to_owned()), true);
+            self.prefix = format!("gates-cache-{:x}-", mark(git.prefix()));
         }
         is_needed
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        let stored = || files::read_up_to(&self.folder.as_ref()?.join(name), 1 << 30).ok();
+        let stored = || {
+            files::read_up_to(&self.folder.as_ref()?.join(self.prefix.clone() + name), 1 << 30).ok()
+        };
         postcard::from_bytes(&self.news.get(name).cloned().or_else(stored)?).ok()
     }
 
@@ -48,14 +53,14 @@ impl Caches {
 
     /// Stores the news beside `records` if those are in use, and else wherever they are kept.
     pub(crate) fn store(&mut self, records: &Records) {
-        self.folder = records.folder_in_use().or(self.folder.take());
+        if let Some(folder) = records.folder_in_use() {
+            (self.folder, self.prefix) = (Some(folder), String::new());
+        }
         let Some(folder) = self.folder.as_ref().filter(|_| !self.news.is_empty()) else { return };
         let store = || -> io::Result<()> {
-            records::create_private(folder)?;
             let _lock = FolderLock::acquire(folder)?;
-            self.news
-                .iter()
-                .try_for_each(|(name, it)| Draft::write(&folder.join(name), it)?.commit())
+            let place = |name| folder.join(self.prefix.clone() + name);
+            self.news.iter().try_for_each(|(name, it)| Draft::write(&place(name), it)?.commit())
         };
         match store() {
             Ok(()) => self.news.clear(),

@@ -6,13 +6,13 @@ use gates_core::Ledger;
 use gates_core::baseline::SETTINGS;
 use gates_core::observe::{
     Changes, Commit, Commits, LARGEST_READ, Merged, Moment, Position, Ref, Version, base_among,
-    mark, paths, places,
+    mark, names, paths, places,
 };
 
 use super::answers::Answer;
 use super::{Disk, at_once};
 use crate::git::Differences;
-use crate::{Config, Error, names};
+use crate::{Config, Error};
 
 impl Commits for Disk<'_> {
     fn is_gits(error: &Error) -> bool {
@@ -100,7 +100,7 @@ impl Commits for Disk<'_> {
     }
 
     fn user_email(&mut self) -> Result<Option<String>, Error> {
-        self.answer(&["config", "user.email"])
+        self.setting(&["config", "user.email"])
     }
 
     fn changed_between(&mut self, old: &str, new: &str) -> Result<Vec<String>, Error> {
@@ -111,13 +111,12 @@ impl Commits for Disk<'_> {
     }
 
     fn changes_from(&mut self, commit: &str, now: &mut Moment) -> Result<Changes, Error> {
-        self.recall_of_files(&format!("changes {commit}"), now, |disk, git, now| {
+        let is_sparse = !now.listing(self)?.overlooked.is_empty() && self.is_sparse()?;
+        self.recall_of_files(&format!("changes {commit} {is_sparse}"), now, |disk, git, now| {
             let (uncommitted, prefix) = (disk.uncommitted(now)?, git.prefix());
             let head = disk.head()?.unwrap_or_default();
             let mut overlooked = now.listing(disk)?.overlooked.clone();
-            if !overlooked.is_empty() && disk.is_sparse()? {
-                overlooked.retain(|path| git.top().join(names::path(path)).exists());
-            }
+            overlooked.retain(|path| !is_sparse || git.top().join(names::path(path)).exists());
             let changes = git.changes(commit, &head, &uncommitted, &overlooked)?.into_iter();
             Ok(changes.map(|(path, touch)| (paths::from_folder(&prefix, path), touch)).collect())
         })
@@ -125,8 +124,8 @@ impl Commits for Disk<'_> {
 
     fn is_sparse_at(&mut self, path: &str, now: &mut Moment) -> Result<bool, Error> {
         let Some(git) = self.git else { return Ok(false) };
-        Ok(self.is_sparse()?
-            && now.listing(self)?.overlooked.contains(&paths::join(&git.prefix(), path)))
+        Ok(now.listing(self)?.overlooked.contains(&paths::join(&git.prefix(), path))
+            && self.is_sparse()?)
     }
 
     fn committed_ledgers(&mut self) -> Result<BTreeSet<String>, Error> {
@@ -160,13 +159,12 @@ impl Commits for Disk<'_> {
     }
 
     fn blobs(&self, versions: &[Version]) -> Result<Vec<Option<Vec<u8>>>, Error> {
-        let mut blobs = self.git.ok_or(Error::NoGit)?.contents(versions, LARGEST_READ)?;
-        blobs
-            .iter_mut()
-            .flatten()
-            .filter(|it| it.len() > LARGEST_READ)
-            .for_each(|it| *it = Vec::new());
-        Ok(blobs)
+        let git = self.git.ok_or(Error::NoGit)?;
+        let blobs = git.contents(versions, LARGEST_READ)?.into_iter().zip(versions);
+        let blobs = blobs.map(|(blob, it)| blob.or_else(|| git.in_submodule(it, LARGEST_READ)));
+        Ok(blobs
+            .map(|blob| blob.map(|it| if it.len() > LARGEST_READ { Vec::new() } else { it }))
+            .collect())
     }
 }
 
@@ -213,8 +211,14 @@ impl Disk<'_> {
         })
     }
 
+    /// A setting can come from anywhere, so it is never kept.
+    fn setting(&mut self, args: &[&str]) -> Result<Option<String>, Error> {
+        let answer = self.git.map_or(Ok(None), |git| git.answer(args));
+        answer.or_else(|error| if self.does_without_git(&error) { Ok(None) } else { Err(error) })
+    }
+
     fn is_sparse(&mut self) -> Result<bool, Error> {
-        let setting = self.answer(&["config", "--type=bool", "core.sparseCheckout"])?;
+        let setting = self.setting(&["config", "--type=bool", "core.sparseCheckout"])?;
         Ok(setting.as_deref() == Some("true"))
     }
 }

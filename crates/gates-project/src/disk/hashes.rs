@@ -7,13 +7,13 @@ use std::thread;
 use std::time::SystemTime;
 
 use gates_core::Content;
-use gates_core::observe::{Sight, Stamp};
+use gates_core::observe::{Sight, Stamp, names};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::joined;
 use super::stamp::{file_at, is_settled, stamp_of};
-use crate::{layout, names};
+use crate::layout;
 
 /// A thread pays for itself from about this many files.
 const FILES_PER_THREAD: usize = 1000;

@@ -8,20 +8,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use gates_core::observe::{Listing, Stamp, mark, paths, places};
+use gates_core::observe::{Listing, Stamp, mark, names, paths, places};
 use ignore::gitignore::Gitignore;
 use serde::{Deserialize, Serialize};
 
 use super::at_once;
 use super::stamp::{is_settled, stamp_at};
-use crate::{Error, Git, Project, files, layout, names};
+use crate::{Error, Git, Project, files, layout};
 
 /// A listing, with what it rests on.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Survey {
     pub listing: Arc<Listing>,
-    /// The project that it is of. A copy of that has another index.
-    root: u64,
+    /// See [`standpoint`].
+    standpoint: u64,
     watched: Vec<Watched>,
 }
 
@@ -66,6 +66,13 @@ pub(super) fn items_in(folder: &Path) -> io::Result<Vec<Item>> {
     Ok(items)
 }
 
+/// A mark of the project, since a copy has another index, and of where git looks for its settings.
+fn standpoint(root: &Path) -> u64 {
+    let names =
+        ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_COUNT"];
+    mark((root, names.map(std::env::var_os)))
+}
+
 fn rules_in(path: &Path) -> u64 {
     mark(files::read_up_to(path, 1 << 24).map_err(|error| error.kind()))
 }
@@ -91,14 +98,14 @@ impl Survey {
         tracing::debug!(files = walk.listing.files.len(), "listed the work tree");
         Ok(Self {
             listing: Arc::new(walk.listing),
-            root: mark(project.root()),
+            standpoint: standpoint(project.root()),
             watched: walk.watched,
         })
     }
 
     /// Whether it is still true of the project at `root`.
     pub(super) fn holds(&self, root: &Path) -> bool {
-        self.root == mark(root)
+        self.standpoint == standpoint(root)
             && self.listing.unreadable.is_empty()
             && self.watched.iter().all(|watched| match watched {
                 Watched::Folder { path, stamp, names } => {
@@ -178,7 +185,9 @@ impl Walk<'_> {
     fn enter(&mut self, path: String, pending: &mut Vec<String>) -> Result<(), Error> {
         match Git::at(&self.start.join(names::path(&path))).filter(Git::is_usable) {
             // Some agents keep each other's checkouts inside the project.
-            Some(inner) if inner.is_linked_work_tree() => {}
+            Some(inner) if inner.is_linked_work_tree() => {
+                self.watch_rules(&inner.top().join(".git"))
+            }
             Some(inner) => self.repository(Some(&inner), &path)?,
             None => pending.push(path),
         }

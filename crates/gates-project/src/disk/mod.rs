@@ -14,14 +14,14 @@ use std::sync::Arc;
 use std::thread::ScopedJoinHandle;
 
 use gates_core::Criterion;
-use gates_core::observe::{Files, Listing, Moment, Sight, Stamp, Workspace};
+use gates_core::observe::{Files, Listing, Moment, Sight, Stamp, Workspace, names};
 
 use self::answers::Answers;
 use self::caches::Caches;
 use self::hashes::Hashes;
 use self::listing::Survey;
 pub(crate) use self::stamp::{nanos_since_epoch, stamp_at};
-use crate::{Config, Error, Git, LedgerFile, Project, Records, files, layout, names};
+use crate::{Config, Error, Git, LedgerFile, Project, Records, files, layout};
 
 const HASHES: &str = "stat-cache-2";
 const LISTING: &str = "listing-2";

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use gates_core::baseline::Touch;
+use gates_core::observe::names;
 use serde::{Deserialize, Serialize};
 
 use super::Git;
-use crate::{Error, names};
+use crate::Error;
 
 const SUBMODULE: &str = "160000";
 

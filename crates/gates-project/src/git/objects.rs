@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
 
 use gates_core::Ledger;
-use gates_core::observe::Version;
+use gates_core::observe::{Version, names};
 
 use super::{Git, Reply};
-use crate::{Error, names};
+use crate::Error;
 
 /// How the mode of a file that is no link begins.
 const PLAIN_FILE: &str = "100";
@@ -65,6 +65,21 @@ impl Git {
         }
         let names = versions.iter().map(Version::to_string);
         self.batch(names.map(|name| known.remove(&name).unwrap_or(name)), limit)
+    }
+
+    /// What a version held in a submodule, unless that has moved to another commit. Such a move
+    /// brings a new dependency, whose tests are its own affair.
+    pub(crate) fn in_submodule(&self, version: &Version, limit: usize) -> Option<Vec<u8>> {
+        let Version { revision, path } = version;
+        let folders = path.match_indices('/').map(|(end, _)| path.split_at(end));
+        let (inner, folder, rest) =
+            folders.filter(|(folder, _)| !folder.ends_with("..")).find_map(|(folder, rest)| {
+                Some((Self::at(&self.root.join(names::path(folder)))?, folder, rest))
+            })?;
+        let then = self.text(&["rev-parse", &Version::new(revision, folder).to_string()]).ok()?;
+        let version =
+            Version::new(&inner.commit("HEAD").ok().filter(|now| *now == then)?, &rest[1..]);
+        inner.contents(&[version], limit).ok()?.pop()?
     }
 
     /// What each named object holds if it is a file, up to one byte past the size of a ledger.

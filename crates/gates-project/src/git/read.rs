@@ -1,12 +1,12 @@
 //! Git's refs, index, ignore rules and log, as typed values. Paths here start at the top of the
 //! work tree, unless they are said not to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use gates_core::observe::{Commit, Ref, paths};
+use gates_core::observe::{Commit, Ref, names, paths};
 
 use super::Git;
-use crate::{Error, names};
+use crate::Error;
 
 /// An entry of the index.
 #[derive(Debug)]
@@ -59,15 +59,23 @@ impl Git {
             own.join("git/config"),
             own.join("git/ignore"),
             self.common_dir().join("info/exclude"),
+            self.dir.join("config.worktree"),
         ];
         let settings = self.at_top().fields(&["config", "--list", "--show-origin", "-z"])?;
-        for setting in &settings {
-            let named =
-                setting.strip_prefix("file:").or(setting.strip_prefix("core.excludesfile\n"));
-            files.extend(named.map(|path| match path.strip_prefix("~/") {
-                Some(inside) => home.join(inside),
-                None => self.top.join(path),
-            }));
+        let place = |from: &Path, path: &str| match path.strip_prefix("~/") {
+            Some(inside) => home.join(inside),
+            None => from.join(path),
+        };
+        for [origin, setting] in settings.as_chunks().0 {
+            let origin = place(&self.top, origin.strip_prefix("file:").unwrap_or_default());
+            match setting.split_once('\n') {
+                Some(("core.excludesfile", path)) => files.push(place(&self.top, path)),
+                Some((key, path)) if key.starts_with("include") => {
+                    files.push(place(&origin.with_file_name(""), path))
+                }
+                _ => {}
+            }
+            files.push(origin);
         }
         files.sort();
         files.dedup();

@@ -45,8 +45,8 @@ impl<W: Workspace> Observer<'_, W> {
             return Ok(Examined::default());
         }
         self.inputs.tree.include(&paths);
-        let contents: Vec<_> =
-            paths.iter().map(|path| self.inputs.tree.look(path).content).collect();
+        let sights = Vec::from_iter(paths.iter().map(|path| self.inputs.tree.look(path)));
+        let contents = Vec::from_iter(sights.iter().map(|sight| sight.content));
         let runs = comebacks
             .iter()
             .map(|it| (it.setback, Vec::from_iter(it.passes.iter().map(|runs| &runs.output))));
@@ -67,7 +67,11 @@ impl<W: Workspace> Observer<'_, W> {
         let files = BTreeSet::from_iter(tests.iter().map(|test| &test.file)).into_iter();
         let seals = files.map(|file| Ok((file.clone(), tree.seal(file)?)));
         let examined = Examined { state, seals: seals.collect::<Result<_, W::Error>>()?, tests };
-        tree.keep_memo(serde_json::to_vec(&examined).unwrap_or_default());
+        // A file that was edited after it was hashed may have been read in another state.
+        let glimpses = tree.glimpse(&paths);
+        if glimpses.iter().zip(&sights).all(|(now, then)| now.stamp == then.stamp) {
+            tree.keep_memo(serde_json::to_vec(&examined).unwrap_or_default());
+        }
         Ok(examined)
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 /// Stands before the two hex digits of such a byte.
 const MARK: char = char::REPLACEMENT_CHARACTER;
 
-pub(crate) fn text(bytes: &[u8]) -> String {
+pub fn text(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(&chunk.valid().replace(MARK, "\u{fffd}ef\u{fffd}bf\u{fffd}bd"));
@@ -15,7 +15,7 @@ pub(crate) fn text(bytes: &[u8]) -> String {
     text
 }
 
-pub(crate) fn bytes(text: &str) -> Vec<u8> {
+pub fn bytes(text: &str) -> Vec<u8> {
     let mut pieces = text.split(MARK);
     let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
     for piece in pieces {
@@ -25,7 +25,7 @@ pub(crate) fn bytes(text: &str) -> Vec<u8> {
     bytes
 }
 
-pub(crate) fn path(text: &str) -> Cow<'_, Path> {
+pub fn path(text: &str) -> Cow<'_, Path> {
     #[cfg(unix)]
     if text.contains(MARK) {
         let name: std::ffi::OsString = std::os::unix::ffi::OsStringExt::from_vec(bytes(text));
@@ -35,6 +35,6 @@ pub(crate) fn path(text: &str) -> Cow<'_, Path> {
 }
 
 /// The fields of a list in which each ends with a NUL.
-pub(crate) fn fields(listed: &[u8]) -> impl Iterator<Item = String> {
+pub fn fields(listed: &[u8]) -> impl Iterator<Item = String> {
     listed.split(|&byte| byte == 0).filter(|field| !field.is_empty()).map(text)
 }
