@@ -1,16 +1,18 @@
 //! Whether a test that is gone only repeated one that stays.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Bound;
 
 use super::Located;
 use crate::PathKind;
 use crate::languages::Language;
 use crate::model::{self, Atoms, Helpers, Test};
 use crate::path::{extension, folder};
-use crate::survey::Project;
+use crate::survey::{File, Project};
 use crate::syntax::{Kind, Node};
 
 const MAX_CANDIDATES: usize = 96;
+const MAX_SUBFOLDERS: usize = 4;
 const MAX_NEEDLES: usize = 32;
 /// Past this many bytes of searching, a test that is gone is not taken for a duplicate.
 const MAX_SEARCH: usize = 1 << 30;
@@ -64,18 +66,28 @@ pub(super) struct Duplicates<'a> {
     unread: Option<HashMap<&'a str, Vec<&'a str>>>,
     /// By folder, those that have been read and not parsed.
     unparsed: HashMap<String, Vec<Unparsed<'a>>>,
+    /// The folders of the test files that have changed and are still there.
+    edited_folders: BTreeSet<&'a str>,
     /// How many more bytes may be searched.
     allowance: usize,
 }
 
 impl<'a> Duplicates<'a> {
-    pub(super) fn new(steady: Vec<Summary>, changed: &[Located], project: &'a Project<'a>) -> Self {
+    pub(super) fn new(
+        steady: Vec<Summary>,
+        changed: &[Located],
+        files: &[File<'a>],
+        project: &'a Project<'a>,
+    ) -> Self {
+        let edited =
+            files.iter().filter(|file| file.kind == PathKind::Test && file.after.is_some());
         let mut duplicates = Self {
             project,
             staying: Vec::new(),
             makers: HashMap::new(),
             unread: None,
             unparsed: HashMap::new(),
+            edited_folders: edited.map(|file| folder(file.path)).collect(),
             allowance: MAX_SEARCH,
         };
         let changed = changed.iter().map(|new| Summary::new(&new.test, &new.atoms));
@@ -83,11 +95,21 @@ impl<'a> Duplicates<'a> {
         duplicates
     }
 
-    /// Whether a test in a changed file, or in a file beside `path`, does all that `gone` did.
+    /// Whether a test in a changed file, or in a file beside `path`, does all that `gone` did. Where
+    /// the change also edits tests in subfolders, they may be on their way there.
     pub(super) fn cover(&mut self, gone: &Located, path: &str) -> bool {
-        let summary = Summary::new(&gone.test, &gone.atoms);
-        if !self.holds(&summary) {
-            self.parse_beside(path, &gone.test);
+        let (summary, own) = (Summary::new(&gone.test, &gone.atoms), folder(path));
+        let start = format!("{own}/");
+        let beneath = self
+            .edited_folders
+            .range::<str, _>((Bound::Included(&*start), Bound::Unbounded))
+            .take_while(|it| it.starts_with(&start));
+        let folders =
+            Vec::from_iter([own].into_iter().chain(beneath.take(MAX_SUBFOLDERS).copied()));
+        for folder in folders {
+            if !self.holds(&summary) {
+                self.parse_in(folder, path, &gone.test);
+            }
         }
         self.holds(&summary)
     }
@@ -107,11 +129,11 @@ impl<'a> Duplicates<'a> {
     }
 
     /// Only a file that holds all of a test's plain words can hold its duplicate.
-    fn parse_beside(&mut self, path: &str, gone: &Test) {
+    fn parse_in(&mut self, folder: &str, path: &str, gone: &Test) {
         let Some(language) = Language::of(path) else { return };
         let unread = self.unread.get_or_insert_with(|| test_files_by_folder(self.project));
-        let paths = unread.remove(folder(path)).unwrap_or_default();
-        let beside = self.unparsed.entry(folder(path).into()).or_default();
+        let paths = unread.remove(folder).unwrap_or_default();
+        let beside = self.unparsed.entry(folder.into()).or_default();
         beside.extend(
             self.project.texts(paths.into_iter()).map(|(path, text)| Unparsed { path, text }),
         );

@@ -7,8 +7,10 @@ use super::losses::Judge;
 use super::succession::Succession;
 use super::tracker::Tracker;
 use super::{Alteration, Comparison, Excuse, Located, Loss, LossKind, Standing, matching, mocks};
+use crate::languages::Language;
 use crate::languages::rust::INCLUDE_MODULE;
 use crate::model::{How, Suite, Test};
+use crate::path::{file_name, folder};
 use crate::survey::{File, Project, Sides, SourceChange, Spot};
 use crate::words::hash;
 
@@ -70,7 +72,7 @@ impl Suites {
         let added = tests.after.iter().enumerate().filter(|(at, _)| !continued.contains(at));
         let judge = Judge::new(source, added.map(|(_, new)| new), &self.declared_now);
         let mut tracker = Tracker::new(tests, &partners);
-        let mut duplicates = Duplicates::new(self.steady, &tests.after, project);
+        let mut duplicates = Duplicates::new(self.steady, &tests.after, files, project);
         let deleted = files.iter().filter(|file| file.after.is_none());
         let deleted_modules: HashSet<_> =
             deleted.flat_map(|file| file.path.split(['/', '.'])).collect();
@@ -88,6 +90,17 @@ impl Suites {
                 && (is_accounted_for || duplicates.cover(old, files[old.file].path))
             {
                 continue;
+            }
+            if new.is_some_and(|new| {
+                joins_the_test_folder(files[old.file].path, files[new.file].path)
+            }) {
+                let is_about_the_name = |loss: &&mut Loss| {
+                    matches!(loss.kind, LossKind::Hindered { how: How::Uncollected, .. })
+                };
+                losses
+                    .iter_mut()
+                    .filter(is_about_the_name)
+                    .for_each(|loss| loss.excuse = Some(Excuse::Unclear));
             }
             if let Some(mock) = new.and_then(|new| mocks::stand_in(old, new, &self.declared_before))
             {
@@ -159,6 +172,14 @@ fn effects_on_other_files(file: usize, before: &Suite, after: &Suite) -> Vec<Los
         losses.push(loss(LossKind::Focused, site, None));
     }
     losses
+}
+
+/// mocha, ava and Node run each file in `test/` whatever its name, and jest and vitest do not.
+fn joins_the_test_folder(from: &str, to: &str) -> bool {
+    Language::of(to).is_some_and(|language| language.declares_by_call)
+        && file_name(folder(to)) == "test"
+        && folder(from) != folder(to)
+        && file_name(to).matches('.').count() == 1
 }
 
 /// The name in Rust's `mod name;`, which is read as a test since it makes others run.
