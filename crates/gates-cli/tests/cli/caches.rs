@@ -146,3 +146,14 @@ fn what_was_read_during_an_edit_is_not_kept() {
     sandbox.write("tests/test_a.py", "");
     status(&sandbox).says("tests-weakened");
 }
+
+#[test]
+fn a_test_is_still_watched_once_it_is_untracked_and_ignored() {
+    let sandbox = passed("git checkout -q -b work");
+    sandbox.sh("echo '# later' >> tests/test_a.py && git commit -qam later");
+    sandbox.write("tests/test_a.py", WHOLE);
+    sandbox.sh("git rm -qf --cached tests/test_a.py && echo test_a.py >> .git/info/exclude");
+    sandbox.sh("gates check && gates check");
+    sandbox.write("tests/test_a.py", "");
+    status(&sandbox).says("tests-weakened");
+}

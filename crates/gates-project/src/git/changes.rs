@@ -57,7 +57,9 @@ impl Git {
                 }
                 _ => continue,
             };
-            let is_present = self.top.join(names::path(path)).symlink_metadata().is_ok();
+            // A file that has left the index counts only as an untracked one, if it is not ignored.
+            let is_present = !entry.starts_with("1 D")
+                && self.top.join(names::path(path)).symlink_metadata().is_ok();
             found.entry(path.to_owned()).or_insert(Difference { is_present, ..difference });
         }
         Ok(found)
@@ -131,7 +133,7 @@ impl Git {
     /// Those of `paths` that are files, and hold what they held before.
     fn as_they_were(&self, paths: &[&String], found: &Differences) -> Result<Vec<String>, Error> {
         let files = paths.iter().filter_map(|&path| {
-            let [_, id] = found.get(path)?.before.as_ref()?;
+            let [_, id] = found.get(path).filter(|it| it.is_present)?.before.as_ref()?;
             let is_file = self.top.join(names::path(path)).symlink_metadata().ok()?.is_file();
             (is_file && !path.contains('\n')).then_some((path, id))
         });
