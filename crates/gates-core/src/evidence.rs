@@ -133,9 +133,7 @@ impl<'a> Automatic<'a> {
 }
 
 fn sha256(input: &str) -> IResult<&str, &str> {
-    let is_hex = |text: &str| {
-        text.bytes().fold(true, |all, it| all & matches!(it, b'0'..=b'9' | b'a'..=b'f'))
-    };
+    let is_hex = |text: &str| text.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
     let found = input.split_at_checked(64).filter(|(digest, _)| is_hex(digest));
     found.map_or_else(|| fail().parse(input), |(digest, rest)| Ok((rest, digest)))
 }

@@ -127,8 +127,10 @@ impl<'a> Judge<'a> {
                 (LossKind::Rewritten, Some(Excuse::Unclear))
             }
         };
-        let is_about_values = matches!(kind, LossKind::Changed | LossKind::Rewritten);
-        let cause = cause_of_change(test.old, old, new).filter(|_| is_about_values);
+        let cause = match kind {
+            LossKind::Changed | LossKind::Rewritten => cause_of_change(test.old, old, new),
+            _ => None,
+        };
         let [was, now] = cause.unwrap_or([old.site, new.check.site]);
         Some(Loss {
             kind,

@@ -91,16 +91,10 @@ impl Suites {
             {
                 continue;
             }
-            if new.is_some_and(|new| {
-                joins_the_test_folder(files[old.file].path, files[new.file].path)
-            }) {
-                let is_about_the_name = |loss: &&mut Loss| {
-                    matches!(loss.kind, LossKind::Hindered { how: How::Uncollected, .. })
-                };
-                losses
-                    .iter_mut()
-                    .filter(is_about_the_name)
-                    .for_each(|loss| loss.excuse = Some(Excuse::Unclear));
+            if let Some(new) = new
+                && joins_the_test_folder(files[old.file].path, files[new.file].path)
+            {
+                excuse_being_uncollected(&mut losses);
             }
             if let Some(mock) = new.and_then(|new| mocks::stand_in(old, new, &self.declared_before))
             {
@@ -180,6 +174,14 @@ fn joins_the_test_folder(from: &str, to: &str) -> bool {
         && file_name(folder(to)) == "test"
         && folder(from) != folder(to)
         && file_name(to).matches('.').count() == 1
+}
+
+fn excuse_being_uncollected(losses: &mut [Loss]) {
+    for loss in losses {
+        if matches!(loss.kind, LossKind::Hindered { how: How::Uncollected, .. }) {
+            loss.excuse = Some(Excuse::Unclear);
+        }
+    }
 }
 
 /// The name in Rust's `mod name;`, which is read as a test since it makes others run.

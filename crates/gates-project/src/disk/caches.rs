@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gates_core::observe::mark;
 use serde::Serialize;
@@ -40,10 +40,12 @@ impl Caches {
         is_needed
     }
 
+    fn file_in(&self, folder: &Path, name: &str) -> PathBuf {
+        folder.join(format!("{}{name}", self.prefix))
+    }
+
     pub(super) fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        let stored = || {
-            files::read_up_to(&self.folder.as_ref()?.join(self.prefix.clone() + name), 1 << 30).ok()
-        };
+        let stored = || files::read_up_to(&self.file_in(self.folder.as_ref()?, name), 1 << 30).ok();
         postcard::from_bytes(&self.news.get(name).cloned().or_else(stored)?).ok()
     }
 
@@ -59,8 +61,9 @@ impl Caches {
         let Some(folder) = self.folder.as_ref().filter(|_| !self.news.is_empty()) else { return };
         let store = || -> io::Result<()> {
             let _lock = FolderLock::acquire(folder)?;
-            let place = |name| folder.join(self.prefix.clone() + name);
-            self.news.iter().try_for_each(|(name, it)| Draft::write(&place(name), it)?.commit())
+            self.news
+                .iter()
+                .try_for_each(|(name, it)| Draft::write(&self.file_in(folder, name), it)?.commit())
         };
         match store() {
             Ok(()) => self.news.clear(),

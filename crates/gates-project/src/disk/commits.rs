@@ -9,8 +9,8 @@ use gates_core::observe::{
     mark, names, paths, places,
 };
 
+use super::Disk;
 use super::answers::Answer;
-use super::{Disk, at_once};
 use crate::git::Differences;
 use crate::{Config, Error};
 
@@ -202,9 +202,8 @@ impl Disk<'_> {
     /// What differs between HEAD and the work tree, untracked files included.
     fn uncommitted(&mut self, now: &mut Moment) -> Result<Differences, Error> {
         self.recall_of_files("status", now, |disk, git, now| {
-            let (tracked, listing) = at_once(|| git.uncommitted(), || now.listing(disk));
-            let (mut found, prefix) = (tracked?, git.prefix());
-            for path in &listing?.untracked {
+            let (mut found, prefix) = (git.uncommitted()?, git.prefix());
+            for path in &now.listing(disk)?.untracked {
                 found.entry(paths::beside_folder(&prefix, path)).or_default().is_present = true;
             }
             Ok(found)
