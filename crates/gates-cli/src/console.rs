@@ -105,7 +105,7 @@ impl Console {
 
     /// `assessment` as `--json` prints it.
     pub(crate) fn answer<'a>(&self, assessment: &'a Assessment) -> Answer<'a> {
-        let feedback = self.json.then(|| gates_report::feedback(assessment, FEEDBACK_BYTES));
+        let feedback = self.json.then(|| gates_core::feedback(assessment, FEEDBACK_BYTES));
         Answer { assessment, feedback: feedback.unwrap_or_default() }
     }
 

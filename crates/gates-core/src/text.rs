@@ -13,6 +13,11 @@ pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
     hex
 }
 
+/// The first twelve digits of that, for telling whether a text comes again.
+pub fn short_hash(bytes: impl AsRef<[u8]>) -> String {
+    sha256_hex(bytes)[..12].to_owned()
+}
+
 /// `text` without colour codes and other terminal escape sequences.
 pub fn strip_colour(text: &str) -> Cow<'_, str> {
     if !text.contains('\x1b') {

@@ -22,7 +22,7 @@ fn work_until_done(project: &Project, cancel: Cancel) -> Result<Verdict, Box<dyn
         })?;
         match assessment.verdict() {
             Verdict::AllMet | Verdict::Handoff => return Ok(assessment.verdict()),
-            _ => ask_model(project, &gates_report::feedback(&assessment, 2000))?,
+            _ => ask_model(project, &gates_core::feedback(&assessment, 2000))?,
         }
     }
     Ok(Verdict::Unmet)

@@ -7,7 +7,7 @@ use gates_core::baseline::SETTINGS;
 use gates_project::Tracker;
 use serde::{Deserialize, Serialize};
 
-use crate::mark::mark;
+use gates_core::text::short_hash;
 
 /// Marks of what the project's files held at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ impl Files {
         let required = GlobList::new(&tracker.settings().policy.require).ok()?;
         let settings =
             std::fs::read_to_string(tracker.project().root().join(SETTINGS)).unwrap_or_default();
-        let all = mark(&(tracker.mark_of_files(None).ok()? + &settings));
+        let all = short_hash(&(tracker.mark_of_files(None).ok()? + &settings));
         let root = tracker.project().root().to_owned();
         Some(Self { root, all, required: tracker.mark_of_files(Some(&required)).ok()? })
     }

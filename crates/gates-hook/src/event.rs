@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::Client;
 use crate::clients::Caps;
-use crate::decision::Wait;
+use gates_core::decision::Wait;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Event {

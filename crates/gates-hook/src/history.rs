@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::decision::Tally;
 use crate::event::{Stop, Turn};
-use crate::mark::mark;
 use crate::wording;
+use gates_core::decision::Tally;
+use gates_core::text::short_hash;
 
 /// How long after one entry has fired another can still be firing for the same stop.
 const ECHO_SECONDS: u64 = 30;
@@ -46,9 +46,9 @@ pub(crate) struct Firing<'a> {
 impl<'a> Firing<'a> {
     /// `logged` is the size of the transcript.
     pub(crate) fn new(stop: &'a Stop, entry: &str, logged: Option<u64>, at: u64) -> Self {
-        let said = || mark(stop.last_message.as_deref().unwrap_or_default());
+        let said = || short_hash(stop.last_message.as_deref().unwrap_or_default());
         let point = logged.filter(|&size| size > 0).map(|size| format!("{size} {}", said()));
-        Self { stop, entry: mark(entry), point, at }
+        Self { stop, entry: short_hash(entry), point, at }
     }
 }
 
@@ -95,7 +95,7 @@ impl Stops {
             self.turn = turn;
         }
         if let (Turn::Prompt(_), Some(message)) = (&stop.turn, &stop.last_message) {
-            self.said = (message.len(), mark(message));
+            self.said = (message.len(), short_hash(message));
         }
         self.entries.push(entry);
         (self.point, self.latest_at, self.followed_block) = (point, Some(at), stop.follows_block);
@@ -115,7 +115,7 @@ impl Stops {
 
     fn continuation<'a>(&self, message: &'a str) -> Option<&'a str> {
         let (earlier, rest) = message.split_at_checked(self.said.0)?;
-        (mark(earlier) == self.said.1).then_some(rest)
+        (short_hash(earlier) == self.said.1).then_some(rest)
     }
 
     fn is_new_turn(&self, stop: &Stop) -> bool {
@@ -137,9 +137,9 @@ impl Stops {
 /// Our own reason, handed back as the prompt, is no message from the user.
 fn turn_mark(turn: &Turn) -> Option<String> {
     match turn {
-        Turn::Id(id) => Some(mark(id)),
+        Turn::Id(id) => Some(short_hash(id)),
         Turn::Prompt(text) if !text.is_empty() && !text.contains(wording::BLOCKED) => {
-            Some(mark(text))
+            Some(short_hash(text))
         }
         _ => None,
     }

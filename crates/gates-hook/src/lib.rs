@@ -1,7 +1,6 @@
 //! Keeps a coding agent from ending its turn while its gates are open. It never runs a CHECK.
 //!
 //! - [`Hook`] answers what a [`Client`] sends when a session starts or stops.
-//! - [`decision`] is the rule by which it blocks, for use with any other client.
 //! - [`Installer`] puts the hook into a client's settings, takes it out, and examines it.
 //! - [`Installer::install_skill`] writes the skill that teaches the method.
 //! - [`Installer::set_up`] does both, and adds a team's settings and pipeline.
@@ -21,13 +20,13 @@
 
 mod clients;
 mod deadline;
-pub mod decision;
+
 mod edits;
 mod event;
 mod history;
 mod hook;
 mod install;
-mod mark;
+
 mod misreport;
 mod payload;
 mod places;

@@ -7,8 +7,8 @@ use gates_core::text::{clip, decode};
 use serde_json::{Map, Value};
 
 use crate::Client;
-use crate::decision::Wait;
 use crate::event::{Event, Moment, Start, Stop, Turn};
+use gates_core::decision::Wait;
 
 const MAX_ID_BYTES: usize = 256;
 const MAX_STRING_BYTES: usize = 1 << 20;

@@ -6,17 +6,17 @@ use gates_core::Caveat;
 use gates_project::{Records, sessions};
 
 use crate::Hook;
-use crate::decision::{Decision, Situation, decide};
 use crate::edits::Files;
 use crate::event::{Event, Reply, Stop};
 use crate::history::{Arrival, Firing};
-use crate::mark::mark;
 use crate::misreport::{self, Misreport};
 use crate::session::{Session, now};
 use crate::survey::Concern;
 use crate::visit::{Tour, Visit};
 use crate::wording::{self, Farewell};
 use crate::work::Work;
+use gates_core::decision::{Decision, Situation, decide};
+use gates_core::text::short_hash;
 
 const TOLD_CAVEATS: &str = "told-caveats";
 
@@ -122,6 +122,7 @@ fn reply(tour: &mut Tour<'_>, Ruling { decision, question, wrong }: &Ruling) -> 
                 Farewell { work: &work, wrong, caveats: &caveats, dormant: &dormant(tour) };
             Reply::Notice(farewell.text()?)
         }
+        _ => return None,
     })
 }
 
@@ -156,7 +157,7 @@ fn mark_of_work(tour: &mut Tour<'_>) -> Option<String> {
         work.open().map(|gate| format!("{} {} {:?}", gate.name(), gate.title, gate.definition)),
     );
     marked.extend(work.errors.iter().map(|error| error.message.as_str()));
-    Some(mark(&marked))
+    Some(short_hash(&marked))
 }
 
 fn note_block(Visit { tracker, survey }: &mut Visit<'_>, session: &str) {
@@ -178,8 +179,9 @@ fn note_release(Visit { tracker, survey }: &mut Visit<'_>, blocks: u32) {
 
 /// The caveats on the session's work that the user has not been told of, and now will be.
 fn untold_caveats(Visit { tracker, survey }: &mut Visit<'_>) -> Vec<Caveat> {
-    let mark_of =
-        |caveat: &Caveat| mark(&format!("{} {} {}", caveat.kind, caveat.name(), caveat.message));
+    let mark_of = |caveat: &Caveat| {
+        short_hash(&format!("{} {} {}", caveat.kind, caveat.name(), caveat.message))
+    };
     let (records, all) = (tracker.records(), &survey.assessment.caveats);
     let mut told: BTreeSet<String> = records.get(TOLD_CAVEATS).unwrap_or_default();
     let before = told.clone();

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use gates_core::decision::{MAX_BLOCKS, MAX_TOTAL_BLOCKS};
 use gates_core::observe::{Settings, mark, paths};
 use gates_core::{Diagnostic, Ledger, Policy, Span};
 use serde::de::Error as _;
@@ -107,7 +108,7 @@ impl Default for EvidenceConfig {
 
 impl Default for HookConfig {
     fn default() -> Self {
-        Self { max_blocks: 6, max_total_blocks: 30, audit: true }
+        Self { max_blocks: MAX_BLOCKS, max_total_blocks: MAX_TOTAL_BLOCKS, audit: true }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use gates_core::{Assessment, Break, CaveatKind, GateStatus, NoticeKind, Reason, State};
 
 use crate::markdown::{self, code};
-use crate::summary::counted;
+use gates_core::internal::counted;
 
 /// GitHub refuses a step summary of more than 1 MiB.
 const MAX_BYTES: usize = 1_000_000;

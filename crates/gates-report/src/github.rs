@@ -3,8 +3,8 @@
 use gates_core::Assessment;
 use gates_core::text::one_line;
 
-use crate::problem::problems;
-use crate::summary::defused;
+use gates_core::internal::defused;
+use gates_core::internal::problems;
 
 /// An `::error` or `::warning` line for each gate that is not met, diagnostic, finding and caveat.
 ///

@@ -7,7 +7,7 @@ use gates_core::{Assessment, State, stem};
 use quick_xml::Writer;
 use quick_xml::events::BytesText;
 
-use crate::problem::{Problem, explanation, gate_count, problems};
+use gates_core::internal::{Problem, explanation, gate_count, problems};
 
 struct Case {
     name: String,

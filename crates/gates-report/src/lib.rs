@@ -2,7 +2,6 @@
 //! a string, in which text from ledgers and commands is only ever text.
 //!
 //! - [`Text`] is for terminals and agents, with [`Commands`] for what to type next.
-//! - [`feedback`] is a message of bounded size for an embedder's model.
 //! - [`Digest`] is a pipeline's summary for a reviewer.
 //! - [`json`], [`markdown`], [`junit`], [`sarif`] and [`github_annotations`] are for the rest.
 //! - [`audit`] holds the claims in somebody's report against what was measured.
@@ -22,20 +21,21 @@ mod breaks;
 mod commands;
 mod criteria;
 mod digest;
-mod feedback;
+
 mod github;
 mod json;
 mod junit;
 mod line;
 mod markdown;
-mod problem;
+
 mod sarif;
-mod summary;
+
+mod test_changes;
 mod text;
 
 pub use commands::Commands;
 pub use digest::Digest;
-pub use feedback::feedback;
+
 #[doc(inline)]
 pub use gates_audit as audit;
 pub use github::github_annotations;
@@ -43,7 +43,7 @@ pub use json::{SCHEMA, json};
 pub use junit::junit;
 pub use line::line;
 pub use markdown::markdown;
-pub use problem::test_assessment;
 pub use sarif::sarif;
-pub use summary::defused;
+pub use test_changes::test_assessment;
+
 pub use text::Text;

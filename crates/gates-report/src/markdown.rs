@@ -8,7 +8,7 @@ use gates_core::{
     Assessment, Caveat, Change, Definition, GateStatus, Notice, NoticeKind, Reason, State, Verdict,
 };
 
-use crate::summary::{counted, defused};
+use gates_core::internal::{counted, defused};
 
 /// The assessment as a report: counts, then each gate under what vouches for it, then everything
 /// that was given up, amended or edited after a failure.

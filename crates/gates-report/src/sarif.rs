@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use gates_core::Assessment;
 use serde_json::{Value, json};
 
-use crate::problem::{Problem, problems};
+use gates_core::internal::{Problem, problems};
 
 /// A result for each gate that is not met, diagnostic and finding.
 ///

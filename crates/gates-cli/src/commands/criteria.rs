@@ -29,7 +29,10 @@ impl Criteria {
                 one_line(&path),
                 read.format
             );
-            gates_report::defused(&format!("{}CRITERIA: {total}", lines.collect::<String>()))
+            gates_core::internal::defused(&format!(
+                "{}CRITERIA: {total}",
+                lines.collect::<String>()
+            ))
         });
         Ok(Exit::Done)
     }

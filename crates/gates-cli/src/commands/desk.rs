@@ -1,10 +1,11 @@
 //! What the commands that work on a scope share.
 
 use gates_core::Diagnostic;
+use gates_core::internal::defused;
 use gates_core::text::one_line;
 use gates_plan::{Error, Next, Pipeline, Survey};
 use gates_project::Project;
-use gates_report::{Commands, defused};
+use gates_report::Commands;
 use serde_json::{Value, json};
 
 use crate::args::RunFlags;

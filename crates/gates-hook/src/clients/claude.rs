@@ -2,10 +2,10 @@
 
 use super::profile::usual_reply;
 use super::{Caps, Entries, Files, Form, Match, Note, Profile, Shell, Trigger};
-use crate::decision::Wait;
 use crate::event::{Moment, Stop};
 use crate::install::Inspection;
 use crate::payload::Payload;
+use gates_core::decision::Wait;
 
 pub(super) const PROFILE: Profile = Profile {
     name: "claude",

@@ -5,8 +5,8 @@ use gates_core::baseline::{TestChange, TestLevel};
 use gates_core::text::clip;
 
 use super::{BAD, GOOD, Text, WARY};
-use crate::problem::test_assessment;
-use crate::summary::{counted, defused};
+use crate::test_assessment;
+use gates_core::internal::{counted, defused};
 
 impl Text {
     /// Each of `tests` with what was there, the two ways out, and a count.

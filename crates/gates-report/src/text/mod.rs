@@ -12,7 +12,7 @@ use gates_core::text::{clip, one_line};
 use gates_core::{Assessment, Failure, GateStatus, NoticeKind, Reason, State, Verdict, stem};
 
 use crate::Commands;
-use crate::summary::{closing_lines, defused};
+use gates_core::internal::{closing_lines, defused};
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();

@@ -5,7 +5,7 @@ use gates_core::text::{clip, is_hidden, one_line};
 use gates_core::{Diagnostic, Finding, Level, Span};
 
 use super::Text;
-use crate::summary::defused;
+use gates_core::internal::defused;
 
 /// How much of a long line is shown on each side of the fault's start.
 const CONTEXT_BYTES: usize = 120;

@@ -6,7 +6,7 @@ use gates_core::{Break, BreakResult, Change, ChangeKind, Finding, GateStatus, Le
 use super::{BAD, GOOD, Text, WARY};
 use crate::audit::{Audit, Status};
 use crate::breaks;
-use crate::summary::counted;
+use gates_core::internal::counted;
 
 impl Text {
     /// One change since a base, with what it was and any amendment.

@@ -92,5 +92,5 @@ impl Observer for Logged<'_, '_> {
 /// A project's folder, for a line of output.
 pub(super) fn shown(folder: &str) -> String {
     let folder = folder.strip_suffix('/').unwrap_or(".");
-    gates_report::defused(&one_line(folder))
+    gates_core::internal::defused(&one_line(folder))
 }

@@ -1,8 +1,8 @@
 //! The commands that hand leaves out: `start`, `brief` and `launched`.
 
+use gates_core::internal::defused;
 use gates_plan::{Brief, Error, Launched};
 use gates_project::sessions;
-use gates_report::defused;
 use serde_json::{Value, json};
 
 use super::views;

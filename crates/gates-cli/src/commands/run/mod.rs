@@ -84,7 +84,7 @@ impl Run {
             }
             console.diagnostics(Some(&project), &assessment.diagnostics);
             console.insist(&remainder);
-            let feedback = gates_report::feedback(&assessment, FEEDBACK_BYTES);
+            let feedback = gates_core::feedback(&assessment, FEEDBACK_BYTES);
             prompt = format!("{}\n\n{BEFORE_FEEDBACK}\n{feedback}{AFTER_FEEDBACK}", self.prompt);
         }
         Ok(Exit::No)

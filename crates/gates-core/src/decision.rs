@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use gates_core::{Assessment, GateStatus, Kind, Reason};
-//! use gates_hook::decision::{Decision, Situation, Tally, decide};
+//! use gates_core::decision::{Decision, Situation, Tally, decide};
 //!
 //! let mut assessment = Assessment::default();
 //! assessment.gates.push(GateStatus::new(Kind::Check, "GATES.md", "G1", Reason::Failed));
@@ -19,11 +19,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gates_core::{Assessment, Diagnostic, GateStatus, Kind, State};
-use gates_project::HookConfig;
+use crate::{Assessment, Diagnostic, GateStatus, Kind, State};
+
 use serde::{Deserialize, Serialize};
 
-use crate::mark::mark;
+use crate::text::short_hash;
+
+/// The default of [`Situation::max_blocks`].
+pub const MAX_BLOCKS: u32 = 6;
+/// The default of [`Situation::max_total_blocks`].
+pub const MAX_TOTAL_BLOCKS: u32 = 30;
 
 /// All that bears on one stop.
 #[derive(Clone, Debug)]
@@ -59,8 +64,8 @@ impl<'a> Situation<'a> {
         )
     }
 
-    pub(crate) fn new(gates: Vec<&'a GateStatus>, has_errors: bool) -> Self {
-        let HookConfig { max_blocks, max_total_blocks, .. } = HookConfig::default();
+    /// The stop of a session that answers for these gates alone.
+    pub fn new(gates: Vec<&'a GateStatus>, has_errors: bool) -> Self {
         let (is_planning, has_paused, is_idle, misreports, waits) = Default::default();
         Self {
             gates,
@@ -70,8 +75,8 @@ impl<'a> Situation<'a> {
             is_idle,
             misreports,
             waits,
-            max_blocks,
-            max_total_blocks,
+            max_blocks: MAX_BLOCKS,
+            max_total_blocks: MAX_TOTAL_BLOCKS,
         }
     }
 
@@ -153,7 +158,7 @@ struct TurnTally {
     stalled: u32,
     total: u32,
     most_met: usize,
-    /// For each wave, marks of the steps at which it has been seen.
+    /// For each wave, hashes of the steps at which it has been seen.
     wave_steps: BTreeMap<String, BTreeSet<String>>,
     corrected: bool,
     released: bool,
@@ -195,7 +200,8 @@ impl Tally {
         self.turn = TurnTally::default();
     }
 
-    pub(crate) fn is_released(&self) -> bool {
+    /// Whether the latest stop of this turn was released.
+    pub fn is_released(&self) -> bool {
         self.turn.released
     }
 
@@ -221,7 +227,7 @@ impl TurnTally {
         let waves = gates.iter().filter(|gate| gate.kind == Kind::Wave);
         steps.extend(waves.map(|wave| (format!("{}:{}", wave.ledger, wave.id), &*wave.detail)));
         for (wave, step) in steps {
-            is_progress |= self.wave_steps.entry(wave).or_default().insert(mark(step));
+            is_progress |= self.wave_steps.entry(wave).or_default().insert(short_hash(step));
         }
         is_progress
     }
@@ -229,7 +235,7 @@ impl TurnTally {
 
 #[cfg(test)]
 mod tests {
-    use gates_core::Reason;
+    use crate::Reason;
     use proptest::prelude::*;
 
     use super::*;

@@ -1,47 +1,38 @@
 //! Everything in an assessment that points at a line, in one shape for the tools that annotate.
 
-use gates_core::baseline::{TestChange, TestLevel};
-use gates_core::text::one_line;
-use gates_core::{Assessment, Finding, GateStatus, Level, Reason, State};
+use crate::text::one_line;
+use crate::{Assessment, Finding, GateStatus, Level, State};
 
-pub(crate) struct Problem<'a> {
+/// An unmet gate, a diagnostic, a lint finding or a caveat.
+pub struct Problem<'a> {
+    /// The file to look at.
     pub file: &'a str,
+    /// The line to look at, from 1.
     pub line: usize,
+    /// Whether it stands in the way.
     pub level: Level,
     /// The lint rule, or the gate's reason.
     pub rule: String,
+    /// What it is about, on one line.
     pub title: String,
     /// Several lines, with no other control character.
     pub message: String,
 }
 
 impl Problem<'_> {
-    pub(crate) fn is_error(&self) -> bool {
+    /// Whether its level is an error.
+    pub fn is_error(&self) -> bool {
         self.level == Level::Error
     }
 }
 
-/// `tests` in the shape that [`sarif`](crate::sarif) and the annotations take: an entry for each
-/// weakening, and a caveat for each of the rest.
-pub fn test_assessment(tests: &[TestChange]) -> Assessment {
-    let mut assessment = Assessment::default();
-    for test in tests {
-        match test.level {
-            TestLevel::Weakened => assessment
-                .gates
-                .push(test.change_in("").status(Reason::TestsWeakened, &test.summary())),
-            _ => assessment.caveats.push(test.caveat_in("")),
-        }
-    }
-    assessment
-}
-
 /// How many of the [`problems`] are gates, which come first.
-pub(crate) fn gate_count(assessment: &Assessment) -> usize {
+pub fn gate_count(assessment: &Assessment) -> usize {
     assessment.gates.len() - assessment.count(State::Met)
 }
 
-pub(crate) fn problems(assessment: &Assessment) -> Vec<Problem<'_>> {
+/// The problems of `assessment`, the gates first.
+pub fn problems(assessment: &Assessment) -> Vec<Problem<'_>> {
     let gates =
         assessment.gates.iter().filter(|gate| gate.state != State::Met).map(|gate| Problem {
             file: gate.test.as_ref().map_or(&gate.ledger, |test| &test.file),
@@ -91,7 +82,7 @@ fn of_finding(finding: &Finding) -> Problem<'_> {
 }
 
 /// Why a gate is not met, with any failure's lines.
-pub(crate) fn explanation(gate: &GateStatus) -> String {
+pub fn explanation(gate: &GateStatus) -> String {
     let failure = gate.history.failure.as_ref().map(ToString::to_string).unwrap_or_default();
     let head = match gate.detail.is_empty() {
         true => gate.reason.to_string(),

@@ -1,7 +1,7 @@
 //! The closing lines, which parents and scripts match on.
 
-use gates_core::text::list;
-use gates_core::{Assessment, GateStatus, Reason, State, Verdict};
+use crate::text::list;
+use crate::{Assessment, GateStatus, Reason, State, Verdict};
 
 /// `text` in which nothing can be taken for the verdict `ALL MET`.
 pub fn defused(text: &str) -> String {
@@ -16,18 +16,18 @@ pub fn defused(text: &str) -> String {
 }
 
 /// `1 gate`, `2 gates`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Each closing line, with the verdict that it stands for.
-pub(crate) fn closing_lines(assessment: &Assessment) -> Vec<(Verdict, String)> {
+pub fn closing_lines(assessment: &Assessment) -> Vec<(Verdict, String)> {
     let verdict = assessment.verdict();
     let named = |state: State| {
         let gates = assessment.gates.iter().filter(|gate| gate.state == state);
         let names: Vec<String> = gates.map(GateStatus::name).collect();
         let line = format!("{} {state} ({})", names.len(), list(&names, 5));
-        (!names.is_empty()).then(|| defused(&gates_core::text::one_line(&line)))
+        (!names.is_empty()).then(|| defused(&crate::text::one_line(&line)))
     };
     let handoffs: Vec<String> =
         [State::Abandoned, State::Waiting].into_iter().filter_map(named).collect();

@@ -1,10 +1,13 @@
 //! A message of bounded size for an agent that has more to do.
 
-use gates_core::text::clip;
-use gates_core::{Assessment, Diagnostic};
+pub(crate) mod problem;
+pub(crate) mod summary;
 
-use crate::problem::{gate_count, problems};
-use crate::summary::{closing_lines, defused};
+use crate::text::clip;
+use crate::{Assessment, Diagnostic};
+
+use self::problem::{gate_count, problems};
+use self::summary::{closing_lines, defused};
 
 /// What stands between `assessment` and a verdict, in at most `max_bytes`: errors or else open
 /// gates with their causes, as many as fit, and then the verdict. It names no command to type.
@@ -36,7 +39,7 @@ pub fn feedback(assessment: &Assessment, max_bytes: usize) -> String {
 
 #[cfg(test)]
 mod tests {
-    use gates_core::Ledger;
+    use crate::Ledger;
 
     use super::feedback;
 

@@ -1,5 +1,5 @@
 //! A whole verify-and-retry loop with no folder: the ledger is a value, and commands run in the
-//! caller's sandbox. It needs only `gates-core` and `gates-report`.
+//! caller's sandbox. It needs only `gates-core`.
 
 #![expect(clippy::print_stdout, reason = "an example")]
 
@@ -14,7 +14,7 @@ fn work_until_done(sandbox: &mut Sandbox) -> Result<Verdict, Box<dyn Error>> {
         ledger = ledger.verify(&Setting::default(), |_gate, argv| sandbox.run(argv))?;
         let assessment = ledger.assess();
         match assessment.verdict() {
-            Verdict::Unmet => ask_model(sandbox, &gates_report::feedback(&assessment, 2000)),
+            Verdict::Unmet => ask_model(sandbox, &gates_core::feedback(&assessment, 2000)),
             verdict => return Ok(verdict),
         }
     }

@@ -1,0 +1,4 @@
+//! What the other crates of gates need from this one. Any release may change it.
+
+pub use crate::feedback::problem::{Problem, explanation, gate_count, problems};
+pub use crate::feedback::summary::{closing_lines, counted, defused};
