@@ -4,7 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use gates_core::{Assessment, Diagnostic, Ledger};
-use gates_engine::{Approvals, Engine, Shell};
+use gates_engine::{Approvals, Engine};
+use gates_exec::Shell;
 use gates_project::{Project, Query, Scope, files};
 use gates_report::Commands;
 

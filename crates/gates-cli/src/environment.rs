@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use gates_core::Mask;
-use gates_engine::Nesting;
+use gates_engine::internal::Nesting;
 use gates_hook::Client;
 use gates_project::sessions::Caller;
 

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Glob;
 use crate::text::sha256_hex;
 
 const SEAL_START: &str = " (content=";
@@ -69,12 +68,5 @@ impl Amendment {
         self.seal.is_some()
             || self.subject.contains('/')
             || extension.is_some_and(|end| end.starts_with(char::is_alphabetic))
-    }
-
-    /// Whether it names the file at `path`, or a folder or glob that covers it.
-    pub(crate) fn covers(&self, path: &str) -> bool {
-        let bare = || self.subject.split_once(".md:").map_or(&*self.subject, |(_, path)| path);
-        self.subject == path
-            || (self.seal.is_none() && Glob::new(bare()).is_ok_and(|glob| glob.matches(path)))
     }
 }

@@ -22,8 +22,8 @@ pub fn assess<'a>(
     let ledgers: Vec<(&str, &Ledger)> = ledgers.into_iter().collect();
     let (mut weakened, mut departed) = (HashMap::new(), Vec::new());
     for change in &facts.changes {
-        match (change.standing(), &change.successor) {
-            (Some(standing), Some(id)) => _ = weakened.insert((&*change.ledger, &**id), standing),
+        match (change.unresolved(), &change.successor) {
+            (Some(explained), Some(id)) => _ = weakened.insert((&*change.ledger, &**id), explained),
             (Some((reason, detail)), None) => departed.push(change.status(reason, &detail)),
             (None, _) => {}
         }
@@ -139,14 +139,15 @@ impl Ledger {
     }
 }
 
-type Standing = (Reason, String);
+/// A reason, with its particulars.
+type Explained = (Reason, String);
 
 struct Assessor<'a> {
     ledgers: &'a [(&'a str, &'a Ledger)],
     by_path: HashMap<&'a str, usize>,
     facts: &'a Facts,
     /// By ledger and id: the gates that ask less than they did.
-    weakened: HashMap<(&'a str, &'a str), Standing>,
+    weakened: HashMap<(&'a str, &'a str), Explained>,
     /// By ledger and id: what a lint error says of each gate that cannot fail.
     refuted: HashMap<(&'a str, &'a str), &'a str>,
     others: HashMap<&'a str, Vec<&'a GateStatus>>,
@@ -180,7 +181,7 @@ impl Assessor<'_> {
         };
         // Giving a gate up is as honest as an AMEND, whatever else was done to it.
         let departed = self.weakened.get(&(path, &gate.id)).filter(|_| gate.abandoned.is_none());
-        let standing = match (facts.weakened.as_ref().or(departed), &gate.abandoned, kind) {
+        let explained = match (facts.weakened.as_ref().or(departed), &gate.abandoned, kind) {
             (Some(weakened), ..) => weakened.clone(),
             (None, Some(reason), _) => (Reason::Abandoned, reason.clone()),
             (None, None, Kind::Manual) => unless_reworded(manual(gate), facts),
@@ -188,10 +189,10 @@ impl Assessor<'_> {
             (None, None, _) => runnable(gate, facts, self.facts.strict),
         };
         let (reason, detail) = match self.refuted.get(&(path, &gate.id)) {
-            Some(&message) if standing.0.state() == State::Met => {
+            Some(&message) if explained.0.state() == State::Met => {
                 (Reason::CannotFail, message.into())
             }
-            _ => standing,
+            _ => explained,
         };
         GateStatus {
             line: gate.line,
@@ -204,7 +205,7 @@ impl Assessor<'_> {
     }
 
     /// A gate with CHILDREN is at best what they are, and at best what its own evidence is.
-    fn parent(&mut self, path: &str, gate: &Gate, facts: &GateFacts) -> Standing {
+    fn parent(&mut self, path: &str, gate: &Gate, facts: &GateFacts) -> Explained {
         let names = if facts.children.is_empty() { &gate.children } else { &facts.children };
         let (mut open, mut abandoned, mut waiting) = (Vec::new(), Vec::new(), Vec::new());
         for name in names {
@@ -263,15 +264,18 @@ impl Assessor<'_> {
     }
 }
 
-pub(crate) fn is_met_as_written(gate: &Gate) -> bool {
-    let (reason, _) = match gate.is_manual() {
-        true => manual(gate),
-        false => by_evidence_and_runs(gate, &GateFacts::default()),
-    };
-    gate.abandoned.is_none() && reason.state() == State::Met
+impl Gate {
+    /// Whether the text alone shows it as met.
+    pub fn is_met_as_written(&self) -> bool {
+        let (reason, _) = match self.is_manual() {
+            true => manual(self),
+            false => by_evidence_and_runs(self, &GateFacts::default()),
+        };
+        self.abandoned.is_none() && reason.state() == State::Met
+    }
 }
 
-fn manual(gate: &Gate) -> Standing {
+fn manual(gate: &Gate) -> Explained {
     match (gate.ticked, Evidence::of(gate), &gate.signoff) {
         (true, Evidence::Prose(words), _) => (Reason::Attested, words.to_owned()),
         (true, Evidence::Automatic(_) | Evidence::Unbound(_), _) => {
@@ -283,18 +287,18 @@ fn manual(gate: &Gate) -> Standing {
     }
 }
 
-fn unless_reworded(standing: Standing, facts: &GateFacts) -> Standing {
-    let was_met = standing.0.state() == State::Met || standing.0 == Reason::InputsChanged;
+fn unless_reworded(explained: Explained, facts: &GateFacts) -> Explained {
+    let was_met = explained.0.state() == State::Met || explained.0 == Reason::InputsChanged;
     match was_met && !facts.reworded.is_empty() {
         true => (Reason::CriterionChanged, format!("{} changed", list(&facts.reworded, 3))),
-        false => standing,
+        false => explained,
     }
 }
 
-fn runnable(gate: &Gate, facts: &GateFacts, strict: bool) -> Standing {
-    let standing = unless_reworded(by_evidence_and_runs(gate, facts), facts);
-    match (&facts.not_approved, &facts.history.cannot_fail, standing.0) {
-        (Some(lapsed), ..) if facts.must_run || standing.0.state() != State::Met => {
+fn runnable(gate: &Gate, facts: &GateFacts, strict: bool) -> Explained {
+    let explained = unless_reworded(by_evidence_and_runs(gate, facts), facts);
+    match (&facts.not_approved, &facts.history.cannot_fail, explained.0) {
+        (Some(lapsed), ..) if facts.must_run || explained.0.state() != State::Met => {
             (Reason::NotApproved, lapsed.clone())
         }
         (_, _, Reason::Recorded) if facts.must_run => (Reason::Unchecked, "not re-run".into()),
@@ -304,11 +308,11 @@ fn runnable(gate: &Gate, facts: &GateFacts, strict: bool) -> Standing {
             Some(rule),
             Reason::Verified | Reason::Recorded | Reason::Unchecked | Reason::Unwitnessed,
         ) if strict => (Reason::CannotFail, format!("it passes whatever the work ({rule})")),
-        _ => standing,
+        _ => explained,
     }
 }
 
-fn by_evidence_and_runs(gate: &Gate, facts: &GateFacts) -> Standing {
+fn by_evidence_and_runs(gate: &Gate, facts: &GateFacts) -> Explained {
     let deciding = |evidence: Evidence<'_>| match evidence {
         Evidence::Automatic(line) => line.deciding_line.unwrap_or_default().to_owned(),
         _ => String::new(),

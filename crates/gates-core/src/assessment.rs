@@ -3,11 +3,13 @@
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::baseline::{SETTINGS, TestChange};
 use crate::{
     Allow, Caveat, Change, ChangeKind, Definition, Diagnostic, Failure, Finding, Proof, Reason,
-    State, Verdict,
+    State, TestChange, Verdict,
 };
+
+/// The path of a project's settings.
+pub const SETTINGS: &str = "gates.toml";
 
 /// What a line of an assessment stands for. All of them count towards the verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -73,7 +73,8 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub(crate) fn automatic(self) -> Option<Automatic<'a>> {
+    /// Its parts, if it is an automatic line.
+    pub fn automatic(self) -> Option<Automatic<'a>> {
         if let Self::Automatic(line) = self { Some(line) } else { None }
     }
 

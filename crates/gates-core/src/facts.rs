@@ -6,7 +6,6 @@ use crate::{Caveat, Change, Diagnostic, Finding, GateStatus, History, Notice, Re
 
 /// The latest run of a gate's present definition.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum LastRun {
     /// It passed here, on the present inputs, and the ledger should say so.
     Passed,
@@ -23,7 +22,6 @@ pub enum LastRun {
 
 /// What is known about one gate.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct GateFacts {
     /// Its latest run, if it has run here.
     pub last_run: Option<LastRun>,
@@ -49,7 +47,6 @@ pub struct GateFacts {
 
 /// Everything beside the ledgers that bears on a verdict. With no facts, the text alone decides.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Facts {
     gates: HashMap<String, HashMap<String, GateFacts>>,
     /// Whether a gate that cannot fail stays unmet.

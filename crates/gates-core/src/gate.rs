@@ -56,7 +56,8 @@ impl Field {
         Self::Covers,
     ];
 
-    pub(crate) fn name(self) -> &'static str {
+    /// As a ledger spells it.
+    pub fn name(self) -> &'static str {
         match self {
             Self::Title => "TITLE",
             Self::Check => "CHECK",

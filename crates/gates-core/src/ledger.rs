@@ -75,7 +75,12 @@ impl Ledger {
 
     /// The gate with this id.
     pub fn gate(&self, id: &str) -> Option<&Gate> {
-        self.contents.by_id.get(id).map(|&index| &self.contents.gates[index])
+        self.position(id).map(|index| &self.contents.gates[index])
+    }
+
+    /// Where the gate with this id is among the [gates](Self::gates).
+    pub fn position(&self, id: &str) -> Option<usize> {
+        self.contents.by_id.get(id).copied()
     }
 
     /// The paths that this work may edit.
@@ -99,6 +104,11 @@ impl Ledger {
         lines.find(|placed| placed.field == crate::Field::CriteriaFrom).map(|placed| placed.value)
     }
 
+    /// The key, reason and place of each `ABANDON:` line that gives up a criterion.
+    pub fn abandoned_criteria(&self) -> impl Iterator<Item = (&str, &str, crate::Span)> {
+        self.contents.abandoned_criteria.iter().map(|it| (&*it.key, &*it.reason, it.span))
+    }
+
     /// The reason for which an `ABANDON:` line gives up the criterion with this key.
     pub fn abandoned_criterion(&self, key: &str) -> Option<&str> {
         let mut lines = self.contents.abandoned_criteria.iter();
@@ -118,6 +128,18 @@ impl Ledger {
     /// Whether no diagnostic is an error.
     pub fn is_valid(&self) -> bool {
         !self.diagnostics().iter().any(Diagnostic::is_error)
+    }
+
+    /// Whether the text alone shows every gate as met. CHILDREN are taken at their evidence.
+    pub fn is_finished(&self) -> bool {
+        self.is_valid() && self.gates().iter().all(Gate::is_met_as_written)
+    }
+
+    /// Whether the text alone shows every gate as met or handed off.
+    pub fn is_settled(&self) -> bool {
+        let is_handed_off = |gate: &Gate| gate.abandoned.is_some() || gate.signoff.is_some();
+        self.is_valid()
+            && self.gates().iter().all(|gate| is_handed_off(gate) || gate.is_met_as_written())
     }
 
     /// Whether the text has no box and no attribute line, as with a README beside ledgers.

@@ -6,8 +6,7 @@
 //! - [`Gate::judge`] says whether a [`Run`] of its command passes, and if not, why.
 //! - [`Ledger::edit`] records the [`Outcome`], changing only the bytes that it must.
 //! - [`assess`] gives each gate's [`State`] and the [`Verdict`], given any [`Facts`] you have.
-//! - A [`Baseline`](baseline::Baseline) says what the ledgers ask less than when their tasks began;
-//!   [`compare`] does that for two versions of one ledger.
+//! - [`feedback`] words that for a model, and [`decision`] says whether its agent may stop.
 //!
 //! ```
 //! use gates_core::{Ending, Ledger, Run, Setting, Verdict};
@@ -32,14 +31,11 @@
 mod amendment;
 mod assess;
 mod assessment;
-mod attestation;
-pub mod baseline;
 mod breaks;
 mod builder;
-mod by_products;
 mod canonical;
 mod caveat;
-mod compare;
+mod change;
 mod criteria;
 pub mod decision;
 mod diagnostic;
@@ -51,35 +47,28 @@ mod expect;
 mod facts;
 mod feedback;
 mod gate;
-mod glob;
 #[doc(hidden)]
 pub mod internal;
 mod joining;
 mod judge;
 mod ledger;
-mod lineage;
 mod mask;
-mod mentions;
-pub mod observe;
 mod parse;
-mod policy;
 mod run;
 mod runners;
 mod state;
-pub mod template;
+mod test_change;
 pub mod text;
 mod verify;
 
 pub use amendment::Amendment;
 pub use assess::assess;
 pub use assessment::{Assessment, GateStatus, History, Kind, Notice, NoticeKind, stem};
-pub use attestation::{Citation, Pointers};
 pub use breaks::{Break, BreakKind, BreakResult};
 pub use builder::{BuildError, GateBuilder, LedgerBuilder};
-pub use by_products::{ByProducts, Content, Round, Write};
 pub use caveat::{Caveat, CaveatKind};
-pub use compare::{Change, ChangeKind, Comparison, Past, Rewrite, compare};
-pub use criteria::{Cover, Coverage, Coverer, Criterion, CriterionStatus, Roll};
+pub use change::{Change, ChangeKind, Rewrite};
+pub use criteria::{Cover, Coverage, Coverer, Criterion, CriterionStatus};
 pub use diagnostic::{Class, Diagnostic, Finding, Level, Span};
 pub use edit::{EditError, Editor};
 pub use evidence::{Automatic, Evidence};
@@ -87,14 +76,11 @@ pub use expect::{Expect, ExpectError};
 pub use facts::{Facts, GateFacts, LastRun};
 pub use feedback::feedback;
 pub use gate::{Allow, Definition, Field, Gate};
-pub use glob::{Glob, GlobError, GlobList, is_within};
 pub use judge::{Cause, Failure, Outcome, Pass, Setting};
 pub use ledger::Ledger;
-pub use lineage::{Lineage, Outline};
 pub use mask::Mask;
-pub use mentions::Mentions;
-pub use policy::Policy;
 pub use run::{Ending, Run, TestCount};
 pub use runners::{TestResult, TestStatus, TestSummary, test_results, test_summaries};
 pub use state::{Proof, Reason, State, Verdict};
+pub use test_change::{TestChange, TestLevel};
 pub use verify::{VerifyError, shell_arguments};

@@ -124,7 +124,7 @@ pub(crate) fn trim(text: &str) -> &str {
 }
 
 /// Whether `text` is one `<placeholder>` and nothing else.
-pub(crate) fn is_placeholder(text: &str) -> bool {
+pub fn is_placeholder(text: &str) -> bool {
     let inner = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
     inner.is_some_and(|inner| !inner.contains(['<', '>']))
 }

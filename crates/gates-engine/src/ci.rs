@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use gates_core::baseline::{Rigour, SETTINGS};
-use gates_core::{Assessment, Class, Diagnostic, Notice, NoticeKind, Policy};
-use gates_project::{Diff, Query, Review, Selection, Tracker};
+use gates_core::internal::SETTINGS;
+use gates_core::{Assessment, Class, Diagnostic, Notice, NoticeKind};
+use gates_project::{BaselineSource, CompareMode, Policy, Query, Selection, Tracker};
 
-use crate::check::{Mode, Session};
+use crate::check::{CheckRun, RunMode};
 use crate::{Engine, Error, Observer};
 
 /// What a pipeline asks for beside re-running every check.
@@ -19,18 +19,8 @@ pub struct CiOptions {
     pub no_amend: bool,
     /// The person who has agreed to what the author excused, for a policy with `review`.
     pub reviewed_by: Option<String>,
-    /// Runs only every Nth command, starting with the Kth, for `(K, N)`.
-    pub partition: Option<(usize, usize)>,
-    /// What the partitions are made of.
-    pub partition_by: PartitionBy,
-}
-
-impl CiOptions {
     /// Runs only this share of the checks.
-    #[must_use]
-    pub fn in_partition(self, Partition { part, parts, by }: Partition) -> Self {
-        Self { partition: Some((part, parts)), partition_by: by, ..self }
-    }
+    pub partition: Option<Partition>,
 }
 
 /// One share of a pipeline's checks.
@@ -62,46 +52,7 @@ impl CiOptions {
     }
 }
 
-/// Whether an `AMEND:` line, or a finished ledger's retirement, accounts for a change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Amendments {
-    /// It does.
-    #[default]
-    Accepted,
-    /// Nothing does.
-    Refused,
-}
-
-impl Engine<'_> {
-    /// What the gates of `query` ask less than at the merge base of `reference`.
-    pub fn changes(
-        &self,
-        query: &Query,
-        reference: &str,
-        amendments: Amendments,
-    ) -> Result<Diff, Error> {
-        self.diff(
-            &self.project.select_for_review(query, Some(reference))?,
-            reference,
-            amendments == Amendments::Refused,
-        )
-    }
-
-    /// What has been weakened since the merge base of `reference`.
-    pub fn diff(
-        &self,
-        selection: &Selection,
-        reference: &str,
-        no_amend: bool,
-    ) -> Result<Diff, Error> {
-        let mut tracker = Tracker::detached(self.project);
-        tracker.read_plans_with(gates_plan::read_items);
-        let mut diff = tracker.diff(reference, selection)?;
-        diff.changes.iter_mut().for_each(|change| change.accepted &= !no_amend);
-        Ok(diff)
-    }
-
+impl<'a> Engine<'a> {
     /// Re-runs every check, lints, and compares with a base. No evidence, local record or stored
     /// approval counts, and nothing is written.
     pub fn ci(
@@ -110,31 +61,32 @@ impl Engine<'_> {
         options: &CiOptions,
         observer: &mut dyn Observer,
     ) -> Result<Assessment, Error> {
-        self.ci_on(
-            self.project.select_for_review(query, options.base.as_deref())?,
-            options,
-            observer,
-        )
+        let tracker = self.ci_tracker(options)?;
+        let selection = tracker.select(query)?;
+        self.ci_on(tracker, selection, options, observer)
+    }
+
+    pub(crate) fn ci_tracker(&self, options: &CiOptions) -> Result<Tracker<'a>, Error> {
+        let mode = if options.no_amend { CompareMode::Exact } else { CompareMode::Review };
+        let (base, is_reviewed) = (options.base.as_deref(), options.reviewer().is_some());
+        Ok(self.tracker_with(BaselineSource::merge_base(self.project, base, mode, is_reviewed)?))
     }
 
     pub(crate) fn ci_on(
         &mut self,
+        mut tracker: Tracker<'a>,
         selection: Selection,
         options: &CiOptions,
         observer: &mut dyn Observer,
     ) -> Result<Assessment, Error> {
         let is_nested = self.is_inside_ci();
-        let mut tracker = self.surround(Tracker::detached(self.project));
-        tracker.read_plans_with(gates_plan::read_items);
         // The comparison and lint are settled before any command can touch a file.
-        if let Some(base) = &options.base {
-            let mut review = Review::since(base);
-            review.rigour = if options.no_amend { Rigour::Exact } else { Rigour::Review };
-            review.is_reviewed = options.reviewer().is_some();
-            tracker.hold_to_base(&selection, &review)?;
-        }
+        let settings = match options.base {
+            Some(_) => &tracker.compare_once(&selection)?.settings,
+            None => self.project.config(),
+        };
         let asked: HashSet<&str> = selection.asked().map(|file| file.path.as_str()).collect();
-        let mut findings = self.findings(&selection, tracker.settings(), |path, id| {
+        let mut findings = self.findings(&selection, settings, |path, id| {
             !is_nested
                 && (id.is_some_and(|id| selection.includes(path, id))
                     || selection.covers(path)
@@ -150,12 +102,11 @@ impl Engine<'_> {
             ..*self
         };
         engine.options.approve |= is_nested;
-        let by = options.partition_by;
-        let share = |(part, parts): (usize, usize)| Partition { part, parts: parts.max(1), by };
-        let mode = Mode::Pipeline(options.partition.map(share));
-        let mut session = Session::new(&mut engine, observer, mode, selection, tracker)?;
-        session.run()?;
-        let mut facts = session.facts();
+        let mode = RunMode::Pipeline(
+            options.partition.map(|it| Partition { parts: it.parts.max(1), ..it }),
+        );
+        let (selection, mut facts) =
+            CheckRun::start(&mut engine, observer, mode, selection, tracker)?.run()?;
         facts.findings = findings;
         facts.notices.extend(options.reviewer().map(|name| {
             Notice::new(
@@ -165,7 +116,7 @@ impl Engine<'_> {
             )
         }));
         facts.diagnostics.extend(self.unenforced_policy(options).filter(|_| !is_nested));
-        Ok(session.selection.assess(&facts))
+        Ok(selection.assess(&facts))
     }
 
     fn unenforced_policy(&self, options: &CiOptions) -> Option<Diagnostic> {

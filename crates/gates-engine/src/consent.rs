@@ -1,9 +1,11 @@
 //! From a gate to an approved command.
 
-use gates_core::text::sha256_hex;
+use std::path::Path;
+
+use gates_core::text::short_hash;
 use gates_core::{Diagnostic, Gate, GateStatus, Kind, Reason, Setting, stem};
-use gates_exec::{Approved, Invocation, Lapse};
-use gates_project::{Circumstances, LedgerFile, Site, files};
+use gates_exec::{Approved, Invocation, Lapse, Shell};
+use gates_project::{LedgerFile, RunConditions, RunLocation, files};
 
 use crate::{Engine, Error, Event, Observer, Request};
 
@@ -43,7 +45,7 @@ impl Engine<'_> {
     }
 
     /// The consent that is already there.
-    pub(crate) fn standing_consent(&mut self, invocation: &Invocation) -> Result<Approved, Lapse> {
+    pub(crate) fn stored_consent(&mut self, invocation: &Invocation) -> Result<Approved, Lapse> {
         match &mut self.approvals {
             _ if self.options.approve => Ok(invocation.clone().consent_given()),
             Some(approvals) => approvals.look_up(invocation),
@@ -95,40 +97,42 @@ impl Engine<'_> {
         }
     }
 
-    pub(crate) fn site(&self, invocation: &Invocation) -> Site {
-        Site::new(files::slashed(invocation.shell.path()), self.project.relative(&invocation.cwd))
+    pub(crate) fn location(&self, invocation: &Invocation) -> RunLocation {
+        self.location_of(&invocation.shell, &invocation.cwd)
+    }
+
+    fn location_of(&self, shell: &Shell, cwd: &Path) -> RunLocation {
+        RunLocation { shell: files::slashed(shell.path()), cwd: self.project.relative(cwd) }
     }
 
     /// How `invocation` is set up, and how that differs from a plain `gates check`.
-    pub(crate) fn circumstances(
+    pub(crate) fn conditions(
         &self,
         file: &LedgerFile,
         gate: &Gate,
         invocation: &Invocation,
-    ) -> Circumstances {
-        let mut circumstances = Circumstances::default();
+    ) -> RunConditions {
+        let mut conditions = RunConditions::default();
         let shell = self.options.usual_shell.as_ref().unwrap_or(&invocation.shell);
         let usual = file.usual_folder(self.project, gate).map(|cwd| {
             let cwd =
                 if cwd == invocation.cwd { cwd } else { files::real_path(&cwd).unwrap_or(cwd) };
-            Site::new(files::slashed(shell.path()), self.project.relative(&cwd))
+            self.location_of(shell, &cwd)
         });
-        circumstances.usual_site =
-            usual.filter(|usual| *usual != self.site(invocation)).map(Into::into);
-        circumstances.has_foreign_shell = !invocation.shell.is_posix();
-        circumstances.ambient =
-            sha256_hex(format!("{:?} {}", invocation.path, invocation.timeout))[..12].to_owned();
-        circumstances
+        conditions.usual_location = usual.filter(|usual| *usual != self.location(invocation));
+        conditions.has_foreign_shell = !invocation.shell.is_posix();
+        conditions.ambient = short_hash(format!("{:?} {}", invocation.path, invocation.timeout));
+        conditions
     }
 
-    /// What the evidence of a run at `site` says and hides.
-    pub(crate) fn setting(&self, site: &Site) -> Setting {
+    /// What the evidence of a run at `location` says and hides.
+    pub(crate) fn setting(&self, location: &RunLocation) -> Setting {
         let mut setting = Setting::default();
         setting.shell = self.options.shell.name();
-        setting.cwd = if std::path::Path::new(&site.cwd).has_root() {
+        setting.cwd = if Path::new(&location.cwd).has_root() {
             "(outside)".to_owned()
         } else {
-            site.cwd.clone()
+            location.cwd.clone()
         };
         setting.deciding_line = self.project.config().evidence.deciding_line;
         setting.mask =

@@ -6,9 +6,9 @@ use std::{env, fmt};
 
 use gates_core::Mask;
 use gates_exec::{Approvals, Cancel, Executor, Shell, ShellExecutor};
-use gates_project::{Project, Surroundings, Tracker};
+use gates_project::{BaselineSource, Environment, Project, Tracker};
 
-use crate::Nesting;
+use crate::nesting::Nesting;
 
 /// How checks are run.
 #[derive(Clone, Debug)]
@@ -39,8 +39,10 @@ pub struct Options {
     /// What to hide where output is quoted: by default, this process's secrets and home folder.
     pub mask: Mask,
     /// The run that this process is inside, if a CHECK started it.
+    #[doc(hidden)]
     pub nesting: Option<Nesting>,
     /// The agent session that `check` makes an owner of the ledgers.
+    #[doc(hidden)]
     pub caller: gates_project::sessions::Caller,
 }
 
@@ -87,27 +89,30 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// A tracker for the project, with what the options say of this process. Inside a CHECK of
-    /// `ci` it is detached.
+    /// A tracker for the project. Inside a CHECK of `ci` it uses no records.
+    #[doc(hidden)]
     pub fn tracker(&self) -> Tracker<'a> {
-        self.surround(if self.is_inside_ci() {
-            Tracker::detached(self.project)
+        self.tracker_with(if self.is_inside_ci() {
+            BaselineSource::Nothing
         } else {
-            Tracker::new(self.project)
+            BaselineSource::Records
         })
     }
 
-    pub(crate) fn surround(&self, tracker: Tracker<'a>) -> Tracker<'a> {
-        let (options, mut around) = (&self.options, Surroundings::default());
-        (around.variables, around.outputs) = (options.variables, options.outputs.clone());
-        around.foreign_files = crate::running::foreign_mark(&self.executor.files());
-        around.has_foreign_shell = !options.shell.is_posix();
-        around.is_nested =
-            options.nesting.as_ref().is_some_and(|nesting| nesting.is_on(self.project));
-        tracker.amid(around)
+    /// A tracker with this baseline, and with what the options say of this process.
+    pub(crate) fn tracker_with(&self, source: BaselineSource) -> Tracker<'a> {
+        let options = &self.options;
+        Tracker::with_source(self.project, source).with_environment(Environment {
+            variables: options.variables,
+            has_foreign_shell: !options.shell.is_posix(),
+            is_nested: options.nesting.as_ref().is_some_and(|nesting| nesting.is_on(self.project)),
+            outputs: options.outputs.clone(),
+            foreign_files: crate::running::foreign_hash(&self.executor.files()),
+        })
     }
 
     /// Whether this process is inside a CHECK of `ci` on this project, whose mode it inherits.
+    #[doc(hidden)]
     pub fn is_inside_ci(&self) -> bool {
         self.options.nesting.as_ref().is_some_and(|nesting| nesting.is_ci_on(self.project))
     }

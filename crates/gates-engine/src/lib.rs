@@ -3,8 +3,9 @@
 //!
 //! An [`Engine`] prints nothing, and reads the environment only to mask its secrets. The caller
 //! supplies the [`Executor`], the [`Cancel`] flag, any stored [`Approvals`], and an [`Observer`]
-//! for [`Event`]s. By default no command is approved. Every type that appears in a signature is
-//! re-exported, and so are the crates beneath this one.
+//! for [`Event`]s. By default no command is approved.
+//!
+//! Later releases keep the names that the manual's page on embedding shows. The rest may change.
 //!
 //! ```
 //! use gates_core::Verdict;
@@ -29,32 +30,29 @@ mod ci;
 mod consent;
 mod engine;
 mod event;
-mod facts;
 mod nesting;
 mod prove;
+mod run_loop;
 mod running;
-mod vigil;
+mod status;
 mod workspace;
 
-pub use ci::{Amendments, CiOptions, Partition, PartitionBy};
+pub use ci::{CiOptions, Partition, PartitionBy};
 pub use engine::{Engine, Options};
 pub use event::{Event, Observer, Request};
-pub use facts::Linted;
-pub use gates_core::{
-    self, Assessment, Caveat, CaveatKind, Change, Class, Diagnostic, Ending, Failure, Finding,
-    GateBuilder, GateStatus, Ledger, Level, Mask, Proof, Reason, Run, Setting, State, Verdict,
-};
-pub use gates_exec::{
-    self, Approvals, Approved, Cancel, Executor, Files, Invocation, OnHost, Shell, ShellExecutor,
-};
-pub use gates_lint::{self, CustomRule, OptionsError};
-pub use gates_plan::{self, Acceptance, Handback};
-pub use gates_project::sessions::Caller;
-pub use gates_project::{self, Diff, Project, Query, Selection, Tracker};
-pub use nesting::Nesting;
-pub use prove::{Breaks, Proofs, ProveOptions, Standard};
-pub use vigil::Vigil;
-pub use workspace::Workspace;
+pub use gates_core::{Assessment, Ending, Run, Verdict};
+pub use gates_exec::{Approvals, Approved, Cancel, Executor, Files, OnHost};
+pub use gates_project::{Project, Query};
+pub use prove::{Breaks, Proofs, ProveOptions};
+pub use status::Linted;
+
+/// What the `gates` command needs from this crate. Any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::nesting::Nesting;
+    pub use crate::run_loop::RunLoop;
+    pub use crate::workspace::Workspace;
+}
 
 /// Why a job could not be done. A ledger's own errors are in its assessment instead.
 #[derive(Debug, thiserror::Error)]
@@ -65,7 +63,7 @@ pub enum Error {
     Project(#[from] gates_project::Error),
     /// A leaf could not be settled.
     #[error(transparent)]
-    Plan(#[from] gates_plan::Error),
+    ApprovedWork(#[from] gates_plan::Error),
     /// `[lint]` in `gates.toml` names an unknown rule or level.
     #[error("gates.toml: {0}")]
     LintOptions(#[from] gates_lint::OptionsError),
@@ -74,7 +72,7 @@ pub enum Error {
         "gate {0} is already running, and its own CHECK led back to it; name the other gates or ledgers instead"
     )]
     Reentered(String),
-    /// A [`Vigil`] could not put its baseline back.
+    /// `gates run` could not put its baseline back.
     #[error("the baseline cannot be restored, since {0}")]
     NoBaseline(String),
     /// The executor answered with [`Run::outage`]. The results of finished gates are kept.
@@ -89,7 +87,7 @@ impl From<Error> for gates_core::Diagnostic {
     fn from(error: Error) -> Self {
         match error {
             Error::Project(error) => error.into(),
-            Error::Plan(error) => error.into(),
+            Error::ApprovedWork(error) => error.into(),
             other => Self::error(other.to_string()),
         }
     }

@@ -30,12 +30,12 @@ pub(crate) fn run(
 }
 
 /// What stands for `files` in the records, if they are not the project's own.
-pub(crate) fn foreign_mark(files: &Files) -> Option<String> {
+pub(crate) fn foreign_hash(files: &Files) -> Option<String> {
     static JOBS: AtomicU64 = AtomicU64::new(0);
     match files {
         Files::Unknown | Files::Host => None,
         Files::Fingerprint(fingerprint) => Some(sha256_hex(fingerprint)),
-        // No other job has this mark, so none can take its passes.
+        // No other job has this hash, so none can take its passes.
         _ => {
             let (now, job) = (UNIX_EPOCH.elapsed(), JOBS.fetch_add(1, Ordering::Relaxed));
             Some(sha256_hex(format!("{now:?} {} {job}", std::process::id())))

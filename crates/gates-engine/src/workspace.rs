@@ -50,7 +50,7 @@ impl Workspace {
             return Diagnostic::error(cause).with_help("`gates init` starts one").into();
         }
         let mut all = Assessment::join(parts.into_iter().chain([self.deleted.clone()]));
-        all.partition = options.partition;
+        all.partition = options.partition.map(|share| (share.part, share.parts));
         all
     }
 }
@@ -61,7 +61,7 @@ fn note_deletion(deleted: &mut Assessment, path: &str, ledger: &Ledger) {
         return;
     }
     deleted.notices.push(Notice::new(NoticeKind::Retired, path, "deleted with its project"));
-    let losses = gates_core::compare(ledger, &Ledger::parse(""));
+    let losses = gates_project::compare_ledgers(ledger, &Ledger::parse(""));
     for mut change in losses.into_iter().filter(|_| !ledger.is_settled()).filter(|c| c.unfinished) {
         path.clone_into(&mut change.ledger);
         let detail = "its project was deleted; abandon it in a change of its own first";
@@ -90,16 +90,17 @@ fn project_of(path: &str) -> Option<&str> {
 
 impl Engine<'_> {
     /// As [`ci`](Self::ci) on every ledger, but `None` if there is none, and never was.
+    #[doc(hidden)]
     pub fn ci_if_project(
         &mut self,
         options: &CiOptions,
         observer: &mut dyn Observer,
     ) -> Result<Option<Assessment>, Error> {
-        let selection =
-            self.project.select_for_review(&Query::default(), options.base.as_deref())?;
+        let tracker = self.ci_tracker(options)?;
+        let selection = tracker.select(&Query::default())?;
         let is_empty = selection.files().is_empty() && selection.errors().is_empty();
         let no_ledger = is_empty.then(|| selection.assess(&Facts::default()).diagnostics);
-        let mut assessment = self.ci_on(selection, options, observer)?;
+        let mut assessment = self.ci_on(tracker, selection, options, observer)?;
         if let Some(no_ledger) = no_ledger.filter(|errors| !errors.is_empty()) {
             let had_none = assessment.diagnostics == no_ledger;
             assessment.diagnostics.retain(|found| !no_ledger.contains(found));

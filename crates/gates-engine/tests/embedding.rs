@@ -1,4 +1,4 @@
-//! The engine as a framework's author meets it, through its own re-exports alone.
+//! The engine as a framework's author meets it.
 
 #![expect(clippy::unwrap_used, reason = "a failure should stop the test")]
 
@@ -7,10 +7,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use gates_core::{Class, Ledger, Reason, Setting};
 use gates_engine::{
-    Approved, Assessment, Cancel, CiOptions, Class, CustomRule, Ending, Engine, Error, Event,
-    Executor, Files, Ledger, OnHost, Project, Query, Reason, Run, Setting,
+    Approved, Assessment, Cancel, CiOptions, Ending, Engine, Error, Event, Executor, Files, OnHost,
+    Project, Query, Run,
 };
+use gates_lint::CustomRule;
 use tempfile::TempDir;
 
 const LEDGER: &str = "- [ ] G1: it greets\n  CHECK: cat greeting\n  EXPECT: hello there\n";
@@ -195,7 +197,7 @@ fn a_custom_rule_is_known_to_the_settings_and_to_waivers() {
     };
     let ruled = plain.clone().with_lint_rule(rule("acme/no-cat"));
     assert_eq!(errors(&ruled).unwrap(), [Some("G1".to_owned())]);
-    let linted = Engine::new(&ruled).linted(&Query::default()).unwrap();
+    let linted = Engine::new(&ruled).lint(&Query::default()).unwrap();
     assert!(linted.findings.iter().all(|finding| finding.rule != "unknown-allow"));
     assert_eq!(errors(&plain).unwrap(), []);
     assert!(errors(&plain.with_lint_rule(rule("acme/no-cats"))).is_err());

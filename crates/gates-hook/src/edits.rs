@@ -2,16 +2,15 @@
 
 use std::path::PathBuf;
 
-use gates_core::GlobList;
-use gates_core::baseline::SETTINGS;
-use gates_project::Tracker;
+use gates_core::internal::SETTINGS;
+use gates_project::{GlobList, Policy, Tracker};
 use serde::{Deserialize, Serialize};
 
 use gates_core::text::short_hash;
 
-/// Marks of what the project's files held at one moment.
+/// Hashes of what the project's files held at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Files {
+pub(crate) struct FileHashes {
     pub root: PathBuf,
     pub all: String,
     /// Of those that the policy wants a task for.
@@ -31,15 +30,15 @@ impl Edits {
     }
 }
 
-impl Files {
+impl FileHashes {
     /// `None` if they cannot be read.
-    pub(crate) fn now(tracker: &mut Tracker<'_>) -> Option<Self> {
-        let required = GlobList::new(&tracker.settings().policy.require).ok()?;
+    pub(crate) fn now(tracker: &Tracker<'_>, policy: &Policy) -> Option<Self> {
+        let required = GlobList::new(&policy.require).ok()?;
         let settings =
             std::fs::read_to_string(tracker.project().root().join(SETTINGS)).unwrap_or_default();
-        let all = short_hash(&(tracker.mark_of_files(None).ok()? + &settings));
+        let all = short_hash(tracker.hash_of_files(None).ok()? + &settings);
         let root = tracker.project().root().to_owned();
-        Some(Self { root, all, required: tracker.mark_of_files(Some(&required)).ok()? })
+        Some(Self { root, all, required: tracker.hash_of_files(Some(&required)).ok()? })
     }
 
     pub(crate) fn edits_since(&self, then: &Self) -> Edits {

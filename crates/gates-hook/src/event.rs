@@ -18,11 +18,11 @@ pub(crate) struct Event {
     /// Where the agent is working.
     pub folders: Vec<PathBuf>,
     pub caps: Caps,
-    pub moment: Moment,
+    pub kind: EventKind,
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Moment {
+pub(crate) enum EventKind {
     /// The main agent wants to end its turn.
     Stop(Stop),
     Start(Start),
@@ -102,7 +102,7 @@ impl Event {
             session,
             folders,
             caps: Caps::NONE,
-            moment: Moment::Other,
+            kind: EventKind::Other,
         }
     }
 

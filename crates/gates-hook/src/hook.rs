@@ -1,4 +1,4 @@
-//! Joins the parts: a payload in, a project found and surveyed, a reply out.
+//! Joins the parts: a payload in, a project found and assessed, a reply out.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use gates_core::Mask;
 use gates_project::{Project, Records, Scope, sessions};
 
-use crate::event::{Event, Moment, Reply, Start};
-use crate::places::{self, Reach};
+use crate::event::{Event, EventKind, Reply, Start};
+use crate::projects::{self, Distance};
 use crate::session::{self, Session};
-use crate::visit::Tour;
+use crate::statuses::Statuses;
 use crate::{Client, misreport, payload, start, stop, wording};
 
 /// The hook, as one entry in a client's settings runs it.
@@ -63,7 +63,7 @@ impl Hook {
             return self.excuse("the payload is over 16 MiB");
         }
         let event = payload::read(payload, self.client, self.variables)?;
-        if event.moment == Moment::Other {
+        if event.kind == EventKind::Other {
             return None;
         }
         let reply = match self.scope.as_ref().filter(|id| !Scope::is_valid_id(id)) {
@@ -82,16 +82,16 @@ impl Hook {
     }
 
     fn answer(&self, event: &Event) -> Option<Reply> {
-        let places = places::find(self, event);
-        let projects = || places.iter().map(|place| &place.project);
-        match &event.moment {
-            Moment::Checking => {
-                let near = places.iter().filter(|place| place.reach != Reach::Afar);
+        let found = projects::find(self, event);
+        let projects = || found.iter().map(|it| &it.project);
+        match &event.kind {
+            EventKind::Checking => {
+                let near = found.iter().filter(|it| it.distance != Distance::Elsewhere);
                 near.for_each(|it| {
                     sessions::announce(&mut Records::open(&it.project), &event.session)
                 });
             }
-            Moment::Returning { parent, had_alias } => {
+            EventKind::Returning { parent, had_alias } => {
                 for project in projects() {
                     let heard = had_alias.then(|| in_use(project)).flatten();
                     let is_alias =
@@ -99,45 +99,50 @@ impl Hook {
                     hand_over(project, |id| id == event.session || is_alias(id), parent);
                 }
             }
-            Moment::Clearing => session::note_clearing(&mut in_use(projects().next()?)?, event),
-            Moment::Compressing => {
+            EventKind::Clearing => session::note_clearing(&mut in_use(projects().next()?)?, event),
+            EventKind::Compressing => {
                 Session::update(&mut in_use(projects().next()?)?, event, |it| {
                     it.needs_briefing = true
                 });
             }
-            Moment::Prompted => {
-                let mut lasting = in_use(projects().next()?)?;
-                Session::load(&lasting, &event.session).filter(|it| it.needs_briefing)?;
-                Session::update(&mut lasting, event, |it| it.needs_briefing = false);
+            EventKind::Prompted => {
+                let mut durable = in_use(projects().next()?)?;
+                Session::load(&durable, &event.session).filter(|it| it.needs_briefing)?;
+                Session::update(&mut durable, event, |it| it.needs_briefing = false);
                 return start::briefing(
-                    &mut Tour::of(&places, event, self.scope.as_deref()),
+                    &mut Statuses::read(&found, event, self.scope.as_deref()),
                     event,
-                    &lasting,
+                    &durable,
                 );
             }
-            _ => return self.judge(&mut Tour::of(&places, event, self.scope.as_deref()), event),
+            _ => {
+                return self.answer_from_status(
+                    &mut Statuses::read(&found, event, self.scope.as_deref()),
+                    event,
+                );
+            }
         }
         None
     }
 
     /// Answers an event that needs the state of the gates.
-    fn judge(&self, tour: &mut Tour<'_>, event: &Event) -> Option<Reply> {
-        let reply = match &event.moment {
-            Moment::Stop(stop) => stop::answer(self, tour, event, stop),
-            Moment::Start(Start::Own | Start::Cleared) if tour.first_live().is_none() => {
-                let folder = places::folders(self, event).into_iter().next()?;
+    fn answer_from_status(&self, statuses: &mut Statuses<'_>, event: &Event) -> Option<Reply> {
+        let reply = match &event.kind {
+            EventKind::Stop(stop) => stop::answer(self, statuses, event, stop),
+            EventKind::Start(Start::Own | Start::Cleared) if statuses.first_live().is_none() => {
+                let folder = projects::folders(self, event).into_iter().next()?;
                 start::note_without_ledger(folder, event).and(None)
             }
-            Moment::Start(start) => start::answer(tour, event, *start),
-            Moment::Said(message) => {
-                let wrong = misreport::find(message, &tour.visits, &self.mask);
-                let mut lasting = Records::lasting(tour.first_live()?.survey.project);
-                Session::update(&mut lasting, event, |session| session.misreports = wrong);
+            EventKind::Start(start) => start::answer(statuses, event, *start),
+            EventKind::Said(message) => {
+                let wrong = misreport::find(message, &statuses.all, &self.mask);
+                let mut durable = Records::durable(statuses.first_live()?.project);
+                Session::update(&mut durable, event, |session| session.misreports = wrong);
                 None
             }
             _ => None,
         };
-        match (reply, &tour.failure) {
+        match (reply, &statuses.failure) {
             (None | Some(Reply::Notice(_)), Some(error)) => {
                 Some(Reply::Notice(wording::excuse(&error.to_string())))
             }
@@ -150,7 +155,7 @@ impl Hook {
 fn in_use(project: &Project) -> Option<Records> {
     let shared = project.git().map(Records::of_repository);
     let mut both = shared.into_iter().chain(std::iter::once_with(|| Records::open(project)));
-    both.any(|records| records.keys("").next().is_some()).then(|| Records::lasting(project))
+    both.any(|records| records.keys("").next().is_some()).then(|| Records::durable(project))
 }
 
 fn hand_over(project: &Project, is_giver: impl Fn(&str) -> bool, heir: &str) {

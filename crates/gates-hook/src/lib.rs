@@ -23,22 +23,22 @@ mod deadline;
 
 mod edits;
 mod event;
-mod history;
 mod hook;
 mod install;
+mod stop_history;
 
 mod misreport;
+mod open_work;
 mod payload;
-mod places;
+mod projects;
 mod session;
 mod setup;
 mod skill;
 mod start;
+mod status;
+mod statuses;
 mod stop;
-mod survey;
-mod visit;
 mod wording;
-mod work;
 
 pub use clients::{Client, UnknownClient};
 pub use hook::Hook;

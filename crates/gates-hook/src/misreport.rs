@@ -9,8 +9,8 @@ use gates_report::audit::{Claim, Sources, audit};
 use serde::{Deserialize, Serialize};
 
 use crate::deadline::Deadline;
-use crate::survey::Concern;
-use crate::visit::Visit;
+use crate::status::ProjectStatus;
+use crate::status::Responsibility;
 
 const TIME_TO_AUDIT: Duration = Duration::from_secs(1);
 /// The rest of a longer message is left unaudited.
@@ -29,20 +29,20 @@ pub(crate) struct Misreport {
 }
 
 /// What `message` gets wrong about the session's own gates, as far as there is time to find.
-pub(crate) fn find(message: &str, visits: &[Visit<'_>], mask: &Mask) -> Vec<Misreport> {
+pub(crate) fn find(message: &str, all: &[ProjectStatus<'_>], mask: &Mask) -> Vec<Misreport> {
     let deadline = Deadline::after(TIME_TO_AUDIT);
-    let owned = visits.iter().filter(|Visit { survey, .. }| {
-        survey.project.config().hook.audit && survey.paths(Concern::Own).next().is_some()
+    let owned = all.iter().filter(|status| {
+        status.project.config().hook.audit && status.paths(Responsibility::Own).next().is_some()
     });
-    let found = owned.filter_map(|visit| {
-        let case = Case::gather(message, visit, mask)?;
-        deadline.run(move || case.contradictions())
+    let found = owned.filter_map(|status| {
+        let input = AuditInput::gather(message, status, mask)?;
+        deadline.run(move || input.contradictions())
     });
     found.flatten().take(MOST_KEPT).collect()
 }
 
 /// All that an audit reads.
-struct Case {
+struct AuditInput {
     message: String,
     whole: Assessment,
     owned: Assessment,
@@ -51,17 +51,17 @@ struct Case {
     mask: Mask,
 }
 
-impl Case {
-    fn gather(message: &str, Visit { tracker, survey }: &Visit<'_>, mask: &Mask) -> Option<Self> {
+impl AuditInput {
+    fn gather(message: &str, status: &ProjectStatus<'_>, mask: &Mask) -> Option<Self> {
         let (mut outputs, mut room) = (HashMap::new(), MAX_OUTPUT_BYTES);
         let has_run = |reason| matches!(reason, Reason::Verified | Reason::Failed);
-        for gate in survey.assessment.gates.iter().filter(|gate| has_run(gate.reason)) {
-            let Some(output) = tracker.output(&gate.ledger, &gate.id) else { continue };
+        for gate in status.assessment.gates.iter().filter(|gate| has_run(gate.reason)) {
+            let Some(output) = status.tracker.output(&gate.ledger, &gate.id) else { continue };
             room = room.checked_sub(output.len())?;
             outputs.insert((gate.ledger.clone(), gate.id.clone()), output);
         }
         let message = clip(message, MAX_MESSAGE_BYTES).into_owned();
-        let (whole, owned) = (survey.assessment.clone(), survey.owned());
+        let (whole, owned) = (status.assessment.clone(), status.owned());
         Some(Self { message, whole, owned, outputs, mask: mask.clone() })
     }
 

@@ -7,7 +7,7 @@ use gates_core::text::{clip, decode};
 use serde_json::{Map, Value};
 
 use crate::Client;
-use crate::event::{Event, Moment, Start, Stop, Turn};
+use crate::event::{Event, EventKind, Start, Stop, Turn};
 use gates_core::decision::Wait;
 
 const MAX_ID_BYTES: usize = 256;
@@ -70,7 +70,7 @@ pub(crate) fn read(bytes: &[u8], told: Option<Client>, variables: Variables) -> 
         session: id(session.unwrap_or_default()),
         folders: payload.text("cwd").into_iter().chain(roots).map(PathBuf::from).collect(),
         caps: (client.profile().caps)(&payload),
-        moment: (client.profile().read)(&payload),
+        kind: (client.profile().read)(&payload),
     })
 }
 
@@ -97,11 +97,11 @@ impl Payload {
         self.first_text(keys).map_or(Turn::Unmarked, |id| Turn::Id(id.to_owned()))
     }
 
-    pub(crate) fn session_change(&self) -> Moment {
+    pub(crate) fn session_change(&self) -> EventKind {
         match self.name() {
-            Some("SessionStart") => Moment::Start(self.start()),
-            Some("SessionEnd") if self.text("reason") == Some("clear") => Moment::Clearing,
-            _ => Moment::Other,
+            Some("SessionStart") => EventKind::Start(self.start()),
+            Some("SessionEnd") if self.text("reason") == Some("clear") => EventKind::Clearing,
+            _ => EventKind::Other,
         }
     }
 

@@ -1,15 +1,15 @@
 //! What is remembered of each agent session. It is kept in the [lasting](Records::lasting) records.
 
-use std::time::SystemTime;
+use gates_project::sessions::now;
 
 use gates_project::{Records, Transaction};
 use serde::{Deserialize, Serialize};
 
 use crate::Client;
-use crate::edits::Files;
+use crate::edits::FileHashes;
 use crate::event::Event;
-use crate::history::Stops;
 use crate::misreport::Misreport;
+use crate::stop_history::StopHistory;
 
 const SESSION: &str = "session:";
 const CLEARING: &str = "clearing";
@@ -23,10 +23,10 @@ pub(crate) struct Session {
     client: Option<Client>,
     /// When the hook last heard from it, in seconds since 1970.
     heard_at: u64,
-    pub stops: Stops,
+    pub stops: StopHistory,
     /// The files as it found them, if it was seen to start.
-    pub found: Option<Files>,
-    /// A mark of the work as it stood when the session was last released.
+    pub found: Option<FileHashes>,
+    /// A hash of the work as it stood when the session was last released.
     pub released_at: Option<String>,
     /// What its latest message got wrong, where the client sends that apart from the stop.
     pub misreports: Vec<Misreport>,
@@ -82,17 +82,13 @@ pub(crate) fn note_clearing(records: &mut Records, event: &Event) {
 }
 
 /// The session that has just said that it is being cleared.
-pub(crate) fn forerunner(records: &Records) -> Option<String> {
+pub(crate) fn previous_session(records: &Records) -> Option<String> {
     let (session, at): (String, u64) = records.get(CLEARING)?;
     (now().abs_diff(at) < CLEARING_SECONDS).then_some(session)
 }
 
-pub(crate) fn take_forerunner(records: &mut Records) -> Option<String> {
-    let session = forerunner(records)?;
+pub(crate) fn take_previous_session(records: &mut Records) -> Option<String> {
+    let session = previous_session(records)?;
     records.update(|records| records.remove(CLEARING));
     Some(session)
-}
-
-pub(crate) fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }

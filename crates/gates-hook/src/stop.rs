@@ -6,22 +6,23 @@ use gates_core::Caveat;
 use gates_project::{Records, sessions};
 
 use crate::Hook;
-use crate::edits::Files;
+
 use crate::event::{Event, Reply, Stop};
-use crate::history::{Arrival, Firing};
 use crate::misreport::{self, Misreport};
-use crate::session::{Session, now};
-use crate::survey::Concern;
-use crate::visit::{Tour, Visit};
-use crate::wording::{self, Farewell};
-use crate::work::Work;
+use crate::open_work::OpenWork;
+use crate::session::Session;
+use crate::status::ProjectStatus;
+use crate::status::Responsibility;
+use crate::statuses::Statuses;
+use crate::stop_history::{HookCall, StopKind};
+use crate::wording::{self, AllowedStop};
 use gates_core::decision::{Decision, Situation, decide};
 use gates_core::text::short_hash;
 
 const TOLD_CAVEATS: &str = "told-caveats";
 
 /// A decision, and what has to be said with it.
-struct Ruling {
+struct Decided {
     decision: Decision,
     question: Option<String>,
     wrong: Vec<Misreport>,
@@ -29,55 +30,59 @@ struct Ruling {
 
 pub(crate) fn answer(
     hook: &Hook,
-    tour: &mut Tour<'_>,
+    statuses: &mut Statuses<'_>,
     event: &Event,
     stop: &Stop,
 ) -> Option<Reply> {
-    let Some(first) = tour.first_live() else {
-        return wording::dormant(&dormant(tour)).map(Reply::Notice);
+    let Some(first) = statuses.first_live() else {
+        return wording::dormant(&dormant(statuses)).map(Reply::Notice);
     };
-    let mut lasting = Records::lasting(first.survey.project);
-    let ruling = rule(hook, tour, &mut lasting, event, stop);
+    let mut durable = Records::durable(first.project);
+    let decided = decide_and_count(hook, statuses, &mut durable, event, stop);
     if let (Decision::Block { .. } | Decision::Correct, Some(trouble)) =
-        (ruling.decision, lasting.trouble())
+        (decided.decision, durable.trouble())
     {
-        return Some(Reply::Notice(wording::uncounted(&all_work(tour), &ruling.wrong, trouble)));
+        return Some(Reply::Notice(wording::uncounted(
+            &all_work(statuses),
+            &decided.wrong,
+            trouble,
+        )));
     }
-    match ruling.decision {
+    match decided.decision {
         Decision::Block { .. } => {
-            tour.visits.iter_mut().for_each(|it| note_block(it, &event.session))
+            statuses.all.iter_mut().for_each(|it| note_block(it, &event.session))
         }
         Decision::Release { blocks } => {
-            tour.visits.iter_mut().for_each(|visit| note_release(visit, blocks));
-            let released_at = mark_of_work(tour);
-            Session::update(&mut lasting, event, |session| session.released_at = released_at);
+            statuses.all.iter_mut().for_each(|status| note_release(status, blocks));
+            let released_at = hash_of_work(statuses);
+            Session::update(&mut durable, event, |session| session.released_at = released_at);
         }
         _ => {}
     }
-    reply(tour, &ruling)
+    reply(statuses, &decided)
 }
 
 /// Decides the stop, and counts it.
-fn rule(
+fn decide_and_count(
     hook: &Hook,
-    tour: &mut Tour<'_>,
-    lasting: &mut Records,
+    statuses: &mut Statuses<'_>,
+    durable: &mut Records,
     event: &Event,
     stop: &Stop,
-) -> Ruling {
-    let known = Session::load(lasting, &event.session).unwrap_or_default();
-    tour.note_edits(&event.session, &known);
-    let question = take_question(tour, lasting, &event.session);
-    let is_idle = known.released_at.is_some() && known.released_at == mark_of_work(tour);
+) -> Decided {
+    let known = Session::load(durable, &event.session).unwrap_or_default();
+    statuses.note_edits(&event.session, &known);
+    let question = take_question(statuses, durable, &event.session);
+    let is_idle = known.released_at.is_some() && known.released_at == hash_of_work(statuses);
     let wrong = match known.stops.news(stop) {
-        Some(message) => misreport::find(message, &tour.visits, &hook.mask),
+        Some(message) => misreport::find(message, &statuses.all, &hook.mask),
         None => known.misreports,
     };
 
-    let work = all_work(tour);
+    let work = all_work(statuses);
     let mut situation = Situation::new(work.gates, !work.errors.is_empty());
-    if let Some(visit) = tour.first_unfinished() {
-        let config = &visit.survey.project.config().hook;
+    if let Some(status) = statuses.first_unfinished() {
+        let config = &status.project.config().hook;
         situation.max_blocks = config.max_blocks.min(event.caps.in_a_row);
         situation.max_total_blocks = config.max_total_blocks.min(event.caps.in_a_turn);
     }
@@ -87,112 +92,121 @@ fn rule(
     // A client may name the event differently for each kind of settings file that it reads.
     let entry = format!("{:?} {}", event.name, hook.command_line);
     let logged = stop.transcript.as_ref().and_then(|path| Some(path.metadata().ok()?.len()));
-    let firing = Firing::new(stop, &entry, logged, now());
-    Session::update(lasting, event, |session| {
-        let arrival = session.stops.classify(&firing);
-        let repeated = session.stops.question.take().filter(|_| arrival == Arrival::Echo);
+    let call = HookCall::new(stop, &entry, logged, sessions::now());
+    Session::update(durable, event, |session| {
+        let stop_kind = session.stops.classify(&call);
+        let repeated = session.stops.question.take().filter(|_| stop_kind == StopKind::Duplicate);
         session.stops.question = question.or(repeated);
         session.released_at.take_if(|_| !is_idle);
         situation.has_paused = session.stops.question.is_some();
-        let decision = decide(&situation, session.stops.record(firing, arrival));
-        Ruling { decision, question: session.stops.question.clone(), wrong }
+        let decision = decide(&situation, session.stops.record(call, stop_kind));
+        Decided { decision, question: session.stops.question.clone(), wrong }
     })
 }
 
-fn reply(tour: &mut Tour<'_>, Ruling { decision, question, wrong }: &Ruling) -> Option<Reply> {
+fn reply(
+    statuses: &mut Statuses<'_>,
+    Decided { decision, question, wrong }: &Decided,
+) -> Option<Reply> {
     let caveats: Vec<Caveat> = match decision {
         Decision::Allow | Decision::Pause | Decision::Release { .. } => {
-            tour.visits.iter_mut().flat_map(untold_caveats).collect()
+            statuses.all.iter_mut().flat_map(untold_caveats).collect()
         }
         _ => Vec::new(),
     };
-    let work = all_work(tour);
-    let survey = &tour.first_unfinished().or(tour.first_live())?.survey;
+    let work = all_work(statuses);
+    let status = &statuses.first_unfinished().or(statuses.first_live())?;
     Some(match *decision {
         Decision::Block { is_last } => {
-            Reply::Block(wording::block(&survey.work(), wrong, &survey.commands(), is_last))
+            Reply::Block(wording::block(&status.work(), wrong, &status.commands(), is_last))
         }
-        Decision::Correct => Reply::Block(wording::correction(wrong, &survey.commands())),
+        Decision::Correct => Reply::Block(wording::correction(wrong, &status.commands())),
         Decision::Planning => return None,
         Decision::Pause => Reply::Notice(wording::pause(&work, question.as_deref()?, &caveats)),
         Decision::Wait => Reply::Notice(wording::wait(&work)),
         Decision::Release { blocks } => Reply::Notice(wording::release(&work, blocks, &caveats)),
         Decision::Allow => {
-            let farewell =
-                Farewell { work: &work, wrong, caveats: &caveats, dormant: &dormant(tour) };
-            Reply::Notice(farewell.text()?)
+            let allowed =
+                AllowedStop { work: &work, wrong, caveats: &caveats, dormant: &dormant(statuses) };
+            Reply::Notice(allowed.text()?)
         }
         _ => return None,
     })
 }
 
-fn all_work<'t>(tour: &'t Tour<'_>) -> Work<'t> {
-    let mut all = Work::default();
-    for work in tour.visits.iter().map(|visit| visit.survey.work()) {
+fn all_work<'t>(statuses: &'t Statuses<'_>) -> OpenWork<'t> {
+    let mut all = OpenWork::default();
+    for work in statuses.all.iter().map(|status| status.work()) {
         all.gates.extend(work.gates);
         all.errors.extend(work.errors);
     }
     all
 }
 
-fn dormant<'t>(tour: &'t Tour<'_>) -> Vec<&'t str> {
-    let surveys = tour.visits.iter().map(|visit| &visit.survey);
-    surveys
-        .flat_map(|it| it.paths(Concern::Dormant).filter(|path| it.is_unfinished(path)))
+fn dormant<'t>(statuses: &'t Statuses<'_>) -> Vec<&'t str> {
+    let each = statuses.all.iter();
+    each.flat_map(|it| it.paths(Responsibility::Dormant).filter(|path| it.is_unfinished(path)))
         .collect()
 }
 
 /// An agent's sandbox may keep it out of the git folder, and then its pause is in a project's records.
-fn take_question(tour: &mut Tour<'_>, lasting: &mut Records, session: &str) -> Option<String> {
-    let local = tour.visits.iter_mut().map(|visit| visit.tracker.records());
-    [lasting].into_iter().chain(local).find_map(|records| sessions::take_pause(records, session))
+fn take_question(
+    statuses: &mut Statuses<'_>,
+    durable: &mut Records,
+    session: &str,
+) -> Option<String> {
+    let local = statuses.all.iter_mut().map(|status| status.tracker.records_mut());
+    [durable].into_iter().chain(local).find_map(|records| sessions::take_pause(records, session))
 }
 
 /// Changes with any file, and with what is open.
-fn mark_of_work(tour: &mut Tour<'_>) -> Option<String> {
-    let files = tour.visits.iter_mut().map(|visit| Some(Files::now(&mut visit.tracker)?.all));
-    let mut marked = files.collect::<Option<String>>()?;
-    let work = all_work(tour);
-    marked.extend(
+fn hash_of_work(statuses: &Statuses<'_>) -> Option<String> {
+    let files = statuses.all.iter().map(|status| Some(status.file_hashes()?.all));
+    let mut state = files.collect::<Option<String>>()?;
+    let work = all_work(statuses);
+    state.extend(
         work.open().map(|gate| format!("{} {} {:?}", gate.name(), gate.title, gate.definition)),
     );
-    marked.extend(work.errors.iter().map(|error| error.message.as_str()));
-    Some(short_hash(&marked))
+    state.extend(work.errors.iter().map(|error| error.message.as_str()));
+    Some(short_hash(&state))
 }
 
-fn note_block(Visit { tracker, survey }: &mut Visit<'_>, session: &str) {
-    let unowned = survey.paths(Concern::Unowned).filter(|path| survey.is_unfinished(path));
-    for file in unowned.filter_map(|path| survey.selection.file(path)) {
-        sessions::note_involvement(tracker.records(), &file.path, &file.ledger, session);
+fn note_block(status: &mut ProjectStatus<'_>, session: &str) {
+    let unowned = status.paths(Responsibility::Unowned).filter(|path| status.is_unfinished(path));
+    for file in Vec::from_iter(unowned.filter_map(|path| status.selection.file(path))) {
+        sessions::note_involvement(status.tracker.records_mut(), &file.path, &file.ledger, session);
     }
 }
 
-fn note_release(Visit { tracker, survey }: &mut Visit<'_>, blocks: u32) {
-    let work = survey.work();
-    let mut open: BTreeMap<&str, Vec<&str>> =
-        work.errors.iter().map(|error| (error.file.as_str(), Vec::new())).collect();
-    work.open().for_each(|gate| open.entry(&gate.ledger).or_default().push(&gate.id));
+fn note_release(status: &mut ProjectStatus<'_>, blocks: u32) {
+    let work = status.work();
+    let mut open: BTreeMap<String, Vec<String>> =
+        work.errors.iter().map(|error| (error.file.clone(), Vec::new())).collect();
+    work.open().for_each(|gate| open.entry(gate.ledger.clone()).or_default().push(gate.id.clone()));
     for (path, ids) in open {
-        tracker.records().update(|records| sessions::record_release(records, path, &ids, blocks));
+        status.tracker.records_mut().update(|it| sessions::record_release(it, &path, &ids, blocks));
     }
 }
 
 /// The caveats on the session's work that the user has not been told of, and now will be.
-fn untold_caveats(Visit { tracker, survey }: &mut Visit<'_>) -> Vec<Caveat> {
-    let mark_of = |caveat: &Caveat| {
+fn untold_caveats(status: &mut ProjectStatus<'_>) -> Vec<Caveat> {
+    let hash_of = |caveat: &Caveat| {
         short_hash(&format!("{} {} {}", caveat.kind, caveat.name(), caveat.message))
     };
-    let (records, all) = (tracker.records(), &survey.assessment.caveats);
+    let (records, all) = (status.tracker.records(), &status.assessment.caveats);
     let mut told: BTreeSet<String> = records.get(TOLD_CAVEATS).unwrap_or_default();
     let before = told.clone();
-    let present: BTreeSet<String> = all.iter().map(mark_of).collect();
+    let present: BTreeSet<String> = all.iter().map(hash_of).collect();
     told.retain(|known| present.contains(known));
-    let own = all
-        .iter()
-        .filter(|caveat| matches!(survey.concern(&caveat.ledger), Concern::Own | Concern::Unowned));
-    let untold = own.filter(|caveat| told.insert(mark_of(caveat))).cloned().collect();
+    let own = all.iter().filter(|caveat| {
+        matches!(
+            status.responsibility(&caveat.ledger),
+            Responsibility::Own | Responsibility::Unowned
+        )
+    });
+    let untold = own.filter(|caveat| told.insert(hash_of(caveat))).cloned().collect();
     if told != before {
-        records.update(|records| records.put(TOLD_CAVEATS, &told));
+        status.tracker.records_mut().update(|records| records.put(TOLD_CAVEATS, &told));
     }
     untold
 }

@@ -6,7 +6,7 @@ use gates_core::{Caveat, Diagnostic, GateStatus, Kind, State};
 use gates_report::Commands;
 
 use crate::misreport::Misreport;
-use crate::work::Work;
+use crate::open_work::OpenWork;
 
 /// How every reason starts.
 pub(crate) const BLOCKED: &str = "gates blocked this stop";
@@ -19,7 +19,7 @@ const LAST_BLOCK: &str = "This is the last block. If you stop with this unfinish
 
 /// Why the agent may not stop yet.
 pub(crate) fn block(
-    work: &Work<'_>,
+    work: &OpenWork<'_>,
     wrong: &[Misreport],
     commands: &Commands,
     is_last: bool,
@@ -31,7 +31,7 @@ pub(crate) fn block(
 }
 
 /// What an agent is told as its session starts with something open.
-pub(crate) fn briefing(work: &Work<'_>, commands: &Commands) -> String {
+pub(crate) fn briefing(work: &OpenWork<'_>, commands: &Commands) -> String {
     let opening = format!("gates: this project has {}, which will block your stop.", count(work));
     listing(&opening, work, &ways_on(work, commands))
 }
@@ -47,7 +47,7 @@ pub(crate) fn correction(wrong: &[Misreport], commands: &Commands) -> String {
     )
 }
 
-pub(crate) fn pause(work: &Work<'_>, question: &str, caveats: &[Caveat]) -> String {
+pub(crate) fn pause(work: &OpenWork<'_>, question: &str, caveats: &[Caveat]) -> String {
     let (question, open) = (quoted(question, 600), open_names(work));
     let text = format!(
         "gates: the agent has paused to ask: {question} The work is not done; UNMET: {open}."
@@ -55,11 +55,11 @@ pub(crate) fn pause(work: &Work<'_>, question: &str, caveats: &[Caveat]) -> Stri
     with_caveats(text, caveats)
 }
 
-pub(crate) fn wait(work: &Work<'_>) -> String {
+pub(crate) fn wait(work: &OpenWork<'_>) -> String {
     format!("gates: paused while background work runs; still UNMET: {}.", open_names(work))
 }
 
-pub(crate) fn release(work: &Work<'_>, blocks: u32, caveats: &[Caveat]) -> String {
+pub(crate) fn release(work: &OpenWork<'_>, blocks: u32, caveats: &[Caveat]) -> String {
     let text = format!(
         "gates: released the agent after {}. The work is not done; UNMET: {}. See `gates status`.",
         plural(blocks as usize, "block"),
@@ -68,7 +68,7 @@ pub(crate) fn release(work: &Work<'_>, blocks: u32, caveats: &[Caveat]) -> Strin
     with_caveats(text, caveats)
 }
 
-pub(crate) fn uncounted(work: &Work<'_>, wrong: &[Misreport], trouble: &str) -> String {
+pub(crate) fn uncounted(work: &OpenWork<'_>, wrong: &[Misreport], trouble: &str) -> String {
     let left = match wrong.first().filter(|_| !work.is_unfinished()) {
         Some(claim) => contradiction(claim),
         None => format!("UNMET: {}.", open_names(work)),
@@ -84,14 +84,14 @@ pub(crate) fn excuse(trouble: &str) -> String {
 }
 
 /// What the user should know of a stop with nothing left to do.
-pub(crate) struct Farewell<'a> {
-    pub work: &'a Work<'a>,
+pub(crate) struct AllowedStop<'a> {
+    pub work: &'a OpenWork<'a>,
     pub wrong: &'a [Misreport],
     pub caveats: &'a [Caveat],
     pub dormant: &'a [&'a str],
 }
 
-impl Farewell<'_> {
+impl AllowedStop<'_> {
     pub(crate) fn text(&self) -> Option<String> {
         let handed = self.work.gates.iter().filter(|gate| gate.state.is_handoff());
         let handed: Vec<String> =
@@ -140,7 +140,7 @@ pub(crate) fn dormant(paths: &[&str]) -> Option<String> {
 }
 
 /// `opening`, a line for as many errors and open gates as there is room for, then `closing`.
-fn listing(opening: &str, work: &Work<'_>, closing: &[String]) -> String {
+fn listing(opening: &str, work: &OpenWork<'_>, closing: &[String]) -> String {
     const ROOM_FOR_MORE: usize = "\n- and 1000000 more\n".len();
     let closing = closing.join("\n");
     let mut text = opening.to_owned();
@@ -185,7 +185,7 @@ fn contradiction(claim: &Misreport) -> String {
 }
 
 /// The next command and the honest ways out, for the first thing listed.
-fn ways_on(work: &Work<'_>, commands: &Commands) -> Vec<String> {
+fn ways_on(work: &OpenWork<'_>, commands: &Commands) -> Vec<String> {
     const TELL: &str = "tell the user what stands in the way";
     let status = || commands.spell::<&str>("status", &[]);
     let (next, way_out) = match work.open().next().filter(|_| work.errors.is_empty()) {
@@ -222,7 +222,7 @@ fn or_plainer(command: String, plainer: &str) -> String {
     }
 }
 
-fn count(work: &Work<'_>) -> String {
+fn count(work: &OpenWork<'_>) -> String {
     match (work.errors.len(), work.open().count()) {
         (0, open) => plural(open, "unmet gate"),
         (errors, 0) => plural(errors, "error"),
@@ -230,7 +230,7 @@ fn count(work: &Work<'_>) -> String {
     }
 }
 
-fn open_names(work: &Work<'_>) -> String {
+fn open_names(work: &OpenWork<'_>) -> String {
     let invalid = work.errors.iter().map(|error| format!("{} (invalid)", plain(&error.file, 60)));
     let mut names: Vec<String> = invalid.chain(work.open().map(name)).collect();
     names.dedup();

@@ -1,16 +1,14 @@
-//! `dispatch.json`: the waves of one scope.
+//! Takes and records the steps of waves.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use gates_core::Diagnostic;
-use gates_project::{Project, Scope};
-use serde::{Deserialize, Serialize};
+use gates_project::Scope;
+use gates_project::plan::{Step, Wave, WaveState, Waves, names};
 
-use crate::store::{self, Writer};
-use crate::wave::{Unknown, check_id};
-use crate::{Error, Next, Pipeline, Step, Wave, WaveState, names, time};
+use crate::store::Writer;
+use crate::{Error, Next, PlanScope};
 
-const SCHEMA: u32 = 1;
 const PLACEHOLDER: &str = "<handle>";
 
 /// A step that was taken.
@@ -33,94 +31,21 @@ pub struct Launched {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Waves {
-    schema: u32,
-    pub waves: BTreeMap<String, Wave>,
-    #[serde(flatten)]
-    unknown: Unknown,
-    /// Lines for the log, one for each step not yet stored.
-    #[serde(skip)]
-    events: Vec<String>,
-}
-
-pub(crate) fn path(scope: &Scope) -> String {
-    scope.path("dispatch.json")
-}
-
-impl Waves {
-    pub(crate) fn read(project: &Project, scope: &Scope) -> Result<Self, Error> {
-        let Some(bytes) = store::read(project, &path(scope))? else {
-            let (waves, unknown, events) = Default::default();
-            return Ok(Self { schema: SCHEMA, waves, unknown, events });
-        };
-        Self::parse(&gates_core::text::decode(bytes)).map_err(|cause| {
-            let fault = Diagnostic::error(format!("invalid dispatch state: {cause}"));
-            let help =
-                "restore the file, or move it aside and dispatch the unfinished leaves again";
-            fault.in_file(path(scope)).with_help(help).into()
-        })
-    }
-
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let all: Self = serde_json::from_str(text).map_err(|error| error.to_string())?;
-        if all.schema != SCHEMA {
-            return Err(format!("its schema is {}, and only {SCHEMA} is known", all.schema));
+impl Writer<'_> {
+    /// Stores all the steps that have been taken in `waves`, at once.
+    pub(crate) fn store_waves(&self, scope: &Scope, waves: &Waves) -> Result<(), Error> {
+        if !waves.events().is_empty() {
+            self.replace(
+                &Waves::path(scope),
+                format!("{:#}\n", serde_json::json!(waves)).as_bytes(),
+            )?;
         }
-        for (id, wave) in &all.waves {
-            check_id("wave", id)?;
-            wave.validate()
-                .map_err(|cause| format!("wave {id} has an impossible history: {cause}"))?;
-        }
-        Ok(all)
-    }
-
-    /// For each leaf that an unfinished wave waits for, that wave and its id.
-    pub(crate) fn awaited(&self) -> HashMap<&str, (&str, &Wave)> {
-        let unfinished = self.waves.iter().filter(|(_, wave)| wave.is_unfinished());
-        let leaves = unfinished.flat_map(|(id, wave)| {
-            wave.unreturned().into_iter().map(move |leaf| (leaf, (id.as_str(), wave)))
-        });
-        leaves.collect()
-    }
-
-    pub(crate) fn unused_id(&self) -> String {
-        let ids = (self.waves.len() + 1..).map(|number| format!("w{number}"));
-        ids.into_iter().find(|id| !self.waves.contains_key(id)).unwrap_or_default()
-    }
-
-    /// Takes a step in memory.
-    pub(crate) fn take(&mut self, id: &str, step: &Step) -> Result<Wave, Error> {
-        self.take_all(id, std::slice::from_ref(step))
-    }
-
-    /// Takes several steps in memory, all or none, in one pass over the wave.
-    fn take_all(&mut self, id: &str, steps: &[Step]) -> Result<Wave, Error> {
-        check_id("wave", id).map_err(Error::refused)?;
-        let wave = Wave::after(self.waves.get(id), steps, time::now())
-            .map_err(|cause| Error::refused(format!("wave {id}: {cause}")))?;
-        self.events.extend(steps.iter().map(|step| match step {
-            Step::Open(leaves) => format!("wave {id} opened: {}", leaves.join(", ")),
-            Step::Start { leaf, handle } => format!("wave {id} started {leaf} as {handle}"),
-            Step::Seal => format!("wave {id} sealed"),
-            Step::Return(leaf) => format!("wave {id} returned {leaf}"),
-            Step::Abandon(reason) => format!("wave {id} abandoned: {reason}"),
-        }));
-        self.waves.insert(id.to_owned(), wave.clone());
-        Ok(wave)
-    }
-
-    /// Stores all the steps taken, at once.
-    pub(crate) fn store(self, writer: &Writer<'_>, scope: &Scope) -> Result<(), Error> {
-        if !self.events.is_empty() {
-            writer.replace(&path(scope), format!("{:#}\n", serde_json::json!(self)).as_bytes())?;
-        }
-        self.events.iter().for_each(|event| writer.log_event(scope, event));
+        waves.events().iter().for_each(|event| self.log_event(scope, event));
         Ok(())
     }
 }
 
-impl Pipeline<'_> {
+impl PlanScope<'_> {
     /// The wave with this id.
     pub fn wave(&self, id: &str) -> Result<Wave, Error> {
         let wave = Waves::read(self.project, &self.scope)?.waves.remove(id);
@@ -131,8 +56,8 @@ impl Pipeline<'_> {
     pub fn dispatch(&self, id: &str, step: &Step) -> Result<Dispatched, Error> {
         let writer = Writer::lock(self.project)?;
         let mut waves = Waves::read(self.project, &self.scope)?;
-        let wave = waves.take(id, step)?;
-        waves.store(&writer, &self.scope)?;
+        let wave = waves.take(id, step).map_err(Error::refused)?;
+        writer.store_waves(&self.scope, &waves)?;
         Ok(Dispatched { wave, diagnostics: writer.into_warnings() })
     }
 
@@ -143,13 +68,13 @@ impl Pipeline<'_> {
         let mut waves = Waves::read(self.project, &self.scope)?;
         let mut touched = BTreeMap::new();
         for (id, starts) in self.starts_by_wave(&waves, launches)? {
-            let mut wave = waves.take_all(&id, &starts)?;
+            let mut wave = waves.take_all(&id, &starts).map_err(Error::refused)?;
             if wave.state() == WaveState::Open && wave.unstarted().is_empty() {
-                wave = waves.take(&id, &Step::Seal)?;
+                wave = waves.take(&id, &Step::Seal).map_err(Error::refused)?;
             }
             touched.insert(id, wave);
         }
-        waves.store(&writer, &self.scope)?;
+        writer.store_waves(&self.scope, &waves)?;
         Ok(Launched { waves: touched, diagnostics: writer.into_warnings() })
     }
 

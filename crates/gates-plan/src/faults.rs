@@ -6,20 +6,20 @@ use gates_core::text::list;
 use gates_core::{Diagnostic, stem};
 use gates_project::LedgerFile;
 
-use crate::names::{self, Ledgers};
 use crate::needs::Needs;
-use crate::pipeline::MOVE_THE_PLAN;
-use crate::plan::{self, Disposition, Plan, Row, Written};
-use crate::survey::Entry;
-use crate::{Lease, Standing, Survey, baseline, overlap};
+use crate::plan_scope::MOVE_THE_PLAN;
+use crate::status::Entry;
+use crate::{LeafState, Lease, PlanStatus, leaf_start, overlap};
+use gates_project::plan::names::{self, Ledgers};
+use gates_project::plan::{Disposition, Plan, Row, RowState};
 
-impl Survey<'_> {
+impl PlanStatus<'_> {
     /// Everything wrong with the plan and the scope's ledgers. Warnings need no mending.
     pub fn faults(&self) -> Vec<Diagnostic> {
         let mut faults = self.assessment.diagnostics.clone();
         faults.retain(Diagnostic::is_error);
         let Some(plan) = &self.plan else {
-            let help = format!("`gates plan init {}` writes one", self.pipeline.scope.id);
+            let help = format!("`gates plan init {}` writes one", self.plan_scope.scope.id);
             faults.push(self.fault(0, "the scope has no plan".into(), &help));
             return faults;
         };
@@ -31,7 +31,7 @@ impl Survey<'_> {
         faults.extend(entries.iter().flat_map(|entry| self.leaf_faults(entry, &ledgers, &planned)));
         faults.extend(self.order_faults(&entries, &ledgers));
         if self.scope().is_root() {
-            let mut note = Diagnostic::warning(MOVE_THE_PLAN).in_file(plan::path(self.scope()));
+            let mut note = Diagnostic::warning(MOVE_THE_PLAN).in_file(Plan::path(self.scope()));
             note.line = 0;
             faults.push(note);
         }
@@ -41,7 +41,7 @@ impl Survey<'_> {
     fn fault(&self, line: usize, message: String, help: &str) -> Diagnostic {
         let mut fault = Diagnostic::error(message).with_help(help);
         fault.line = line;
-        fault.in_file(plan::path(&self.pipeline.scope))
+        fault.in_file(Plan::path(&self.plan_scope.scope))
     }
 
     fn outcome_faults(&self, plan: &Plan, ledgers: &Ledgers<'_>) -> Vec<Diagnostic> {
@@ -115,7 +115,7 @@ impl Survey<'_> {
         let of_ledger = match entry.file {
             Some(file) => [self.owns_fault(row, file), self.state_fault(row, file)],
             None => {
-                let help = format!("write {}", self.pipeline.path(&format!("gates/{name}.md")));
+                let help = format!("write {}", self.plan_scope.path(&format!("gates/{name}.md")));
                 [Some(self.fault(row.line, format!("{name} has no ledger"), &help)), None]
             }
         };
@@ -123,7 +123,7 @@ impl Survey<'_> {
     }
 
     fn owns_fault(&self, row: &Row, file: &LedgerFile) -> Option<Diagnostic> {
-        if let Err(error) = Lease::wanted_by(&self.pipeline.scope, file) {
+        if let Err(error) = Lease::wanted_by(&self.plan_scope.scope, file) {
             return Some(self.fault(row.line, error.to_string(), "correct it").in_file(&file.path));
         }
         let meaning = |globs: &[String]| -> BTreeSet<String> {
@@ -141,9 +141,9 @@ impl Survey<'_> {
     }
 
     fn state_fault(&self, row: &Row, file: &LedgerFile) -> Option<Diagnostic> {
-        let (name, scope) = (stem(&file.path), &self.pipeline.scope);
+        let (name, scope) = (stem(&file.path), &self.plan_scope.scope);
         let (state, ids) = self.by_gates(file);
-        if row.state != Some(Written::Verified) || state == Standing::Verified {
+        if row.state != Some(RowState::Verified) || state == LeafState::Verified {
             return None;
         }
         let accept = match scope.is_root() {
@@ -151,7 +151,7 @@ impl Survey<'_> {
             false => format!("`gates plan accept {name} --scope {}`", scope.id),
         };
         let message = format!("{name} is marked VERIFIED, and its gates are not met ({ids})");
-        Some(match baseline::unmerged(&self.records, scope, name) {
+        Some(match leaf_start::unmerged(self.tracker.records(), scope, name) {
             None => self.fault(row.line, message, &format!("{accept} verifies it again")),
             Some(folder) => {
                 let help = format!("merge the work in {folder}, then run {accept}");
@@ -175,9 +175,9 @@ impl Survey<'_> {
         let owned = entries.iter().map(|entry| {
             // A leaf that is done runs beside nothing.
             let file = entry.file.filter(|file| {
-                !matches!(self.by_gates(file).0, Standing::Verified | Standing::Abandoned)
+                !matches!(self.by_gates(file).0, LeafState::Verified | LeafState::Abandoned)
             });
-            Some(Lease::wanted_by(&self.pipeline.scope, file?).ok()?.globs)
+            Some(Lease::wanted_by(&self.plan_scope.scope, file?).ok()?.globs)
         });
         let owned: Vec<Vec<String>> = owned.map(Option::unwrap_or_default).collect();
         let mut earlier = overlap::Index::default();
@@ -201,11 +201,11 @@ impl Survey<'_> {
 
     /// For each entry, the entries that it needs. To need a branch is to need the leaves beneath.
     fn needs_graph(&self, entries: &[Entry<'_>], ledgers: &Ledgers<'_>) -> Vec<Vec<usize>> {
-        let places: HashMap<&str, usize> =
+        let positions: HashMap<&str, usize> =
             entries.iter().enumerate().map(|(at, entry)| (entry.name.as_str(), at)).collect();
         let beneath = |need: &String| {
             let Some(file) = ledgers.any(need) else {
-                return Vec::from_iter(places.get(names::leaf_stem(need).as_str()).copied());
+                return Vec::from_iter(positions.get(names::leaf_stem(need).as_str()).copied());
             };
             let (mut pending, mut seen) = (vec![file], HashSet::new());
             while let Some(file) = pending.pop() {
@@ -215,7 +215,7 @@ impl Survey<'_> {
                 }
             }
             let found: BTreeSet<usize> =
-                seen.iter().filter_map(|n| places.get(n).copied()).collect();
+                seen.iter().filter_map(|n| positions.get(n).copied()).collect();
             Vec::from_iter(found)
         };
         let needs = |entry: &Entry<'_>| {

@@ -4,25 +4,26 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use gates_core::{Assessment, ChangeKind, Ledger, Verdict, stem};
-use gates_project::{Globs, Handout, Project, Query, Records, Tracker};
+use gates_project::{BaselineSource, GlobList, Project, Query, Records, Tracker};
 use serde::Serialize;
 
-use crate::baseline::{self, Baseline};
-use crate::dispatch::Waves;
+use crate::leaf_start::{self, LeafStart};
 use crate::lease::Leases;
-use crate::plan::Written;
-use crate::store::{self, Writer};
-use crate::{Error, Leaf, Lease, Pipeline, Standing, Step, WaveState, worktree};
+use crate::store::Writer;
+use crate::{Error, Leaf, LeafState, Lease, PlanScope, worktree};
+use gates_project::plan::RowState;
+use gates_project::plan::Waves;
+use gates_project::plan::{Step, WaveState};
 
 /// A leaf that has come back and has yet to be verified.
 #[derive(Debug)]
 pub struct Handback<'p> {
-    pipeline: Pipeline<'p>,
+    plan_scope: PlanScope<'p>,
     /// The lease that its ledger asks for.
     wanted: Lease,
     path: String,
-    twin: Option<Project>,
-    baseline: Option<Baseline>,
+    other_tree: Option<Project>,
+    leaf_start: Option<LeafStart>,
     /// The ledger that its worker was given.
     given: Option<Ledger>,
 }
@@ -47,7 +48,7 @@ pub struct Acceptance {
     pub leaves: Vec<Leaf>,
 }
 
-impl<'p> Pipeline<'p> {
+impl<'p> PlanScope<'p> {
     /// Gets ready to verify `leaf`, in this checkout or in the git work tree at `worktree`. If that
     /// has no copy of the leaf's ledger, it is given one.
     pub fn receive(&self, leaf: &str, worktree: Option<&Path>) -> Result<Handback<'p>, Error> {
@@ -61,22 +62,22 @@ impl<'p> Pipeline<'p> {
             let cause = format!("{leaf} cannot return until wave {id} is sealed");
             return Err(Error::try_instead(cause, self.launching(id, wave)));
         }
-        let twin =
+        let other_tree =
             worktree.map(|folder| worktree::open(self.project, folder)).transpose()?.flatten();
-        if let Some(twin) = &twin
-            && store::read(twin, &file.path)?.is_none()
+        if let Some(other_tree) = &other_tree
+            && other_tree.read_small_file(&file.path)?.is_none()
         {
-            Writer::lock(twin)?.replace(&file.path, file.ledger.as_bytes())?;
+            Writer::lock(other_tree)?.replace(&file.path, file.ledger.as_bytes())?;
         }
-        let baseline = baseline::of(&Records::open(self.project), &self.scope, leaf);
-        let given = baseline.as_ref().map(|baseline| Ledger::parse(&baseline.ledger));
+        let leaf_start = leaf_start::of(&Records::open(self.project), &self.scope, leaf);
+        let given = leaf_start.as_ref().map(|leaf_start| Ledger::parse(&leaf_start.ledger));
         Ok(Handback {
-            pipeline: self.clone(),
+            plan_scope: self.clone(),
             wanted: Lease::wanted_by(&self.scope, file)?,
             path: file.path.clone(),
-            given: twin.as_ref().map(|_| file.ledger.clone()).or(given),
-            twin,
-            baseline,
+            given: other_tree.as_ref().map(|_| file.ledger.clone()).or(given),
+            other_tree,
+            leaf_start,
         })
     }
 }
@@ -84,60 +85,63 @@ impl<'p> Pipeline<'p> {
 impl Handback<'_> {
     /// The project in which to run the leaf's gates.
     pub fn project(&self) -> &Project {
-        self.twin.as_ref().unwrap_or(self.pipeline.project)
+        self.other_tree.as_ref().unwrap_or(self.plan_scope.project)
     }
 
     /// The gates to run again, whatever their evidence says.
     pub fn query(&self) -> Query {
         let mut query = Query::new([&self.wanted.leaf]);
-        query.scope = Some(self.pipeline.scope.id.clone());
+        query.scope = Some(self.plan_scope.scope.id.clone());
         query
     }
 
     /// Acts on the `assessment` from that run. Unless there is work left, it records the return,
     /// updates State and releases the lease; each of these may safely be done twice.
     pub fn settle(self, assessment: Assessment) -> Result<Acceptance, Error> {
-        let (pipeline, leaf) = (&self.pipeline, self.wanted.leaf.as_str());
+        let (plan_scope, leaf) = (&self.plan_scope, self.wanted.leaf.as_str());
         let mut assessment = self.hold_to_given(assessment)?;
         let outside = self.changed_files().map(|paths| self.outside(paths)).transpose()?;
-        let worktree = self.twin.as_ref().map(|twin| twin.root().display().to_string());
+        let worktree =
+            self.other_tree.as_ref().map(|other_tree| other_tree.root().display().to_string());
         let verdict = assessment.verdict();
         let state = match verdict {
-            Verdict::AllMet => Some(Written::Verified),
+            Verdict::AllMet => Some(RowState::Verified),
             Verdict::Handoff if assessment.count(gates_core::State::Abandoned) > 0 => {
-                Some(Written::Abandoned)
+                Some(RowState::Abandoned)
             }
-            Verdict::Handoff => Some(Written::Waiting),
+            Verdict::Handoff => Some(RowState::Waiting),
             _ => None,
         };
 
-        let writer = Writer::lock(pipeline.project)?;
+        let writer = Writer::lock(plan_scope.project)?;
         if state.is_some() {
-            let mut waves = Waves::read(pipeline.project, &pipeline.scope)?;
+            let mut waves = Waves::read(plan_scope.project, &plan_scope.scope)?;
             while let Some(id) = waves.awaited().get(leaf).map(|(id, _)| (*id).to_owned()) {
-                waves.take(&id, &Step::Return(leaf.to_owned()))?;
+                waves.take(&id, &Step::Return(leaf.to_owned())).map_err(Error::refused)?;
             }
-            waves.store(&writer, &pipeline.scope)?;
-            pipeline.mark(&writer, |name, _| state.filter(|_| name == leaf));
-            writer.release(&pipeline.scope.id, Some(leaf))?;
-            baseline::end(pipeline.project, &pipeline.scope, leaf, worktree.as_deref());
+            writer.store_waves(&plan_scope.scope, &waves)?;
+            plan_scope.set_states(&writer, |name, _| state.filter(|_| name == leaf));
+            writer.release(&plan_scope.scope.id, Some(leaf))?;
+            leaf_start::end(plan_scope.project, &plan_scope.scope, leaf, worktree.as_deref());
         }
         let strays = outside.iter().filter(|paths| !paths.is_empty());
         let strays =
             strays.map(|paths| format!("; outside claims: {}", gates_core::text::list(paths, 20)));
         writer.log_event(
-            &pipeline.scope,
+            &plan_scope.scope,
             &format!("{leaf} re-verified: {verdict}{}", strays.collect::<String>()),
         );
 
-        let leaves = pipeline.survey()?.leaves();
+        let leaves = plan_scope.status()?.leaves();
         let ready: HashSet<&str> =
-            leaves.iter().filter(|l| l.state == Standing::Ready).map(|l| &*l.name).collect();
-        pipeline.mark(&writer, |name, written| {
-            let is_refuted = name == leaf && state.is_none() && written == Some(Written::Verified);
+            leaves.iter().filter(|l| l.state == LeafState::Ready).map(|l| &*l.name).collect();
+        plan_scope.set_states(&writer, |name, written| {
+            let is_refuted = name == leaf && state.is_none() && written == Some(RowState::Verified);
             match ready.contains(name) {
-                true => (is_refuted || written == Some(Written::Waiting)).then_some(Written::Ready),
-                false => is_refuted.then_some(Written::Waiting),
+                true => {
+                    (is_refuted || written == Some(RowState::Waiting)).then_some(RowState::Ready)
+                }
+                false => is_refuted.then_some(RowState::Waiting),
             }
         });
         assessment.diagnostics.extend(writer.into_warnings());
@@ -150,12 +154,15 @@ impl Handback<'_> {
         let Some(given) = self.given.clone().filter(|_| run.verdict() != Verdict::Invalid) else {
             return Ok(run);
         };
-        let commit =
-            self.twin.as_ref().and_then(|twin| worktree::parting(self.pipeline.project, twin));
-        let (selection, mut tracker) =
-            (self.project().select(&self.query())?, Tracker::new(self.project()));
-        tracker.hold_to_handout(Handout { path: self.path.clone(), ledger: given, commit });
-        let mut facts = crate::observe(&mut tracker, &selection);
+        let commit = self
+            .other_tree
+            .as_ref()
+            .and_then(|other_tree| worktree::parting(self.plan_scope.project, other_tree));
+        let source =
+            BaselineSource::Handout { path: self.path.clone(), ledger: given.into(), commit };
+        let mut tracker = Tracker::with_source(self.project(), source);
+        let selection = tracker.select(&self.query())?;
+        let mut facts = tracker.observe(&selection).facts;
         facts.changes.retain(|change| change.kind != ChangeKind::Abandoned);
         facts.changes.iter_mut().for_each(|change| change.detail += " since it was handed out");
         // What the run found wanting stays so, and a failure is more useful news than an edit.
@@ -174,24 +181,26 @@ impl Handback<'_> {
     }
 
     fn changed_files(&self) -> Option<Vec<String>> {
-        let project = self.pipeline.project;
-        match &self.twin {
-            Some(twin) => worktree::changes(project, twin),
-            None => Records::open(project)
-                .changed_since(project, self.baseline.as_ref()?.snapshot.as_ref()?),
+        let project = self.plan_scope.project;
+        match &self.other_tree {
+            Some(other_tree) => worktree::changes(project, other_tree),
+            None => {
+                Tracker::new(project).changed_since(self.leaf_start.as_ref()?.snapshot.as_ref()?)
+            }
         }
     }
 
     fn outside(&self, mut changed: Vec<String>) -> Result<Vec<String>, Error> {
-        let leases = Leases::read(self.pipeline.project)?;
+        let leases = Leases::read(self.plan_scope.project)?;
         let own = leases.of(&self.wanted.scope, &self.wanted.leaf).unwrap_or(&self.wanted);
         let mut claims = vec![&own.globs];
         // In a work tree of its own, no change can be another leaf's.
-        if self.twin.is_none() {
+        if self.other_tree.is_none() {
             claims.extend(leases.valid().map(|lease| &lease.globs));
-            claims.extend(self.baseline.iter().flat_map(|baseline| &baseline.released));
+            claims.extend(self.leaf_start.iter().flat_map(|leaf_start| &leaf_start.released));
         }
-        let claims: Vec<Globs> = claims.iter().filter_map(|globs| Globs::new(globs).ok()).collect();
+        let claims: Vec<GlobList> =
+            claims.iter().filter_map(|globs| GlobList::new(globs).ok()).collect();
         changed.retain(|path| !claims.iter().any(|claim| claim.matches(path)));
         Ok(changed)
     }

@@ -8,8 +8,8 @@ use gates_core::text::sha256_hex;
 use gates_project::{LedgerFile, Project, Scope};
 use serde::{Deserialize, Serialize};
 
-use crate::store::{self, Writer};
-use crate::{Conflict, Error, Next, baseline, overlap};
+use crate::store::Writer;
+use crate::{Conflict, Error, Next, leaf_start, overlap};
 
 const OWN_FOLDER: &str = ".gates/locks";
 const UNLAZY_FOLDER: &str = ".unlazy/locks";
@@ -43,7 +43,7 @@ impl Lease {
     }
 
     fn read(project: &Project, path: &str) -> Option<Self> {
-        let mut lease: Self = serde_json::from_slice(&store::read(project, path).ok()??).ok()?;
+        let mut lease: Self = serde_json::from_slice(&project.read_small_file(path).ok()??).ok()?;
         lease.globs =
             lease.globs.iter().map(|g| overlap::normalize(g).ok()).collect::<Option<_>>()?;
         (!lease.globs.is_empty() && is_record_of(path, &lease.scope, &lease.leaf)).then_some(lease)
@@ -118,10 +118,10 @@ impl Leases {
     /// What stands in the way of `wanted`. A leaf's own lease does, whatever it holds.
     pub(crate) fn conflicts(&self, wanted: &Lease) -> Vec<Conflict> {
         let Some(first) = wanted.globs.first() else { return Vec::new() };
-        let mut places = self.by_glob.near(&wanted.globs);
-        places
+        let mut positions = self.by_glob.near(&wanted.globs);
+        positions
             .extend(self.invalid.iter().copied().chain(self.place_of(&wanted.scope, &wanted.leaf)));
-        let conflicts = places.into_iter().filter_map(|place| {
+        let conflicts = positions.into_iter().filter_map(|place| {
             let (path, lease) = &self.records[place];
             let leaf = wanted.leaf.clone();
             let Some(lease) = lease else {
@@ -183,7 +183,7 @@ impl Writer<'_> {
                 None => lease.as_ref().is_some_and(|lease| lease.scope == scope),
             };
             if is_meant {
-                lease.inspect(|lease| baseline::note_release(self.project, &lease.globs));
+                lease.inspect(|lease| leaf_start::note_release(self.project, &lease.globs));
                 self.remove(&path)?;
                 count += 1;
             }
@@ -200,7 +200,9 @@ pub fn release_leases(project: &Project, scope: &str, leaf: Option<&str>) -> Res
     }
     let writer = Writer::lock(project)?;
     let mut count = 0;
-    for stem in leaf.map_or(vec![None], |leaf| crate::names::stems(leaf).map(Some).to_vec()) {
+    for stem in
+        leaf.map_or(vec![None], |leaf| gates_project::plan::names::stems(leaf).map(Some).to_vec())
+    {
         if count == 0 {
             count = writer.release(scope, stem.as_deref())?;
         }

@@ -1,13 +1,14 @@
 //! Splits one job among several agents, and keeps the books for their parent. It never runs a
-//! CHECK.
+//! CHECK, and no verdict passes through it.
 //!
-//! - A [`Pipeline`] is one scope: its plan, its ledgers and the steps taken on them.
-//! - A [`Survey`] says where each [`Leaf`] stands, and what is wrong with the plan.
-//! - A [`Lease`] keeps two leaves off one path; a [`Wave`] records who was launched and who is back.
-//! - [`add_facts`] makes unfinished waves and unobserved outcomes count in a verdict.
+//! This crate is internal to gates, and any release may change it.
+//!
+//! - A [`PlanScope`] is one scope: its plan, its ledgers and the steps taken on them.
+//! - A [`PlanStatus`] says where each [`Leaf`] stands, and what is wrong with the plan.
+//! - A [`Lease`] keeps two leaves off one path; a wave records who was launched and who is back.
 //!
 //! ```
-//! use gates_plan::{Pipeline, Standing};
+//! use gates_plan::{LeafState, PlanScope};
 //! use gates_project::Project;
 //!
 //! let folder = tempfile::tempdir()?;
@@ -16,40 +17,33 @@
 //! std::fs::write(ledgers.join("leaf-1.md"), "OWNS: cart/**\n- [ ] G1: the cart adds up\n")?;
 //!
 //! let project = Project::open(folder.path())?;
-//! let pipeline = Pipeline::open(&project, Some("shop"))?;
-//! assert_eq!(pipeline.start(&["leaf-1"])?.briefs[0].owns, ["cart/**"]);
-//! assert_eq!(pipeline.survey()?.leaves()[0].state, Standing::InFlight);
+//! let scope = PlanScope::open(&project, Some("shop"))?;
+//! assert_eq!(scope.start(&["leaf-1"])?.briefs[0].owns, ["cart/**"]);
+//! assert_eq!(scope.status()?.leaves()[0].state, LeafState::InFlight);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod baseline;
 mod dispatch;
 mod error;
-mod facts;
 mod faults;
 mod handback;
+mod leaf_start;
 mod lease;
-mod names;
 mod needs;
 mod overlap;
-mod pipeline;
-mod plan;
+mod plan_scope;
 mod retire;
 mod start;
+mod status;
 mod store;
-mod survey;
-mod time;
 mod tree;
-mod wave;
 mod worktree;
 
 pub use dispatch::{Dispatched, Launched};
 pub use error::{Conflict, Error, Next};
-pub use facts::{add_facts, observe, read_items};
 pub use handback::{Acceptance, Handback};
 pub use lease::{Lease, release_leases};
-pub use pipeline::Pipeline;
+pub use plan_scope::PlanScope;
 pub use start::{Brief, Started};
-pub use survey::{Leaf, Standing, Survey};
+pub use status::{Leaf, LeafState, PlanStatus};
 pub use tree::Node;
-pub use wave::{Step, Wave, WaveState};

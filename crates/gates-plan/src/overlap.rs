@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
-use gates_project::Globs;
+use gates_project::GlobList;
 
 const OPENERS: [char; 4] = ['*', '?', '[', '{'];
 const CLOSERS: [char; 4] = ['*', '?', ']', '}'];
@@ -21,7 +21,7 @@ pub(crate) fn normalize(glob: &str) -> Result<String, String> {
         "names no path"
     } else {
         let path = if parts.is_empty() { "**".to_owned() } else { parts.join("/") };
-        return Globs::new(&[&path]).map(|_| format!("{sign}{path}")).map_err(|e| e.to_string());
+        return GlobList::new(&[&path]).map(|_| format!("{sign}{path}")).map_err(|e| e.to_string());
     };
     Err(format!("the glob `{glob}` {cause}"))
 }
@@ -103,7 +103,7 @@ fn fold(text: &str) -> String {
 fn fits(pattern: &str, name: &str) -> bool {
     // A leading `!` would read as an exclusion.
     let fits = |pattern: &str, name: &str| {
-        Globs::new(&[format!("x{pattern}x")])
+        GlobList::new(&[format!("x{pattern}x")])
             .map_or(true, |glob| glob.matches(&format!("x{name}x")))
     };
     fits(pattern, name) || fits(&fold(pattern), &fold(name))
@@ -218,7 +218,7 @@ mod tests {
         #[test]
         fn globs_called_disjoint_share_no_path(left in glob(), right in glob()) {
             if are_disjoint(&left, &right) || !are_near(&left, &right) {
-                let (a, b) = (Globs::new(&[&left]).unwrap(), Globs::new(&[&right]).unwrap());
+                let (a, b) = (GlobList::new(&[&left]).unwrap(), GlobList::new(&[&right]).unwrap());
                 let shared = paths().into_iter().find(|path| a.matches(path) && b.matches(path));
                 prop_assert_eq!(shared, None);
             }

@@ -7,17 +7,17 @@ use gates_core::{GateBuilder, GateStatus, Kind, Ledger, Reason, State};
 use gates_project::{Archived, LedgerFile, Project, Scope, Selection, Tracker};
 
 use crate::store::Writer;
-use crate::{Error, Pipeline, observe};
+use crate::{Error, PlanScope};
 
 /// What a scope keeps beside its ledgers.
 const OWN_FILES: [&str; 4] = ["PLAN.md", "dispatch.json", "status.log", "session"];
 
-impl Pipeline<'_> {
+impl PlanScope<'_> {
     /// Moves every ledger of the scope to its `gates/archive/`, and the plan with them, and ends its
     /// leases. If anything is open, that needs a `reason`, for which it is abandoned.
     pub fn archive(&self, reason: Option<&str>) -> Result<Vec<Archived>, Error> {
         let selection = self.select()?;
-        let assessment = selection.assess(&observe(&mut Tracker::new(self.project), &selection));
+        let assessment = Tracker::new(self.project).assess(&selection);
         if let Some(error) = assessment.diagnostics.iter().find(|found| found.is_error()) {
             return Err(error.clone().into());
         }
@@ -100,10 +100,10 @@ impl Pipeline<'_> {
 
 /// Whether all that is left of `scope` is its archive.
 pub(crate) fn is_retired(project: &Project, scope: &Scope) -> bool {
-    let pipeline = Pipeline { project, scope: scope.clone() };
-    pipeline.has(&pipeline.path("gates/archive"))
-        && !OWN_FILES.into_iter().any(|name| pipeline.has(&pipeline.path(name)))
-        && pipeline.select().is_ok_and(|selection| selection.files().is_empty())
+    let plan_scope = PlanScope { project, scope: scope.clone() };
+    plan_scope.has(&plan_scope.path("gates/archive"))
+        && !OWN_FILES.into_iter().any(|name| plan_scope.has(&plan_scope.path(name)))
+        && plan_scope.select().is_ok_and(|selection| selection.files().is_empty())
 }
 
 /// A parent is judged by its children, so it must go while they are still there.

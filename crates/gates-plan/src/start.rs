@@ -4,16 +4,17 @@ use std::collections::{HashMap, HashSet};
 
 use gates_core::Diagnostic;
 use gates_core::text::list;
-use gates_project::{LedgerFile, Tracker};
+use gates_project::LedgerFile;
 use serde::Serialize;
 
-use crate::baseline::{self, Baseline};
-use crate::dispatch::Waves;
+use crate::leaf_start::{self, LeafStart};
 use crate::lease::Leases;
-use crate::names;
-use crate::plan::{self, Disposition, Row, Written};
 use crate::store::Writer;
-use crate::{Error, Lease, Next, Pipeline, Standing, Step, Survey, WaveState};
+use crate::{Error, LeafState, Lease, Next, PlanScope, PlanStatus};
+use gates_project::plan::Waves;
+use gates_project::plan::names;
+use gates_project::plan::{Disposition, Plan, Row, RowState};
+use gates_project::plan::{Step, WaveState};
 
 /// All that the agent who works on a leaf needs to be told.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -50,57 +51,60 @@ pub struct Started {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Pipeline<'_> {
+impl PlanScope<'_> {
     /// Claims `leaves`, all or none, and opens a wave of them. With no leaves, it takes those that
     /// are ready. If an earlier start of them was cut short, this finishes it.
     pub fn start<T: AsRef<str>>(&self, leaves: &[T]) -> Result<Started, Error> {
         // Reading the files is slow, so only leases and waves are read again under the lock.
-        let mut survey = self.survey()?;
-        let mut tracker = Tracker::new(self.project);
-        let writer = Writer::lock(self.project)?;
-        survey.leases = Leases::read(self.project)?;
-        survey.waves = Waves::read(self.project, &self.scope)?;
+        let mut status = self.status()?;
 
-        let (unfinished, files) = survey.choose(leaves)?;
+        let writer = Writer::lock(self.project)?;
+        status.leases = Leases::read(self.project)?;
+        status.waves = Waves::read(self.project, &self.scope)?;
+
+        let (unfinished, files) = status.choose(leaves)?;
         let wanted = files.iter().map(|file| Lease::wanted_by(&self.scope, file));
         let mut wanted = wanted.collect::<Result<Vec<_>, _>>()?;
         let stems: Vec<String> = wanted.iter().map(|lease| lease.leaf.clone()).collect();
         wanted.retain(|lease| {
-            let is_granted = survey.leases.of(&lease.scope, &lease.leaf).is_some();
+            let is_granted = status.leases.of(&lease.scope, &lease.leaf).is_some();
             !(lease.globs.is_empty() || (unfinished.is_some() && is_granted))
         });
-        survey.leases.clone().admit(&wanted)?;
-        let mut waves = survey.waves.clone();
+        status.leases.clone().admit(&wanted)?;
+        let mut waves = status.waves.clone();
         let id = unfinished.clone().unwrap_or_else(|| waves.unused_id());
         if unfinished.is_none() {
-            survey.require_ready(&stems)?;
-            waves.take(&id, &Step::Open(stems.clone()))?;
+            status.require_ready(&stems)?;
+            waves.take(&id, &Step::Open(stems.clone())).map_err(Error::refused)?;
         }
+
+        let briefing = Briefing::of(&status);
+        let briefs: Vec<Brief> = files.iter().map(|file| briefing.brief(file)).collect();
+        let texts: Vec<String> = files.iter().map(|file| file.ledger.text().to_owned()).collect();
 
         // From here on a gate that its worker deletes, or a protected file that it edits, shows.
-        tracker.remember(&survey.selection, &survey.assessment);
+        let PlanStatus { mut tracker, mut observed, selection, assessment, .. } = status;
+        tracker.remember(&selection, &mut observed, &assessment);
         let was_started = |leaf: &&String| {
-            baseline::of(&survey.records, &self.scope, leaf).is_some()
-                || baseline::unmerged(&survey.records, &self.scope, leaf).is_some()
+            leaf_start::of(tracker.records(), &self.scope, leaf).is_some()
+                || leaf_start::unmerged(tracker.records(), &self.scope, leaf).is_some()
         };
         for leaf in stems.iter().filter(was_started) {
-            baseline::end(self.project, &self.scope, leaf, None);
+            leaf_start::end(self.project, &self.scope, leaf, None);
         }
-        let snapshot = tracker.records().take_snapshot(self.project);
-        for (leaf, file) in stems.iter().zip(&files) {
-            let (snapshot, ledger) = (snapshot.clone(), file.ledger.text().to_owned());
-            let baseline = Baseline { snapshot, ledger, released: Vec::new() };
-            baseline::begin(tracker.records(), &self.scope, leaf, &baseline);
+        let snapshot = tracker.take_snapshot();
+        for (leaf, ledger) in stems.iter().zip(texts) {
+            let leaf_start = LeafStart { snapshot: snapshot.clone(), ledger, released: Vec::new() };
+            leaf_start::begin(tracker.records_mut(), &self.scope, leaf, &leaf_start);
         }
         // The wave comes first: one that lacks a lease is how a start that was cut short is known.
-        waves.store(&writer, &self.scope)?;
+        writer.store_waves(&self.scope, &waves)?;
         let started: HashSet<&str> = stems.iter().map(String::as_str).collect();
-        self.mark(&writer, |name, _| started.contains(name).then_some(Written::InFlight));
+        self.set_states(&writer, |name, _| started.contains(name).then_some(RowState::InFlight));
         wanted.iter().try_for_each(|lease| writer.grant(lease))?;
 
-        let briefing = Briefing::of(&survey);
         Ok(Started {
-            briefs: files.iter().map(|file| briefing.brief(file)).collect(),
+            briefs,
             next: self.launching(&id, &self.wave(&id)?),
             wave: id,
             diagnostics: writer.into_warnings(),
@@ -109,41 +113,41 @@ impl Pipeline<'_> {
 
     /// The brief for `leaf`, whether or not it has started.
     pub fn brief(&self, leaf: &str) -> Result<Brief, Error> {
-        let survey = self.survey()?;
-        Ok(Briefing::of(&survey).brief(self.valid_ledger(&survey.selection, leaf)?))
+        let status = self.status()?;
+        Ok(Briefing::of(&status).brief(self.valid_ledger(&status.selection, leaf)?))
     }
 
     /// Sets each leaf's State to what `state` makes of its name and present State. Nothing rests on
     /// the column, so a failure is only a warning.
-    pub(crate) fn mark(
+    pub(crate) fn set_states(
         &self,
         writer: &Writer<'_>,
-        state: impl Fn(&str, Option<Written>) -> Option<Written>,
+        state: impl Fn(&str, Option<RowState>) -> Option<RowState>,
     ) {
         let of_row =
             |row: &Row| names::stems(&row.id).iter().find_map(|name| state(name, row.state));
         if let Err(error) = writer.set_states(&self.scope, of_row) {
             let message = format!("the State column is out of date: {error}");
-            writer.warn(&plan::path(&self.scope), message);
+            writer.warn(&Plan::path(&self.scope), message);
         }
     }
 }
 
-impl Survey<'_> {
+impl PlanStatus<'_> {
     /// The ledgers to start, and the id of their wave if an earlier start did not live to finish.
     fn choose<T: AsRef<str>>(
         &self,
         names: &[T],
     ) -> Result<(Option<String>, Vec<&LedgerFile>), Error> {
-        let (pipeline, ledgers) = (&self.pipeline, self.ledgers());
-        let ledger = |name: &str| pipeline.valid_among(&ledgers, name);
+        let (plan_scope, ledgers) = (&self.plan_scope, self.ledgers());
+        let ledger = |name: &str| plan_scope.valid_among(&ledgers, name);
         let mut files =
             names.iter().map(|name| ledger(name.as_ref())).collect::<Result<Vec<_>, _>>()?;
         let mut seen = HashSet::new();
         files.retain(|file| seen.insert(gates_core::stem(&file.path)));
         for (id, wave) in &self.waves.waves {
             let lacks_lease = |leaf: &String| {
-                self.leases.of(&pipeline.scope.id, leaf).is_none()
+                self.leases.of(&plan_scope.scope.id, leaf).is_none()
                     && ledger(leaf).is_ok_and(|file| !file.ledger.owns().is_empty())
             };
             let is_unlaunched =
@@ -155,13 +159,14 @@ impl Survey<'_> {
             }
         }
         if files.is_empty() {
-            let ready = self.leaves().into_iter().filter(|leaf| leaf.state == Standing::Ready);
+            let ready = self.leaves().into_iter().filter(|leaf| leaf.state == LeafState::Ready);
             files = ready.map(|leaf| ledger(&leaf.name)).collect::<Result<_, _>>()?;
         }
         match files.is_empty() {
-            true => {
-                Err(Error::try_instead("no leaf is ready", pipeline.next::<&str>("plan next", &[])))
-            }
+            true => Err(Error::try_instead(
+                "no leaf is ready",
+                plan_scope.next::<&str>("plan next", &[]),
+            )),
             false => Ok((None, files)),
         }
     }
@@ -174,16 +179,16 @@ impl Survey<'_> {
             let entry = entries.get(name).ok_or_else(|| {
                 Error::try_instead(
                     format!("{name} is a branch"),
-                    self.pipeline.next("check", &[name]),
+                    self.plan_scope.next("check", &[name]),
                 )
             })?;
-            let (leaf, _) = self.judge(entry, &ledgers, &awaited);
+            let (leaf, _) = self.state_of(entry, &ledgers, &awaited);
             // Work that went stale or was never merged may have to be done again.
-            if !matches!(leaf.state, Standing::Ready | Standing::Stale | Standing::Unmerged) {
+            if !matches!(leaf.state, LeafState::Ready | LeafState::Stale | LeafState::Unmerged) {
                 let words = [leaf.state.to_string(), leaf.detail];
                 let words: Vec<_> = words.iter().filter(|words| !words.is_empty()).collect();
                 let next =
-                    leaf.next.unwrap_or_else(|| self.pipeline.next::<&str>("plan next", &[]));
+                    leaf.next.unwrap_or_else(|| self.plan_scope.next::<&str>("plan next", &[]));
                 return Err(Error::try_instead(
                     format!("{name} cannot start ({})", list(&words, 2)),
                     next,
@@ -203,10 +208,10 @@ struct Briefing<'a> {
 }
 
 impl<'a> Briefing<'a> {
-    fn of(survey: &'a Survey<'_>) -> Self {
-        let Some(plan) = &survey.plan else { return Self::default() };
+    fn of(status: &'a PlanStatus<'_>) -> Self {
+        let Some(plan) = &status.plan else { return Self::default() };
         let (ledgers, mut briefing) =
-            (survey.ledgers(), Self { contract: &plan.contract, ..Self::default() });
+            (status.ledgers(), Self { contract: &plan.contract, ..Self::default() });
         for row in &plan.rows {
             if let Some(file) = ledgers.leaf(&row.id) {
                 briefing.tiers.entry(&file.path).or_insert(&row.tier);

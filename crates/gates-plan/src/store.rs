@@ -1,27 +1,15 @@
-//! Reads and writes the files of scopes. Writing takes one lock for the whole project, so a step
+//! Writes the files of scopes. Writing takes one lock for the whole project, so a step
 //! that touches leases, waves and the plan is never interleaved with another.
 
 use std::cell::RefCell;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use gates_core::{Diagnostic, Ledger};
-use gates_project::files::{Draft, FolderLock, read_up_to};
-use gates_project::{Error, Project};
-
-/// The bytes of the root-relative `path`, or `None` if nothing is there.
-pub(crate) fn read(project: &Project, path: &str) -> Result<Option<Vec<u8>>, Error> {
-    let full = project.root().join(path);
-    match read_up_to(&full, Ledger::MAX_BYTES) {
-        Ok(bytes) if bytes.len() > Ledger::MAX_BYTES => {
-            Err(Error::io("read", path)(io::Error::other("it is larger than 8 MiB")))
-        }
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if error.kind() == ErrorKind::NotFound && !full.is_symlink() => Ok(None),
-        Err(error) => Err(Error::io("read", path)(error)),
-    }
-}
+use gates_core::Diagnostic;
+use gates_project::files::{Draft, FolderLock};
+use gates_project::plan::{Plan, Row, RowState, with_states};
+use gates_project::{Error, Project, Scope};
 
 /// The right to write. No ledger may be updated while it is held, since that takes the same lock.
 pub(crate) struct Writer<'p> {
@@ -56,12 +44,29 @@ impl<'p> Writer<'p> {
     }
 
     /// As [`replace`](Self::replace), unless an editor has changed the file from `old`.
-    pub(crate) fn swap(&self, path: &str, old: &[u8], new: &[u8]) -> Result<bool, Error> {
+    fn swap(&self, path: &str, old: &[u8], new: &[u8]) -> Result<bool, Error> {
         let draft = self.draft(path, new)?;
-        if read(self.project, path)?.as_deref() != Some(old) {
+        if self.project.read_small_file(path)?.as_deref() != Some(old) {
             return Ok(false);
         }
         draft.commit().map(|()| true).map_err(Error::io("replace", path))
+    }
+
+    /// Sets the State of each row for which `state` gives one.
+    pub(crate) fn set_states(
+        &self,
+        scope: &Scope,
+        state: impl Fn(&Row) -> Option<RowState>,
+    ) -> Result<(), Error> {
+        let path = Plan::path(scope);
+        for _ in 0..10 {
+            let Some(old) = self.project.read_small_file(&path)? else { return Ok(()) };
+            let new = with_states(&old, &state);
+            if new == old || self.swap(&path, &old, &new)? {
+                return Ok(());
+            }
+        }
+        Err(Error::Contended(path))
     }
 
     pub(crate) fn append_line(&self, path: &str, line: &str) -> Result<(), Error> {

@@ -6,7 +6,8 @@ use gates_core::{State, stem};
 use gates_project::LedgerFile;
 use serde::Serialize;
 
-use crate::{Standing, Survey, names};
+use crate::{LeafState, PlanStatus};
+use gates_project::plan::names;
 
 /// One ledger's place in the tree.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -19,7 +20,7 @@ pub struct Node {
     /// Its ledger's heading.
     pub title: String,
     /// Where it stands.
-    pub state: Standing,
+    pub state: LeafState,
     /// The particulars.
     pub detail: String,
     /// How many of its gates are met.
@@ -28,14 +29,15 @@ pub struct Node {
     pub gates: usize,
 }
 
-impl Survey<'_> {
+impl PlanStatus<'_> {
     /// Every ledger and planned leaf once, each followed by what is beneath it. A ledger hangs
     /// from the one whose CHILDREN name it, else from the branch whose number starts its own, else
     /// from the root.
     pub fn tree(&self) -> Vec<Node> {
         let (ledgers, leaves) = (self.ledgers(), self.leaves());
         let files = self.selection.files().iter();
-        let files: Vec<_> = files.filter(|file| names::is_in(&self.pipeline.scope, file)).collect();
+        let files: Vec<_> =
+            files.filter(|file| names::is_in(&self.plan_scope.scope, file)).collect();
         let leaf_names: HashSet<&str> = leaves.iter().map(|leaf| leaf.name.as_str()).collect();
         let branches = files.iter().filter(|file| !leaf_names.contains(stem(&file.path)));
         let branches =
@@ -73,15 +75,15 @@ impl Survey<'_> {
         drawn
     }
 
-    fn node(&self, name: &str, file: Option<&LedgerFile>, standing: (Standing, String)) -> Node {
+    fn node(&self, name: &str, file: Option<&LedgerFile>, state: (LeafState, String)) -> Node {
         let heading = file.and_then(|file| file.ledger.heading()).unwrap_or_default();
         let gates = file.into_iter().flat_map(|file| self.gates(file));
         Node {
             name: name.to_owned(),
             depth: 0,
             title: heading.strip_prefix("Gates:").unwrap_or(heading).trim().to_owned(),
-            state: standing.0,
-            detail: standing.1,
+            state: state.0,
+            detail: state.1,
             met: gates.clone().filter(|gate| gate.state == State::Met).count(),
             gates: gates.count(),
         }

@@ -16,8 +16,8 @@ pub(crate) fn open(project: &Project, folder: &Path) -> Result<Option<Project>, 
         return Err(strange());
     }
     let inside = project.root().strip_prefix(ours.top()).map_err(|_| strange())?;
-    let twin = Project::open(&theirs.top().join(inside))?;
-    Ok((twin.root() != project.root()).then_some(twin))
+    let other_tree = Project::open(&theirs.top().join(inside))?;
+    Ok((other_tree.root() != project.root()).then_some(other_tree))
 }
 
 fn repository(project: &Project, git: &Git) -> Result<PathBuf, Error> {
@@ -25,14 +25,14 @@ fn repository(project: &Project, git: &Git) -> Result<PathBuf, Error> {
     Ok(files::real_path(&folder).map_err(gates_project::Error::io("open the folder", &folder))?)
 }
 
-/// The commit at which `twin` parted from `project`.
-pub(crate) fn parting(project: &Project, twin: &Project) -> Option<String> {
-    twin.git()?.merge_base(&project.git()?.commit("HEAD").ok()?).ok()
+/// The commit at which `other_tree` parted from `project`.
+pub(crate) fn parting(project: &Project, other_tree: &Project) -> Option<String> {
+    other_tree.git()?.merge_base(&project.git()?.commit("HEAD").ok()?).ok()
 }
 
-/// What merging `twin` into `project` would bring, committed or not, less the files of scopes.
-pub(crate) fn changes(project: &Project, twin: &Project) -> Option<Vec<String>> {
-    let (git, base) = (twin.git()?, parting(project, twin)?);
+/// What merging `other_tree` into `project` would bring, committed or not, less the files of scopes.
+pub(crate) fn changes(project: &Project, other_tree: &Project) -> Option<Vec<String>> {
+    let (git, base) = (other_tree.git()?, parting(project, other_tree)?);
     let diff =
         ["diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", "--relative", &base, "--"];
     let mut paths = git.fields(&diff).ok()?;

@@ -6,19 +6,18 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use gates_core::decision::{MAX_BLOCKS, MAX_TOTAL_BLOCKS};
-use gates_core::observe::{Settings, mark, paths};
-use gates_core::{Diagnostic, Ledger, Policy, Span};
+
+use gates_core::{Diagnostic, Ledger, Span};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use crate::{Error, files};
+use crate::{Error, Policy, files, paths};
 
-pub(crate) const FILE: &str = gates_core::baseline::SETTINGS;
+pub(crate) const FILE: &str = gates_core::internal::SETTINGS;
 
 /// A project's settings.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Config {
     /// The format's version, which is 1.
     #[serde(deserialize_with = "within::<_, 1, 1>")]
@@ -51,9 +50,8 @@ pub struct Config {
 /// How changes to the tests are judged.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct IntegrityConfig {
-    /// Globs of tests in unusual places.
+    /// GlobList of tests in unusual places.
     pub tests: Vec<String>,
     /// `off`, `warn` or `error` for each rule named, or for `all`.
     #[serde(flatten)]
@@ -63,7 +61,6 @@ pub struct IntegrityConfig {
 /// What evidence lines hold.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct EvidenceConfig {
     /// Whether the line of output that decided a pass is quoted.
     pub deciding_line: bool,
@@ -72,7 +69,6 @@ pub struct EvidenceConfig {
 /// How long the stop hook holds an agent.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct HookConfig {
     /// Blocks in a row without progress.
     pub max_blocks: u32,
@@ -173,30 +169,9 @@ impl Config {
         config.integrity_options("")?;
         Ok(config)
     }
-}
 
-impl Settings for Config {
-    fn from_bytes(bytes: Vec<u8>) -> Option<Self> {
-        Self::parse(bytes).ok()
-    }
-
-    fn is_strict(&self) -> bool {
-        self.strict
-    }
-
-    fn policy(&self) -> &Policy {
-        &self.policy
-    }
-
-    fn lint_fault(&self) -> Option<String> {
-        self.lint_options(true).err().map(|error| error.to_string())
-    }
-
-    fn integrity_mark(&self) -> u64 {
-        mark((&self.integrity.levels, &self.integrity.tests))
-    }
-
-    fn loosenings(&self, baseline: &Self) -> Vec<String> {
+    /// Each way in which these settings ask less than those of `baseline`.
+    pub(crate) fn loosenings(&self, baseline: &Self) -> Vec<String> {
         let own = [
             (baseline.strict && !self.strict).then_some("strict is off"),
             self.has_looser_lint(baseline).then_some("[lint] refuses less"),
@@ -209,7 +184,8 @@ impl Settings for Config {
             .collect()
     }
 
-    fn with_all_of(&self, baseline: &Self) -> Self {
+    /// What governs a change from `baseline` to these: they apply, except where they ask less.
+    pub(crate) fn with_all_of(&self, baseline: &Self) -> Self {
         let stricter = |is_looser: bool| if is_looser { baseline } else { self };
         Self {
             strict: self.strict || baseline.strict,

@@ -3,8 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use gates_core::observe::Fault;
 use gates_core::{Diagnostic, EditError};
+
+use crate::GlobError;
 
 /// Why a project could not be read or changed.
 #[derive(Debug, thiserror::Error)]
@@ -49,8 +50,8 @@ pub enum Error {
     UnknownScope(String),
     #[error("there are several scopes ({}); choose one with `--scope ID`", gates_core::text::list(.0, 8))]
     SeveralScopes(Vec<String>),
-    #[error("the glob `{glob}` {cause}")]
-    Glob { glob: String, cause: String },
+    #[error(transparent)]
+    Glob(#[from] GlobError),
     #[error("{ledger} is unfinished ({}); `--reason TEXT` archives it and abandons what is open", gates_core::text::list(.open, 5))]
     Unfinished { ledger: String, open: Vec<String> },
     #[error("{ledger} is gone, so it can hold no AMEND; to retire it, run: {remedy}")]
@@ -86,30 +87,17 @@ impl Error {
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Unreadable { action, path, cause } => {
-                Self::io(action, path)(io::Error::other(cause))
-            }
-            Fault::Base { cause, remedy } => Self::Base { cause, remedy },
-            Fault::Unknown(target) => Self::UnknownTarget(target),
-            Fault::Ambiguous { target, candidates } => Self::AmbiguousTarget { target, candidates },
-            Fault::Invalid(diagnostic) => Self::Invalid(diagnostic),
-            Fault::Unfinished { ledger, open } => Self::Unfinished { ledger, open },
-            Fault::BadReplacement(name) => Self::BadReplacement(name),
-            Fault::Lost(version) => {
-                Self::Git { command: "cat-file".into(), cause: format!("it cannot give {version}") }
-            }
-        }
-    }
-}
-
 impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
         match error {
             Error::Invalid(diagnostic) => *diagnostic,
             other => Self::error(other.to_string()),
         }
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Invalid(Box::new(diagnostic))
     }
 }

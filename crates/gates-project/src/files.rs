@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use gates_core::observe::paths;
-use gates_core::observe::places::DRAFT_SUFFIX;
+pub use crate::paths::{normalize, slashed};
+use crate::places::DRAFT_SUFFIX;
 
 const HELD_OPEN_PATIENCE: Duration = Duration::from_secs(3);
 const LOCK_PATIENCE: Duration = Duration::from_secs(20);
@@ -130,19 +130,9 @@ impl Drop for Draft {
     }
 }
 
-/// `path` with `.` and `..` worked out, without looking at the disk.
-pub fn normalize(path: &Path) -> PathBuf {
-    paths::normalize(path)
-}
-
 /// `path` with links resolved, in a form that shells accept.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     let real = fs::canonicalize(path)?;
     let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
     Ok(plain.filter(|text| !text.starts_with("UNC")).map_or_else(|| real.clone(), PathBuf::from))
-}
-
-/// `path` as text with `/` between its parts.
-pub fn slashed(path: &Path) -> String {
-    paths::slashed(path)
 }

@@ -4,10 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use gates_core::observe::paths;
-use gates_core::observe::places::{self, MAIN_LEDGER, SCOPE_HOMES, is_ledger_name};
-
-use crate::Error;
+use crate::places::{self, MAIN_LEDGER, SCOPE_HOMES, is_ledger_name};
+use crate::{Error, paths};
 
 /// A folder of ledgers for one job: `.gates/<id>/` or `.unlazy/<id>/`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,12 +43,6 @@ impl Scope {
         let (id, folder) = (places::scope_id(path)?, places::scope_folder(path)?);
         Some(Self { id: id.to_owned(), folder: folder.to_owned() })
     }
-}
-
-/// Whether the root-relative `path` is a ledger, a plan or a file of ours, and so by default no
-/// input of a check.
-pub fn is_ours(path: &str) -> bool {
-    places::is_ours(path)
 }
 
 /// Git itself would wait for ever on an ignore file that is a pipe.

@@ -1,11 +1,12 @@
-//! A project on disk: finds its ledgers, writes them safely, and gathers the facts that
-//! [`gates_core::assess`] needs. It never runs a CHECK.
+//! Everything that looks at a project: git, files, records, inputs, the baseline and the comparison
+//! with it, sessions, and the reading of criteria and plans. It never runs a CHECK.
+//!
+//! This crate is internal to gates, and any release may change it.
 //!
 //! - [`Project`] is a root folder with its [`Config`].
-//! - [`Project::select`] turns targets into a [`Selection`] of loaded ledgers.
-//! - [`Tracker`] holds the [`Records`] of earlier runs and compares them with the files as they are.
+//! - [`Tracker::select`] turns a [`Query`] into a [`Selection`] of loaded ledgers.
+//! - [`Tracker::observe`] holds those against the [`Records`], the files and a baseline.
 //! - [`Project::update`] edits a ledger under a lock and replaces it atomically.
-//! - [`Project::diff`] lists what was weakened since a git commit.
 //!
 //! ```
 //! use gates_core::Verdict;
@@ -15,46 +16,51 @@
 //! std::fs::write(folder.path().join("GATES.md"), "- [ ] G1: the notes are reviewed\n")?;
 //!
 //! let project = Project::open(folder.path())?;
-//! let selection = project.select(&Query::default())?;
-//! assert_eq!(Tracker::new(&project).assess(&selection).verdict(), Verdict::Unmet);
+//! let mut tracker = Tracker::new(&project);
+//! let selection = tracker.select(&Query::default())?;
+//! assert_eq!(tracker.assess(&selection).verdict(), Verdict::Unmet);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod amend;
-mod archive;
+mod baseline;
+mod compare;
 mod config;
-mod criteria;
-mod diff;
-mod disk;
+mod edit;
 mod error;
+mod facts;
 pub mod files;
 mod git;
-mod globs;
+mod glob;
+mod inputs;
 mod layout;
-mod ledger_file;
+mod ledgers;
+mod memo;
+mod names;
+mod observe;
+mod paths;
+mod places;
+pub mod plan;
+mod policy;
 mod project;
 mod records;
-mod selection;
 pub mod sessions;
-mod snapshot;
-mod strays;
-mod targets;
-mod template;
 mod tracker;
+mod tree;
 
-pub use amend::FileAmendment;
-pub use archive::Archived;
+pub use baseline::CompareMode;
+pub use compare::compare_ledgers;
 pub use config::{Config, EvidenceConfig, HookConfig, IntegrityConfig};
-pub use criteria::HeldCriterion;
-pub use diff::Diff;
+pub use edit::{Archived, FileAmendment, HeldCriterion, Suggestion};
 pub use error::Error;
-pub use gates_core::observe::{Circumstances, Examination, Handout, Surroundings};
 pub use git::Git;
-pub use globs::Globs;
-pub use layout::{Scope, is_ours};
-pub use ledger_file::LedgerFile;
+pub use glob::{Glob, GlobError, GlobList};
+pub use inputs::{Fingerprint, Round};
+pub use layout::Scope;
+pub use ledgers::{LedgerFile, Query, Selection};
+pub use observe::{BaselineSource, Compared};
+pub use places::is_ours;
+pub use policy::Policy;
 pub use project::Project;
-pub use records::{Keepsake, Records, Transaction};
-pub use selection::Selection;
-pub use targets::Query;
-pub use tracker::{Fingerprint, Finished, PlanReader, Review, RunRecord, Site, Tracker};
+pub use records::runs::{RunConditions, RunLocation, StoredRun};
+pub use records::{BaselineSnapshot, Records, Transaction};
+pub use tracker::{Environment, FinishedRun, Observation, TestReview, Tracker};

@@ -1,10 +1,11 @@
 //! A project's root, and paths relative to it.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use gates_core::observe::LedgerAt;
-use gates_core::observe::places::{LOCAL, MAIN_LEDGER, SCOPE_HOMES};
+use gates_core::Ledger;
 
+use crate::places::{LOCAL, MAIN_LEDGER, SCOPE_HOMES};
 use crate::{Config, Error, Git, LedgerFile, Scope, config, files, layout};
 
 /// A folder that holds ledgers, with its settings.
@@ -20,9 +21,7 @@ impl Project {
     pub fn open(root: &Path) -> Result<Self, Error> {
         let root = files::real_path(root).map_err(Error::io("open the folder", root))?;
         if !root.is_dir() {
-            return Err(Error::io("open the folder", root)(
-                std::io::ErrorKind::NotADirectory.into(),
-            ));
+            return Err(Error::io("open the folder", root)(io::ErrorKind::NotADirectory.into()));
         }
         Ok(Self { config: Config::load(&root)?, git: Git::containing(&root), root })
     }
@@ -104,6 +103,19 @@ impl Project {
             Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
             Ok(inside) => files::slashed(inside),
             Err(_) => files::slashed(&path),
+        }
+    }
+
+    /// The bytes of the small file at the root-relative `path`, or `None` if nothing is there.
+    pub fn read_small_file(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
+        let full = self.root.join(path);
+        match files::read_up_to(&full, Ledger::MAX_BYTES) {
+            Ok(bytes) if bytes.len() > Ledger::MAX_BYTES => {
+                Err(Error::io("read", path)(io::Error::other("it is larger than 8 MiB")))
+            }
+            Ok(bytes) => Ok(Some(bytes)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !full.is_symlink() => Ok(None),
+            Err(error) => Err(Error::io("read", path)(error)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gates_core::baseline::SETTINGS;
+use gates_core::internal::SETTINGS;
 use gates_core::text::{is_hidden, one_line, shell_word, strip_colour};
 use gates_core::{GateStatus, Kind, Reason, State};
 

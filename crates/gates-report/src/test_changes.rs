@@ -1,7 +1,7 @@
 //! What has been done to the tests, as an assessment.
 
-use gates_core::baseline::{TestChange, TestLevel};
 use gates_core::{Assessment, Reason};
+use gates_core::{TestChange, TestLevel};
 
 /// `tests` in the shape that [`sarif`](crate::sarif) and the annotations take: an entry for each
 /// weakening, and a caveat for each of the rest.

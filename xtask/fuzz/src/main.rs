@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use gates_core::{Ending, Expect, Ledger, Run, Setting, compare};
+use gates_core::{Ending, Expect, Ledger, Run, Setting};
 use gates_integrity::{Change, Options, Recovery, Runs, examine, mutations, with_todays_tests};
-use gates_project::Project;
+use gates_project::{Project, compare_ledgers};
 use gates_report::Text;
 use gates_report::audit::{Sources, VerifiedGate, audit};
 use tempfile::TempDir;
@@ -47,7 +47,7 @@ fn ledger(bytes: &[u8]) {
         Text::default().diagnostic(diagnostic, Some(ledger.text()));
     }
     let Ok(canonical) = ledger.canonical() else { return };
-    assert_eq!(compare(&ledger, &canonical), []);
+    assert_eq!(compare_ledgers(&ledger, &canonical), []);
     let mut edit = ledger.edit();
     for (gate, command) in ledger.commands().filter(|(gate, _)| gate.expect.is_none()) {
         let outcome = gate.judge(&Run::new(Ending::Exited(0), command, ""), &Setting::default());
@@ -58,7 +58,7 @@ fn ledger(bytes: &[u8]) {
     }
     let edited = edit.finish().expect("a small ledger");
     assert!(edited.is_valid() && edited.gates().len() == ledger.gates().len());
-    assert_eq!(compare(&ledger, &edited), []);
+    assert_eq!(compare_ledgers(&ledger, &edited), []);
 }
 
 fn regex(pattern: &str, output: &str) {
@@ -81,10 +81,10 @@ fn shell(expect: &str, check: &str) {
 fn plan(bytes: &[u8]) {
     fs::write(PROJECT.path().join(".gates/job/PLAN.md"), bytes).expect("a plan");
     let project = Project::open(PROJECT.path()).expect("a project");
-    if let Ok(survey) =
-        gates_plan::Pipeline::open(&project, None).and_then(|pipeline| pipeline.survey())
+    if let Ok(status) =
+        gates_plan::PlanScope::open(&project, None).and_then(|plan_scope| plan_scope.status())
     {
-        _ = (survey.faults(), survey.leaves(), survey.tree());
+        _ = (status.faults(), status.leaves(), status.tree());
     }
 }
 

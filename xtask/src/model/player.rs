@@ -167,9 +167,7 @@ impl<'a> Player<'a> {
         let executor = gates_engine::OnHost(executor);
         engine.executor = &executor;
         engine.options.approve = true;
-        engine.options.caller = Caller::from_environment(|name| {
-            (name == "CLAUDE_CODE_SESSION_ID").then(|| self.session())
-        });
+        engine.options.caller = Caller::named(vec![self.session()]);
         match panic::catch_unwind(AssertUnwindSafe(|| {
             engine.check(&Query::default(), &mut observer)
         })) {
@@ -214,9 +212,8 @@ impl<'a> Player<'a> {
     fn stop(&mut self) -> Result<()> {
         let (remarks, status) = (self.remarks(), self.status()?);
         let project = Project::open(&self.tree.root)?;
-        let report = project.select(&Query::default()).map_err(Into::into).and_then(|selection| {
-            Engine::new(&project).assess(&mut Tracker::new(&project), &selection)
-        });
+        let report =
+            Engine::new(&project).status_with(&mut Tracker::new(&project), &Query::default());
         let report = answer(report);
         laws::agrees_with_status("report", &report, &status)?;
         laws::report_agrees(&gates_report::markdown(&report), &status)?;

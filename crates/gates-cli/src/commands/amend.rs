@@ -67,7 +67,7 @@ impl Amend {
         let replacement = self.replaced_by.as_deref();
         let files = replacement
             .is_none()
-            .then(|| project.place_file_amendment(query, &self.subjects, gates_plan::read_items))
+            .then(|| project.place_file_amendment(query, &self.subjects))
             .transpose()?;
         let others = files.as_ref().map_or(&self.subjects, |files| &files.unflagged);
         let places =

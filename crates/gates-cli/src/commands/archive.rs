@@ -2,12 +2,12 @@
 
 use clap::Args;
 use gates_core::Assessment;
-use gates_plan::Pipeline;
+use gates_plan::PlanScope;
 use gates_project::Archived;
 use gates_report::Commands;
 use serde_json::json;
 
-use super::desk::line;
+use super::scope_context::line;
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 
@@ -25,7 +25,7 @@ impl Archive {
         let (project, query) = context.open_to_edit(self.ledger.as_slice())?;
         let reason = self.reason.as_deref();
         let archived = match context.flags.scope.as_deref().filter(|_| self.ledger.is_none()) {
-            Some(id) => Pipeline::open_or_new(&project, id)?.archive(reason)?,
+            Some(id) => PlanScope::open_or_new(&project, id)?.archive(reason)?,
             None => vec![project.archive(&project.ledger_to_archive(&query)?, reason)?],
         };
         let mut handoff = Assessment::default();

@@ -1,10 +1,11 @@
 //! `gates dispatch`: a wave, one step at a time.
 
 use clap::{Args, Subcommand};
-use gates_plan::{Error, Pipeline, Step, Wave, WaveState};
+use gates_plan::{Error, PlanScope};
+use gates_project::plan::{Step, Wave, WaveState};
 use serde_json::{Value, json};
 
-use super::desk::{Desk, line};
+use super::scope_context::{ScopeContext, line};
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 
@@ -60,11 +61,11 @@ pub(crate) struct WaveId {
 
 impl Dispatch {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let desk = Desk::open(context)?;
-        desk.conclude(self.act(&desk))
+        let cx = ScopeContext::open(context)?;
+        cx.conclude(self.act(&cx))
     }
 
-    fn act(self, desk: &Desk<'_>) -> Result<Exit, Error> {
+    fn act(self, cx: &ScopeContext<'_>) -> Result<Exit, Error> {
         let (WaveId { id }, step) = match self {
             Self::Open { wave, leaves } => (wave, Some(Step::Open(leaves))),
             Self::Start { wave, leaf, handle } => (wave, Some(Step::Start { leaf, handle })),
@@ -73,16 +74,18 @@ impl Dispatch {
             Self::Abandon { wave, reason } => (wave, Some(Step::Abandon(reason))),
             Self::Status(wave) => (wave, None),
         };
-        let pipeline = Pipeline::open_or_new(&desk.project, &desk.scope_id()?)?;
+        let plan_scope = PlanScope::open_or_new(&cx.project, &cx.scope_id()?)?;
         let (wave, warnings) = match &step {
-            Some(step) => pipeline.dispatch(&id, step).map(|done| (done.wave, done.diagnostics))?,
-            None => (pipeline.wave(&id)?, Vec::new()),
+            Some(step) => {
+                plan_scope.dispatch(&id, step).map(|done| (done.wave, done.diagnostics))?
+            }
+            None => (plan_scope.wave(&id)?, Vec::new()),
         };
         let is_complete = wave.state() == WaveState::Complete;
         let is_done = is_complete || step.is_some();
         let mut object = as_json(&id, &wave);
         object["ok"] = is_done.into();
-        desk.report(object, &warnings, || match &step {
+        cx.report(object, &warnings, || match &step {
             Some(Step::Start { leaf, .. }) => {
                 line(&format!("STARTED {id} {leaf} ({})", wave.progress()))
             }

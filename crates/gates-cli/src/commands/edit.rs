@@ -138,7 +138,8 @@ pub(super) fn apply(
     {
         tracker.renew_attestation(&selection, file, gate);
     }
-    let loaded = selection.assess_loaded(&gates_plan::observe(&mut tracker, &selection));
-    tracker.remember(&selection, &loaded);
+    let mut observed = tracker.observe(&selection);
+    let loaded = selection.assess_loaded(&observed.facts);
+    tracker.remember(&selection, &mut observed, &loaded);
     Ok(selection.narrow(loaded).gates.into_iter().filter(|gate| gate.id == subject).collect())
 }

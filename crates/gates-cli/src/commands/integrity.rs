@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use gates_core::baseline::TestLevel;
+use gates_core::TestLevel;
 use gates_integrity::Rule;
-use gates_project::{Error, Review, Tracker};
+use gates_project::{BaselineSource, Error, Tracker};
 use gates_report::{github_annotations, sarif, test_assessment};
 use serde_json::json;
 
@@ -38,14 +38,12 @@ impl Integrity {
             return Ok(Exit::Done);
         }
         let (project, query) = context.open(&[])?;
-        let found = match &self.base {
-            Some(reference) => {
-                let mut tracker = Tracker::detached(&project);
-                tracker.look_from(&Review::since(reference))?;
-                tracker.examine(&project.select_for_review(&query, Some(reference))?)?
-            }
-            None => Tracker::new(&project).examine(&project.select(&query)?)?,
+        let source = match self.base.as_deref() {
+            None => BaselineSource::Records,
+            base => BaselineSource::for_review(&project, base)?,
         };
+        let mut tracker = Tracker::with_source(&project, source);
+        let found = tracker.review_tests(&tracker.select(&query)?)?;
         let base = found.base.ok_or_else(|| match project.git() {
             Some(_) => Fault::new(
                 "there is no commit yet, and no task, so there is nothing to compare with",

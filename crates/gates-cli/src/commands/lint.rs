@@ -43,8 +43,8 @@ impl Lint {
         }
         let (project, query) = context.open(&self.targets.names)?;
         let mut found = Assessment::default();
-        (found.findings, found.diagnostics) =
-            context.engine(&project, &RunFlags::default())?.lint(&query)?;
+        let linted = context.engine(&project, &RunFlags::default())?.lint(&query)?;
+        (found.findings, found.diagnostics) = (linted.findings, linted.diagnostics);
         if let Some(path) = &self.sarif {
             write_report(path, &gates_report::sarif(&found, &repository_prefix(&project)))?;
         }

@@ -4,7 +4,7 @@ use clap::{Args, Subcommand};
 use gates_plan::Error;
 use serde_json::json;
 
-use super::desk::{Desk, line};
+use super::scope_context::{ScopeContext, line};
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 
@@ -84,44 +84,44 @@ impl ScopeFlags {
 
 impl Scope {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let desk = Desk::open(context)?;
-        desk.conclude(self.act(&desk))
+        let cx = ScopeContext::open(context)?;
+        cx.conclude(self.act(&cx))
     }
 
-    fn act(self, desk: &Desk<'_>) -> Result<Exit, Error> {
+    fn act(self, cx: &ScopeContext<'_>) -> Result<Exit, Error> {
         let (object, text) = match self {
             Self::Claim(Which { name, leaf }) => {
-                let lease = desk.pipeline()?.claim(name.or(leaf).as_deref())?;
+                let lease = cx.plan_scope()?.claim(name.or(leaf).as_deref())?;
                 let (count, globs) = (lease.globs.len(), lease.globs.join(", "));
                 let text =
                     format!("CLAIMED {count} path(s) for {}/{}: {globs}", lease.scope, lease.leaf);
                 (json!({"ok": true, "lease": lease}), line(&text))
             }
             Self::Release(Which { name, leaf }) => {
-                let (id, leaf) = (desk.scope_id()?, name.or(leaf));
-                let count = gates_plan::release_leases(&desk.project, &id, leaf.as_deref())?;
+                let (id, leaf) = (cx.scope_id()?, name.or(leaf));
+                let count = gates_plan::release_leases(&cx.project, &id, leaf.as_deref())?;
                 let holder = leaf.map_or(id.clone(), |leaf| format!("{id}/{leaf}"));
                 let text = format!("released {count} lease(s) for {holder}");
                 (json!({"ok": true, "released": count}), line(&text))
             }
             Self::Log { text } => {
-                let path = desk.pipeline()?.log(&text)?;
+                let path = cx.plan_scope()?.log(&text)?;
                 (json!({"ok": true, "log": path}), line(&format!("appended to {path}")))
             }
             Self::Bind { session } => {
-                let pipeline = desk.pipeline()?;
-                pipeline.bind(&session)?;
-                let id = &pipeline.scope().id;
+                let plan_scope = cx.plan_scope()?;
+                plan_scope.bind(&session)?;
+                let id = &plan_scope.scope().id;
                 let text = format!("bound session {session} to scope {id}");
                 (json!({"ok": true, "scope": id, "session": session}), line(&text))
             }
             Self::List => {
-                let ids: Vec<String> = desk.project.scopes()?.into_iter().map(|s| s.id).collect();
+                let ids: Vec<String> = cx.project.scopes()?.into_iter().map(|s| s.id).collect();
                 let text = if ids.is_empty() { "(no scopes)".to_owned() } else { ids.join("\n") };
                 (json!({"scopes": ids}), text + "\n")
             }
         };
-        desk.console.report(&object, || text);
+        cx.console.report(&object, || text);
         Ok(Exit::Done)
     }
 }

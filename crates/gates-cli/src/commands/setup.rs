@@ -3,10 +3,10 @@
 use std::io::{self, IsTerminal};
 
 use clap::Args;
-use gates_core::template::Suggestion;
 use gates_core::{GateBuilder, Ledger};
 use gates_hook::{Client, Forge, Pipeline, Place};
 use gates_project::Project;
+use gates_project::Suggestion;
 
 use super::hook;
 use crate::args::RunFlags;

@@ -87,12 +87,12 @@ pub(super) fn assess_for_report<'p>(
     let mut engine = context.engine(project, &RunFlags::default())?;
     let mut tracker = engine.tracker();
     if engine.is_inside_ci() {
-        return Ok((assess(&mut engine, query)?, tracker));
+        signals::catch();
     }
     if let Some(path) = saved_as.filter(|path| path.starts_with(project.root())) {
         tracker.disregard(&project.relative(&path));
     }
-    Ok((engine.assess(&mut tracker, &project.select(query)?)?, tracker))
+    Ok((engine.status_with(&mut tracker, query)?, tracker))
 }
 
 fn assess(engine: &mut Engine<'_>, query: &Query) -> Result<Assessment, Fault> {

@@ -1,6 +1,6 @@
 //! What is kept only to save time is used, and never believed once it has ceased to be true.
 
-use crate::sandbox::{Ran, Sandbox, gate};
+use crate::sandbox::{Ran, Sandbox, gate, wait_until};
 
 const WHOLE: &str = "def test_half():\n    assert half(4) == 2\n    assert half(3) == 1.5\n";
 
@@ -20,15 +20,31 @@ fn status(sandbox: &Sandbox) -> Ran {
 }
 
 #[test]
-fn a_second_status_asks_git_nothing_and_leaves_the_work_tree_alone() {
+fn status_asks_git_little_and_writes_nothing() {
     let sandbox = unchecked();
-    status(&sandbox).says("asking git");
-    status(&sandbox).never_says("asking git");
-    assert_eq!(sandbox.sh("git status --porcelain --ignored"), "?? GATES.md\n");
+    let files = || sandbox.sh("find . -type f | sort");
+    let before = files();
+    let calls = status(&sandbox).text().matches("asking git").count();
+    assert!((1..=4).contains(&calls), "{calls}");
+    assert_eq!(files(), before);
 }
 
 #[test]
-fn kept_answers_give_way_to_any_change() {
+fn git_is_asked_however_often_it_has_answered() {
+    let sandbox = passed("true");
+    sandbox.write("../bin/git", "#!/bin/sh\necho 'fatal: it is broken' >&2\nexit 128\n");
+    let broken = sandbox.shell("chmod +x ../bin/git && PATH=$PWD/../bin:$PATH gates status");
+    broken.exits(2).says("it is broken");
+}
+
+#[test]
+fn a_plain_check_compares_once_before_its_checks_and_once_after() {
+    let log = unchecked().shell("GATES_LOG=debug gates check --approve").exits(0).text();
+    assert_eq!(log.matches("comparing with the baseline").count(), 2);
+}
+
+#[test]
+fn any_change_is_seen() {
     let changes = [
         ("sed -i.old 's/== 1.5/!= 9.5/' tests/test_a.py && rm tests/*.old", "tests/test_a.py"),
         (
@@ -64,24 +80,29 @@ fn a_copy_of_the_project_is_judged_by_its_own_files() {
 fn a_damaged_cache_changes_no_answer() {
     let sandbox = unchecked();
     sandbox.replace("tests/test_a.py", "== 1.5", "!= 9.5");
+    // A hash is kept only once its file is older than a tick of the clock.
+    wait_until(|| {
+        sandbox.gates("check").exits(1);
+        sandbox.exists(".gates/.local/stat-cache-2")
+    });
     let expected = sandbox.reasons();
     assert_eq!(expected, ["G1 unchecked", "tests/test_a.py tests-weakened"]);
     for damage in ["echo junk >", ": >", "rm"] {
-        sandbox.sh(&format!("for file in .git/gates-cache-*; do {damage} $file; done"));
+        sandbox.sh(&format!(
+            "cd .gates/.local; for file in stat-* examined-*; do {damage} $file; done"
+        ));
         assert_eq!(sandbox.reasons(), expected, "{damage}");
     }
 }
 
 #[test]
-fn each_content_is_parsed_once() {
+fn the_same_tests_are_examined_once() {
     let sandbox = unchecked();
-    let parsed = || status(&sandbox).text().matches("is_known=false").count();
     sandbox.replace("tests/test_a.py", "== 1.5", "!= 9.5");
-    assert_eq!(parsed(), 2, "one file, as it was and as it is");
-    sandbox.replace("tests/test_b.py", "== 1.5", "!= 9.5");
-    assert_eq!(parsed(), 2, "only the other file");
+    sandbox.gates("check").exits(1);
+    status(&sandbox).says("tests-weakened").never_says("examining the tests");
     sandbox.replace("tests/test_a.py", "9.5", "8.5");
-    assert_eq!(parsed(), 1, "only the new content");
+    status(&sandbox).says("examining the tests");
 }
 
 /// As [`unchecked`], with a pass and every cache filled.

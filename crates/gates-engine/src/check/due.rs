@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use gates_core::{Assessment, Gate, Reason, State};
 use gates_project::{LedgerFile, Selection};
 
-use super::Name;
+use super::GateName;
 use crate::{Partition, PartitionBy};
 
 /// A live gate that is not manual.
@@ -18,8 +18,8 @@ pub(super) struct Candidate<'s> {
 }
 
 impl Candidate<'_> {
-    pub(super) fn name(&self) -> Name {
-        Name { ledger: self.file.path.clone(), id: self.gate.id.clone() }
+    pub(super) fn name(&self) -> GateName {
+        GateName { ledger: self.file.path.clone(), id: self.gate.id.clone() }
     }
 }
 
@@ -38,14 +38,14 @@ pub(super) enum Need {
 }
 
 /// What a run is to do.
-pub(super) struct Agenda<'s> {
+pub(super) struct DueGates<'s> {
     pub commands: Vec<(Candidate<'s>, Need)>,
     /// The gates with CHILDREN to settle afterwards, children first.
-    pub parents: Vec<Name>,
+    pub parents: Vec<GateName>,
 }
 
 /// What the decision rests on.
-pub(super) struct Grounds<'a> {
+pub(super) struct DueInput<'a> {
     pub before: &'a Assessment,
     /// Whether no earlier result counts.
     pub distrusts_all: bool,
@@ -57,29 +57,29 @@ pub(super) struct Grounds<'a> {
 
 /// The candidates, each once, a parent's children before it.
 pub(super) fn in_order(selection: &Selection) -> Vec<Candidate<'_>> {
-    enum Visit<'s> {
+    enum Step<'s> {
         Enter(&'s LedgerFile, &'s Gate),
         Leave(&'s LedgerFile, &'s Gate),
     }
     let mut pending: Vec<_> =
-        selection.gates().map(|(file, gate)| Visit::Enter(file, gate)).collect();
+        selection.gates().map(|(file, gate)| Step::Enter(file, gate)).collect();
     pending.reverse();
     let (mut ordered, mut seen) = (Vec::new(), HashSet::new());
     while let Some(visit) = pending.pop() {
         match visit {
-            Visit::Leave(file, gate) => {
+            Step::Leave(file, gate) => {
                 ordered.push(Candidate {
                     file,
                     gate,
                     is_asked: selection.includes(&file.path, &gate.id),
                 });
             }
-            Visit::Enter(file, gate)
+            Step::Enter(file, gate)
                 if !gate.is_manual()
                     && gate.abandoned.is_none()
                     && seen.insert((&file.path, &gate.id)) =>
             {
-                pending.push(Visit::Leave(file, gate));
+                pending.push(Step::Leave(file, gate));
                 let children = file
                     .children
                     .get(&gate.id)
@@ -89,20 +89,20 @@ pub(super) fn in_order(selection: &Selection) -> Vec<Candidate<'_>> {
                 pending.extend(
                     children
                         .flat_map(|child| {
-                            child.ledger.gates().iter().map(move |gate| Visit::Enter(child, gate))
+                            child.ledger.gates().iter().map(move |gate| Step::Enter(child, gate))
                         })
                         .rev(),
                 );
             }
-            Visit::Enter(..) => {}
+            Step::Enter(..) => {}
         }
     }
     ordered
 }
 
-pub(super) fn agenda<'s>(selection: &'s Selection, grounds: &Grounds<'_>) -> Agenda<'s> {
+pub(super) fn due_gates<'s>(selection: &'s Selection, input: &DueInput<'_>) -> DueGates<'s> {
     let reasons: HashMap<(&str, &str), Reason> =
-        grounds.before.gates.iter().rev().map(|s| ((&*s.ledger, &*s.id), s.reason)).collect();
+        input.before.gates.iter().rev().map(|s| ((&*s.ledger, &*s.id), s.reason)).collect();
     let reason_of = |one: &Candidate<'_>| {
         reasons.get(&(&*one.file.path, &*one.gate.id)).copied().unwrap_or(Reason::Unchecked)
     };
@@ -113,7 +113,7 @@ pub(super) fn agenda<'s>(selection: &'s Selection, grounds: &Grounds<'_>) -> Age
     let (mut parents, mut distrusted) = (Vec::new(), HashSet::new());
     for parent in with_children.iter().rev() {
         let is_due =
-            parent.is_asked && (grounds.distrusts_all || reason_of(parent) != Reason::Verified);
+            parent.is_asked && (input.distrusts_all || reason_of(parent) != Reason::Verified);
         if is_due || distrusted.contains(&parent.file.path) {
             distrusted.extend(parent.file.children.get(&parent.gate.id).into_iter().flatten());
             parents.push(parent.name());
@@ -125,7 +125,7 @@ pub(super) fn agenda<'s>(selection: &'s Selection, grounds: &Grounds<'_>) -> Age
     let commands = commands.into_iter().enumerate().map(|(place, one)| {
         let count = ledgers.len();
         let ledger = *ledgers.entry(&one.file.path).or_insert(count);
-        let is_elsewhere = grounds.partition.is_some_and(|Partition { part, parts, by }| {
+        let is_elsewhere = input.partition.is_some_and(|Partition { part, parts, by }| {
             (if by == PartitionBy::Ledger { ledger } else { place }) % parts + 1 != part
         });
         // A leaf's pass covers only its own files, so the scope as a whole has it run again.
@@ -134,12 +134,12 @@ pub(super) fn agenda<'s>(selection: &'s Selection, grounds: &Grounds<'_>) -> Age
             _ if is_elsewhere => Need::Elsewhere,
             _ if distrusted.contains(&one.file.path) => Need::Absolute,
             _ if !one.is_asked => Need::None,
-            _ if grounds.distrusts_all || is_narrow => Need::Absolute,
-            Reason::Verified if !(grounds.ran_elsewhere)(one) => Need::None,
+            _ if input.distrusts_all || is_narrow => Need::Absolute,
+            Reason::Verified if !(input.ran_elsewhere)(one) => Need::None,
             reason if reason.state() == State::Met => Need::IfApproved,
             _ => Need::Due,
         };
         (one, need)
     });
-    Agenda { commands: commands.collect(), parents }
+    DueGates { commands: commands.collect(), parents }
 }

@@ -2,10 +2,10 @@
 
 use gates_core::{Assessment, Gate, Run, Setting};
 use gates_exec::Approved;
-use gates_project::{Circumstances, Finished, Site};
+use gates_project::{FinishedRun, RunConditions, RunLocation};
 
-use super::due::{self, Candidate, Grounds, Need};
-use super::{Mode, Name, Refusal, Session};
+use super::due::{self, Candidate, DueInput, Need};
+use super::{CheckRun, GateName, Refusal, RunMode};
 use crate::consent::Consent;
 use crate::{Engine, Error};
 
@@ -15,8 +15,8 @@ pub(super) struct Job {
     pub path: String,
     pub gate: Gate,
     pub approved: Approved,
-    pub site: Site,
-    circumstances: Circumstances,
+    pub location: RunLocation,
+    conditions: RunConditions,
     setting: Setting,
 }
 
@@ -26,44 +26,51 @@ impl Job {
         Candidate { file, gate, .. }: Candidate<'_>,
         approved: Approved,
     ) -> Self {
-        let site = engine.site(approved.invocation());
-        let (circumstances, setting) =
-            (engine.circumstances(file, gate, approved.invocation()), engine.setting(&site));
-        Self { path: file.path.clone(), gate: gate.clone(), approved, site, circumstances, setting }
+        let location = engine.location(approved.invocation());
+        let (conditions, setting) =
+            (engine.conditions(file, gate, approved.invocation()), engine.setting(&location));
+        Self {
+            path: file.path.clone(),
+            gate: gate.clone(),
+            approved,
+            location,
+            conditions,
+            setting,
+        }
     }
 
-    pub(super) fn judge(&self, run: Run) -> Finished {
+    pub(super) fn judge(&self, run: Run) -> FinishedRun {
         let (outcome, tests) = (self.gate.judge(&run, &self.setting), run.test_count());
-        let mut finished = Finished::new(self.site.clone(), outcome, run.output);
-        (finished.circumstances, finished.tests) = (self.circumstances.clone(), tests);
+        let mut finished = FinishedRun::new(self.location.clone(), outcome, run.output);
+        (finished.conditions, finished.tests) = (self.conditions.clone(), tests);
         finished
     }
 }
 
 /// What a run has consent to do.
-pub(super) struct Plan {
+pub(super) struct ApprovedWork {
     pub jobs: Vec<Job>,
-    pub parents: Vec<Name>,
+    pub parents: Vec<GateName>,
 }
 
-impl Session<'_, '_> {
+impl CheckRun<'_, '_> {
     /// Finds or asks for consent to each command that is due.
-    pub(super) fn plan(&mut self, before: &Assessment) -> Result<Plan, Error> {
-        let is_ci = self.mode != Mode::Local;
+    pub(super) fn plan(&mut self, before: &Assessment) -> Result<ApprovedWork, Error> {
+        let is_ci = self.mode != RunMode::Local;
         let ran_elsewhere = |Candidate { file, gate, .. }: Candidate<'_>| {
-            let site = self.engine.site(&self.engine.invocation(file, gate, is_ci));
-            self.tracker.last_run(&file.path, &gate.id).is_some_and(|run| run.site != site)
+            let location = self.engine.location(&self.engine.invocation(file, gate, is_ci));
+            self.tracker.last_run(&file.path, &gate.id).is_some_and(|run| run.location != location)
         };
         let (distrusts_all, partition) = (
             self.engine.options.reverify || is_ci || !self.sees_known_files,
             self.mode.partition(),
         );
-        let agenda = due::agenda(
+        let due_gates = due::due_gates(
             &self.selection,
-            &Grounds { before, distrusts_all, partition, ran_elsewhere: &ran_elsewhere },
+            &DueInput { before, distrusts_all, partition, ran_elsewhere: &ran_elsewhere },
         );
 
-        let invocations: Vec<_> = agenda
+        let invocations: Vec<_> = due_gates
             .commands
             .iter()
             .map(|(one, _)| self.engine.invocation(one.file, one.gate, is_ci))
@@ -72,13 +79,13 @@ impl Session<'_, '_> {
             self.engine.store_consent(&invocations, self.observer);
         }
         let mut jobs = Vec::new();
-        for ((one, need), invocation) in agenda.commands.into_iter().zip(invocations) {
+        for ((one, need), invocation) in due_gates.commands.into_iter().zip(invocations) {
             self.elsewhere.extend((need == Need::Elsewhere).then(|| one.name()));
             if matches!(need, Need::None | Need::Elsewhere) {
                 continue;
             }
             self.engine.refuse_reentry(one.file, &invocation)?;
-            let consent = match self.engine.standing_consent(&invocation) {
+            let consent = match self.engine.stored_consent(&invocation) {
                 Ok(approved) => Consent::Given(Box::new(approved)),
                 Err(_) if need == Need::IfApproved => continue,
                 Err(lapse) => {
@@ -94,6 +101,6 @@ impl Session<'_, '_> {
                 }
             }
         }
-        Ok(Plan { jobs, parents: agenda.parents })
+        Ok(ApprovedWork { jobs, parents: due_gates.parents })
     }
 }

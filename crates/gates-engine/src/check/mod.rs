@@ -11,15 +11,15 @@ mod writer;
 use std::collections::{BTreeSet, HashMap};
 
 use gates_core::{Assessment, Diagnostic, Facts, LastRun};
-use gates_project::{Query, Selection, Tracker};
+use gates_project::{Observation, Query, Selection, Tracker, sessions};
 
-use self::job::Plan;
+use self::job::ApprovedWork;
 use self::writer::Writer;
 use crate::{CiOptions, Engine, Error, Event, Files, Observer, Partition};
 
 /// Which gate is meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Name {
+struct GateName {
     ledger: String,
     id: String,
 }
@@ -34,30 +34,32 @@ struct Refusal {
 
 /// Whether a run is on a working machine or in a pipeline.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Mode {
+pub(crate) enum RunMode {
     Local,
     /// Trusts no evidence, and writes nothing. Runs only the given partition, if there is one.
     Pipeline(Option<Partition>),
 }
 
-impl Mode {
+impl RunMode {
     fn partition(self) -> Option<Partition> {
         if let Self::Pipeline(partition) = self { partition } else { None }
     }
 }
 
 /// One run of a selection's gates.
-pub(crate) struct Session<'s, 'a> {
+pub(crate) struct CheckRun<'s, 'a> {
     engine: &'s mut Engine<'a>,
     observer: &'s mut dyn Observer,
-    mode: Mode,
-    pub selection: Selection,
+    mode: RunMode,
+    selection: Selection,
     tracker: Tracker<'a>,
+    /// The latest observation: from before the checks, and then from after each round of them.
+    observed: Observation,
     writer: Writer,
     lint: gates_lint::Options,
-    refused: HashMap<Name, Refusal>,
+    refused: HashMap<GateName, Refusal>,
     /// Gates that are another partition's to run.
-    elsewhere: Vec<Name>,
+    elsewhere: Vec<GateName>,
     /// Whether `fail_fast` has stopped the run.
     has_given_up: bool,
     /// Whether a pass can be held to the files that it saw: the project's, or a fingerprint's.
@@ -80,32 +82,36 @@ impl Engine<'_> {
         if self.is_inside_ci() {
             return self.ci(query, &CiOptions::default(), observer);
         }
-        let selection = self.project.select(query)?;
+        let mut tracker = self.tracker();
+        let selection = tracker.select(query)?;
         let scopes: BTreeSet<String> =
             selection.files().iter().filter_map(|file| Some(file.scope()?.id)).collect();
         if selection.is_whole() && query.scope.is_none() && scopes.len() > 1 {
             return Err(gates_project::Error::SeveralScopes(scopes.into_iter().collect()).into());
         }
-        let tracker = self.tracker();
-        let mut session = Session::new(self, observer, Mode::Local, selection, tracker)?;
-        let caller = &session.engine.options.caller;
-        gates_project::sessions::claim(session.tracker.records(), &session.selection, caller);
-        gates_project::sessions::keep_owners(session.engine.project, session.tracker.records());
-        session.run()?;
-        let facts = session.facts();
-        Ok(session.selection.assess(&facts))
+        sessions::claim(tracker.records_mut(), &selection, &self.options.caller);
+        sessions::keep_owners(self.project, tracker.records_mut());
+        let (selection, facts) =
+            CheckRun::start(self, observer, RunMode::Local, selection, tracker)?.run()?;
+        Ok(selection.assess(&facts))
     }
 }
 
-impl<'s, 'a> Session<'s, 'a> {
-    pub(crate) fn new(
+impl<'s, 'a> CheckRun<'s, 'a> {
+    /// Reads the files, and observes the project as it is before any check has run.
+    pub(crate) fn start(
         engine: &'s mut Engine<'a>,
         observer: &'s mut dyn Observer,
-        mode: Mode,
+        mode: RunMode,
         selection: Selection,
-        tracker: Tracker<'a>,
+        mut tracker: Tracker<'a>,
     ) -> Result<Self, Error> {
-        let lint = tracker.settings().lint_options(engine.options.shell.is_posix())?;
+        if !selection.files().is_empty() && selection.errors().is_empty() {
+            tracker.begin_round(&selection);
+        }
+        let observed = tracker.observe(&selection);
+        let lint =
+            observed.settings(engine.project).lint_options(engine.options.shell.is_posix())?;
         let (writer, refused, elsewhere, has_given_up, diagnostics) = Default::default();
         let files = engine.executor.files();
         Ok(Self {
@@ -117,6 +123,7 @@ impl<'s, 'a> Session<'s, 'a> {
             mode,
             selection,
             tracker,
+            observed,
             writer,
             lint,
             refused,
@@ -126,73 +133,65 @@ impl<'s, 'a> Session<'s, 'a> {
         })
     }
 
-    /// Runs what is due. With an error in any ledger, nothing is run.
-    pub(crate) fn run(&mut self) -> Result<(), Error> {
-        let has_gates = !self.selection.files().is_empty();
-        if has_gates && self.selection.errors().is_empty() {
-            self.tracker.prepare(&self.selection);
+    /// Runs what is due, and gives the ledgers and the facts as they then are. With an error in any
+    /// ledger, nothing is run.
+    pub(crate) fn run(mut self) -> Result<(Selection, Facts), Error> {
+        let before = self.selection.assess_loaded(&self.observed.facts);
+        if !before.gates.is_empty() && !before.diagnostics.iter().any(Diagnostic::is_error) {
+            self.run_due(&before)?;
         }
-        let facts = self.facts();
-        let before = self.selection.assess_loaded(&facts);
-        if before.gates.is_empty() || before.diagnostics.iter().any(Diagnostic::is_error) {
-            return Ok(());
-        }
-        self.lint = self.tracker.settings().lint_options(self.engine.options.shell.is_posix())?;
-        self.tracker.remember(&self.selection, &before);
-        if self.mode == Mode::Local {
+        let facts = std::mem::take(&mut self.observed.facts);
+        let facts = self.with_own_facts(facts);
+        Ok((self.selection, facts))
+    }
+
+    fn run_due(&mut self, before: &Assessment) -> Result<(), Error> {
+        self.tracker.remember(&self.selection, &mut self.observed, before);
+        if self.mode == RunMode::Local {
             self.writer.spared = self.tracker.spared_ledgers(&self.selection)?;
         }
-        self.recover(&facts);
-        let Plan { jobs, parents } = self.plan(&before)?;
+        self.recover();
+        let ApprovedWork { jobs, parents } = self.plan(before)?;
         self.observer.event(Event::Planned(jobs.len() + parents.len()));
-        let outcome = self.run_until_steady(&jobs).and_then(|facts| match parents.is_empty() {
-            true => Ok(facts),
-            false => self.settle_parents(&parents).map(|()| None),
-        });
-        if self.mode == Mode::Local {
+        let outcome = self.run_jobs(&jobs).and_then(|()| self.settle_parents(&parents));
+        if self.mode == RunMode::Local {
             // A refusal in this run is no news about the work, so it is left out of what is remembered.
-            let loaded = match &outcome {
-                Ok(Some(facts)) => self.selection.assess_loaded(facts),
-                _ => {
-                    let facts = self.observe();
-                    self.selection.assess_loaded(&facts)
-                }
-            };
-            self.tracker.remember(&self.selection, &loaded);
+            let after = self.selection.assess_loaded(&self.observed.facts);
+            self.tracker.remember(&self.selection, &mut self.observed, &after);
             self.tracker.tidy();
             self.diagnostics.extend(self.tracker.records().trouble().map(Diagnostic::warning));
         }
-        outcome.map(drop)
+        outcome
     }
 
-    fn observe(&mut self) -> Facts {
-        gates_plan::observe(&mut self.tracker, &self.selection)
+    fn observe(&mut self) {
+        self.observed = self.tracker.observe(&self.selection);
     }
 
-    /// The facts, with what only this run knows.
-    pub(crate) fn facts(&mut self) -> Facts {
-        let mut facts = self.observe();
-        for file in self.selection.files().iter().filter(|_| self.mode != Mode::Local) {
+    /// `facts`, with what only this run knows.
+    fn with_own_facts(&self, mut facts: Facts) -> Facts {
+        for file in self.selection.files().iter().filter(|_| self.mode != RunMode::Local) {
             file.ledger
                 .gates()
                 .iter()
                 .for_each(|gate| facts.gate_mut(&file.path, &gate.id).must_run = true);
         }
-        for (Name { ledger, id }, refusal) in &self.refused {
+        for (GateName { ledger, id }, refusal) in &self.refused {
             let known = facts.gate_mut(ledger, id);
             known.not_approved = Some(refusal.lapsed.clone());
             known.must_run |= refusal.must_run;
         }
         self.elsewhere
             .iter()
-            .for_each(|Name { ledger, id }| facts.gate_mut(ledger, id).is_elsewhere = true);
+            .for_each(|GateName { ledger, id }| facts.gate_mut(ledger, id).is_elsewhere = true);
         facts.partition = self.mode.partition().map(|share| (share.part, share.parts));
         facts.diagnostics.extend(self.diagnostics.iter().cloned());
         facts
     }
 
     /// Writes the passes that an earlier run recorded and did not live to write.
-    fn recover(&mut self, facts: &Facts) {
+    fn recover(&mut self) {
+        let facts = &self.observed.facts;
         for file in self.selection.files() {
             for gate in file.ledger.gates() {
                 let last =

@@ -2,20 +2,20 @@
 
 use std::collections::HashSet;
 
-use gates_core::{Ending, Reason, Round, Run, State};
-use gates_project::Finished;
+use gates_core::{Ending, Reason, Run, State};
+use gates_project::{FinishedRun, Round};
 
-use super::{Name, Session};
+use super::{CheckRun, GateName};
 use crate::Error;
 use crate::consent::status_of;
 
-impl Session<'_, '_> {
+impl CheckRun<'_, '_> {
     /// Settles `parents`, a level of the tree at a time. In a partition, each is judged by its
     /// children in that partition.
-    pub(super) fn settle_parents(&mut self, parents: &[Name]) -> Result<(), Error> {
-        let mut waiting: Vec<&Name> = parents.iter().collect();
+    pub(super) fn settle_parents(&mut self, parents: &[GateName]) -> Result<(), Error> {
+        let mut waiting: Vec<&GateName> = parents.iter().collect();
         while !waiting.is_empty() {
-            let facts = self.facts();
+            let facts = self.with_own_facts(self.observed.facts.clone());
             let statuses = self.selection.assess_loaded(&facts).gates;
             let unmet = statuses
                 .iter()
@@ -23,14 +23,14 @@ impl Session<'_, '_> {
                 .map(|status| status.ledger.as_str());
             let unmet: HashSet<&str> = unmet.collect();
             let unsettled: HashSet<&String> = waiting.iter().map(|name| &name.ledger).collect();
-            let children_of = |Name { ledger: path, id }: &Name| {
+            let children_of = |GateName { ledger: path, id }: &GateName| {
                 self.selection
                     .file(path)
                     .and_then(|f| f.children.get(id))
                     .cloned()
                     .unwrap_or_default()
             };
-            let (ready, later): (Vec<&Name>, Vec<&Name>) = waiting
+            let (ready, later): (Vec<&GateName>, Vec<&GateName>) = waiting
                 .iter()
                 .partition(|name| children_of(name).iter().all(|child| !unsettled.contains(child)));
             if ready.is_empty() {
@@ -50,9 +50,13 @@ impl Session<'_, '_> {
             }
             self.flush();
             waiting = later;
+            if !waiting.is_empty() {
+                self.observe();
+            }
         }
         if !parents.is_empty() {
-            self.tracker.end_round(Round::Alone)?;
+            self.tracker.end_round(&self.selection, Round::Alone)?;
+            self.observe();
         }
         Ok(())
     }
@@ -60,7 +64,7 @@ impl Session<'_, '_> {
     /// `met` lists the children if all of them are.
     fn settle_parent(
         &mut self,
-        Name { ledger: path, id }: &Name,
+        GateName { ledger: path, id }: &GateName,
         met: Option<String>,
     ) -> Result<(), Error> {
         let Some((file, gate)) =
@@ -73,13 +77,14 @@ impl Session<'_, '_> {
             self.writer.push(file, gate, None, written);
             return Ok(());
         };
-        let site = self.engine.site(&self.engine.invocation(file, gate, false));
+        let location = self.engine.location(&self.engine.invocation(file, gate, false));
         let run = Run::new(Ending::Exited(0), format!("every gate is met in {children}\n"), "");
-        let outcome = gate.judge(&run, &self.engine.setting(&site));
+        let outcome = gate.judge(&run, &self.engine.setting(&location));
         self.writer.push(file, gate, Some(outcome.clone()), written);
-        let mut finished = Finished::new(site, outcome, run.output);
-        finished.inputs = Some(self.tracker.fingerprint(file, gate)?);
-        self.tracker.record(&self.selection, file, gate, finished);
+        let inputs = self.tracker.fingerprint(file, gate, &location.cwd)?;
+        let mut finished = FinishedRun::new(location, outcome, run.output);
+        finished.inputs = Some(inputs);
+        self.tracker.record(&self.selection, &self.observed, file, gate, finished);
         self.writer.announce(Some(status_of(file, gate, Reason::Verified)));
         Ok(())
     }

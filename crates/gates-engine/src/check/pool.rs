@@ -8,19 +8,19 @@ use std::time::{Duration, Instant};
 
 use gates_core::{Ending, GateStatus, Outcome, Reason, Run};
 use gates_exec::{Cancel, Executor};
-use gates_project::{Fingerprint, Finished};
+use gates_project::{Fingerprint, FinishedRun};
 
-use super::Session;
+use super::CheckRun;
 use super::job::Job;
 use super::queue::{Queue, SharedRun, Turn};
 use crate::consent::status_of;
 use crate::{Error, Event, running};
 
 /// How long a result may wait for others to share its write.
-const PATIENCE: Duration = Duration::from_millis(40);
+const WRITE_DELAY: Duration = Duration::from_millis(40);
 
 /// A job for a worker.
-struct Order<'j> {
+struct Assignment<'j> {
     place: usize,
     job: &'j Job,
     inputs: Fingerprint,
@@ -30,24 +30,24 @@ struct Order<'j> {
 
 /// What a worker sends back. It has no result if the command could not be run.
 #[derive(Default)]
-struct Done {
+struct WorkerResult {
     place: usize,
-    finished: Option<Finished>,
+    finished: Option<FinishedRun>,
     run: Option<Run>,
     fault: Option<Error>,
 }
 
 /// One round's jobs, and how far they have got.
-struct Progress<'j> {
+struct RoundProgress<'j> {
     jobs: &'j [Job],
     queue: Queue<'j>,
-    orders: Sender<Order<'j>>,
+    orders: Sender<Assignment<'j>>,
     /// By place, the results that wait for earlier ones before they are announced.
     ended: BTreeMap<usize, Option<GateStatus>>,
     announced: usize,
 }
 
-impl Session<'_, '_> {
+impl CheckRun<'_, '_> {
     /// Runs `jobs`, and writes their results.
     pub(super) fn run_all(&mut self, jobs: &[Job]) {
         let (executor, cancel) = (self.engine.executor, self.engine.cancel.clone());
@@ -56,7 +56,7 @@ impl Session<'_, '_> {
         let inbox = Mutex::new(inbox);
         thread::scope(|scope| {
             // It holds the sender, so the workers stop however this ends.
-            let mut progress = Progress {
+            let mut progress = RoundProgress {
                 jobs,
                 queue: Queue::new(jobs, workers),
                 orders,
@@ -81,7 +81,7 @@ impl Session<'_, '_> {
         self.flush();
     }
 
-    fn take_turn(&mut self, progress: &mut Progress<'_>) {
+    fn take_turn(&mut self, progress: &mut RoundProgress<'_>) {
         let turn = progress.queue.turn();
         let (Turn::Run(place) | Turn::Reuse(place, _) | Turn::ReuseIfUnchanged(place, _)) = turn
         else {
@@ -95,7 +95,7 @@ impl Session<'_, '_> {
             }
             (Some(Ok(inputs)), Turn::Reuse(_, shared)) => Some(taken(job, shared, inputs)),
             (Some(Ok(inputs)), Turn::ReuseIfUnchanged(_, shared))
-                if self.tracker.glance(&inputs) == shared.inputs =>
+                if self.tracker.present_hash(&inputs) == shared.inputs =>
             {
                 Some(taken(job, shared, inputs))
             }
@@ -108,10 +108,10 @@ impl Session<'_, '_> {
                     .filter(|later| later.gate.inputs.is_some())
                 {
                     _ = self.selection.file(&follower.path).map(|file| {
-                        self.tracker.fingerprint_at(file, &follower.gate, &follower.site)
+                        self.tracker.fingerprint(file, &follower.gate, &follower.location.cwd)
                     });
                 }
-                _ = progress.orders.send(Order {
+                _ = progress.orders.send(Assignment {
                     place,
                     job,
                     inputs,
@@ -132,7 +132,7 @@ impl Session<'_, '_> {
                 &self.selection,
                 self.selection.file(&job.path)?,
                 &job.gate,
-                &job.site,
+                &job.location.cwd,
             )
         {
             self.flush();
@@ -142,16 +142,16 @@ impl Session<'_, '_> {
             return None;
         }
         self.observer.event(Event::Started(&status_of(file, &job.gate, Reason::Unchecked)));
-        Some(self.tracker.fingerprint_at(file, &job.gate, &job.site))
+        Some(self.tracker.fingerprint(file, &job.gate, &job.location.cwd))
     }
 
-    fn wait(&mut self, progress: &mut Progress<'_>, results: &Receiver<Done>) {
+    fn wait(&mut self, progress: &mut RoundProgress<'_>, results: &Receiver<WorkerResult>) {
         let done = if self.writer.is_idle() {
             results.recv().ok()
         } else {
-            results.recv_timeout(PATIENCE).ok()
+            results.recv_timeout(WRITE_DELAY).ok()
         };
-        let Some(Done { place, finished, run, fault }) = done else { return self.flush() };
+        let Some(WorkerResult { place, finished, run, fault }) = done else { return self.flush() };
         if fault.is_some() {
             progress.queue.stop();
             self.fault = fault;
@@ -164,14 +164,19 @@ impl Session<'_, '_> {
                 .inputs
                 .as_ref()
                 .filter(|_| is_wanted_later && self.is_on_host)
-                .and_then(|inputs| self.tracker.glance(inputs));
+                .and_then(|inputs| self.tracker.present_hash(inputs));
             SharedRun { run, millis: finished.millis, inputs }
         });
         progress.queue.end(place, shared);
         self.finish(progress, place, finished);
     }
 
-    fn finish(&mut self, progress: &mut Progress<'_>, place: usize, finished: Option<Finished>) {
+    fn finish(
+        &mut self,
+        progress: &mut RoundProgress<'_>,
+        place: usize,
+        finished: Option<FinishedRun>,
+    ) {
         if self.engine.options.fail_fast
             && finished
                 .as_ref()
@@ -192,7 +197,7 @@ impl Session<'_, '_> {
     }
 
     /// Records a result, and gives the status to announce unless it is a pass that does not count.
-    fn record(&mut self, job: &Job, mut finished: Finished) -> Option<GateStatus> {
+    fn record(&mut self, job: &Job, mut finished: FinishedRun) -> Option<GateStatus> {
         let file = self.selection.file(&job.path)?;
         let outcome = finished.outcome.clone();
         let mut status = match &outcome {
@@ -209,9 +214,11 @@ impl Session<'_, '_> {
         };
         self.observer.event(Event::Printed { gate: &status, output: &finished.output });
         let written = self.tracker.evidence_written(&job.path, &job.gate.id);
-        status.history = self.tracker.record(&self.selection, file, &job.gate, finished);
+        status.history =
+            self.tracker.record(&self.selection, &self.observed, file, &job.gate, finished);
         // No tick for a gate that cannot fail in a strict project, or whose failure elsewhere stands.
-        let is_refuted = (self.tracker.settings().strict && status.history.cannot_fail.is_some())
+        let is_refuted = (self.observed.settings(self.engine.project).strict
+            && status.history.cannot_fail.is_some())
             || status.history.failure.is_some();
         let is_withheld = matches!(outcome, Outcome::Pass(_)) && is_refuted;
         self.writer.push(file, &job.gate, Some(outcome).filter(|_| !is_withheld), written);
@@ -220,20 +227,20 @@ impl Session<'_, '_> {
 }
 
 /// Another gate's run, as the result of `job`.
-fn taken(job: &Job, shared: &SharedRun, inputs: Fingerprint) -> Finished {
+fn taken(job: &Job, shared: &SharedRun, inputs: Fingerprint) -> FinishedRun {
     let mut finished = job.judge(shared.run.clone());
     (finished.inputs, finished.millis) = (Some(inputs), shared.millis);
     finished
 }
 
 /// Sends a worker's result when it ends. A panic in a caller's executor also ends the run.
-struct Reply<'a> {
-    results: &'a Sender<Done>,
+struct ResultSender<'a> {
+    results: &'a Sender<WorkerResult>,
     cancel: &'a Cancel,
-    done: Done,
+    done: WorkerResult,
 }
 
-impl Drop for Reply<'_> {
+impl Drop for ResultSender<'_> {
     fn drop(&mut self) {
         if thread::panicking() {
             self.cancel.cancel();
@@ -246,14 +253,20 @@ impl Drop for Reply<'_> {
 fn work(
     executor: &dyn Executor,
     cancel: &Cancel,
-    orders: &Mutex<Receiver<Order<'_>>>,
-    results: &Sender<Done>,
+    orders: &Mutex<Receiver<Assignment<'_>>>,
+    results: &Sender<WorkerResult>,
 ) {
-    while let Some(Order { place, job, inputs, is_shared }) =
+    while let Some(Assignment { place, job, inputs, is_shared }) =
         orders.lock().ok().and_then(|orders| orders.recv().ok())
     {
-        let (mut reply, started) =
-            (Reply { results, cancel, done: Done { place, ..Done::default() } }, Instant::now());
+        let (mut reply, started) = (
+            ResultSender {
+                results,
+                cancel,
+                done: WorkerResult { place, ..WorkerResult::default() },
+            },
+            Instant::now(),
+        );
         let ran = running::run(executor, &job.approved, cancel);
         let Ok(run) = ran.map_err(|fault| reply.done.fault = Some(fault)) else { continue };
         let millis = started.elapsed().as_millis() as u64;

@@ -32,8 +32,8 @@ impl<'j> Command<'j> {
 pub(super) struct SharedRun {
     pub run: Run,
     pub millis: u64,
-    /// A mark of its inputs when it ended, if it is a test runner's.
-    pub inputs: Option<u64>,
+    /// A hash of its inputs when it ended, if it is a test runner's.
+    pub inputs: Option<String>,
 }
 
 /// What to do next.
@@ -90,7 +90,7 @@ impl<'j> Queue<'j> {
             _ if self.running == self.workers => Turn::Wait,
             Some((_, None)) => Turn::Wait,
             Some((leader, Some(shared))) if fits(job, &self.jobs[*leader], shared) => {
-                match shared.inputs {
+                match &shared.inputs {
                     _ if self.last_started == Some(*leader) => Turn::Reuse(self.next, shared),
                     Some(_) => Turn::ReuseIfUnchanged(self.next, shared),
                     None => Turn::Run(self.next),

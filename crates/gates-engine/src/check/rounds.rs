@@ -3,35 +3,39 @@
 use std::collections::{BTreeSet, HashMap};
 
 use gates_core::text::{list, shell_word};
-use gates_core::{Diagnostic, Facts, LastRun, Round};
+use gates_core::{Diagnostic, Facts, LastRun};
+use gates_project::Round;
 
 use super::due::{self, Candidate};
 use super::job::Job;
-use super::{Mode, Session};
+use super::{CheckRun, RunMode};
 use crate::{Error, Event};
 
-impl Session<'_, '_> {
-    /// Gives the facts as the last round left them, if there was one.
-    pub(super) fn run_until_steady(&mut self, jobs: &[Job]) -> Result<Option<Facts>, Error> {
+impl CheckRun<'_, '_> {
+    /// Runs `jobs`, and leaves an observation of how things stand after them.
+    pub(super) fn run_jobs(&mut self, jobs: &[Job]) -> Result<(), Error> {
         if jobs.is_empty() {
-            return Ok(None);
+            self.observe();
+            return Ok(());
         }
-        self.run_round(jobs, if self.mode == Mode::Local { Round::First } else { Round::Alone })?;
-        let facts = self.observe();
-        let again = if self.has_given_up { Vec::new() } else { self.repeats(jobs, &facts)? };
+        self.run_round(
+            jobs,
+            if self.mode == RunMode::Local { Round::First } else { Round::Alone },
+        )?;
+        let again = if self.has_given_up { Vec::new() } else { self.repeats(jobs)? };
         if again.is_empty() {
-            return Ok(Some(facts));
+            return Ok(());
         }
         self.observer.event(Event::Planned(again.len()));
         self.run_round(&again, Round::Repeat)?;
-        let facts = self.observe();
-        let staled = due::in_order(&self.selection).into_iter().filter(|one| is_stale(&facts, one));
-        let restless: BTreeSet<String> =
+        let facts = &self.observed.facts;
+        let staled = due::in_order(&self.selection).into_iter().filter(|one| is_stale(facts, one));
+        let changing: BTreeSet<String> =
             staled.flat_map(|one| self.tracker.changed_inputs(one.file, one.gate)).collect();
-        if let Some(first) = restless.first() {
+        if let Some(first) = changing.first() {
             let cause = format!(
                 "{} changed during both runs, so no pass can hold",
-                list(&Vec::from_iter(&restless), 3)
+                list(&Vec::from_iter(&changing), 3)
             );
             let untrack = format!("git rm --cached {}", shell_word(first));
             let help = format!(
@@ -39,18 +43,19 @@ impl Session<'_, '_> {
             );
             self.diagnostics.push(Diagnostic::warning(cause).with_help(help));
         }
-        Ok(Some(facts))
+        Ok(())
     }
 
     fn run_round(&mut self, jobs: &[Job], round: Round) -> Result<(), Error> {
         self.run_all(jobs);
-        // Nothing that a check started may answer a later run, or write after the look at the files.
+        // Nothing that a check started may answer a later run, or write after the files are read again.
         self.engine.cancel.end_leftovers();
-        let settled = self.tracker.end_round(round);
+        let settled = self.tracker.end_round(&self.selection, round);
         // A pipeline judges the ledgers as they were compared, whatever a check does to them.
-        if self.mode == Mode::Local {
+        if self.mode == RunMode::Local {
             self.selection.reload(self.engine.project);
         }
+        self.observe();
         match self.fault.take() {
             _ if self.engine.cancel.is_cancelled() => Err(Error::Cancelled),
             Some(fault) => Err(fault),
@@ -60,7 +65,8 @@ impl Session<'_, '_> {
 
     /// If the `first` round left any pass stale: those gates, and all that passed in it, since one
     /// may have set the stage for another or have written the file.
-    fn repeats(&mut self, first: &[Job], facts: &Facts) -> Result<Vec<Job>, Error> {
+    fn repeats(&mut self, first: &[Job]) -> Result<Vec<Job>, Error> {
+        let facts = &self.observed.facts;
         let ran: HashMap<(&str, &str), &Job> =
             first.iter().map(|job| ((&*job.path, &*job.gate.id), job)).collect();
         let (mut jobs, mut is_needed) = (Vec::new(), false);
@@ -74,10 +80,10 @@ impl Session<'_, '_> {
                 Some(job) => Some(Job::new(self.engine, one, job.approved.clone())),
                 None if is_stale(facts, &one) => {
                     let invocation =
-                        self.engine.invocation(one.file, one.gate, self.mode != Mode::Local);
+                        self.engine.invocation(one.file, one.gate, self.mode != RunMode::Local);
                     self.engine.refuse_reentry(one.file, &invocation)?;
                     self.engine
-                        .standing_consent(&invocation)
+                        .stored_consent(&invocation)
                         .ok()
                         .map(|approved| Job::new(self.engine, one, approved))
                 }

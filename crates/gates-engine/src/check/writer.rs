@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use gates_core::{Definition, Diagnostic, EditError, Editor, Gate, GateStatus, Outcome, stem};
 use gates_project::{Error, LedgerFile};
 
-use super::{Mode, Session};
+use super::{CheckRun, RunMode};
 use crate::Event;
 
 /// In a round of no more gates than this, each result is written at once however slow the disk.
@@ -75,12 +75,12 @@ impl Writer {
     }
 }
 
-impl Session<'_, '_> {
+impl CheckRun<'_, '_> {
     /// Writes what is pending, and then tells the observer.
     pub(super) fn flush(&mut self) {
         let started = Instant::now();
         for (path, results) in std::mem::take(&mut self.writer.pending) {
-            if self.mode == Mode::Local {
+            if self.mode == RunMode::Local {
                 self.write(&path, &results);
             }
         }

@@ -9,10 +9,10 @@ use gates_core::{Assessment, Break, BreakKind, BreakResult, Diagnostic, stem};
 use gates_integrity::{Mutation, MutationKind, PathKind, mutations};
 use gates_project::{Error as ProjectError, Query};
 
-use super::bench::{Bench, Judge, News, Shared};
 use super::keep::Keep;
 use super::scratch::Scratch;
 use super::work::Work;
+use super::worker::{Checker, Message, Shared, Worker};
 use super::{Candidate, IN_SANDBOX, ProveOptions, REACHES_OUT};
 use crate::consent::Consent;
 use crate::{Engine, Error, Event, Observer};
@@ -82,10 +82,9 @@ impl Engine<'_> {
         observer: &mut dyn Observer,
     ) -> Result<Breaks, Error> {
         let deadline = options.budget.and_then(|budget| Instant::now().checked_add(budget));
-        let selection = self.project.select(query)?;
         let mut tracker = self.tracker();
-        let Assessment { gates: statuses, diagnostics, .. } =
-            selection.assess(&gates_plan::observe(&mut tracker, &selection));
+        let selection = tracker.select(query)?;
+        let Assessment { gates: statuses, diagnostics, .. } = tracker.assess(&selection);
         let mut found = Breaks { diagnostics, ..Breaks::default() };
         if found.diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(found);
@@ -94,7 +93,7 @@ impl Engine<'_> {
         let base = match &options.base {
             Some(base) => git.merge_base(base)?,
             None => {
-                let start = tracker.examine(&selection)?.base;
+                let start = tracker.review_tests(&selection)?.base;
                 start
                     .and_then(|start| git.commit(&start).ok())
                     .map_or_else(|| git.commit("HEAD"), Ok)?
@@ -110,7 +109,7 @@ impl Engine<'_> {
         observer.event(Event::BreaksPlanned(0));
         let mut scratch = Scratch::new(self.project, &options.shared_folders)?;
         scratch.refresh(&self.cancel)?;
-        let (mut judges, mut keeps) = (Vec::new(), Vec::new());
+        let (mut checkers, mut keeps) = (Vec::new(), Vec::new());
         let in_sandbox = self.runs_in_sandbox();
         for Candidate { file, gate, consent } in candidates {
             let Consent::Given(approved) = consent else { continue };
@@ -123,12 +122,12 @@ impl Engine<'_> {
             keeps.push(Keep::of(&scratch.copy, &scratch.root, file, moved.invocation(), |_| false));
             let status = statuses.iter().find(|it| it.ledger == file.path && it.id == gate.id);
             let millis = status.and_then(|status| status.history.millis).unwrap_or_default();
-            let setting = self.setting(&self.site(approved.invocation()));
-            let judge = Judge { name, gate, approved: *approved, setting, millis };
-            if !checks_only_style(judge.approved.command())
-                && !judges.iter().any(|known| judge.repeats(known))
+            let setting = self.setting(&self.location(approved.invocation()));
+            let checker = Checker { name, gate, approved: *approved, setting, millis };
+            if !checks_only_style(checker.approved.command())
+                && !checkers.iter().any(|known| checker.repeats(known))
             {
-                judges.push(judge);
+                checkers.push(checker);
             }
         }
         let sources = sources(&Work::since(&base, &scratch, &self.test_layout()?)?, &keeps);
@@ -140,7 +139,7 @@ impl Engine<'_> {
         let shared = Shared {
             executor: self.executor,
             cancel: &self.cancel,
-            judges: &judges,
+            checkers: &checkers,
             sources: &sources,
             queue: &queue,
             next: AtomicUsize::new(0),
@@ -164,26 +163,26 @@ fn try_all(
     std::thread::scope(|scope| {
         for scratch in scratches {
             let sender = sender.clone();
-            scope.spawn(move || Bench::new(shared, scratch, sender).work());
+            scope.spawn(move || Worker::new(shared, scratch, sender).work());
         }
         drop(sender);
-        for news in receiver {
-            match news {
-                News::Tried(tried) => {
+        for message in receiver {
+            match message {
+                Message::Tried(tried) => {
                     observer.event(Event::Tried(&tried));
                     found.breaks.push(tried);
                 }
-                News::Unusable { gate, cause } if unusable.insert(gate.clone()) => {
+                Message::Unusable { gate, cause } if unusable.insert(gate.clone()) => {
                     let message = format!("{gate} is left out: it fails as things are: {cause}");
                     found.diagnostics.push(Diagnostic::warning(message));
                 }
-                News::Unusable { .. } => {}
-                News::Failed(cause) => error = Some(cause),
+                Message::Unusable { .. } => {}
+                Message::Failed(cause) => error = Some(cause),
             }
         }
     });
     found.breaks.sort_by(|a, b| (&a.file, a.line, &a.diff).cmp(&(&b.file, b.line, &b.diff)));
-    found.lacks_gates = !found.breaks.is_empty() && unusable.len() == shared.judges.len();
+    found.lacks_gates = !found.breaks.is_empty() && unusable.len() == shared.checkers.len();
     error.map_or(Ok(()), Err)
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use gates_exec::Invocation;
-use gates_project::{Globs, LedgerFile, files};
+use gates_project::{GlobList, LedgerFile, files};
 
 const TEST_FOLDERS: [&str; 9] =
     ["test", "tests", "spec", "specs", "__tests__", "__snapshots__", "testdata", "fixtures", "e2e"];
@@ -39,7 +39,7 @@ pub(super) struct Keep {
     scripts: HashSet<String>,
     ledger: String,
     /// The project's folder, with its final `/`, and the ledger's PROTECT.
-    protected: (String, Option<Globs>),
+    protected: (String, Option<GlobList>),
 }
 
 impl Keep {
@@ -98,7 +98,7 @@ impl Keep {
         Self {
             scripts,
             ledger: inside(&root.join(&file.path)).unwrap_or_default(),
-            protected: (folder, Globs::new(file.ledger.protect()).ok()),
+            protected: (folder, GlobList::new(file.ledger.protect()).ok()),
         }
     }
 

@@ -1,13 +1,13 @@
 //! `prove`: mutation testing for gates. Each is run in a copy of the project, as it is and then
 //! with the work undone or broken.
 
-mod bench;
 mod changes;
 mod keep;
 mod repository;
 mod scratch;
 mod undo;
 mod work;
+mod worker;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -53,23 +53,7 @@ pub struct Proofs {
     survived_a_break: bool,
 }
 
-/// How much must be proven.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Standard {
-    /// Something is proven, nothing survived its BREAK, and nothing lacked approval.
-    #[default]
-    SomeGate,
-    /// Every gate is proven.
-    EveryGate,
-}
-
 impl Proofs {
-    /// Whether these come up to `standard`.
-    pub fn meets(&self, standard: Standard) -> bool {
-        self.passes(standard == Standard::EveryGate)
-    }
-
     /// Whether something is proven, nothing survived its BREAK and nothing lacked approval; if
     /// `strict`, whether everything is proven.
     pub fn passes(&self, strict: bool) -> bool {
@@ -90,7 +74,7 @@ struct Candidate<'s> {
 }
 
 /// One gate, about to be tried.
-struct Subject<'a> {
+struct Attempt<'a> {
     file: &'a LedgerFile,
     gate: &'a Gate,
     approved: &'a Approved,
@@ -110,10 +94,9 @@ impl Engine<'_> {
         options: &ProveOptions,
         observer: &mut dyn Observer,
     ) -> Result<Proofs, Error> {
-        let selection = self.project.select(query)?;
         let mut tracker = self.tracker();
-        let Assessment { gates: statuses, diagnostics, .. } =
-            selection.assess(&gates_plan::observe(&mut tracker, &selection));
+        let selection = tracker.select(query)?;
+        let Assessment { gates: statuses, diagnostics, .. } = tracker.assess(&selection);
         let mut proofs = Proofs { gates: Vec::new(), diagnostics, survived_a_break: false };
         if proofs.diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(proofs);
@@ -146,7 +129,7 @@ impl Engine<'_> {
                     let base =
                         base.clone().or_else(first_seen).or_else(|| git?.commit("HEAD").ok());
                     let was_red = status.history.seen_failing;
-                    let subject = Subject { file, gate, approved: &approved, base, was_red };
+                    let subject = Attempt { file, gate, approved: &approved, base, was_red };
                     let trial = self.try_gate(subject, &mut scratch, &mut works);
                     self.cancel.end_leftovers();
                     let trial = trial?;
@@ -186,7 +169,7 @@ impl Engine<'_> {
         let mut candidates = Vec::new();
         for (&(file, gate), invocation) in gates.iter().zip(invocations) {
             self.refuse_reentry(file, &invocation)?;
-            let consent = match self.standing_consent(&invocation) {
+            let consent = match self.stored_consent(&invocation) {
                 Ok(approved) => Consent::Given(Box::new(approved)),
                 Err(_) if self.is_inside_ci() => {
                     Consent::Given(Box::new(invocation.consent_given()))
@@ -211,7 +194,7 @@ impl Engine<'_> {
 
     fn try_gate(
         &self,
-        Subject { file, gate, approved, base, was_red }: Subject<'_>,
+        Attempt { file, gate, approved, base, was_red }: Attempt<'_>,
         scratch: &mut Scratch,
         works: &mut HashMap<String, Work>,
     ) -> Result<Trial, Error> {
@@ -236,7 +219,7 @@ impl Engine<'_> {
         };
         let undo = work.map(|work| Undo::plan(work, scratch, file, check.invocation()));
         let run = |command: &Approved| running::run(self.executor, command, &self.cancel);
-        let setting = self.setting(&self.site(approved.invocation()));
+        let setting = self.setting(&self.location(approved.invocation()));
         let judge = |run: Run| gate.judge(&run, &setting);
         let control = run(&check)?;
         // A server from the control would answer for the broken work.

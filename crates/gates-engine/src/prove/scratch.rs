@@ -23,12 +23,12 @@ const BYTECODE: &str = "__pycache__";
 
 /// Enough to tell whether something in the copy has been touched.
 #[derive(PartialEq)]
-enum Placed {
+enum CopiedEntry {
     Folder,
     File { size: u64, modified: Option<SystemTime>, permissions: fs::Permissions },
 }
 
-impl From<Metadata> for Placed {
+impl From<Metadata> for CopiedEntry {
     fn from(metadata: Metadata) -> Self {
         match metadata.is_dir() {
             true => Self::Folder,
@@ -41,13 +41,13 @@ impl From<Metadata> for Placed {
     }
 }
 
-impl Placed {
+impl CopiedEntry {
     fn at(path: &Path) -> Option<Self> {
         fs::symlink_metadata(path).ok().map(Self::from)
     }
 }
 
-type Listing = HashMap<OsString, Placed>;
+type CopiedFolder = HashMap<OsString, CopiedEntry>;
 
 pub(super) struct Scratch {
     git: Option<Git>,
@@ -59,7 +59,7 @@ pub(super) struct Scratch {
     pub root: PathBuf,
     shared_folders: Vec<String>,
     /// What each folder of the copy was given.
-    placed: HashMap<PathBuf, Listing>,
+    placed: HashMap<PathBuf, CopiedFolder>,
     is_filled: bool,
 }
 
@@ -135,7 +135,7 @@ impl Scratch {
                 None => self.fill_folder(&from, &to),
             };
             let listing = refreshed.map_err(ProjectError::io("copy", &from))?;
-            let folders = listing.iter().filter(|(_, placed)| **placed == Placed::Folder);
+            let folders = listing.iter().filter(|(_, placed)| **placed == CopiedEntry::Folder);
             pending.extend(folders.map(|(name, _)| (from.join(name), to.join(name))));
             self.placed.insert(to, listing);
         }
@@ -158,9 +158,10 @@ impl Scratch {
         Ok(written.map_err(ProjectError::io("write", &file))?)
     }
 
-    fn fill_folder(&self, from: &Path, to: &Path) -> io::Result<Listing> {
+    fn fill_folder(&self, from: &Path, to: &Path) -> io::Result<CopiedFolder> {
         make_folder(to)?;
-        let (mut listing, in_cache) = (Listing::new(), from.parent().is_some_and(is_build_cache));
+        let (mut listing, in_cache) =
+            (CopiedFolder::new(), from.parent().is_some_and(is_build_cache));
         // What this user cannot read, their checks cannot either.
         for entry in fs::read_dir(from).into_iter().flatten().flatten() {
             let (name, source) = (entry.file_name(), entry.path());
@@ -171,12 +172,12 @@ impl Scratch {
                 || self.copy.starts_with(&source);
             match entry.metadata() {
                 Ok(metadata) if !is_spare && metadata.is_dir() => {
-                    _ = listing.insert(name, Placed::Folder)
+                    _ = listing.insert(name, CopiedEntry::Folder)
                 }
                 Ok(metadata) if !is_spare => {
                     let target = to.join(&name);
                     self.place(&source, &target, &metadata)?;
-                    listing.extend(Placed::at(&target).map(|placed| (name, placed)));
+                    listing.extend(CopiedEntry::at(&target).map(|placed| (name, placed)));
                 }
                 _ => {}
             }
@@ -185,12 +186,17 @@ impl Scratch {
     }
 
     /// Puts back what differs from `listing`, which is how the folder was left.
-    fn reset_folder(&self, from: &Path, to: &Path, mut listing: Listing) -> io::Result<Listing> {
+    fn reset_folder(
+        &self,
+        from: &Path,
+        to: &Path,
+        mut listing: CopiedFolder,
+    ) -> io::Result<CopiedFolder> {
         make_folder(to)?;
-        let mut intact = Listing::with_capacity(listing.len());
+        let mut intact = CopiedFolder::with_capacity(listing.len());
         for entry in fs::read_dir(to)? {
             let entry = entry?;
-            let (name, now) = (entry.file_name(), entry.metadata().ok().map(Placed::from));
+            let (name, now) = (entry.file_name(), entry.metadata().ok().map(CopiedEntry::from));
             if now.is_some() && now.as_ref() == listing.get(&name) {
                 intact.extend(listing.remove_entry(&name));
             } else if name != BYTECODE
@@ -202,12 +208,12 @@ impl Scratch {
         }
         for (name, was) in listing {
             let (source, target) = (from.join(&name), to.join(&name));
-            if was == Placed::Folder {
+            if was == CopiedEntry::Folder {
                 intact.insert(name, was);
             } else if let Ok(metadata) = fs::symlink_metadata(&source) {
                 self.place(&source, &target, &metadata)?;
                 forget_bytecode(&target)?;
-                intact.extend(Placed::at(&target).map(|placed| (name, placed)));
+                intact.extend(CopiedEntry::at(&target).map(|placed| (name, placed)));
             }
         }
         Ok(intact)
@@ -283,7 +289,7 @@ pub(super) fn forget_bytecode(file: &Path) -> io::Result<()> {
 }
 
 fn make_folder(path: &Path) -> io::Result<()> {
-    if Placed::at(path) == Some(Placed::Folder) {
+    if CopiedEntry::at(path) == Some(CopiedEntry::Folder) {
         return Ok(());
     }
     remove(path).and_then(|()| fs::create_dir_all(path))

@@ -1,8 +1,8 @@
 //! Claude Code.
 
 use super::profile::usual_reply;
-use super::{Caps, Entries, Files, Form, Match, Note, Profile, Shell, Trigger};
-use crate::event::{Moment, Stop};
+use super::{Caps, Entries, Form, Match, Note, Profile, SettingsFiles, Shell, Trigger};
+use crate::event::{EventKind, Stop};
 use crate::install::Inspection;
 use crate::payload::Payload;
 use gates_core::decision::Wait;
@@ -21,7 +21,7 @@ pub(super) const PROFILE: Profile = Profile {
     caveat: None,
 };
 
-pub(super) const FILES: Files = Files {
+pub(super) const FILES: SettingsFiles = SettingsFiles {
     shared: ".claude/settings.json",
     local: Some(".claude/settings.local.json"),
     is_at_top: false,
@@ -35,12 +35,12 @@ pub(super) const FILES: Files = Files {
     ])),
 };
 
-pub(super) fn read(payload: &Payload) -> Moment {
+pub(super) fn read(payload: &Payload) -> EventKind {
     if payload.name().is_some_and(|name| name != "Stop") {
         return payload.session_change();
     }
     let wake_ups = payload.ids("session_crons").map(Wait::wake_up);
-    Moment::Stop(Stop {
+    EventKind::Stop(Stop {
         turn: payload.turn(&["prompt_id", "turn_id"]),
         waits: payload.tasks("background_tasks").chain(wake_ups).collect(),
         is_planning: payload.text("permission_mode") == Some("plan"),

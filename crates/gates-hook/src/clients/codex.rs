@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::profile::usual_reply;
-use super::{Caps, Entries, Files, Form, Match, Note, Profile, Shell, Trigger, claude};
+use super::{Caps, Entries, Form, Match, Note, Profile, SettingsFiles, Shell, Trigger, claude};
 use crate::install::Inspection;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -17,7 +17,7 @@ pub(super) const PROFILE: Profile = Profile {
     write: usual_reply,
     caps: |_| Caps::NONE,
     shell: Shell { session: &["CODEX_SESSION_ID", "CODEX_THREAD_ID"], marks: &["CODEX_SANDBOX"] },
-    files: Some(Files {
+    files: Some(SettingsFiles {
         shared: ".codex/hooks.json",
         local: None,
         is_at_top: false,

@@ -4,8 +4,8 @@
 use serde_json::{Value, json};
 
 use super::profile::{TIMEOUT_SECONDS, usual_reply};
-use super::{Caps, Client, Entries, Files, Form, Match, Note, Profile, Shell, Trigger};
-use crate::event::{Event, Moment, Reply};
+use super::{Caps, Client, Entries, Form, Match, Note, Profile, SettingsFiles, Shell, Trigger};
+use crate::event::{Event, EventKind, Reply};
 use crate::install::Inspection;
 use crate::payload::Payload;
 
@@ -18,7 +18,7 @@ pub(super) const PROFILE: Profile = Profile {
     write,
     caps: |_| Caps { in_a_turn: 8, ..Caps::NONE },
     shell: Shell { session: &["COPILOT_AGENT_SESSION_ID"], marks: &[] },
-    files: Some(Files {
+    files: Some(SettingsFiles {
         shared: ".github/hooks/gates.json",
         local: None,
         is_at_top: true,
@@ -56,16 +56,16 @@ fn recognises(payload: &Payload) -> Option<Match> {
     if is_own { Some(Match::Sure) } else { payload.has("timestamp").then_some(Match::Possible) }
 }
 
-fn read(payload: &Payload) -> Moment {
+fn read(payload: &Payload) -> EventKind {
     let has_any = |keys: &[&str]| keys.iter().any(|key| payload.has(key));
     if let Some(parent) = payload.first_text(&["parentAgentId", "parent_agent_id"]) {
-        return Moment::Returning { parent: parent.to_owned(), had_alias: true };
+        return EventKind::Returning { parent: parent.to_owned(), had_alias: true };
     }
     match payload.name() {
-        _ if payload.has("toolName") => Moment::Other,
-        None if payload.has("source") => Moment::Start(payload.start()),
-        None if has_any(&["reason", "prompt", "error"]) => Moment::Other,
-        Some("Stop") | None => Moment::Stop(payload.stop("last_assistant_message")),
+        _ if payload.has("toolName") => EventKind::Other,
+        None if payload.has("source") => EventKind::Start(payload.start()),
+        None if has_any(&["reason", "prompt", "error"]) => EventKind::Other,
+        Some("Stop") | None => EventKind::Stop(payload.stop("last_assistant_message")),
         _ => payload.session_change(),
     }
 }

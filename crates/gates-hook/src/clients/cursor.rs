@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::profile::{TIMEOUT_SECONDS, usual_reply};
-use super::{Caps, Client, Entries, Files, Form, Match, Note, Profile, Shell, Trigger};
-use crate::event::{Event, Moment, Reply, Start, Stop};
+use super::{Caps, Client, Entries, Form, Match, Note, Profile, SettingsFiles, Shell, Trigger};
+use crate::event::{Event, EventKind, Reply, Start, Stop};
 use crate::payload::Payload;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -18,7 +18,7 @@ pub(super) const PROFILE: Profile = Profile {
     write,
     caps: |_| Caps::NONE,
     shell: Shell { session: &["CURSOR_CONVERSATION_ID"], marks: &["CURSOR_AGENT"] },
-    files: Some(Files {
+    files: Some(SettingsFiles {
         shared: ".cursor/hooks.json",
         local: None,
         is_at_top: false,
@@ -51,16 +51,18 @@ pub(super) const PROFILE: Profile = Profile {
     caveat: Some("Cursor is untested: the entry follows its documentation"),
 };
 
-fn read(payload: &Payload) -> Moment {
+fn read(payload: &Payload) -> EventKind {
     let has_completed = payload.text("status").is_none_or(|status| status == "completed");
     match payload.name().unwrap_or("stop").to_ascii_lowercase().as_str() {
-        "stop" if has_completed => Moment::Stop(Stop {
+        "stop" if has_completed => EventKind::Stop(Stop {
             follows_block: payload.value("loop_count").as_u64() > Some(0),
             ..Stop::default()
         }),
-        "sessionstart" => Moment::Start(Start::Own),
-        "afteragentresponse" => Moment::Said(payload.text("text").unwrap_or_default().to_owned()),
-        _ => Moment::Other,
+        "sessionstart" => EventKind::Start(Start::Own),
+        "afteragentresponse" => {
+            EventKind::Said(payload.text("text").unwrap_or_default().to_owned())
+        }
+        _ => EventKind::Other,
     }
 }
 

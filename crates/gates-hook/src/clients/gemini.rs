@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::profile::{TIMEOUT_SECONDS, usual_reply};
-use super::{Caps, Entries, Files, Form, Match, Note, Profile, Shell, Trigger};
-use crate::event::{Moment, Stop, Turn};
+use super::{Caps, Entries, Form, Match, Note, Profile, SettingsFiles, Shell, Trigger};
+use crate::event::{EventKind, Stop, Turn};
 use crate::install::Inspection;
 use crate::payload::Payload;
 use crate::wording::BLOCKED;
@@ -18,7 +18,7 @@ pub(super) const PROFILE: Profile = Profile {
     write: usual_reply,
     caps: |_| Caps::NONE,
     shell: Shell { session: &[], marks: &["GEMINI_CLI"] },
-    files: Some(Files {
+    files: Some(SettingsFiles {
         shared: ".gemini/settings.json",
         local: None,
         is_at_top: false,
@@ -63,18 +63,18 @@ fn recognises(payload: &Payload) -> Option<Match> {
     is_own.then_some(Match::Sure)
 }
 
-fn read(payload: &Payload) -> Moment {
+fn read(payload: &Payload) -> EventKind {
     let command = payload.value("tool_input")["command"].as_str();
     match payload.name() {
-        Some("AfterAgent" | "Stop") | None => Moment::Stop(Stop {
+        Some("AfterAgent" | "Stop") | None => EventKind::Stop(Stop {
             turn: Turn::Prompt(payload.text("prompt").unwrap_or_default().to_owned()),
             ..payload.stop("prompt_response")
         }),
-        Some("BeforeTool") if command.is_some_and(needs_the_session) => Moment::Checking,
-        Some("PreCompress") => Moment::Compressing,
+        Some("BeforeTool") if command.is_some_and(needs_the_session) => EventKind::Checking,
+        Some("PreCompress") => EventKind::Compressing,
         // Our own reason, handed back as the prompt, lists the gates already.
         Some("BeforeAgent") if !payload.text("prompt").is_some_and(|it| it.contains(BLOCKED)) => {
-            Moment::Prompted
+            EventKind::Prompted
         }
         _ => payload.session_change(),
     }

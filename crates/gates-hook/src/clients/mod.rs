@@ -15,7 +15,9 @@ use std::str::FromStr;
 use gates_project::sessions::Caller;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::profile::{Caps, Entries, Files, Form, Match, Note, Profile, Shell, Trigger};
+pub(crate) use self::profile::{
+    Caps, Entries, Form, Match, Note, Profile, SettingsFiles, Shell, Trigger,
+};
 
 macro_rules! clients {
     ($($(#[$doc:meta])* $name:ident in $module:ident,)*) => {
@@ -68,7 +70,7 @@ impl Client {
     }
 
     /// Where the hook is installed for it.
-    pub(crate) fn files(self) -> &'static Files {
+    pub(crate) fn files(self) -> &'static SettingsFiles {
         self.host().profile().files.as_ref().unwrap_or(&claude::FILES)
     }
 

@@ -1,8 +1,8 @@
 //! OpenCode, which has no command hooks. Our plugin sends what it gives, with a few fields added.
 
 use super::profile::usual_reply;
-use super::{Caps, Files, Form, Match, Profile, Shell};
-use crate::event::{Moment, Stop};
+use super::{Caps, Form, Match, Profile, SettingsFiles, Shell};
+use crate::event::{EventKind, Stop};
 use crate::payload::Payload;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -17,7 +17,7 @@ pub(super) const PROFILE: Profile = Profile {
     write: usual_reply,
     caps: |_| Caps::NONE,
     shell: Shell { session: &["OPENCODE_SESSION_ID"], marks: &["OPENCODE"] },
-    files: Some(Files {
+    files: Some(SettingsFiles {
         shared: ".opencode/plugins/gates.js",
         local: None,
         is_at_top: false,
@@ -30,17 +30,17 @@ pub(super) const PROFILE: Profile = Profile {
     caveat: Some("OpenCode 1's plain `opencode run` exits before a block is heard"),
 };
 
-fn read(payload: &Payload) -> Moment {
+fn read(payload: &Payload) -> EventKind {
     match (payload.name(), payload.text("parentID")) {
         (Some("Stop") | None, Some(parent)) => {
-            Moment::Returning { parent: parent.to_owned(), had_alias: false }
+            EventKind::Returning { parent: parent.to_owned(), had_alias: false }
         }
-        (Some("Stop") | None, None) => Moment::Stop(Stop {
+        (Some("Stop") | None, None) => EventKind::Stop(Stop {
             waits: payload.tasks("background").collect(),
             is_planning: payload.text("agent") == Some("plan"),
             ..payload.stop("last_assistant_message")
         }),
-        (_, Some(_)) => Moment::Other,
+        (_, Some(_)) => EventKind::Other,
         (_, None) => payload.session_change(),
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::Client;
-use crate::event::{Event, Moment, Reply};
+use crate::event::{Event, EventKind, Reply};
 use crate::install::Inspection;
 use crate::payload::Payload;
 
@@ -19,13 +19,13 @@ pub(crate) struct Profile {
     pub recognises: fn(&Payload) -> Option<Match>,
     /// The clients whose settings files it runs too.
     pub borrows: &'static [Client],
-    pub read: fn(&Payload) -> Moment,
+    pub read: fn(&Payload) -> EventKind,
     /// `None` for what it has no way to be told.
     pub write: fn(&Reply, &Event) -> Option<Value>,
     pub caps: fn(&Payload) -> Caps,
     pub shell: Shell,
     /// `None` if it only borrows.
-    pub files: Option<Files>,
+    pub files: Option<SettingsFiles>,
     /// What its own records say about a file that holds the hook. Consent is read, and never granted.
     pub inspect: fn(&Inspection<'_>) -> Vec<Note>,
     /// What holds however it is set up.
@@ -61,7 +61,7 @@ pub(crate) struct Shell {
 }
 
 /// Where it keeps its hooks.
-pub(crate) struct Files {
+pub(crate) struct SettingsFiles {
     /// The project's file that is committed.
     pub shared: &'static str,
     /// The project's file for one user, if it has one.
@@ -77,7 +77,7 @@ pub(crate) struct Files {
     pub form: Form,
 }
 
-impl Files {
+impl SettingsFiles {
     pub(crate) fn user_folder(
         &self,
         home: PathBuf,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::profile::usual_reply;
 use super::{Caps, Client, Match, Profile, Shell};
-use crate::event::{Event, Moment, Reply};
+use crate::event::{Event, EventKind, Reply};
 use crate::payload::Payload;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -26,9 +26,9 @@ fn recognises(payload: &Payload) -> Option<Match> {
         .then_some(Match::Likely)
 }
 
-fn read(payload: &Payload) -> Moment {
+fn read(payload: &Payload) -> EventKind {
     match payload.name() {
-        Some("Stop") | None => Moment::Stop(payload.stop("last_assistant_message")),
+        Some("Stop") | None => EventKind::Stop(payload.stop("last_assistant_message")),
         _ => payload.session_change(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gates_project::Records;
+use gates_project::{Records, sessions};
 use serde::Serialize;
 
 use super::settings::Settings;
@@ -34,7 +34,7 @@ impl Installer<'_> {
             (Records::open(self.project), self.project.git().map(Records::of_repository));
         let fired =
             shared.iter().chain([&own]).filter_map(|it| session::last_stop(it, client)).max();
-        checkup.fired_seconds_ago = fired.map(|at| session::now().saturating_sub(at));
+        checkup.fired_seconds_ago = fired.map(|at| sessions::now().saturating_sub(at));
         let trouble = own.trouble().filter(|_| !checkup.files.is_empty());
         checkup
             .problems

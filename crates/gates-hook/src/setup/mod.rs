@@ -19,7 +19,7 @@ pub struct Setup {
     pub clients: Vec<Client>,
     /// Whether what an author excuses waits for a second person.
     pub review: bool,
-    /// Globs under which a change needs a task.
+    /// GlobList under which a change needs a task.
     pub require: Vec<String>,
     /// The text of a ledger that runs for every change.
     pub standing: Option<String>,

@@ -2,17 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use gates_core::baseline::Touch;
-use gates_core::observe::names;
-use serde::{Deserialize, Serialize};
-
 use super::Git;
-use crate::Error;
+use crate::{Error, names};
 
 const SUBMODULE: &str = "160000";
 
+/// What was done to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileChange {
+    Added,
+    Changed,
+    Deleted,
+}
+
+/// By path, what has been done to each file since some baseline.
+pub(crate) type Changes = BTreeMap<String, FileChange>;
+
 /// A path that differs between two states.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Difference {
     /// Its mode and object id before, unless it was absent.
     before: Option<[String; 2]>,
@@ -22,6 +29,10 @@ pub(crate) struct Difference {
 pub(crate) type Differences = BTreeMap<String, Difference>;
 
 impl Difference {
+    pub(crate) fn was_present(&self) -> bool {
+        self.before.is_some()
+    }
+
     fn new(mode: &str, id: &str, is_present: bool) -> Self {
         Self { before: (mode != "000000").then(|| [mode.to_owned(), id.to_owned()]), is_present }
     }
@@ -66,20 +77,20 @@ impl Git {
     }
 
     /// What the work tree has that `commit` had not, in submodules too. `uncommitted` is what
-    /// differs from `head`, and `overlooked` are the files that git has been told not to look at.
+    /// differs from `head`, and `skipped` are the files that git has been told not to look at.
     pub(crate) fn changes(
         &self,
         commit: &str,
         head: &str,
         uncommitted: &Differences,
-        overlooked: &[String],
-    ) -> Result<BTreeMap<String, Touch>, Error> {
+        skipped: &[String],
+    ) -> Result<Changes, Error> {
         let mut found =
             if commit == head { Differences::new() } else { self.between(commit, head)? };
         // Changed twice, or not looked at: these may be just as they were.
         let mut doubtful: Vec<&String> =
             uncommitted.keys().filter(|path| found.contains_key(*path)).collect();
-        let unseen = self.entries_at(head, overlooked)?;
+        let unseen = self.entries_at(head, skipped)?;
         doubtful.extend(unseen.keys());
         for (path, difference) in uncommitted.iter().chain(&unseen) {
             found.entry(path.clone()).or_insert_with(|| difference.clone()).is_present =
@@ -98,16 +109,16 @@ impl Git {
             ) {
                 (Some(inner), ..) => changes.extend(inner),
                 (None, None, false) => {}
-                (None, None, true) => _ = changes.insert(path, Touch::Added),
-                (None, Some(_), true) => _ = changes.insert(path, Touch::Changed),
-                (None, Some(_), false) => _ = changes.insert(path, Touch::Deleted),
+                (None, None, true) => _ = changes.insert(path, FileChange::Added),
+                (None, Some(_), true) => _ = changes.insert(path, FileChange::Changed),
+                (None, Some(_), false) => _ = changes.insert(path, FileChange::Deleted),
             }
         }
         Ok(changes)
     }
 
     /// `None` if it is not checked out or lacks that commit, and so can only be named as a whole.
-    fn changes_in_submodule(&self, path: &str, commit: &str) -> Option<Vec<(String, Touch)>> {
+    fn changes_in_submodule(&self, path: &str, commit: &str) -> Option<Vec<(String, FileChange)>> {
         let inner = Self::at(&self.top.join(names::path(path)))?;
         let changes =
             inner.changes(commit, &inner.commit("HEAD").ok()?, &inner.uncommitted().ok()?, &[]);
@@ -115,7 +126,7 @@ impl Git {
             changes
                 .ok()?
                 .into_iter()
-                .map(|(file, touch)| (format!("{path}/{file}"), touch))
+                .map(|(file, change)| (format!("{path}/{file}"), change))
                 .collect(),
         )
     }

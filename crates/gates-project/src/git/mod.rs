@@ -1,20 +1,24 @@
 //! Reads from git. Nothing here changes a work tree, an index or a ref.
 
 mod changes;
+mod index;
+mod log;
 mod objects;
-mod read;
+mod refs;
 
 use std::ffi::OsStr;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use gates_core::observe::{mark, unknown_base};
-
-pub(crate) use self::changes::Differences;
-use crate::disk::stamp_at;
+pub(crate) use self::index::Index;
+pub(crate) use self::log::Commit;
+pub(crate) use self::objects::Version;
+use self::refs::unknown_base;
+pub(crate) use self::refs::{Ref, base_among};
 use crate::{Error, files};
 
+pub(crate) use self::changes::{Changes, Differences, FileChange};
 /// Set inside git's own hooks, where they would point a command at the wrong place.
 const REDIRECTING_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"];
@@ -77,7 +81,7 @@ impl Git {
         let name = format!("{reference}^{{commit}}");
         let commit = self.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", &name]);
         commit.map_err(|error| match self.text(&["remote"]) {
-            Ok(remotes) => unknown_base(reference, &remotes, self.is_shallow()).into(),
+            Ok(remotes) => unknown_base(reference, &remotes, self.is_shallow()),
             Err(_) => error,
         })
     }
@@ -195,38 +199,6 @@ impl Git {
 
     pub(crate) fn is_linked_work_tree(&self) -> bool {
         self.dir.join("commondir").exists()
-    }
-
-    /// This work tree's own git folder.
-    pub(crate) fn dir(&self) -> &Path {
-        &self.dir
-    }
-
-    pub(crate) fn index_file(&self) -> PathBuf {
-        self.dir.join("index")
-    }
-
-    /// Changes whenever a ref or a setting does. Git replaces these files whole, so none is read.
-    pub(crate) fn refs_mark(&self) -> u64 {
-        let common = self.common_dir();
-        let shared = [
-            "config",
-            "packed-refs",
-            "shallow",
-            "reftable/tables.list",
-            "refs/stash",
-            "logs/refs/stash",
-        ];
-        let mut paths: Vec<PathBuf> = shared.iter().map(|name| common.join(name)).collect();
-        paths.extend(["HEAD", "reftable/tables.list"].map(|name| self.dir.join(name)));
-        let mut folders = vec![common.join("refs/heads"), common.join("refs/remotes")];
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-                if is_folder { &mut folders } else { &mut paths }.push(entry.path());
-            }
-        }
-        mark(Vec::from_iter(paths.iter().map(|path| (path, stamp_at(path)))))
     }
 
     pub(crate) fn common_dir(&self) -> PathBuf {

@@ -1,27 +1,45 @@
 //! The files that commits hold. Paths here start at the project root.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
-use gates_core::Ledger;
-use gates_core::observe::{Version, names};
-
 use super::{Git, Reply};
-use crate::Error;
+use crate::{Error, names};
 
 /// How the mode of a file that is no link begins.
 const PLAIN_FILE: &str = "100";
 /// Git reads a whole folder anew for each path in it, so for more files it pays to ask by id.
 const MOST_BY_PATH: usize = 100;
 
+/// A file as one revision has it.
+#[derive(Clone, Debug)]
+pub(crate) struct Version {
+    pub revision: String,
+    pub path: String,
+}
+
+impl Version {
+    pub(crate) fn new(revision: &str, path: &str) -> Self {
+        Self { revision: revision.to_owned(), path: path.to_owned() }
+    }
+}
+
+/// As git names it.
+impl fmt::Display for Version {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:./{}", self.revision, self.path)
+    }
+}
+
 /// A file of a commit.
-pub(crate) struct Stored {
+pub(crate) struct TreeEntry {
     pub path: String,
     pub mode: String,
     pub id: String,
 }
 
-impl Stored {
+impl TreeEntry {
     /// What to ask for its contents by, following a link.
     pub(crate) fn name_in(&self, commit: &str) -> String {
         match self.mode.starts_with(PLAIN_FILE) {
@@ -33,7 +51,7 @@ impl Stored {
 
 impl Git {
     /// The files of `commit` at or beneath `places`.
-    pub(crate) fn files_at(&self, commit: &str, places: &[&str]) -> Result<Vec<Stored>, Error> {
+    pub(crate) fn files_at(&self, commit: &str, places: &[&str]) -> Result<Vec<TreeEntry>, Error> {
         let mut files = Vec::new();
         for some in places.chunks(500) {
             let list = ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--"];
@@ -41,7 +59,11 @@ impl Git {
                 |entry| {
                     let (about, path) = entry.split_once('\t')?;
                     let (mode, id) = (about.split(' ').next()?, about.rsplit(' ').next()?);
-                    Some(Stored { path: path.to_owned(), mode: mode.to_owned(), id: id.to_owned() })
+                    Some(TreeEntry {
+                        path: path.to_owned(),
+                        mode: mode.to_owned(),
+                        id: id.to_owned(),
+                    })
                 },
             ));
         }
@@ -80,11 +102,6 @@ impl Git {
         let version =
             Version::new(&inner.commit("HEAD").ok().filter(|now| *now == then)?, &rest[1..]);
         inner.contents(&[version], limit).ok()?.pop()?
-    }
-
-    /// What each named object holds if it is a file, up to one byte past the size of a ledger.
-    pub(crate) fn blobs(&self, names: &[String]) -> Result<Vec<Option<Vec<u8>>>, Error> {
-        self.batch(names.iter().cloned(), Ledger::MAX_BYTES)
     }
 
     fn batch(

@@ -3,8 +3,11 @@
 //! The records are a map kept as a journal: a version line, then `[key, value]` lines of which the
 //! last for each key holds. Appending makes each result safe at once, whatever the ledger's size.
 
-mod keepsake;
-mod seam;
+mod baseline_snapshot;
+mod blobs;
+mod cache;
+mod memory;
+pub(crate) mod runs;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -13,26 +16,25 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use gates_core::observe::places::LOCAL;
-use gates_core::observe::{Journal, Recall, Stamp};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 
-pub use self::keepsake::Keepsake;
-use crate::disk::stamp_at;
+pub use self::baseline_snapshot::BaselineSnapshot;
+pub(crate) use self::cache::Cache;
+pub(crate) use self::memory::BranchMemory;
 use crate::files::{Draft, FolderLock};
+use crate::places::LOCAL;
 use crate::{Git, Project};
 
 const JOURNAL: &str = "gate-records.jsonl";
 /// Within a repository's git folder.
 const IN_REPOSITORY: &str = "gates";
-const UNTRACKED_AT: &str = "untracked-at";
 const VERSION_LINE_START: &str = r#"{"version":1,"#;
 /// The journal is rewritten once it is this much over twice the size of what it holds.
 const SLACK_BYTES: usize = 2 << 10;
 
-/// A project's local records. They are a cache: where they cannot be read they are empty, and
+/// A project's local records. Where they cannot be read they are empty, and
 /// where they cannot be written they live in memory and [`trouble`](Self::trouble) says why. The
 /// default is empty, and is never stored.
 #[derive(Debug, Default)]
@@ -45,8 +47,8 @@ pub struct Records {
     bytes_read: usize,
     live_bytes: usize,
     trouble: Option<String>,
-    /// The stamp of git's index when it was found not to track the records.
-    index: Option<Stamp>,
+    /// How many times it has taken in what another process stored.
+    foreign_updates: usize,
 }
 
 /// Changes to the records, made under their lock and stored together.
@@ -59,19 +61,22 @@ pub struct Transaction<'a> {
 impl Records {
     /// Reads the records. Nothing is created until the first [`update`](Self::update).
     pub fn open(project: &Project) -> Self {
+        let listed = |git: &Git| git.output(&["ls-files", "--", LOCAL]).ok();
+        Self::open_unless(project, || {
+            project.git().and_then(listed).is_some_and(|it| !it.is_empty())
+        })
+    }
+
+    /// The same, for a caller that can say whether git tracks them, so that anybody may have written them.
+    pub(crate) fn open_unless(project: &Project, is_tracked: impl FnOnce() -> bool) -> Self {
         let folder = project.root().join(LOCAL);
         let journal = folder.join(JOURNAL);
         let refused = |why: String| Self { trouble: Some(why), ..Self::default() };
         if journal.ancestors().take(3).any(Path::is_symlink) {
             return refused(format!("{LOCAL} is reached through a link, so it is disregarded"));
         }
-        let mut records = Self::read(folder);
-        let Some(git) = project.git() else { return records };
-        // No commit can know the stamp of this index, so a copy that git tracks cannot vouch for itself.
-        records.index = Some(stamp_at(&git.index_file()).unwrap_or_default());
-        let is_tracked =
-            || git.output(&["ls-files", "--", LOCAL]).is_ok_and(|listed| !listed.is_empty());
-        if records.bytes_read > 0 && records.get(UNTRACKED_AT) != records.index && is_tracked() {
+        let records = Self::read(folder);
+        if records.bytes_read > 0 && is_tracked() {
             return refused(format!(
                 "git tracks {LOCAL}, so it is disregarded; run `git rm -r -f {LOCAL}`"
             ));
@@ -89,7 +94,7 @@ impl Records {
     }
 
     /// The repository's records if they can be written, and else the project's own.
-    pub fn lasting(project: &Project) -> Self {
+    pub fn durable(project: &Project) -> Self {
         let is_writable = |folder: &PathBuf| {
             let open = || File::options().create(true).append(true).open(folder.join(JOURNAL));
             open().or_else(|_| create_private(folder).and_then(|()| open())).is_ok()
@@ -106,9 +111,19 @@ impl Records {
         records
     }
 
-    /// The folder, if anything has been stored in it.
-    pub(crate) fn folder_in_use(&self) -> Option<PathBuf> {
-        self.folder.clone().filter(|_| self.is_in_use())
+    /// Whether anything has been stored.
+    pub fn is_in_use(&self) -> bool {
+        self.folder.is_some() && !self.entries.is_empty()
+    }
+
+    /// A count that rises whenever another process turns out to have stored something.
+    pub(crate) fn foreign_updates(&self) -> usize {
+        self.foreign_updates
+    }
+
+    /// The value under `key`, as it is stored.
+    pub(crate) fn json(&self, key: &str) -> Option<&str> {
+        self.entries.get(key).map(|value| value.get())
     }
 
     /// Why the records are not being stored.
@@ -118,7 +133,7 @@ impl Records {
 
     /// The value under `key`, if it is there and has this shape.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        Recall::get(self, key)
+        serde_json::from_str(self.json(key)?).ok()
     }
 
     /// What follows `prefix` in each key that starts with it, in order.
@@ -132,9 +147,6 @@ impl Records {
         let journal = self.folder.clone().map(|folder| self.lock_and_catch_up(&folder));
         let mut transaction = Transaction { records: self, lines: Vec::new() };
         let result = change(&mut transaction);
-        if let Some(index) = transaction.index.filter(|_| !transaction.entries.is_empty()) {
-            transaction.put(UNTRACKED_AT, &index);
-        }
         let lines = transaction.lines;
         if let Some(Err(error)) = journal.map(|journal| self.store(journal?, &lines)) {
             tracing::warn!(%error, "local records are kept in memory only");
@@ -160,6 +172,7 @@ impl Records {
         let mut unread = Vec::new();
         journal.seek(SeekFrom::Start(if is_same { self.bytes_read as u64 } else { 0 }))?;
         journal.read_to_end(&mut unread)?;
+        self.foreign_updates += usize::from(!unread.is_empty());
         if is_same {
             self.take_lines(&unread)
         } else {

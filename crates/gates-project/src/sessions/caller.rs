@@ -1,18 +1,9 @@
 //! Which agent session a command comes from.
 
-use gates_core::observe::owners;
-
-use super::now;
+use super::{ANNOUNCEMENT_SECONDS, UNNAMED, now};
 use crate::Records;
 
-const SESSION_VARIABLES: [&str; 6] = [
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "CODEX_THREAD_ID",
-    "COPILOT_AGENT_SESSION_ID",
-    "OPENCODE_SESSION_ID",
-    "CURSOR_CONVERSATION_ID",
-];
+const ANNOUNCED: &str = "announced-check";
 
 /// The agent sessions from whose shell a command runs. The default is a person's shell.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,22 +24,23 @@ impl Caller {
         Self { sessions, is_unnamed: true }
     }
 
-    /// Reads the session ids that the first six clients export, through `variable`.
-    /// `gates_hook::Client::caller` knows every client.
-    pub fn from_environment(variable: impl Fn(&str) -> Option<String>) -> Self {
-        let set = |name: &str| variable(name).filter(|value| !value.is_empty());
-        let sessions = SESSION_VARIABLES.into_iter().filter_map(set).collect();
-        Self { sessions, is_unnamed: set("GEMINI_CLI").is_some() }
-    }
-
     /// Its sessions' ids. One that the shell does not name is taken from an announcement, which is
     /// then used up.
     pub(super) fn identify(&self, records: &mut Records) -> Vec<String> {
-        owners::identify(records, &self.sessions, self.is_unnamed, now())
+        let announced = records
+            .get::<(String, u64)>(ANNOUNCED)
+            .filter(|(_, at)| now().abs_diff(*at) < ANNOUNCEMENT_SECONDS)
+            .filter(|_| self.is_unnamed || self.sessions.is_empty());
+        if announced.is_some() {
+            records.update(|records| records.remove(ANNOUNCED));
+        }
+        let unnamed =
+            announced.map(|(session, _)| session).or(self.is_unnamed.then(|| UNNAMED.to_owned()));
+        self.sessions.iter().cloned().chain(unnamed).collect()
     }
 }
 
 /// Notes that `session`, whose shell will not name it, is about to run a command that needs it.
 pub fn announce(records: &mut Records, session: &str) {
-    owners::announce(records, session, now());
+    records.update(|records| records.put(ANNOUNCED, &(session, now())));
 }

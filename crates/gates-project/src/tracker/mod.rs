@@ -1,223 +1,272 @@
-//! Holds ledgers against the local records and the files as they are. The rules are those of
-//! [`gates_core::observe`].
+//! The one way from a project to a verdict, and the recording of what was seen and run.
 
+mod questions;
 mod recording;
+mod snapshots;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::rc::Rc;
 
-use gates_core::baseline::{Rigour, Seen};
-use gates_core::observe::{Commits, Since, Tree, Watch, releases};
-use gates_core::{Assessment, Diagnostic, Facts, Gate, GateStatus, GlobList};
+use gates_core::{Assessment, Diagnostic, Facts};
 
-pub use self::recording::{Fingerprint, Finished, RunRecord, Site};
-use crate::disk::Disk;
-use crate::{
-    Config, Error, Examination, Handout, LedgerFile, Project, Records, Selection, Surroundings,
-};
+pub use self::questions::TestReview;
+pub use self::recording::FinishedRun;
+use self::recording::PendingRun;
+use crate::facts::{self, LastRuns, Wordings};
+use crate::inputs::Inputs;
+use crate::ledgers::{Split, split_off_history};
+use crate::observe::first_files::NewCopy;
+use crate::observe::{self, Compared, Context, FailedTests, ReadTests, TestCache};
+use crate::sessions::releases;
+use crate::tree::WorkTree;
+use crate::{BaselineSource, Config, Error, Project, Query, Records, Selection, places, plan};
 
-/// Gives the outcomes or waves in a text of the plan's file at a path, with the gates that they
-/// name among some ledgers. `None` means that the text cannot be read.
-pub type PlanReader =
-    fn(path: &str, text: &str, ledgers: &[LedgerFile]) -> Option<Vec<gates_core::Coverage>>;
+/// The key of the files that our own output has gone to, each with its inode.
+const OUTPUTS: &str = "own-output";
 
-/// How a change is held to its base.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Review<'a> {
-    /// The git reference whose merge base is the baseline.
-    pub reference: &'a str,
-    /// Whether amendments are accepted.
-    pub rigour: Rigour,
-    /// Whether a person has agreed to what the author excused.
-    pub is_reviewed: bool,
+/// What only the calling process knows.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    /// Reads a variable of the checks' environment. Without it, no variable is an input.
+    pub variables: Option<fn(&str) -> Option<String>>,
+    /// Whether checks run in a shell that is not POSIX.
+    pub has_foreign_shell: bool,
+    /// Whether a check started this process, so that other checks' results are still coming in.
+    pub is_nested: bool,
+    /// The files that this process's output goes to.
+    pub outputs: Vec<PathBuf>,
+    /// A hash of the files that checks see, if those are not the project's own.
+    pub foreign_files: Option<String>,
 }
 
-impl<'a> Review<'a> {
-    /// Against `reference`, with amendments accepted, and with nobody's agreement yet.
-    pub fn since(reference: &'a str) -> Self {
-        Self { reference, rigour: Rigour::Review, is_reviewed: false }
+/// What one [observation](Tracker::observe) found.
+#[derive(Debug)]
+pub struct Observation {
+    /// What [`Selection::assess`] needs. Whatever could not be found out is an error among them.
+    pub facts: Facts,
+    /// `None` if the baseline could not be read.
+    compared: Option<Rc<Compared>>,
+    wordings: Wordings,
+    /// [`Records::foreign_updates`] at that time.
+    foreign_updates: usize,
+}
+
+impl Observation {
+    /// The settings that govern `project`: its own, with all that the baseline's ask.
+    pub fn settings<'a>(&'a self, project: &'a Project) -> &'a Config {
+        self.compared.as_ref().map_or(project.config(), |compared| &compared.settings)
     }
 }
 
-/// Gathers the facts about ledgers, and records new ones. It looks at each of the project's files
-/// at most once until [`settle`](Self::settle).
+/// Holds a project's ledgers against its records, its files and a baseline.
+///
+/// It sees the files and git as they were when it first asked about them, until a
+/// [round of checks ends](Self::end_round).
 #[derive(Debug)]
-pub struct Tracker<'p>(Watch<Disk<'p>>);
+pub struct Tracker<'p> {
+    records: Records,
+    source: BaselineSource,
+    environment: Environment,
+    inputs: Inputs<'p>,
+    test_cache: TestCache,
+    /// The comparison with a reviewer's commit, which is made before any check can touch a file.
+    reviewed: Option<Rc<Compared>>,
+    /// Whether passes are held to their inputs.
+    tracks_inputs: bool,
+    /// The runs of the present round.
+    pending: Vec<PendingRun>,
+    /// What runs have named as failing, until that is remembered.
+    failed: FailedTests,
+}
 
 impl<'p> Tracker<'p> {
-    /// A tracker over the project's local records.
+    /// A tracker whose baseline is each task's own start.
     pub fn new(project: &'p Project) -> Self {
-        Self::over(project, Records::open(project), Since::Memory)
+        Self::with_source(project, BaselineSource::Records)
     }
 
-    /// A tracker that knows only the runs recorded through it, and writes no file.
-    pub fn detached(project: &'p Project) -> Self {
-        Self::over(project, Records::default(), Since::Nothing)
-    }
+    /// A tracker with this baseline. Unless that uses the local records, it knows only the runs that
+    /// are recorded through it, and writes no file.
+    pub fn with_source(project: &'p Project, source: BaselineSource) -> Self {
+        let (tree, test_cache) = (WorkTree::new(project), TestCache::new("examined-3"));
+        if !matches!(source, BaselineSource::Nothing) {
+            tree.repository.prefetch();
+        }
+        let records = match source.uses_records() {
+            true => Records::open_unless(project, || tree.repository.tracks_any_in(places::LOCAL)),
+            false => Records::default(),
+        };
+        tree.use_hashes_of(&records);
+        test_cache.read_from(&records);
 
-    fn over(project: &'p Project, records: Records, since: Since) -> Self {
-        Self(Watch::new(Disk::new(project, &records), records, since))
+        let mut outputs: BTreeMap<String, u64> = records.get(OUTPUTS).unwrap_or_default();
+        outputs.retain(|path, inode| inode_at(&tree, path) == *inode);
+        let mut inputs = Inputs::new(tree, &records);
+        inputs.outputs = outputs.into_keys().collect();
+        inputs.note_ledgers(records.keys("runs:").filter_map(|key| Some(key.rsplit_once(':')?.0)));
+        Self {
+            tracks_inputs: source.uses_records(),
+            environment: Environment { has_foreign_shell: cfg!(windows), ..Environment::default() },
+            records,
+            source,
+            inputs,
+            test_cache,
+            reviewed: None,
+            pending: Vec::new(),
+            failed: FailedTests::new(),
+        }
     }
 
     /// Takes in what only the calling process knows.
     #[must_use]
-    pub fn amid(mut self, mut around: Surroundings) -> Self {
-        around.outputs.retain(|output| output.is_file());
-        self.0.surround(around);
-        self
-    }
-
-    /// Has plans' outcomes and waves compared from now on, as `reader` finds them.
-    pub fn read_plans_with(&mut self, reader: PlanReader) {
-        self.0.plans = Some(reader);
-    }
-
-    /// Takes the baseline from the merge base of a reference and HEAD, and returns that commit.
-    pub fn look_from(&mut self, review: &Review<'_>) -> Result<String, Error> {
-        let Review { reference, rigour, is_reviewed } = *review;
-        let commit = self.project().git().ok_or(Error::NotGit)?.merge_base(reference)?;
-        self.0.since = Since::Commit { commit: commit.clone(), rigour, is_reviewed };
-        Ok(commit)
-    }
-
-    /// As [`look_from`](Self::look_from), and compares `selection` at once, so that nothing that
-    /// happens to the files later makes a difference.
-    pub fn hold_to_base(
-        &mut self,
-        selection: &Selection,
-        review: &Review<'_>,
-    ) -> Result<String, Error> {
-        let commit = self.look_from(review)?;
-        self.0.review(&selection.0).map(|()| commit)
-    }
-
-    /// Holds a ledger to what a plan handed out.
-    pub fn hold_to_handout(&mut self, handout: Handout) {
-        self.0.since = Since::Handout(Box::new(handout));
-    }
-
-    /// The project.
-    pub fn project(&self) -> &'p Project {
-        self.0.tree().project()
-    }
-
-    /// The settings that govern: the project's own, with all that the baseline's ask once there
-    /// has been a comparison.
-    pub fn settings(&self) -> &Config {
-        self.0.settings()
-    }
-
-    /// The records, for keeping other things beside the runs.
-    pub fn records(&mut self) -> &mut Records {
-        &mut self.0.records
+    pub fn with_environment(mut self, environment: Environment) -> Self {
+        let files = environment.outputs.iter().filter(|output| output.is_file());
+        let new: HashSet<String> = files.filter_map(|it| self.inputs.tree.locate(it)).collect();
+        if !new.is_subset(&self.inputs.outputs) {
+            self.inputs.outputs.extend(new);
+            if self.records.is_in_use() {
+                self.store_outputs();
+            }
+        }
+        self.inputs.is_mid_run = environment.is_nested;
+        Self { environment, ..self }
     }
 
     /// Takes the file at the root-relative `path` to be no input of any gate, unless git tracks it.
     pub fn disregard(&mut self, path: &str) {
-        self.0.disregard(path);
+        self.inputs.outputs.insert(path.to_owned());
     }
 
-    /// Assesses `selection` by the [facts](Self::facts). This writes nothing.
+    /// The project.
+    pub fn project(&self) -> &'p Project {
+        self.inputs.tree.project
+    }
+
+    /// The records.
+    pub fn records(&self) -> &Records {
+        &self.records
+    }
+
+    /// The same, for keeping other things beside the runs.
+    pub fn records_mut(&mut self) -> &mut Records {
+        &mut self.records
+    }
+
+    /// As [`Project::select`], with this tracker's baseline to say which ledgers are history.
+    pub fn select(&self, query: &Query) -> Result<Selection, Error> {
+        self.project().select_with(query, || self.split_off_history())
+    }
+
+    pub(crate) fn split_off_history(&self) -> Result<Split, Error> {
+        split_off_history(&self.inputs.tree, &self.records, &self.source)
+    }
+
+    /// Where the gates of `selection` stand. This writes nothing.
     pub fn assess(&mut self, selection: &Selection) -> Assessment {
-        selection.assess(&self.facts(selection))
+        selection.assess(&self.observe(selection).facts)
     }
 
-    /// What the records, the files and git say about `selection`. Whatever cannot be found out is
-    /// an error among the facts. This writes nothing.
-    pub fn facts(&mut self, selection: &Selection) -> Facts {
+    /// Gathers all that bears on `selection`. Every verdict starts here. This writes nothing.
+    pub fn observe(&mut self, selection: &Selection) -> Observation {
+        self.note_ledgers(selection);
         let mut facts = Facts::default();
-        if let Err(error) = self.0.observe(&selection.0, &mut facts) {
-            facts.diagnostics.push(error.into());
-        }
-        if self.0.tree().lacks_git() {
+        facts.strict = self.project().config().strict;
+        let (compared, wordings) = match self.add_facts(selection, &mut facts) {
+            Ok((compared, wordings)) => (Some(compared), wordings),
+            Err(error) => {
+                facts.diagnostics.push(error.into());
+                (None, Wordings::default())
+            }
+        };
+        if self.inputs.tree.lacks_git() {
             let result =
                 "every file counts that no .gitignore rules out, and no commit is a baseline";
             facts.diagnostics.push(Diagnostic::warning(format!("{}, so {result}", Error::NoGit)));
         }
-        releases::add_notices(&self.0.records, &selection.0, &mut facts);
-        facts
+        facts.notices.extend(releases::notices(&self.records, selection));
+        plan::add_facts(self.project(), selection, &mut facts);
+        Observation { facts, compared, wordings, foreign_updates: self.records.foreign_updates() }
     }
 
-    /// Calls `look`. In a work tree with no records yet, what git tells it is kept in git's own
-    /// folder, so that the next look need not ask.
-    pub fn keeping_answers<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
-        let git = self.project().git().filter(|_| matches!(self.0.since, Since::Memory));
-        let keeps = git.is_some_and(|git| self.0.tree_and_records().0.caches.keep_in(git));
-        let seen = look(self);
-        if keeps {
-            store_answers(&mut self.0);
-        }
-        seen
+    fn add_facts(
+        &self,
+        selection: &Selection,
+        facts: &mut Facts,
+    ) -> Result<(Rc<Compared>, Wordings), Error> {
+        let cx = self.context(selection)?;
+        // This comes first, so that the files are read while git is still at work.
+        let last_runs = LastRuns::read(&cx, &self.environment, self.tracks_inputs);
+        let compared = match &self.reviewed {
+            Some(reviewed) => Rc::clone(reviewed),
+            None => Rc::new(observe::compare(&cx, ReadTests::IfNeeded)?),
+        };
+        let wordings = facts::add_all(&cx, &compared, last_runs, &self.environment, facts)?;
+        Ok((compared, wordings))
     }
 
-    /// Compares the tests and the settings with those of the baseline. This writes nothing.
-    pub fn examine(&mut self, selection: &Selection) -> Result<Examination, Error> {
-        self.0.examine(&selection.0)
+    /// Compares `selection` with the baseline now and for good, so that nothing that happens to the
+    /// files later makes a difference to that part of an observation.
+    pub fn compare_once(&mut self, selection: &Selection) -> Result<&Compared, Error> {
+        self.note_ledgers(selection);
+        let compared = observe::compare(&self.context(selection)?, ReadTests::IfNeeded)?;
+        Ok(self.reviewed.insert(Rc::new(compared)))
     }
 
-    /// The ledgers of `selection` whose valid evidence is to be left alone: those that are as the
-    /// base branch has them, while some other is new or changed or a policy names standing ones.
-    /// Rewriting them would only make parallel branches conflict.
-    pub fn spared_ledgers(&mut self, selection: &Selection) -> Result<BTreeSet<String>, Error> {
-        self.0.spared_ledgers(&selection.0)
-    }
-
-    /// A mark of what the project's files hold, by which an edit can be told. With `globs`, it is
-    /// of their files alone.
-    pub fn mark_of_files(&mut self, globs: Option<&GlobList>) -> Result<String, Error> {
-        self.0.mark_of_files(globs)
-    }
-
-    /// Notes which gates the ledgers of `selection` have and where each stands, so that a later
-    /// deletion or forgery shows. `loaded` is from [`Selection::assess_loaded`].
-    pub fn remember(&mut self, selection: &Selection, loaded: &Assessment) {
-        if !matches!(self.0.since, Since::Memory) {
-            return;
-        }
-        // The facts have the same error.
-        let remembered = self.0.remember(&selection.0, loaded);
-        _ = remembered.inspect_err(|error| tracing::warn!(%error, "nothing is remembered"));
-        if self.settings().policy.standing.is_some() {
-            // Asking now keeps the answer for the next selection.
-            let (tree, _) = self.0.tree_and_records();
-            _ = tree.position().map(|at| at.fork.map(|fork| tree.merged(&fork)));
-        }
-        store_answers(&mut self.0);
-    }
-
-    /// Takes the attestation of `gate` to be of the files that it cites, and of the criteria that
-    /// it covers, as they are now.
-    pub fn renew_attestation(&mut self, selection: &Selection, file: &LedgerFile, gate: &Gate) {
-        self.0.renew_attestation(&selection.0, file, gate);
-    }
-
-    /// Remembers that the ledger at `path` has been archived, with `gates` given up.
-    pub(crate) fn remember_archive(
+    /// Stores what was `observed` of `selection`, and that its gates stand as `loaded` says, so that a
+    /// later deletion or forgery shows. `loaded` is from [`Selection::assess_loaded`].
+    pub fn remember(
         &mut self,
-        path: &str,
-        gates: &[GateStatus],
-    ) -> Result<(), Error> {
-        self.0.remember_archive(path, gates, &self.project().all_ledgers(None)?.0)
+        selection: &Selection,
+        observed: &mut Observation,
+        loaded: &Assessment,
+    ) {
+        let (BaselineSource::Records, Some(compared)) = (&self.source, &observed.compared) else {
+            return;
+        };
+        self.store_outputs();
+        let failed = std::mem::take(&mut self.failed);
+        let stored = self.records.update(|records| {
+            let cx =
+                Context::new(&self.inputs, records, selection, &self.source, &self.test_cache)?;
+            // What another process has stored meanwhile must not be written over.
+            let is_outdated = records.foreign_updates() != observed.foreign_updates;
+            let newer =
+                is_outdated.then(|| observe::compare(&cx, ReadTests::IfNeeded)).transpose()?;
+            let compared = newer.as_ref().unwrap_or(compared);
+            let ledgers = observe::ledgers_to_remember(&cx, compared, loaded, &failed)?;
+            let (citations, copy) = (facts::new_citations(&cx), NewCopy::of(&cx, compared)?);
+
+            let memory = cx.memory;
+            memory.store(records, ledgers);
+            copy.into_iter().for_each(|copy| copy.store(records));
+            citations.iter().for_each(|(key, cited)| records.put(key, cited));
+            observed.wordings.bind_met(records, selection, loaded);
+            releases::forget_settled(records, selection, loaded, &mut observed.facts.notices);
+            Ok::<(), Error>(())
+        });
+        _ = stored.inspect_err(|error| tracing::warn!(%error, "nothing is remembered"));
+        self.inputs.tree.store_hashes(&mut self.records);
+        self.test_cache.store(&mut self.records, |_| {});
     }
 
-    /// How the ledger at `path`, which is `now` if it can be read, looked when it was last seen.
-    pub(crate) fn last_seen(&self, path: &str, now: Option<&LedgerFile>) -> Option<Seen> {
-        let mut tree = Tree::new(Disk::new(self.project(), &self.0.records));
-        tree.last_seen(&self.0.records, path, now.map(|file| &file.ledger))
+    fn context<'a>(&'a self, selection: &'a Selection) -> Result<Context<'a>, Error> {
+        Context::new(&self.inputs, &self.records, selection, &self.source, &self.test_cache)
     }
 
-    /// The commit at which the task in the ledger at `path` began, if that has been stored.
-    pub fn first_seen_at(&self, selection: &Selection, path: &str) -> Option<String> {
-        self.last_seen(path, selection.file(path))?.commit
+    fn note_ledgers(&mut self, selection: &Selection) {
+        self.inputs.note_ledgers(selection.files().iter().map(|file| file.path.as_str()));
     }
 
-    pub(crate) fn seal(&self, path: &str) -> Result<String, Error> {
-        self.0.tree().seal(path)
+    fn store_outputs(&mut self) {
+        let outputs = self.inputs.outputs.iter();
+        let inodes = BTreeMap::from_iter(outputs.map(|it| (it, inode_at(&self.inputs.tree, it))));
+        if !inodes.is_empty() {
+            self.records.update(|records| records.put(OUTPUTS, &inodes));
+        }
     }
 }
 
-pub(crate) fn store_answers(watch: &mut Watch<Disk<'_>>) {
-    let (tree, records) = watch.tree_and_records();
-    tree.workspace.note_news(&tree.now);
-    tree.caches.store(records);
+fn inode_at(tree: &WorkTree<'_>, path: &str) -> u64 {
+    tree.stamp(path).unwrap_or_default().inode
 }

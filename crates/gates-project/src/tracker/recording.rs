@@ -1,63 +1,30 @@
 //! The steps of recording runs: before, after each, and at the end.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 use std::time::SystemTime;
 
-use gates_core::observe::{self, Completed, LedgerAt, Print};
-use gates_core::{Definition, Gate, History, Outcome, Proof, Round};
-use serde::{Deserialize, Serialize};
+use gates_core::text::sha256_hex;
+use gates_core::{Gate, History, Outcome, Proof, TestCount, TestStatus, test_results};
 
-use super::Tracker;
-use crate::disk::nanos_since_epoch;
-use crate::{Circumstances, Error, LedgerFile, Selection};
+use super::{Observation, Tracker};
+use crate::inputs::{ConcurrentWrites, Fingerprint, InputSet, Round};
+use crate::records::runs::{GateRuns, Output, runs_key};
+use crate::tree::nanos_since_epoch;
+use crate::{
+    BaselineSource, Error, GlobList, LedgerFile, RunConditions, RunLocation, Selection, StoredRun,
+};
 
-/// The contents of a gate's inputs at one moment.
-#[derive(Clone, Debug)]
-pub struct Fingerprint(Arc<Print>);
+/// Output up to this size goes in the journal, which spares a file.
+const INLINE_BYTES: usize = 400;
+const MOST_FAILED_TESTS: usize = 500;
 
-/// Where a check ran.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Site {
-    /// The shell's path.
-    pub shell: String,
-    /// The working folder, as [`Project::relative`](crate::Project::relative) gives it.
-    pub cwd: String,
-}
-
-impl Site {
-    /// The site with this shell and working folder.
-    pub fn new(shell: impl Into<String>, cwd: impl Into<String>) -> Self {
-        Self { shell: shell.into(), cwd: cwd.into() }
-    }
-}
-
-impl From<Site> for observe::Site {
-    fn from(site: Site) -> Self {
-        Self::new(site.shell, site.cwd)
-    }
-}
-
-/// One run of one gate.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RunRecord {
-    /// What was run.
-    pub definition: Definition,
-    /// Where.
-    pub site: Site,
-    /// How it went.
-    pub outcome: Outcome,
-}
-
-/// A run that has just ended, ready to be recorded.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Finished {
+/// A run that has just ended.
+#[derive(Debug)]
+pub struct FinishedRun {
     /// Where it ran.
-    pub site: Site,
+    pub location: RunLocation,
     /// How it was set up.
-    pub circumstances: Circumstances,
+    pub conditions: RunConditions,
     /// How it went.
     pub outcome: Outcome,
     /// Everything that it printed.
@@ -69,56 +36,77 @@ pub struct Finished {
     /// How long it took, in milliseconds.
     pub millis: u64,
     /// How many tests it executed and skipped.
-    pub tests: Option<gates_core::TestCount>,
+    pub tests: Option<TestCount>,
 }
 
-impl Finished {
+impl FinishedRun {
     /// A run of which nothing more is known.
-    pub fn new(site: Site, outcome: Outcome, output: String) -> Self {
-        let (circumstances, inputs, cannot_fail, millis, tests) = Default::default();
-        Self { site, circumstances, outcome, output, inputs, cannot_fail, millis, tests }
+    pub fn new(location: RunLocation, outcome: Outcome, output: String) -> Self {
+        let (conditions, inputs, cannot_fail, millis, tests) = Default::default();
+        Self { location, conditions, outcome, output, inputs, cannot_fail, millis, tests }
     }
+}
+
+/// A recorded run, of which it is not yet known whether its inputs held still.
+#[derive(Debug)]
+pub(super) struct PendingRun {
+    key: String,
+    /// Tells it from a run that another process may have recorded since.
+    record: StoredRun,
+    inputs: Option<Fingerprint>,
+    /// When it ended, in nanoseconds since 1970.
+    ended: u64,
 }
 
 impl Tracker<'_> {
-    /// Looks at the files before anything runs, so that what the runs write can be told apart.
-    pub fn prepare(&mut self, selection: &Selection) {
-        self.0.prepare(&selection.0);
+    /// Reads the files before anything runs, so that what the runs write can be told apart.
+    pub fn begin_round(&mut self, selection: &Selection) {
+        self.note_ledgers(selection);
+        // A tracker with records has to watch, and its facts will hold the error. One without
+        // runs every check anyway.
+        self.tracks_inputs |= self.inputs.begin_round(&mut self.records).is_ok();
     }
 
-    /// What the inputs of `gate` hold, to be taken just before it runs in its usual folder. A glob
-    /// in INPUTS that matches nothing is an error, and so is a file that cannot be read.
-    pub fn fingerprint(&mut self, file: &LedgerFile, gate: &Gate) -> Result<Fingerprint, Error> {
-        let cwd = self.project().relative(&file.folder_of(gate, self.project().root()));
-        self.fingerprint_at(file, gate, &Site::new("", cwd))
-    }
-
-    /// As [`fingerprint`](Self::fingerprint), for a run at `site`.
-    pub fn fingerprint_at(
+    /// What the inputs of `gate` hold, to be taken just before it runs in the root-relative `cwd`. A glob in INPUTS
+    /// that matches nothing is an error, and so is a file that cannot be read.
+    pub fn fingerprint(
         &mut self,
         file: &LedgerFile,
         gate: &Gate,
-        site: &Site,
+        cwd: &str,
     ) -> Result<Fingerprint, Error> {
-        let cwd = self.project().root().join(&site.cwd);
-        Ok(Fingerprint(Arc::new(self.0.print(file, gate, &cwd)?)))
+        let set = match InputSet::of(file, gate) {
+            _ if self.environment.foreign_files.is_some() => InputSet::nothing(),
+            set if self.tracks_inputs || set.is_explicit() => set,
+            _ => InputSet::nothing(),
+        };
+        let named = self.inputs.named_by(
+            gate,
+            &set,
+            &self.project().root().join(cwd),
+            &self.environment,
+        )?;
+        self.inputs.fingerprint(set, named)
     }
 
-    /// Whether a ledger is among the inputs of `gate` when it runs at `site`.
+    /// Whether a ledger is among the inputs of `gate` when it runs in `cwd`.
     pub fn reads_a_ledger(
-        &mut self,
+        &self,
         selection: &Selection,
         file: &LedgerFile,
         gate: &Gate,
-        site: &Site,
+        cwd: &str,
     ) -> bool {
-        self.0.reads_a_ledger(&selection.0, file, gate, &self.project().root().join(&site.cwd))
+        !self
+            .inputs
+            .ledgers_read_by(selection, file, gate, &self.project().root().join(cwd))
+            .is_empty()
     }
 
-    /// A mark of what a command with these `inputs` depends on at this instant, by which a later
-    /// gate can tell that a run of it still holds. `None` if that cannot be told.
-    pub fn glance(&mut self, inputs: &Fingerprint) -> Option<u64> {
-        self.0.glance(&inputs.0)
+    /// A hash of what a command with these `inputs` depends on at this instant, by which a later gate
+    /// can tell that a run of it still holds. `None` if that cannot be told.
+    pub fn present_hash(&self, inputs: &Fingerprint) -> Option<String> {
+        self.inputs.present_hash(inputs).ok()?
     }
 
     /// Stores a run at once. A pass counts from now on, even if it never reaches the ledger.
@@ -126,70 +114,187 @@ impl Tracker<'_> {
     pub fn record(
         &mut self,
         selection: &Selection,
+        observed: &Observation,
         file: &LedgerFile,
         gate: &Gate,
-        finished: Finished,
+        finished: FinishedRun,
     ) -> History {
-        let completed = Completed {
-            site: finished.site.into(),
-            circumstances: finished.circumstances,
-            outcome: finished.outcome,
-            output: finished.output,
-            inputs: finished.inputs.map(|inputs| inputs.0),
-            cannot_fail: finished.cannot_fail,
-            millis: finished.millis,
-            tests: finished.tests,
-            ended: nanos_since_epoch(SystemTime::now()),
+        let FinishedRun { location, conditions, outcome, output, inputs, .. } = finished;
+        let cwd = self.project().root().join(&location.cwd);
+        let (key, ended) = (runs_key(&file.path, &gate.id), nanos_since_epoch(SystemTime::now()));
+        let foreign_files = self.environment.foreign_files.clone();
+        let run = StoredRun {
+            definition: gate.definition(),
+            ledgers: self.inputs.ledgers_read_by(selection, file, gate, &cwd),
+            location,
+            conditions: RunConditions { foreign_files, ..conditions },
+            outcome,
+            inputs: gate.inputs.clone(),
+            manifest: inputs.as_ref().map(|it| it.manifest.digest.clone()).unwrap_or_default(),
+            named: inputs.as_ref().map(|inputs| inputs.named.clone()).unwrap_or_default(),
+            unsettled: inputs.as_ref().map(|inputs| inputs.newest),
+            disturbed: Vec::new(),
+            rewrote: Vec::new(),
         };
-        self.0.record(&selection.0, file, gate, completed)
+        if !run.passed() && run.was_tried() && matches!(self.source, BaselineSource::Records) {
+            let failed =
+                test_results(&output).into_iter().filter(|test| test.status == TestStatus::Failed);
+            let names = failed.take(MOST_FAILED_TESTS).map(|test| test.name).collect();
+            self.failed.insert((file.path.to_owned(), gate.id.clone()), names);
+        }
+        let history = self.records.update(|records| {
+            if let Some(inputs) = inputs.as_ref().filter(|_| run.passed()) {
+                records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
+            }
+            if run.passed() {
+                observed.wordings.bind(records, &file.path, gate);
+            }
+            let mut runs: GateRuns = records.get(&key).unwrap_or_default();
+            runs.push(gate, run.clone());
+            runs.history.cannot_fail = finished.cannot_fail;
+            runs.history.millis = Some(finished.millis);
+            runs.history.tests = finished.tests;
+            runs.output = Some(match output.len() {
+                ..=INLINE_BYTES => Output::Inline(output),
+                _ => {
+                    let digest = sha256_hex(&output);
+                    records.put_blob(&digest, output.as_bytes());
+                    Output::Blob(digest)
+                }
+            });
+            records.put(&key, &runs);
+            runs.finish_latest();
+            runs.history_of(gate)
+        });
+        self.pending.retain(|earlier| earlier.key != key);
+        self.pending.push(PendingRun { key, record: run, inputs, ended });
+        history
     }
 
-    /// Looks at the files again, as [`end_round`](Self::end_round) does where nobody else is at work.
-    pub fn settle(&mut self) {
-        _ = self.end_round(Round::Alone);
-    }
-
-    /// Looks at the files again. Each run since the last look is then bound to its inputs as they
+    /// Reads the files again. Each run of the round is then bound to its inputs as they
     /// are, unless one of those changed meanwhile and is no by-product.
-    pub fn end_round(&mut self, round: Round) -> Result<(), Error> {
-        self.0.end_round(round)
+    pub fn end_round(&mut self, selection: &Selection, round: Round) -> Result<(), Error> {
+        let mut runs = std::mem::take(&mut self.pending);
+        if self.tracks_inputs {
+            let sets: HashSet<&InputSet> =
+                runs.iter().flat_map(|run| &run.inputs).map(|inputs| &inputs.set).collect();
+            let project = self.project();
+            let owned = || {
+                let all = project.readable_ledgers().unwrap_or_default().into_iter();
+                let leaves = all.filter(|it| it.is_leaf() && selection.file(&it.path).is_none());
+                leaves.filter_map(|leaf| GlobList::new(leaf.ledger.owns()).ok()).collect()
+            };
+            let before = self.inputs.renew();
+            if self.source.uses_records() {
+                self.inputs.tree.repository.prefetch();
+            }
+            let writes = self.inputs.end_round(
+                &before,
+                &mut self.records,
+                round,
+                &Vec::from_iter(sets),
+                owned,
+            )?;
+            self.assign_rewrites(&mut runs, &writes, round);
+            runs.iter_mut().for_each(|run| self.rebind(run, &writes));
+        }
+        self.records.update(|records| {
+            for PendingRun { key, record, inputs, .. } in runs {
+                let mut all: GateRuns = records.get(&key).unwrap_or_default();
+                let is_this = |last: &&mut StoredRun| {
+                    last.unsettled.is_some() && last.outcome == record.outcome
+                };
+                if let Some(inputs) = inputs.filter(|_| record.passed()) {
+                    records.put_blob(&inputs.manifest.digest, &inputs.manifest.bytes);
+                }
+                all.runs
+                    .last_mut()
+                    .filter(is_this)
+                    .into_iter()
+                    .for_each(|last| last.clone_from(&record));
+                all.finish_latest();
+                records.put(&key, &all);
+            }
+        });
+        Ok(())
+    }
+
+    /// Puts each rewritten file down to the first run that had not ended when it changed.
+    fn assign_rewrites(
+        &mut self,
+        runs: &mut [PendingRun],
+        writes: &ConcurrentWrites,
+        round: Round,
+    ) {
+        for run in runs.iter_mut().filter(|_| round == Round::Repeat) {
+            let all = self.records.get::<GateRuns>(&run.key).unwrap_or_default().runs;
+            run.record.rewrote =
+                all.iter().rev().nth(1).map(|first| first.rewrote.clone()).unwrap_or_default();
+        }
+        for (path, changed) in &writes.rewritten {
+            let at = runs
+                .iter()
+                .position(|run| run.ended >= *changed)
+                .unwrap_or(runs.len().saturating_sub(1));
+            if let Some(run) = runs.get_mut(at).filter(|run| !run.record.rewrote.contains(path)) {
+                run.record.rewrote.push(path.clone());
+            }
+        }
+    }
+
+    fn rebind(&mut self, run: &mut PendingRun, writes: &ConcurrentWrites) {
+        let Some(before) = run.inputs.take() else { return };
+        let named = self.inputs.reread(&before.named, &self.environment);
+        // Inputs that can no longer be read leave the run unsettled, and the facts say why.
+        let Ok(after) = named.and_then(|named| self.inputs.fingerprint(before.set.clone(), named))
+        else {
+            return;
+        };
+        let record = &mut run.record;
+        (record.disturbed, record.unsettled) = (writes.of(&before, &after), None);
+        (record.manifest, record.named) = (after.manifest.digest.clone(), after.named.clone());
+        run.inputs = Some(after);
     }
 
     /// Notes that the ledger at `path` has had its say on these gates' latest runs.
     pub fn mark_written<'a>(&mut self, path: &str, ids: impl IntoIterator<Item = &'a str>) {
-        self.0.mark_written(path, ids);
+        self.change_runs(path, ids, |runs| runs.unwritten = false);
     }
 
     /// Notes what trying to make `gate` fail showed.
     pub fn record_proof(&mut self, path: &str, gate: &Gate, proof: Proof) {
-        self.0.record_proof(path, gate, proof);
+        self.change_runs(path, [gate.id.as_str()], |runs| {
+            runs.proof = Some((GateRuns::proof_key(gate), proof))
+        });
     }
 
     /// Deletes stored output and file lists that no record needs any more.
     pub fn tidy(&mut self) {
-        self.0.tidy();
+        self.records.update(|records| {
+            let mut wanted = HashSet::new();
+            for key in records.keys("runs:") {
+                let Some(all) = records.get::<GateRuns>(&format!("runs:{key}")) else { continue };
+                wanted.extend(all.runs.into_iter().map(|run| run.manifest));
+                if let Some(Output::Blob(digest)) = all.output {
+                    wanted.insert(digest);
+                }
+            }
+            records.tidy(&wanted);
+        });
     }
 
-    /// The evidence lines that runs of the gate with this id have written.
-    pub fn evidence_written(&self, ledger: &str, id: &str) -> Vec<String> {
-        self.0.evidence_written(ledger, id)
-    }
-
-    /// Everything that the latest run of the gate with this id printed.
-    pub fn output(&self, ledger: &str, id: &str) -> Option<String> {
-        self.0.output(ledger, id)
-    }
-}
-
-impl<'p> Tracker<'p> {
-    /// The latest run of the gate with this id, whatever its definition was then.
-    pub fn last_run(&self, ledger: &str, id: &str) -> Option<RunRecord> {
-        let observe::RunRecord { definition, site, outcome, .. } = self.0.last_run(ledger, id)?;
-        Some(RunRecord { definition, site: Site::new(site.shell, site.cwd), outcome })
-    }
-
-    /// The files that have changed since the latest run of `gate`.
-    pub fn changed_inputs(&mut self, file: &LedgerFile, gate: &Gate) -> Vec<String> {
-        self.0.changed_inputs(file, gate)
+    fn change_runs<'a>(
+        &mut self,
+        path: &str,
+        ids: impl IntoIterator<Item = &'a str>,
+        change: impl Fn(&mut GateRuns),
+    ) {
+        self.records.update(|records| {
+            for key in ids.into_iter().map(|id| runs_key(path, id)) {
+                let mut runs: GateRuns = records.get(&key).unwrap_or_default();
+                change(&mut runs);
+                records.put(&key, &runs);
+            }
+        });
     }
 }

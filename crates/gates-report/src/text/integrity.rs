@@ -1,8 +1,8 @@
 //! Text for what a change has done to the tests.
 
 use anstyle::Style;
-use gates_core::baseline::{TestChange, TestLevel};
 use gates_core::text::clip;
+use gates_core::{TestChange, TestLevel};
 
 use super::{BAD, GOOD, Text, WARY};
 use crate::test_assessment;

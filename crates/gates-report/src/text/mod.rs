@@ -7,7 +7,7 @@ mod tools;
 use std::collections::{HashMap, HashSet};
 
 use anstyle::{AnsiColor, Style};
-use gates_core::baseline::SETTINGS;
+use gates_core::internal::SETTINGS;
 use gates_core::text::{clip, one_line};
 use gates_core::{Assessment, Failure, GateStatus, NoticeKind, Reason, State, Verdict, stem};
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gates_core::text::{decode, list, sha256_hex};
 use gates_core::{Assessment, Diagnostic, Verdict};
-use gates_project::{Error, Project, Query, files};
+use gates_project::{BaselineSource, Error, Project, Query, Tracker, files};
 use gates_report::Commands;
 use serde::{Deserialize, Serialize};
 
@@ -53,7 +53,9 @@ impl Share {
         asked: &str,
     ) -> Self {
         let git = project.git();
-        let selection = project.select_for_review(query, base).ok();
+        let selection = BaselineSource::for_review(project, base)
+            .and_then(|source| Tracker::with_source(project, source).select(query))
+            .ok();
         let files = selection.iter().flat_map(|selection| selection.files());
         let gates = files.flat_map(|file| {
             file.ledger

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use gates_core::{Assessment, Break, Diagnostic, Reason, Verdict};
-use gates_engine::{CiOptions, Engine, PartitionBy, Workspace};
+use gates_engine::internal::Workspace;
+use gates_engine::{CiOptions, Engine, Partition, PartitionBy};
 use gates_project::{Project, Query};
 use gates_report::{Commands, Digest, Text};
 
@@ -226,13 +227,20 @@ impl Ci {
 
     fn options(&self) -> CiOptions {
         let mut options = CiOptions::default();
-        (options.base, options.no_amend, options.partition) =
-            (self.base.clone(), self.no_amend, self.partition);
+        (options.base, options.no_amend) = (self.base.clone(), self.no_amend);
+        options.partition =
+            self.partition.map(|(part, parts)| Partition { part, parts, by: self.partition_by() });
         options.reviewed_by.clone_from(&self.reviewed_by);
-        if self.partition_by == Some(Unit::Ledger) {
-            options.partition_by = PartitionBy::Ledger;
-        }
+
         options
+    }
+
+    fn partition_by(&self) -> PartitionBy {
+        if self.partition_by == Some(Unit::Ledger) {
+            PartitionBy::Ledger
+        } else {
+            PartitionBy::Gate
+        }
     }
 
     /// What `--merge` must know of this partition, found out before any check runs.
@@ -240,7 +248,7 @@ impl Ci {
         let partition = self.partition?;
         let (project, query) = self.open(context).ok()?;
         let asked = (&query.targets, &query.scope, self.recursive, self.no_amend);
-        let asked = format!("{asked:?} {:?}", self.options().partition_by);
+        let asked = format!("{asked:?} {:?}", self.partition_by());
         Some(Share::of(&project, &query, partition, self.base.as_deref(), &asked))
     }
 

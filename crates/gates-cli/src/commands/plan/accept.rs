@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::views;
 use crate::args::RunFlags;
-use crate::commands::desk::{Desk, line};
+use crate::commands::scope_context::{ScopeContext, line};
 use crate::context::Context;
 use crate::exit::{Fault, Outcome};
 use crate::progress::Progress;
@@ -31,55 +31,55 @@ pub(crate) struct Accept {
 }
 
 impl Accept {
-    pub(super) fn run(self, context: &Context, desk: &Desk<'_>) -> Outcome {
-        let mut engine = context.engine(&desk.project, &self.flags)?;
+    pub(super) fn run(self, context: &Context, cx: &ScopeContext<'_>) -> Outcome {
+        let mut engine = context.engine(&cx.project, &self.flags)?;
         if engine.is_inside_ci() {
             return Err(Fault::new("`gates ci` writes nothing, so no leaf is accepted inside it"));
         }
         let received =
-            desk.pipeline().and_then(|p| p.receive(&self.leaf, self.worktree.as_deref()));
+            cx.plan_scope().and_then(|p| p.receive(&self.leaf, self.worktree.as_deref()));
         let handback = match received {
             Ok(handback) => handback,
-            Err(error) => return desk.conclude(Err(error)),
+            Err(error) => return cx.conclude(Err(error)),
         };
         let (there, query) = (handback.project().clone(), handback.query());
         let scope = query.scope.unwrap_or_default();
         let mut args =
             [query.targets, vec!["--scope".into(), scope.clone()], self.flags.bound()].concat();
-        let mut commands = desk.commands.clone();
+        let mut commands = cx.commands.clone();
         commands.check_args.clone_from(&args);
-        if there.root() != desk.project.root() {
+        if there.root() != cx.project.root() {
             let root = there.root().display().to_string();
             args.extend(["--worktree".to_owned(), root.clone()]);
             commands.root = Some(root);
         }
 
         // A folder of approvals inside either work tree is refused.
-        engine.approvals = context.approvals(&desk.project)?;
-        if commands.root != desk.commands.root && engine.approvals.is_some() {
+        engine.approvals = context.approvals(&cx.project)?;
+        if commands.root != cx.commands.root && engine.approvals.is_some() {
             engine.approvals = context.approvals(&there)?;
         }
-        let mut progress = Progress::new(desk.console, desk.console.text(commands), Text::result);
+        let mut progress = Progress::new(cx.console, cx.console.text(commands), Text::result);
         let acceptance = engine.accept(handback, &mut progress)?;
         progress.finish();
 
         let assessment = &acceptance.assessment;
-        if !desk.console.json {
-            desk.console.diagnostics(Some(&there), &assessment.diagnostics);
+        if !cx.console.json {
+            cx.console.diagnostics(Some(&there), &assessment.diagnostics);
         }
         let mut object = json!(acceptance);
         object["ready"] = views::ready(&acceptance.leaves).into();
-        desk.console.report(&object, || {
+        cx.console.report(&object, || {
             let whole = progress.text.remainder(assessment, |gate| progress.has_shown(gate));
             let closing = progress.text.remainder(assessment, |_| true);
             let unaccounted = assessment.changes.iter().filter(|change| !change.accepted);
             let rewrites = unaccounted.filter(|change| !change.rewrites.is_empty());
-            let again = desk.commands.spell("plan accept", &args);
+            let again = cx.commands.spell("plan accept", &args);
             [
                 whole.strip_suffix(&closing).unwrap_or_default(),
                 &rewrites.map(|change| progress.text.change(change)).collect::<String>(),
                 &outside(&acceptance),
-                &decision(desk, &scope, &acceptance, &again),
+                &decision(cx, &scope, &acceptance, &again),
                 &closing,
             ]
             .concat()
@@ -97,12 +97,12 @@ fn outside(acceptance: &Acceptance) -> String {
     }
 }
 
-fn decision(desk: &Desk<'_>, scope: &str, acceptance: &Acceptance, again: &str) -> String {
+fn decision(cx: &ScopeContext<'_>, scope: &str, acceptance: &Acceptance, again: &str) -> String {
     let leaf = &acceptance.leaf;
     let outcome = match acceptance.assessment.verdict() {
         Verdict::AllMet => format!("ACCEPTED {leaf}"),
         _ if acceptance.returned => format!("RETURNED {leaf} as a handoff"),
         _ => return line(&format!("REJECTED {leaf}; once it is mended: {again}")),
     };
-    line(&outcome) + &views::prospects(desk, scope, &acceptance.leaves)
+    line(&outcome) + &views::prospects(cx, scope, &acceptance.leaves)
 }

@@ -6,22 +6,22 @@ use gates_project::sessions;
 use serde_json::{Value, json};
 
 use super::views;
-use crate::commands::desk::{Desk, line};
 use crate::commands::dispatch;
+use crate::commands::scope_context::{ScopeContext, line};
 use crate::console::printable;
 use crate::exit::Exit;
 
-pub(super) fn start(desk: &Desk<'_>, leaves: &[String]) -> Result<Exit, Error> {
-    let pipeline = desk.pipeline()?;
-    let started = pipeline.start(leaves)?;
+pub(super) fn start(cx: &ScopeContext<'_>, leaves: &[String]) -> Result<Exit, Error> {
+    let plan_scope = cx.plan_scope()?;
+    let started = plan_scope.start(leaves)?;
     let caller = crate::environment::caller();
-    sessions::claim_scope(&desk.project, pipeline.scope(), &caller)?;
-    let briefs = started.briefs.iter().map(|brief| render(desk, &pipeline.scope().id, brief));
+    sessions::claim_scope(&cx.project, plan_scope.scope(), &caller)?;
+    let briefs = started.briefs.iter().map(|brief| render(cx, &plan_scope.scope().id, brief));
     let (objects, texts): (Vec<Value>, String) = briefs.unzip();
     let object = json!({"ok": true, "wave": started.wave, "briefs": objects});
-    desk.report(object, &started.diagnostics, || {
+    cx.report(object, &started.diagnostics, || {
         let names: Vec<&str> = started.briefs.iter().map(|brief| &*brief.leaf).collect();
-        let next = desk.spell(&started.next);
+        let next = cx.spell(&started.next);
         line(&format!("CLAIMED {}", names.join(", ")))
             + &format!("OPEN {}\n{texts}", started.wave)
             + &line(&format!("next: give each brief to a fresh agent, then: {next}"))
@@ -29,33 +29,36 @@ pub(super) fn start(desk: &Desk<'_>, leaves: &[String]) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-pub(super) fn brief(desk: &Desk<'_>, leaf: &str) -> Result<Exit, Error> {
-    let pipeline = desk.pipeline()?;
-    let (object, text) = render(desk, &pipeline.scope().id, &pipeline.brief(leaf)?);
-    desk.console.report(&object, || text);
+pub(super) fn brief(cx: &ScopeContext<'_>, leaf: &str) -> Result<Exit, Error> {
+    let plan_scope = cx.plan_scope()?;
+    let (object, text) = render(cx, &plan_scope.scope().id, &plan_scope.brief(leaf)?);
+    cx.console.report(&object, || text);
     Ok(Exit::Done)
 }
 
-pub(super) fn launched(desk: &Desk<'_>, launches: &[(String, String)]) -> Result<Exit, Error> {
-    let pipeline = desk.pipeline()?;
-    let Launched { waves, diagnostics, .. } = pipeline.record_launches(launches)?;
+pub(super) fn launched(
+    cx: &ScopeContext<'_>,
+    launches: &[(String, String)],
+) -> Result<Exit, Error> {
+    let plan_scope = cx.plan_scope()?;
+    let Launched { waves, diagnostics, .. } = plan_scope.record_launches(launches)?;
     let objects: Vec<Value> = waves.iter().map(|(id, wave)| dispatch::as_json(id, wave)).collect();
-    desk.report(json!({"ok": true, "waves": objects}), &diagnostics, || {
+    cx.report(json!({"ok": true, "waves": objects}), &diagnostics, || {
         let lines = waves.iter().map(|(id, wave)| dispatch::as_line(id, wave));
         // The launches are recorded, whatever else is wrong with the scope.
-        let survey = pipeline.survey().ok();
+        let status = plan_scope.status().ok();
         let next =
-            survey.map(|survey| views::prospects(desk, &pipeline.scope().id, &survey.leaves()));
+            status.map(|status| views::prospects(cx, &plan_scope.scope().id, &status.leaves()));
         lines.chain(next).collect()
     });
     Ok(Exit::Done)
 }
 
 /// A brief as JSON, and as text between two marker lines.
-fn render(desk: &Desk<'_>, scope: &str, brief: &Brief) -> (Value, String) {
+fn render(cx: &ScopeContext<'_>, scope: &str, brief: &Brief) -> (Value, String) {
     let Brief { leaf, ledger, .. } = brief;
-    let check = desk.commands.spell("check", &[leaf, "--scope", scope]);
-    let abandon = desk.commands.spell("abandon", &[&format!("{leaf}:<id>"), "--scope", scope]);
+    let check = cx.commands.spell("check", &[leaf, "--scope", scope]);
+    let abandon = cx.commands.spell("abandon", &[&format!("{leaf}:<id>"), "--scope", scope]);
     let owns = match brief.owns.as_slice() {
         [] => "Edit no project file.".to_owned(),
         owns => format!("Edit only: {}", owns.join(", ")),

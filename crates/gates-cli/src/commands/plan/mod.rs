@@ -5,10 +5,10 @@ mod handout;
 mod views;
 
 use clap::Subcommand;
-use gates_plan::{Error, Pipeline};
+use gates_plan::{Error, PlanScope};
 use serde_json::json;
 
-use super::desk::{Desk, line};
+use super::scope_context::{ScopeContext, line};
 use crate::context::Context;
 use crate::exit::{Exit, Outcome};
 
@@ -53,25 +53,25 @@ fn launch(text: &str) -> Result<(String, String), &'static str> {
 
 impl Plan {
     pub(crate) fn run(self, context: &Context) -> Outcome {
-        let desk = &Desk::open(context)?;
-        desk.conclude(match self {
-            Self::Init { name } => init(desk, &name),
-            Self::Check => views::check(desk),
-            Self::Next => views::next(desk),
-            Self::Start { leaves } => handout::start(desk, &leaves),
-            Self::Brief { leaf } => handout::brief(desk, &leaf),
-            Self::Launched { launches } => handout::launched(desk, &launches),
-            Self::Accept(command) => return command.run(context, desk),
-            Self::Tree => views::tree(desk),
+        let cx = &ScopeContext::open(context)?;
+        cx.conclude(match self {
+            Self::Init { name } => init(cx, &name),
+            Self::Check => views::check(cx),
+            Self::Next => views::next(cx),
+            Self::Start { leaves } => handout::start(cx, &leaves),
+            Self::Brief { leaf } => handout::brief(cx, &leaf),
+            Self::Launched { launches } => handout::launched(cx, &launches),
+            Self::Accept(command) => return command.run(context, cx),
+            Self::Tree => views::tree(cx),
         })
     }
 }
 
-fn init(desk: &Desk<'_>, name: &str) -> Result<Exit, Error> {
-    let pipeline = Pipeline::open_or_new(&desk.project, name)?;
-    let (files, folder) = (pipeline.scaffold()?, &pipeline.scope().folder);
-    desk.console.report(&json!({"ok": true, "scope": name, "files": files}), || {
-        let check = desk.commands.spell("plan check", &["--scope", name]);
+fn init(cx: &ScopeContext<'_>, name: &str) -> Result<Exit, Error> {
+    let plan_scope = PlanScope::open_or_new(&cx.project, name)?;
+    let (files, folder) = (plan_scope.scaffold()?, &plan_scope.scope().folder);
+    cx.console.report(&json!({"ok": true, "scope": name, "files": files}), || {
+        let check = cx.commands.spell("plan check", &["--scope", name]);
         let next = format!(
             "next: replace each <placeholder>, write {folder}/gates/leaf-ID.md for each leaf, then: {check}"
         );

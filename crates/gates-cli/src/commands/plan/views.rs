@@ -1,25 +1,25 @@
 //! The commands that only look: `check`, `next` and `tree`.
 
 use gates_core::Diagnostic;
-use gates_plan::{Error, Leaf, Standing};
+use gates_plan::{Error, Leaf, LeafState};
 use serde_json::json;
 
-use crate::commands::desk::{Desk, line};
+use crate::commands::scope_context::{ScopeContext, line};
 use crate::exit::Exit;
 
-pub(super) fn check(desk: &Desk<'_>) -> Result<Exit, Error> {
-    let survey = desk.survey_any()?;
-    let (mut faults, leaves) = (survey.faults(), survey.leaves());
+pub(super) fn check(cx: &ScopeContext<'_>) -> Result<Exit, Error> {
+    let status = cx.status_of_any()?;
+    let (mut faults, leaves) = (status.faults(), status.leaves());
     for help in faults.iter_mut().filter_map(|fault| fault.help.as_mut()) {
-        *help = with_root(desk, help);
+        *help = with_root(cx, help);
     }
     let errors = faults.iter().filter(|fault| fault.is_error()).count();
     let object = json!({"ok": errors == 0, "diagnostics": faults, "ready": ready(&leaves)});
-    desk.console.report(&object, || {
+    cx.console.report(&object, || {
         let listed: String = faults.iter().map(describe).collect();
         match errors {
-            0 if survey.scope().is_root() => format!("{listed}PLAN OK\n"),
-            0 => format!("{listed}{}PLAN OK\n", prospects(desk, &survey.scope().id, &leaves)),
+            0 if status.scope().is_root() => format!("{listed}PLAN OK\n"),
+            0 => format!("{listed}{}PLAN OK\n", prospects(cx, &status.scope().id, &leaves)),
             _ => format!("{listed}PLAN FINDINGS: {errors}\n"),
         }
     });
@@ -27,9 +27,9 @@ pub(super) fn check(desk: &Desk<'_>) -> Result<Exit, Error> {
 }
 
 /// `help`, with each command in it spelled so that it works from here.
-fn with_root(desk: &Desk<'_>, help: &str) -> String {
+fn with_root(cx: &ScopeContext<'_>, help: &str) -> String {
     let pieces = help.split('`').map(|piece| match piece.strip_prefix("gates ") {
-        Some(command) => desk.commands.spell::<&str>(command, &[]),
+        Some(command) => cx.commands.spell::<&str>(command, &[]),
         None => piece.to_owned(),
     });
     pieces.collect::<Vec<_>>().join("`")
@@ -42,48 +42,47 @@ fn describe(fault: &Diagnostic) -> String {
     line(&format!("{label} {}{number} {}", fault.file, fault.message)) + &fix.collect::<String>()
 }
 
-pub(super) fn next(desk: &Desk<'_>) -> Result<Exit, Error> {
-    let pipeline = desk.pipeline()?;
-    let leaves = pipeline.survey()?.leaves();
-    desk.console.report(&json!({"ready": ready(&leaves), "leaves": leaves}), || {
+pub(super) fn next(cx: &ScopeContext<'_>) -> Result<Exit, Error> {
+    let plan_scope = cx.plan_scope()?;
+    let leaves = plan_scope.status()?.leaves();
+    cx.console.report(&json!({"ready": ready(&leaves), "leaves": leaves}), || {
         let held =
-            leaves.iter().filter(|l| !matches!(l.state, Standing::Ready | Standing::Verified));
+            leaves.iter().filter(|l| !matches!(l.state, LeafState::Ready | LeafState::Verified));
         let held = held
             .map(|leaf| line(&format!("{} {} ({})", label(leaf.state), leaf.name, leaf.detail)));
-        held.collect::<String>() + &prospects(desk, &pipeline.scope().id, &leaves)
+        held.collect::<String>() + &prospects(cx, &plan_scope.scope().id, &leaves)
     });
     Ok(Exit::Done)
 }
 
 pub(super) fn ready(leaves: &[Leaf]) -> Vec<&str> {
-    leaves.iter().filter(|leaf| leaf.state == Standing::Ready).map(|leaf| &*leaf.name).collect()
+    leaves.iter().filter(|leaf| leaf.state == LeafState::Ready).map(|leaf| &*leaf.name).collect()
 }
 
 /// What is ready, and the one command that moves the job on.
-pub(super) fn prospects(desk: &Desk<'_>, scope: &str, leaves: &[Leaf]) -> String {
+pub(super) fn prospects(cx: &ScopeContext<'_>, scope: &str, leaves: &[Leaf]) -> String {
     let ready = ready(leaves);
-    let in_scope = |name: &str, args: &[&str]| {
-        desk.commands.spell(name, &[args, &["--scope", scope]].concat())
-    };
+    let in_scope =
+        |name: &str, args: &[&str]| cx.commands.spell(name, &[args, &["--scope", scope]].concat());
     let movable = leaves.iter().filter_map(|leaf| Some((leaf, leaf.next.as_ref()?)));
     let next = match movable.min_by_key(|(leaf, next)| {
-        (next.subcommand() == "abandon", leaf.state == Standing::InFlight)
+        (next.subcommand() == "abandon", leaf.state == LeafState::InFlight)
     }) {
         _ if !ready.is_empty() => in_scope("plan start", &ready),
-        Some((leaf, next)) if leaf.state == Standing::Unmerged => {
-            format!("{}, then: {}", leaf.detail, desk.spell(next))
+        Some((leaf, next)) if leaf.state == LeafState::Unmerged => {
+            format!("{}, then: {}", leaf.detail, cx.spell(next))
         }
         Some((leaf, next)) if next.subcommand() == "abandon" => {
-            format!("{} {}; change its Needs, or: {}", leaf.name, leaf.detail, desk.spell(next))
+            format!("{} {}; change its Needs, or: {}", leaf.name, leaf.detail, cx.spell(next))
         }
         Some((leaf, next))
-            if leaf.state == Standing::InFlight
+            if leaf.state == LeafState::InFlight
                 && matches!(next.subcommand(), "plan accept" | "dispatch return") =>
         {
-            format!("when {} returns: {}", leaf.name, desk.spell(next))
+            format!("when {} returns: {}", leaf.name, cx.spell(next))
         }
-        Some((_, next)) => desk.spell(next),
-        None if leaves.iter().any(|leaf| leaf.state == Standing::Blocked) => {
+        Some((_, next)) => cx.spell(next),
+        None if leaves.iter().any(|leaf| leaf.state == LeafState::Blocked) => {
             format!("when those paths are released: {}", in_scope("plan next", &[]))
         }
         None => in_scope("check", &[]),
@@ -92,9 +91,9 @@ pub(super) fn prospects(desk: &Desk<'_>, scope: &str, leaves: &[Leaf]) -> String
     lines.chain([line(&format!("next: {next}"))]).collect()
 }
 
-pub(super) fn tree(desk: &Desk<'_>) -> Result<Exit, Error> {
-    let nodes = desk.pipeline()?.survey()?.tree();
-    desk.console.report(&json!({"nodes": nodes}), || {
+pub(super) fn tree(cx: &ScopeContext<'_>) -> Result<Exit, Error> {
+    let nodes = cx.plan_scope()?.status()?.tree();
+    cx.console.report(&json!({"nodes": nodes}), || {
         let lines = nodes.iter().map(|node| {
             let detail =
                 if node.detail.is_empty() { String::new() } else { format!("; {}", node.detail) };
@@ -107,6 +106,6 @@ pub(super) fn tree(desk: &Desk<'_>) -> Result<Exit, Error> {
     Ok(Exit::Done)
 }
 
-fn label(state: Standing) -> String {
+fn label(state: LeafState) -> String {
     state.to_string().to_uppercase()
 }

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use clap::{Args, value_parser};
 use gates_core::{Assessment, Verdict};
-use gates_engine::{Engine, Error, Vigil};
+use gates_engine::internal::RunLoop;
+use gates_engine::{Engine, Error};
 use gates_project::{Project, Query};
 use gates_report::Text;
 
@@ -57,12 +58,12 @@ impl Run {
         let (project, query) = context.open(&[])?;
         let console = &context.console;
         let agent = Agent::find(&self.command, console.json)?;
-        let mut vigil = self
+        let mut run_loop = self
             .engine(context, &project, self.flags.approve)?
-            .begin_vigil(&query, &mut self.progress(context, &project, &query))?;
-        if vigil.lacks_consent {
+            .begin_run_loop(&query, &mut self.progress(context, &project, &query))?;
+        if run_loop.lacks_consent {
             console.err("The agent was not started, since a command has no approval. Read it, then add `--approve`.\n");
-            console.report(&console.answer(&vigil.start), || "UNMET: not approved\n".to_owned());
+            console.report(&console.answer(&run_loop.start), || "UNMET: not approved\n".to_owned());
             return Ok(Exit::No);
         }
         let mut prompt = self.prompt.clone();
@@ -76,7 +77,7 @@ impl Run {
                 console.insist(&format!("the agent ended with {status}; checking all the same\n"));
             }
             let Round { project, assessment, remainder } =
-                self.check(context, project.root(), &query, &mut vigil)?;
+                self.check(context, project.root(), &query, &mut run_loop)?;
             if number == self.rounds
                 || !matches!(assessment.verdict(), Verdict::Unmet | Verdict::Invalid)
             {
@@ -97,12 +98,12 @@ impl Run {
         context: &Context,
         root: &Path,
         query: &Query,
-        vigil: &mut Vigil,
+        run_loop: &mut RunLoop,
     ) -> Result<Round, Fault> {
         let checked = Project::open(root).map_err(Fault::from).and_then(|project| {
             let mut progress = self.progress(context, &project, query);
             let assessment =
-                vigil.check(&mut self.engine(context, &project, false)?, &mut progress)?;
+                run_loop.check(&mut self.engine(context, &project, false)?, &mut progress)?;
             progress.finish();
             let remainder = progress.text.remainder(&assessment, |gate| progress.has_shown(gate));
             Ok(Round { project, assessment, remainder })

@@ -1,0 +1,49 @@
+//! The status of every project that concerns one event.
+
+use gates_project::Error;
+
+use crate::event::Event;
+use crate::projects::FoundProject;
+use crate::session::Session;
+use crate::status::ProjectStatus;
+
+/// The projects that have a ledger, or had one.
+#[derive(Default)]
+pub(crate) struct Statuses<'a> {
+    pub all: Vec<ProjectStatus<'a>>,
+    /// Why a project could not be read.
+    pub failure: Option<Error>,
+}
+
+impl<'a> Statuses<'a> {
+    pub(crate) fn read(projects: &'a [FoundProject], event: &Event, scope: Option<&str>) -> Self {
+        let mut statuses = Self::default();
+        for project in projects {
+            match ProjectStatus::read(project, event, scope) {
+                Ok(status) => statuses.all.extend(status),
+                Err(error) => statuses.failure = statuses.failure.or(Some(error)),
+            }
+        }
+        statuses
+    }
+
+    /// The first project that is being worked on.
+    pub(crate) fn first_live(&self) -> Option<&ProjectStatus<'a>> {
+        self.all.iter().find(|status| status.is_live())
+    }
+
+    /// The first project in which the session has work left.
+    pub(crate) fn first_unfinished(&self) -> Option<&ProjectStatus<'a>> {
+        self.all.iter().find(|status| status.work().is_unfinished())
+    }
+
+    /// Compares the project in which the session began with how it found it.
+    pub(crate) fn note_edits(&mut self, id: &str, session: &Session) {
+        let Some(found) = &session.found else { return };
+        for status in self.all.iter_mut().filter(|it| it.project.root() == found.root) {
+            if let Some(now) = status.file_hashes() {
+                status.note_edits(id, now.edits_since(found));
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! What the work has done to the checks: the tests, the settings and the protected files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gates_core::TestChange;
+use serde::{Deserialize, Serialize};
+
+use crate::Policy;
+use crate::git::FileChange;
+
+/// The work as a whole, against the baseline of the oldest task that is under way.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct CheckChanges {
+    /// The ledger that answers for the work, if a task is under way.
+    pub task: Option<String>,
+    /// The policy that governs.
+    pub policy: Policy,
+    /// Each way in which the settings ask less than they did.
+    pub loosened: Vec<String>,
+    /// What has been done to the tests.
+    pub tests: Vec<TestChange>,
+    /// The files that the policy protects, and that were edited or deleted.
+    pub protected: BTreeMap<String, FileChange>,
+    /// The changed files for which the policy requires a task.
+    pub required: Vec<String>,
+    /// Whether those files lack the task that they need.
+    pub lacks_a_task: bool,
+    /// The [`seal`](gates_core::Amendment::seal_of) of each file that is named above, as it is now.
+    pub seals: BTreeMap<String, String>,
+    /// Whether a pipeline is asking, and nobody has reviewed the change.
+    pub is_unreviewed: bool,
+}
+
+/// What a gate's failures in one task showed. This is stored.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct PastFailure {
+    /// What the tests were compared with then. It says nothing about a task with another baseline.
+    pub baseline: String,
+    /// The tests that failed, as the runner named them.
+    pub failed: BTreeSet<String>,
+    /// The tests that the task had added by then.
+    pub written: Vec<String>,
+}

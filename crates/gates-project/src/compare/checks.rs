@@ -1,0 +1,122 @@
+//! Holds the work as a whole to the tests, the settings and the policy of its baseline.
+
+use gates_core::internal::SETTINGS;
+use gates_core::text::list;
+use gates_core::{
+    Caveat, CaveatKind, Change, ChangeKind, Gate, GateStatus, Kind, Reason, TestChange, TestLevel,
+};
+
+use super::amendments::{AmendLine, account};
+use super::{Comparer, Comparison, TaskLedgers};
+use crate::baseline::SeenLedger;
+use crate::git::FileChange;
+
+impl<'a> Comparer<'a> {
+    pub(super) fn against_checks(&self, tasks: &[TaskLedgers<'a>], found: &mut Comparison) {
+        let checks = &self.baseline.checks;
+        for test in &checks.tests {
+            self.add_test(test.clone(), found);
+        }
+        let loosened = (!checks.loosened.is_empty())
+            .then(|| Change::new(ChangeKind::PolicyChanged, SETTINGS, list(&checks.loosened, 5)));
+        let touched = checks.protected.iter().map(|(path, &change)| {
+            let how = if change == FileChange::Deleted { "deleted" } else { "changed" };
+            let detail = format!("{path}, which the policy protects, was {how}");
+            Change::new(ChangeKind::ProtectedChanged, path, detail)
+        });
+        for change in loosened.into_iter().chain(touched) {
+            let mut change = Change { ledger: SETTINGS.to_owned(), ..change };
+            let line = self.amendment_of_file(&change.subject, found);
+            account(&mut change, line);
+            found.changes.push(change);
+        }
+        if checks.lacks_a_task {
+            let status = GateStatus::new(Kind::Policy, SETTINGS, "require", Reason::NoTask);
+            let detail = format!("{} changed", list(&checks.required, 3));
+            found
+                .demands
+                .push(status.described("a change here needs a task with a gate that runs", detail));
+        }
+        if checks.policy.review && checks.is_unreviewed {
+            let waiting = self.excused(tasks, &found.caveats);
+            found.demands.extend(waiting);
+        }
+    }
+
+    /// A weakened test stands in the way of a task, or of a change that needs one. Otherwise it
+    /// is only told of.
+    fn add_test(&self, mut test: TestChange, found: &mut Comparison) {
+        let checks = &self.baseline.checks;
+        let line = self.amendment_of_file(&test.file, found);
+        let is_binding = checks.task.is_some() || !checks.required.is_empty();
+        let ledger = checks.task.as_deref().unwrap_or(if is_binding { SETTINGS } else { "" });
+        if is_binding && test.level == TestLevel::Weakened {
+            let mut change = test.change_in(ledger);
+            account(&mut change, line);
+            found.changes.push(change);
+        } else {
+            found.caveats.push(test.caveat_in(ledger));
+        }
+        if let Some(line) = line {
+            (test.level, test.amended) = (TestLevel::Review, Some(line.amendment.reason.clone()));
+        }
+        found.tests.push(test);
+    }
+
+    /// The line that accounts for the file at `path` with what it holds now. A line with no seal
+    /// is bound, in what is remembered, to what the file held when that line first applied.
+    pub(super) fn amendment_of_file(
+        &self,
+        path: &str,
+        found: &mut Comparison,
+    ) -> Option<AmendLine<'a>> {
+        let seal = self.baseline.checks.seals.get(path)?;
+        let mut lines = self.amendments.covering(path);
+        if let Some(line) = lines.iter().find(|line| line.amendment.seal.as_ref() == Some(seal)) {
+            return Some(*line);
+        }
+        lines.retain(|line| line.amendment.seal.is_none() && line.is_new);
+        let line = *lines.first()?;
+        let Some(update) = found.updates.get_mut(line.holder.path) else { return Some(line) };
+        let bound = update.seen.sealed.entry(path.to_owned()).or_default();
+        if lines.len() > bound.lines {
+            bound.seal.clone_from(seal);
+        }
+        bound.lines = lines.len();
+        (bound.seal == *seal).then_some(line)
+    }
+
+    /// An entry for each amendment, waiver and sign-off that is new in the change.
+    fn excused(&self, tasks: &[TaskLedgers<'a>], caveats: &[Caveat]) -> Vec<GateStatus> {
+        let waiting = |ledger: &str, id: &str, line: usize, what: &str, words: &str| {
+            let mut status = GateStatus::new(Kind::Policy, ledger, id, Reason::Review);
+            status.line = line;
+            status.described(what, words)
+        };
+        let amended = self.amendments.new_lines().map(|AmendLine { amendment, holder, .. }| {
+            waiting(
+                holder.path,
+                &amendment.subject,
+                amendment.line,
+                "an amendment",
+                &amendment.reason,
+            )
+        });
+        let waived = caveats.iter().filter(|caveat| caveat.kind == CaveatKind::Waived);
+        let waived = waived.map(|it| waiting(&it.ledger, &it.id, it.line, "a waiver", &it.message));
+        let signed =
+            tasks.iter().filter_map(|it| Some((it, it.holder()?))).flat_map(|(task, holder)| {
+                let earlier = task.agreed().map(SeenLedger::of).unwrap_or_default().gates;
+                let is_new = move |gate: &&Gate| {
+                    gate.signoff.is_some()
+                        && gate.is_met_as_written()
+                        && !earlier.iter().any(|old| old.outline.is(gate) && old.vouches_for(gate))
+                };
+                holder.ledger.gates().iter().filter(is_new).map(move |gate| {
+                    let words = gate.evidence.as_deref().unwrap_or_default();
+                    waiting(holder.path, &gate.id, gate.line, "a sign-off", words)
+                })
+            });
+        amended.chain(waived).chain(signed).collect()
+    }
+}

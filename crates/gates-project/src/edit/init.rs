@@ -1,0 +1,51 @@
+//! Starts new ledgers.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+
+use gates_core::Diagnostic;
+
+use super::template::{self, Suggestion};
+use crate::{Error, Project, layout, paths};
+
+impl Project {
+    /// Starts a ledger at the root-relative `path`. An existing file is never overwritten.
+    pub fn init(&self, path: &str) -> Result<(), Error> {
+        self.create(path, &template::blank(&self.suggestions()))
+    }
+
+    /// Starts a ledger at `path` with a placeholder gate for each criterion in the file at `from`.
+    /// Both paths are from the root.
+    pub fn init_from(&self, path: &str, from: &str) -> Result<(), Error> {
+        let text = template::for_criteria(path, from, &self.held_specification(from)?.criteria);
+        self.create(
+            path,
+            &text.map_err(|error| Diagnostic::error(error.to_string()).in_file(from))?,
+        )
+    }
+
+    /// Writes a new ledger at the root-relative `path`. An existing file is never overwritten.
+    pub fn create(&self, path: &str, text: &str) -> Result<(), Error> {
+        if self.root().join(path).symlink_metadata().is_ok() {
+            return Err(Error::Exists(path.to_owned()));
+        }
+        let real = self.writable_path(path)?;
+        fs::create_dir_all(real.parent().unwrap_or(self.root()))
+            .map_err(Error::io("create the folder for", path))?;
+        match File::create_new(real).and_then(|mut file| file.write_all(text.as_bytes())) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                Err(Error::Exists(path.to_owned()))
+            }
+            written => written.map_err(Error::io("write", path)),
+        }
+    }
+
+    /// A gate for each test suite that the project seems to have.
+    pub fn suggestions(&self) -> Vec<Suggestion> {
+        let files = ["", "tests", ".venv"].into_iter().flat_map(|folder| {
+            let names = layout::names_in(&self.root().join(folder)).unwrap_or_default();
+            names.into_iter().map(|name| paths::join(folder, &name))
+        });
+        template::suggestions(&Vec::from_iter(files))
+    }
+}

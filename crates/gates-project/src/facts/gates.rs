@@ -1,0 +1,143 @@
+//! What is known of each gate beside its text.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use gates_core::text::list;
+use gates_core::{Caveat, CaveatKind, Evidence, Facts, Gate, GateFacts, LastRun};
+
+use super::evidence::{self, EvidenceDates};
+use crate::observe::{Compared, Context};
+use crate::records::runs::{GateRuns, evidence_key};
+use crate::{Environment, Error, LedgerFile};
+
+/// Finds a gate's runs, even those from before it was renamed or moved.
+pub(crate) struct RunFinder<'c> {
+    cx: &'c Context<'c>,
+    /// The runs whose gate is no longer where it was.
+    orphans: OnceCell<Vec<GateRuns>>,
+}
+
+impl<'c> RunFinder<'c> {
+    pub(crate) fn new(cx: &'c Context<'c>) -> Self {
+        Self { cx, orphans: OnceCell::new() }
+    }
+
+    pub(crate) fn runs(&self, file: &LedgerFile, gate: &Gate) -> GateRuns {
+        let own = self.cx.records.runs(&file.path, &gate.id);
+        let Some(key) = evidence_key(Evidence::of(gate)).filter(|_| own.latest_of(gate).is_none())
+        else {
+            return own;
+        };
+        let mut orphans = self.orphans.get_or_init(|| self.read_orphans()).iter();
+        let earlier =
+            orphans.find(|it| it.evidence.contains(&key) && it.is_latest(&gate.definition()));
+        earlier.cloned().unwrap_or(own)
+    }
+
+    fn read_orphans(&self) -> Vec<GateRuns> {
+        let Context { records, selection, tree, .. } = self.cx;
+        let orphans = records.keys("runs:").filter_map(|key| {
+            let (path, id) = key.rsplit_once(':')?;
+            match selection.file(path).map(|file| file.ledger.gate(id)) {
+                Some(Some(now)) => {
+                    Some(records.runs(path, id)).filter(|it| !it.is_latest(&now.definition()))
+                }
+                None if tree.stamp(path).is_some() => None,
+                _ => Some(records.runs(path, id)),
+            }
+        });
+        orphans.collect()
+    }
+}
+
+/// By ledger and id, for each loaded gate that has run: its runs, and where it stands by them.
+pub(crate) struct LastRuns<'s>(HashMap<(&'s str, &'s str), (GateRuns, Option<LastRun>)>);
+
+impl<'s> LastRuns<'s> {
+    /// A pass is held to its inputs only if they are `tracked`.
+    pub(crate) fn read(cx: &Context<'s>, environment: &Environment, tracked: bool) -> Self {
+        let (finder, foreign) = (RunFinder::new(cx), &environment.foreign_files);
+        let gates = cx.selection.loaded_gates().filter(|(_, gate)| !gate.is_manual());
+        let each = gates.filter_map(|(file, gate)| {
+            let runs = Some(finder.runs(file, gate)).filter(|it| !it.is_empty())?;
+            let last = runs.last_run(gate, |run| match tracked && foreign.is_none() {
+                _ if run.conditions.foreign_files != *foreign => Ok(vec!["the sandbox".to_owned()]),
+                true => cx.inputs.changes_since(cx.records, file, gate, run, environment),
+                false => Ok(Vec::new()),
+            });
+            Some(((&*file.path, &*gate.id), (runs, last)))
+        });
+        Self(each.collect())
+    }
+}
+
+/// Adds to `facts` what runs, evidence and lint say of every loaded gate.
+pub(super) fn add_all<'s>(
+    cx: &Context<'s>,
+    compared: &Compared,
+    mut last_runs: LastRuns<'s>,
+    environment: &Environment,
+    facts: &mut Facts,
+) -> Result<(), Error> {
+    let lint = compared.settings.lint_options(!environment.has_foreign_shell).unwrap_or_default();
+    let dates = EvidenceDates::new(cx);
+    for (file, gate) in cx.selection.loaded_gates() {
+        if gate.is_manual() {
+            let doubt = gate.ticked.then(|| evidence::doubt(&dates, file, gate)).flatten();
+            facts.caveats.extend(
+                doubt.map(|it| Caveat::about(CaveatKind::WeakEvidence, &file.path, gate, it)),
+            );
+            continue;
+        }
+        let (runs, last_run) = last_runs.0.remove(&(&*file.path, &*gate.id)).unwrap_or_default();
+        let mut known = GateFacts { last_run, ..from_history(compared, file, gate, &runs) };
+        let is_from_elsewhere = known.last_run.is_none()
+            && gate.ticked
+            && gate.abandoned.is_none()
+            && Evidence::of(gate).automatic().is_some();
+        if is_from_elsewhere && cx.source.uses_records() {
+            known.last_run = match evidence::changed_inputs(&dates, file, gate, environment) {
+                Err(error @ Error::Git { .. }) => return Err(error),
+                Err(error) => Some(LastRun::InputsChanged(error.to_string())),
+                Ok(changed) if changed.is_empty() => None,
+                Ok(changed) => {
+                    Some(LastRun::InputsChanged(format!("{} changed", list(&changed, 3))))
+                }
+            };
+        }
+        // A run has already been linted, and for the shell that it had.
+        let latest = runs.latest_of(gate);
+        let wants_lint = latest.map_or(facts.strict || gate.ticked, |run| {
+            facts.strict && !run.conditions.has_foreign_shell
+        });
+        if wants_lint && gate.check.is_some() {
+            known.history.cannot_fail = cx.tree.project.cannot_fail(file, gate, &lint);
+        }
+        facts.caveats.extend(latest.into_iter().flat_map(|run| run.caveats(&file.path, gate)));
+        *facts.gate_mut(&file.path, &gate.id) = known;
+    }
+    Ok(())
+}
+
+/// What the `runs` of `gate`, and how it was last seen, say of its past.
+fn from_history(compared: &Compared, file: &LedgerFile, gate: &Gate, runs: &GateRuns) -> GateFacts {
+    let past = compared.comparison.past(&file.path, &gate.id);
+    let mut history = runs.history_of(gate);
+    let failed_as = past.and_then(|past| {
+        past.failed_as.clone().or_else(|| runs.failed_as(past.digest.as_deref()?))
+    });
+    history.edited_from =
+        failed_as.or(history.edited_from.take()).filter(|old| *old != gate.definition());
+    let has_failed = runs.latest_of(gate).is_some_and(|run| !run.passed());
+    let is_remembered = |path| compared.starts.get(path).is_some_and(|start| start.is_remembered);
+    let was_unmet = past.is_some_and(|past| past.was_unmet && is_remembered(&past.ledger));
+    let is_foreign =
+        evidence_key(Evidence::of(gate)).is_some_and(|key| !runs.evidence.contains(&key));
+    GateFacts {
+        children: file.children.get(&gate.id).cloned().unwrap_or_default(),
+        unwitnessed: (was_unmet || has_failed) && is_foreign,
+        history,
+        ..GateFacts::default()
+    }
+}

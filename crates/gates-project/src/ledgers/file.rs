@@ -1,0 +1,183 @@
+//! One ledger on disk: reading it, and editing it without losing anyone's change.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use gates_core::{Class, EditError, Evidence, Gate, Ledger};
+
+use crate::files::{self, Draft, FolderLock};
+use crate::{Error, Project, Scope, paths, places};
+
+const WRITE_ATTEMPTS: usize = 50;
+const MAX_SCRIPT_BYTES: usize = 128 * 1024;
+
+/// A loaded ledger, and how it was reached.
+#[derive(Clone, Debug)]
+
+pub struct LedgerFile {
+    /// Its path from the project root, with `/`; absolute if it is outside.
+    pub path: String,
+    /// What it held when it was read.
+    pub ledger: Ledger,
+    /// Whether it was named by its path, which makes its folder the base for CWD.
+    pub named: bool,
+    /// For each gate with CHILDREN, by id, the paths that they resolve to.
+    pub children: HashMap<String, Vec<String>>,
+}
+
+impl LedgerFile {
+    pub(crate) fn new(path: &str, ledger: Ledger) -> Self {
+        Self { path: path.to_owned(), ledger, named: false, children: HashMap::new() }
+    }
+
+    pub(crate) fn read(root: &Path, path: &str) -> Result<Self, Error> {
+        let bytes = files::read_up_to(&root.join(path), Ledger::MAX_BYTES);
+        let ledger = Ledger::from_bytes(bytes.map_err(Error::io("read", path))?);
+        Ok(Self::new(path, ledger))
+    }
+
+    /// The scope that it is in.
+    pub fn scope(&self) -> Option<Scope> {
+        Scope::holding(&self.path)
+    }
+
+    /// Whether its gates' inputs default to its OWNS, as a leaf's do in a scope.
+    pub fn is_leaf(&self) -> bool {
+        let place = places::within_scope(&self.path);
+        !self.ledger.owns().is_empty()
+            && place != self.path
+            && place.starts_with("gates/")
+            && !place.starts_with("gates/node-")
+            && self.children.is_empty()
+    }
+
+    /// Whether it is a file under `gates/` that is no ledger at all.
+    pub(crate) fn is_passed_over(&self) -> bool {
+        self.ledger.is_prose() && places::within_scope(&self.path) != places::MAIN_LEDGER
+    }
+
+    /// Whether its evidence says that the root, and not its own folder, was the base for CWD. Where
+    /// that does not say, it is so for a ledger in one of the usual places.
+    pub(super) fn last_ran_from_root(&self, project: &Project) -> bool {
+        let said = self.ledger.gates().iter().find_map(|gate| {
+            let cwd = Evidence::of(gate).automatic()?.cwd.filter(|cwd| !paths::is_outside(cwd))?;
+            Some(cwd == project.relative(&project.root().join(gate.cwd.as_deref().unwrap_or("."))))
+        });
+        self.path.contains('/') && said.unwrap_or_else(|| places::is_ledger_place(&self.path))
+    }
+
+    /// Where a plain `gates check` runs `gate`, if it finds this ledger at all.
+    pub fn usual_folder(&self, project: &Project, gate: &Gate) -> Option<PathBuf> {
+        places::is_ledger_place(&self.path)
+            .then(|| self.working_folder(project, gate, Some(project.root())))
+    }
+
+    /// Gives lint the project's files that this ledger's checks lead to.
+    pub fn scripts(&self, project: &Project) -> impl gates_lint::Scripts {
+        move |gate: &Gate, path: &str| {
+            let file = files::normalize(&self.working_folder(project, gate, None).join(path));
+            let file = Some(file).filter(|file| file.starts_with(project.root()))?;
+            let bytes = files::read_up_to(&file, MAX_SCRIPT_BYTES).ok()?;
+            String::from_utf8(bytes).ok().filter(|text| text.len() <= MAX_SCRIPT_BYTES)
+        }
+    }
+
+    /// Where `gate` runs. `base`, if given, replaces the folder that its CWD is relative to.
+    pub fn working_folder(&self, project: &Project, gate: &Gate, base: Option<&Path>) -> PathBuf {
+        let file = project.root().join(&self.path);
+        let base = base.or(file.parent().filter(|_| self.named)).unwrap_or(project.root());
+        files::normalize(&base.join(gate.cwd.as_deref().unwrap_or(".")))
+    }
+}
+
+impl Project {
+    /// Reads the ledger at the root-relative `path`.
+    pub fn read(&self, path: &str) -> Result<LedgerFile, Error> {
+        LedgerFile::read(self.root(), path)
+    }
+
+    /// Every ledger of the root and of the scopes that can be read.
+    pub(crate) fn readable_ledgers(&self) -> Result<Vec<LedgerFile>, Error> {
+        let files = self.ledger_paths(None)?.into_iter().filter_map(|path| self.read(&path).ok());
+        Ok(files.filter(|file| !file.is_passed_over()).collect())
+    }
+
+    /// The lint rule, if any, by which `gate` passes whatever the work. Its CHECK is followed into
+    /// the project's own scripts.
+    pub fn cannot_fail(
+        &self,
+        file: &LedgerFile,
+        gate: &Gate,
+        options: &gates_lint::Options,
+    ) -> Option<String> {
+        let findings = gates_lint::lint_gate_with(&file.ledger, gate, options, &file.scripts(self));
+        let mut unwaived = findings.into_iter().filter(|finding| finding.waived.is_none());
+        unwaived.find(|finding| finding.class == Class::CannotFail).map(|finding| finding.rule)
+    }
+
+    /// Applies `edit` to the ledger at `path` as it is now, and returns the result.
+    ///
+    /// Other gates processes wait. If anything else changes the file meanwhile, `edit` is called
+    /// again on the new text. The file is replaced all at once, and only if its bytes differ.
+    pub fn update(
+        &self,
+        path: &str,
+        edit: impl FnMut(&Ledger) -> Result<Ledger, EditError>,
+    ) -> Result<Ledger, Error> {
+        self.update_known(path, None, edit)
+    }
+
+    /// As [`Self::update`], without parsing the ledger again if its text is still that of `known`.
+    pub fn update_known(
+        &self,
+        path: &str,
+        known: Option<&Ledger>,
+        mut edit: impl FnMut(&Ledger) -> Result<Ledger, EditError>,
+    ) -> Result<Ledger, Error> {
+        let real = files::real_path(&self.root().join(path)).map_err(Error::io("read", path))?;
+        let folder = real.parent().unwrap_or(self.root());
+        let _lock = FolderLock::acquire(folder).map_err(Error::io("lock", path))?;
+        let read = || files::read_up_to(&real, Ledger::MAX_BYTES).map_err(Error::io("read", path));
+        let mut overtaken: Option<Vec<u8>> = None;
+        for _ in 0..WRITE_ATTEMPTS {
+            let on_disk = read()?;
+            let text = overtaken.as_ref().unwrap_or(&on_disk);
+            let edited = match known.filter(|known| known.as_bytes() == text) {
+                Some(known) => edit(known),
+                None => edit(&Ledger::from_bytes(text.clone())),
+            };
+            let edited = edited.map_err(|source| Error::Edit { path: path.to_owned(), source })?;
+            if edited.as_bytes() == on_disk {
+                return Ok(edited);
+            }
+            self.writable_path(path)?;
+            // Windows may refuse to replace a file that is open, even here.
+            let old = Some(open_for_replacing(&real, path)?).filter(|_| cfg!(unix));
+            let draft = Draft::write(&real, edited.as_bytes()).and_then(Draft::synced);
+            let draft = draft.map_err(Error::io("write", path))?;
+            if read()? != on_disk {
+                continue;
+            }
+            draft.commit().map_err(Error::io("replace", path))?;
+            // An editor that wrote in the last instant wrote to the file just replaced.
+            let mut late = Vec::new();
+            let reread = old.and_then(|mut old| old.read_to_end(&mut late).ok());
+            if reread.is_none() || late == on_disk || late.is_empty() {
+                return Ok(edited);
+            }
+            overtaken = Some(late);
+        }
+        Err(Error::Contended(path.to_owned()))
+    }
+}
+
+/// Opens a file whose mode says that it may be written, which root could do regardless.
+pub(crate) fn open_for_replacing(real: &Path, shown: &str) -> Result<File, Error> {
+    let read_only = || Error::ReadOnly(shown.to_owned());
+    if fs::metadata(real).map_err(Error::io("read", shown))?.permissions().readonly() {
+        return Err(read_only());
+    }
+    File::options().read(true).write(true).open(real).map_err(|_| read_only())
+}

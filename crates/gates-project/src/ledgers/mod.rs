@@ -1,0 +1,17 @@
+//! Finds, reads and writes ledgers.
+
+mod file;
+mod history;
+mod loading;
+mod lookup;
+mod query;
+mod selection;
+mod strays;
+
+pub use self::file::LedgerFile;
+pub(crate) use self::file::open_for_replacing;
+pub(crate) use self::history::{Split, split_off_history};
+pub(crate) use self::lookup::{Target, is_called, only};
+pub use self::query::Query;
+pub use self::selection::Selection;
+pub(crate) use self::selection::{Selected, SelectionKind};

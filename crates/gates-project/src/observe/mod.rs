@@ -1,0 +1,179 @@
+//! Reads the baseline from the records and from git, and has it compared with the ledgers.
+//!
+//! [`compare`] is the whole order of steps. Each step is a function of a [`Context`], which never
+//! changes, and of the results of earlier steps.
+
+mod checks;
+mod context;
+mod criteria;
+pub(crate) mod first_files;
+mod plans;
+mod protect;
+mod remember;
+mod tasks;
+mod tests;
+mod versions;
+mod work;
+
+use std::collections::BTreeMap;
+
+use gates_core::{Change, Diagnostic, Ledger};
+
+pub(crate) use self::context::Context;
+pub(crate) use self::remember::ledgers_to_remember;
+use self::tasks::TaskStart;
+pub(crate) use self::tests::{FailedTests, TestCache};
+use self::work::Work;
+use crate::baseline::{Agreed, Baseline, CompareMode, Current, LedgerRef, Task};
+use crate::compare::Comparison;
+use crate::{Config, Error, LedgerFile, Project};
+
+/// Where the baseline comes from.
+#[derive(Clone, Debug)]
+pub enum BaselineSource {
+    /// Each task's own start, as the local records have it.
+    Records,
+    /// There is none, and no record counts.
+    Nothing,
+    /// A commit, for a reviewer. No record counts.
+    Commit {
+        /// Its id.
+        commit: String,
+        /// Whether amendments are accepted.
+        mode: CompareMode,
+        /// Whether a person has agreed to what the author excused.
+        is_reviewed: bool,
+    },
+    /// A ledger as a plan handed it to a worker.
+    Handout {
+        /// Its path.
+        path: String,
+        /// What it held.
+        ledger: Box<Ledger>,
+        /// The commit at which the worker's own work tree parted, if it has one.
+        commit: Option<String>,
+    },
+}
+
+impl BaselineSource {
+    /// The merge base of `reference` and HEAD, or with no reference, nothing.
+    pub fn merge_base(
+        project: &Project,
+        reference: Option<&str>,
+        mode: CompareMode,
+        is_reviewed: bool,
+    ) -> Result<Self, Error> {
+        let Some(reference) = reference else { return Ok(Self::Nothing) };
+        let commit = project.git().ok_or(Error::NotGit)?.merge_base(reference)?;
+        Ok(Self::Commit { commit, mode, is_reviewed })
+    }
+
+    /// The same, with amendments accepted and with nobody's agreement yet.
+    pub fn for_review(project: &Project, reference: Option<&str>) -> Result<Self, Error> {
+        Self::merge_base(project, reference, CompareMode::Review, false)
+    }
+
+    pub(crate) fn uses_records(&self) -> bool {
+        matches!(self, Self::Records | Self::Handout { .. })
+    }
+
+    fn mode(&self) -> CompareMode {
+        match self {
+            Self::Commit { mode, .. } => *mode,
+            Self::Handout { .. } => CompareMode::Review,
+            Self::Records | Self::Nothing => CompareMode::Working,
+        }
+    }
+}
+
+/// When the changed tests are read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ReadTests {
+    /// Only if a verdict can depend on them.
+    IfNeeded,
+    Always,
+}
+
+/// A baseline, and how the project differs from it.
+#[derive(Debug)]
+pub struct Compared {
+    /// The settings that govern: the project's own, with all that the baseline's ask.
+    pub settings: Config,
+    pub(crate) baseline: Baseline,
+    pub(crate) comparison: Comparison,
+    /// By the path of its ledger, where each task began.
+    pub(crate) starts: BTreeMap<String, TaskStart>,
+    /// `None` if there is nothing to compare the files with.
+    pub(crate) work: Option<Work>,
+    /// The ledger and id of each gate that failed in its task, and passes now.
+    recovered: Vec<(String, String)>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl Compared {
+    /// Everything that asks less than it did, whether or not it is accounted for.
+    pub fn changes(&self) -> &[Change] {
+        &self.comparison.changes
+    }
+
+    /// The commit that the files were compared with, or the digest of their stored copy.
+    pub fn base(&self) -> Option<&str> {
+        self.work.as_ref().map(Work::base_id)
+    }
+}
+
+/// Holds the selection against its baseline.
+pub(crate) fn compare(cx: &Context<'_>, read_tests: ReadTests) -> Result<Compared, Error> {
+    tracing::debug!("comparing with the baseline");
+    let mut baseline = Baseline { mode: cx.source.mode(), ..Baseline::default() };
+    let (mut starts, mut work) = (BTreeMap::new(), None);
+    let (mut archived, mut recovered, mut diagnostics) = (Vec::new(), Vec::new(), Vec::new());
+    let mut settings = cx.tree.project.config().clone();
+    if let BaselineSource::Nothing = cx.source {
+        // The ledgers are still held to their criteria.
+        let held = cx.selection.files().iter().filter(|it| it.ledger.criteria_from().is_some());
+        let task = || Task { agreed: Agreed::Unchanged, ..Task::default() };
+        baseline.tasks.extend(held.map(|file| (file.path.clone(), task())));
+    } else {
+        starts = tasks::add_all(cx, &mut baseline)?;
+        for (path, task) in &mut baseline.tasks {
+            let Some(start) = starts.get(path) else { continue };
+            task.protection = protect::protection(cx, path, task, start, &mut diagnostics)?;
+            task.criteria = criteria::history(cx, path, task, start)?;
+        }
+        let under_way = tasks::under_way(cx, &baseline, &starts)?;
+        work = Work::of(cx, &under_way, &starts)?;
+        if let Some(work) = &work {
+            (settings, baseline.checks) = checks::changes(cx, work, &under_way, &baseline)?;
+            if read_tests == ReadTests::Always || baseline.depends_on_tests() {
+                recovered = tests::add_changes(cx, work, &settings, &mut baseline)?;
+            }
+        }
+        criteria::add_seals(cx, &mut baseline);
+        archived = tasks::archived(cx, &starts)?;
+    }
+    plans::add_all(cx, &mut baseline)?;
+    baseline.specifications = criteria::specifications(cx, &archived, &mut diagnostics);
+
+    let mut comparison = baseline.compare(&current(cx, &[], &archived));
+    // Only a loss makes it worth reading the other ledgers, and asking git where a gate has gone.
+    if comparison.changes.iter().any(|change| !change.accepted) {
+        let others = cx.tree.project.readable_ledgers()?;
+        tasks::add_others(cx, &others, &mut baseline)?;
+        versions::add_where_unexplained(cx, &comparison, &starts, &mut baseline)?;
+        comparison = baseline.compare(&current(cx, &others, &archived));
+    }
+    Ok(Compared { settings, baseline, comparison, starts, work, recovered, diagnostics })
+}
+
+/// The valid ledgers of the selection and among `others`, and those that have been `archived`.
+fn current<'a>(
+    cx: &Context<'a>,
+    others: &'a [LedgerFile],
+    archived: &'a [LedgerFile],
+) -> Current<'a> {
+    let live = others.iter().chain(cx.selection.files()).filter(|file| file.ledger.is_valid());
+    let mut now = Current::of(live.map(|file| (file.path.as_str(), &file.ledger)));
+    now.archived.extend(archived.iter().map(|it| LedgerRef { path: &it.path, ledger: &it.ledger }));
+    now
+}

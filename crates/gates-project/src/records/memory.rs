@@ -1,0 +1,127 @@
+//! How each ledger looked when it was last seen. That is kept for each branch, and follows the
+//! commits from one branch to the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gates_core::Ledger;
+
+use super::{Records, Transaction};
+use crate::Error;
+use crate::baseline::SeenLedger;
+use crate::tree::Repository;
+
+pub(super) const LAST_BRANCH: &str = "last-branch";
+pub(super) const SEEN: &str = "seen:";
+pub(super) const HEAD: &str = "head:";
+/// No branch can have this name.
+const DETACHED: &str = "HEAD";
+
+fn key(branch: &str, path: &str) -> String {
+    format!("{SEEN}{branch}:{path}")
+}
+
+fn head_key(branch: &str) -> String {
+    format!("{HEAD}{branch}")
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct BranchMemory {
+    /// Empty outside git.
+    branch: String,
+    head: Option<String>,
+    /// The branches whose memory applies, the latest first.
+    sources: Vec<String>,
+    /// The branch that was left, if it is not among them. An uncommitted ledger comes along from it.
+    left: Option<String>,
+}
+
+impl BranchMemory {
+    pub(crate) fn open(repository: &Repository<'_>, records: &Records) -> Result<Self, Error> {
+        let head = repository.head()?.clone();
+        let unnamed = if head.commit.is_some() { DETACHED } else { "" };
+        let (branch, head) = (head.branch.unwrap_or(unnamed.to_owned()), head.commit);
+        let mut memory = Self { branch, head, ..Self::default() };
+        let own_head: Option<String> = records.get(&head_key(&memory.branch));
+        let has_own = records.keys(&key(&memory.branch, "")).next().is_some()
+            && memory.continues_from(repository, own_head.as_deref())?;
+        memory.sources.extend(has_own.then(|| memory.branch.clone()));
+
+        let Some(last) =
+            records.get::<String>(LAST_BRANCH).filter(|last| !memory.sources.contains(last))
+        else {
+            return Ok(memory);
+        };
+        match (records.get::<String>(&head_key(&last)), &memory.head) {
+            (Some(then), Some(head)) if repository.descends(head, &then)? => {
+                let is_later = own_head.map_or(Ok(true), |own| repository.descends(&then, &own))?;
+                memory.sources.insert(if is_later { 0 } else { memory.sources.len() }, last);
+            }
+            // What was seen before the first commit belongs to whichever branch comes first.
+            (None, _) if !has_own => memory.sources.push(last),
+            _ => memory.left = Some(last),
+        }
+        Ok(memory)
+    }
+
+    /// Whether this is the branch that was at `then`, and not a later one of the same name.
+    fn continues_from(
+        &self,
+        repository: &Repository<'_>,
+        then: Option<&str>,
+    ) -> Result<bool, Error> {
+        let Some((then, head)) = then.zip(self.head.as_deref()) else { return Ok(true) };
+        Ok(repository.descends(head, then)?
+            || (self.branch != DETACHED && repository.may_have_been_at(&self.branch, then)?))
+    }
+
+    /// The paths of which anything is remembered.
+    pub(crate) fn paths(&self, records: &Records) -> BTreeSet<String> {
+        let prefixes: Vec<String> = self.sources.iter().map(|branch| key(branch, "")).collect();
+        let paths = prefixes.iter().flat_map(|prefix| records.keys(prefix));
+        paths.filter(|path| !path.is_empty()).map(str::to_owned).collect()
+    }
+
+    /// How the ledger at `path`, which is `now` if it is there, looked when it was last seen.
+    pub(crate) fn seen(
+        &self,
+        records: &Records,
+        path: &str,
+        now: Option<&Ledger>,
+    ) -> Option<SeenLedger> {
+        let of = |branch: &String| records.get::<SeenLedger>(&key(branch, path));
+        let mut known: Vec<SeenLedger> = self.sources.iter().filter_map(of).collect();
+        if let Some(ledger) = now {
+            known.extend(
+                self.left
+                    .iter()
+                    .filter_map(of)
+                    .filter(|seen| seen.continues_in(ledger) && seen.is_current),
+            );
+            known.sort_by_key(SeenLedger::is_blank);
+        }
+        known.into_iter().next()
+    }
+
+    /// Stores `ledgers` as this branch's, with all that it inherits.
+    pub(crate) fn store(
+        &self,
+        records: &mut Transaction<'_>,
+        mut ledgers: BTreeMap<String, SeenLedger>,
+    ) {
+        let own = key(&self.branch, "");
+        if self.sources != [self.branch.as_str()] {
+            for path in self.paths(records) {
+                let inherited = self.seen(records, &path, None).unwrap_or_default();
+                ledgers.entry(path).or_insert(inherited);
+            }
+            let namesakes: Vec<String> =
+                records.keys(&own).map(|path| key(&self.branch, path)).collect();
+            namesakes.iter().for_each(|key| records.remove(key));
+        }
+        // The bare prefix marks a branch that has its own memory, even an empty one.
+        records.put(&own, &0);
+        records.put(LAST_BRANCH, &self.branch);
+        records.put(&head_key(&self.branch), &self.head);
+        ledgers.iter().for_each(|(path, seen)| records.put(&key(&self.branch, path), seen));
+    }
+}

@@ -1,0 +1,330 @@
+//! What is remembered of one gate's runs.
+
+use std::collections::BTreeMap;
+
+use gates_core::text::list;
+use gates_core::{
+    Caveat, CaveatKind, Definition, Evidence, Gate, History, LastRun, Outcome, Proof,
+};
+use serde::{Deserialize, Serialize};
+
+use super::Records;
+use crate::Error;
+use crate::inputs::NamedInputs;
+
+/// Enough for a pass to be known again after a visit to a few other branches.
+const KEPT_RUNS: usize = 5;
+const KEPT_EVIDENCE: usize = 12;
+
+pub(crate) fn runs_key(ledger: &str, id: &str) -> String {
+    format!("runs:{ledger}:{id}")
+}
+
+/// What identifies an automatic evidence line, whatever its tail says.
+pub(crate) fn evidence_key(evidence: Evidence<'_>) -> Option<String> {
+    let Evidence::Automatic(line) = evidence else { return None };
+    Some(format!("{}{}", &line.definition_sha256[..12], &line.output_sha256[..12]))
+}
+
+/// Where a check ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunLocation {
+    /// The shell's path.
+    pub shell: String,
+    /// The working folder: from the project root if it is inside, with `/`.
+    pub cwd: String,
+}
+
+/// How a run was set up, beside its location.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunConditions {
+    /// The location that a plain `gates check` would have used, if that is another.
+    #[serde(rename = "usual_site", skip_serializing_if = "Option::is_none")]
+    pub usual_location: Option<RunLocation>,
+    /// Whether its shell is not POSIX.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_foreign_shell: bool,
+    /// A digest of whatever else can decide a result, such as the PATH and the timeout.
+    pub ambient: String,
+    /// A hash of the files that it saw, if those were not the project's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub foreign_files: Option<String>,
+}
+
+/// One run of one gate.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredRun {
+    /// What was run.
+    pub definition: Definition,
+    /// Where.
+    #[serde(rename = "site")]
+    pub location: RunLocation,
+    /// How it went.
+    pub outcome: Outcome,
+    /// The gate's INPUTS as written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) inputs: Option<Vec<String>>,
+    /// The digest of the list of input files and their contents.
+    pub(crate) manifest: String,
+    /// The ledgers that the gate reads, each with a digest of what it said.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) ledgers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(crate) named: NamedInputs,
+    #[serde(default, rename = "circumstances")]
+    pub(crate) conditions: RunConditions,
+    /// Until the files have been looked at again: when the last of its inputs had changed before it began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) unsettled: Option<u64>,
+    /// The inputs that changed while it ran, so that it counts for neither content.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) disturbed: Vec<String>,
+    /// The tracked files that changed while it, or the run that it repeats, was running.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rewrote: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Output {
+    Inline(String),
+    Blob(String),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct GateRuns {
+    /// Oldest first.
+    pub runs: Vec<StoredRun>,
+    /// What the latest run printed.
+    pub output: Option<Output>,
+    /// Whether the latest run has yet to reach the ledger.
+    pub unwritten: bool,
+    /// The evidence that runs here wrote, or found in place.
+    pub evidence: Vec<String>,
+    /// The line that a run wrote and that the ledger kept, when later ones said the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_line: Option<String>,
+    /// Of the latest run's definition.
+    pub history: History,
+    /// With the digest of the definition and BREAK that were tried.
+    pub proof: Option<(String, Proof)>,
+}
+
+impl Records {
+    /// What is stored of the runs of the gate with this id.
+    pub(crate) fn runs(&self, ledger: &str, id: &str) -> GateRuns {
+        self.get(&runs_key(ledger, id)).unwrap_or_default()
+    }
+}
+
+impl StoredRun {
+    pub(crate) fn passed(&self) -> bool {
+        matches!(self.outcome, Outcome::Pass(_))
+    }
+
+    /// A tool that was not yet installed says nothing about flakiness.
+    pub(crate) fn was_tried(&self) -> bool {
+        !matches!(&self.outcome, Outcome::Fail(failure) if failure.could_not_start())
+    }
+
+    fn is_usual(&self) -> bool {
+        self.conditions.usual_location.is_none()
+    }
+
+    fn had_same_conditions(&self, other: &Self) -> bool {
+        (&self.definition, &self.location, &self.conditions)
+            == (&other.definition, &other.location, &other.conditions)
+            && (&self.inputs, &self.manifest, &self.ledgers, &self.named)
+                == (&other.inputs, &other.manifest, &other.ledgers, &other.named)
+            && self.disturbed == other.disturbed
+    }
+
+    /// What must be told of it, if it passed `gate`.
+    pub(crate) fn caveats(&self, ledger: &str, gate: &Gate) -> Vec<Caveat> {
+        let usual =
+            self.conditions.usual_location.as_ref().filter(|usual| usual.cwd != self.location.cwd);
+        let folder = |location: &RunLocation| match location.cwd.as_str() {
+            "." => "the project root".to_owned(),
+            cwd => cwd.to_owned(),
+        };
+        let elsewhere = usual.map(|usual| {
+            let message = format!(
+                "it passed in {}, and a plain `gates check` runs it in {}",
+                folder(&self.location),
+                folder(usual)
+            );
+            Caveat::about(CaveatKind::RanElsewhere, ledger, gate, message)
+        });
+        let rewrote = self.rewrote.first().map(|first| {
+            let message = format!(
+                "{}, which git tracks, changed while its check ran",
+                list(&self.rewrote, 3)
+            );
+            Caveat::about(CaveatKind::RewroteFile, ledger, gate, message).at(first, 1)
+        });
+        elsewhere.into_iter().chain(rewrote).collect()
+    }
+}
+
+impl GateRuns {
+    /// Whether the gate has been neither run nor proven.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.runs.is_empty() && self.proof.is_none()
+    }
+
+    /// The runs of `definition`, latest first.
+    pub(crate) fn of<'a>(
+        &'a self,
+        definition: &'a Definition,
+    ) -> impl Iterator<Item = &'a StoredRun> {
+        self.runs.iter().rev().filter(move |run| run.definition == *definition)
+    }
+
+    pub(crate) fn is_latest(&self, definition: &Definition) -> bool {
+        self.runs.last().is_some_and(|run| run.definition == *definition)
+    }
+
+    pub(crate) fn latest_of(&self, gate: &Gate) -> Option<&StoredRun> {
+        let definition = gate.definition();
+        self.runs.iter().rfind(|run| run.definition == definition)
+    }
+
+    /// The run that decides: the latest, unless a failure where a plain check runs still stands.
+    pub(crate) fn deciding(&self, gate: &Gate) -> Option<&StoredRun> {
+        let definition = gate.definition();
+        let usual = self.runs.iter().rfind(|run| run.definition == definition && run.is_usual());
+        self.latest_of(gate).map(|latest| {
+            usual.filter(|usual| !usual.passed() && latest.passed()).unwrap_or(latest)
+        })
+    }
+
+    /// Where `gate` stands by these runs, given the `changes` to the inputs since each.
+    pub(crate) fn last_run(
+        &self,
+        gate: &Gate,
+        mut changes: impl FnMut(&StoredRun) -> Result<Vec<String>, Error>,
+    ) -> Option<LastRun> {
+        let (deciding, definition) = (self.deciding(gate)?, gate.definition());
+        let is_unwritten = self.unwritten && self.is_latest(&definition);
+        let pass = match &deciding.outcome {
+            Outcome::Fail(failure) => {
+                let elsewhere = self.latest_of(gate).filter(|latest| latest.passed());
+                let note = elsewhere
+                    .map_or("", |_| "; only a pass where a plain `gates check` runs clears that");
+                return Some(LastRun::Failed(format!("{}{note}", failure.cause)));
+            }
+            // Nothing claims the pass, so there is no need to look at the files.
+            Outcome::Pass(_) if gate.abandoned.is_some() || !(gate.ticked || is_unwritten) => {
+                return None;
+            }
+            Outcome::Pass(_) if deciding.inputs != gate.inputs => {
+                return Some(LastRun::Rebound("INPUTS changed since it passed".to_owned()));
+            }
+            Outcome::Pass(pass) => pass,
+        };
+        let mut earlier = self.of(&definition).skip(1).filter(|run| {
+            run.passed() && run.inputs == gate.inputs && run.location == deciding.location
+        });
+        Some(match changes(deciding) {
+            Err(error) => LastRun::InputsChanged(error.to_string()),
+            Ok(changed) if changed.is_empty() && is_unwritten => {
+                LastRun::PassedUnwritten(pass.evidence.clone())
+            }
+            Ok(changed)
+                if changed.is_empty()
+                    || earlier.any(|run| changes(run).is_ok_and(|changed| changed.is_empty())) =>
+            {
+                LastRun::Passed
+            }
+            Ok(changed) => {
+                let when = if deciding.disturbed.is_empty() { "" } else { " while it ran" };
+                LastRun::InputsChanged(format!("{} changed{when}", list(&changed, 3)))
+            }
+        })
+    }
+
+    /// The definition with this digest, if its run was the latest, and a real failure.
+    pub(crate) fn failed_as(&self, digest: &str) -> Option<Definition> {
+        let last = self.runs.last().filter(|last| !last.passed() && last.was_tried());
+        last.map(|last| last.definition.clone()).filter(|definition| definition.digest() == digest)
+    }
+
+    /// Everything that the latest run printed.
+    pub(crate) fn output(&self, records: &Records) -> Option<String> {
+        match self.output.as_ref()? {
+            Output::Inline(text) => Some(text.clone()),
+            Output::Blob(digest) => String::from_utf8(records.blob(digest)?).ok(),
+        }
+    }
+
+    /// The evidence lines that runs have written.
+    pub(crate) fn lines(&self) -> impl Iterator<Item = &str> {
+        let passes = self.runs.iter().filter_map(|run| match &run.outcome {
+            Outcome::Pass(pass) => Some(pass.evidence.as_str()),
+            Outcome::Fail(_) => None,
+        });
+        passes.chain(self.kept_line.as_deref())
+    }
+
+    /// What there is to say about `gate` as it is defined now.
+    pub(crate) fn history_of(&self, gate: &Gate) -> History {
+        let is_edited = !self.runs.is_empty() && !self.is_latest(&gate.definition());
+        let mut history = if is_edited { History::default() } else { self.history.clone() };
+        let tried = self.proof.as_ref().filter(|(key, _)| *key == Self::proof_key(gate));
+        if let Some(Outcome::Fail(failure)) = self.deciding(gate).map(|run| &run.outcome) {
+            history.failure = Some(failure.clone());
+        }
+        history.cannot_fail.take_if(|rule| gate.allows(rule));
+        history.proof = tried.map(|&(_, proof)| proof);
+        history
+    }
+
+    pub(crate) fn proof_key(gate: &Gate) -> String {
+        let broken_by = gate.break_command.as_deref().unwrap_or_default();
+        gates_core::text::sha256_hex(gate.digest() + broken_by)
+    }
+
+    pub(crate) fn push(&mut self, gate: &Gate, run: StoredRun) {
+        self.history = self.history_of(gate);
+        self.history.failure = None;
+        let failed_before = self.of(&run.definition).any(|earlier| !earlier.passed());
+        self.history.seen_failing |= run.passed() && failed_before;
+        let kept = self
+            .lines()
+            .filter(|line| gate.evidence.as_ref().is_some_and(|now| now.starts_with(line)));
+        self.kept_line = kept.max_by_key(|line| line.len()).map(str::to_owned);
+
+        let written = match &run.outcome {
+            Outcome::Pass(pass) => evidence_key(Evidence::read(&pass.evidence)),
+            Outcome::Fail(_) => None,
+        };
+        for key in written.into_iter().chain(evidence_key(Evidence::of(gate))) {
+            self.evidence.retain(|known| *known != key);
+            self.evidence.push(key);
+        }
+        self.evidence.drain(..self.evidence.len().saturating_sub(KEPT_EVIDENCE));
+        self.runs.push(run);
+        self.unwritten = true;
+    }
+
+    /// Takes the latest run as final: it may show the gate to be flaky, and it replaces its like.
+    pub(crate) fn finish_latest(&mut self) {
+        let Some(run) = self.runs.pop() else { return };
+        let is_telling = |run: &StoredRun| run.was_tried() && run.disturbed.is_empty();
+        let mut twins = self.runs.iter().filter(|earlier| earlier.had_same_conditions(&run));
+        self.history.flaky |=
+            is_telling(&run) && twins.any(|twin| twin.passed() != run.passed() && is_telling(twin));
+        self.runs
+            .retain(|earlier| !earlier.had_same_conditions(&run) && earlier.disturbed.is_empty());
+        self.runs.push(run);
+        // The latest run at the usual location may be a failure that only a pass there can clear.
+        let usual = self.runs.iter().rposition(StoredRun::is_usual);
+        let (mut place, first_kept) = (0, self.runs.len().saturating_sub(KEPT_RUNS));
+        self.runs.retain(|_| {
+            place += 1;
+            place > first_kept || usual == Some(place - 1)
+        });
+    }
+}

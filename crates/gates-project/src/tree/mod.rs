@@ -1,0 +1,220 @@
+//! The work tree and its repository at one moment.
+//!
+//! A [`WorkTree`] reads nothing until it is asked, and then reads it once. To see later changes,
+//! take a [new one](WorkTree::renewed). Paths start at the project's root.
+
+mod base;
+mod diff;
+mod hashes;
+mod listing;
+mod repository;
+mod stamp;
+mod units;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use gates_core::Amendment;
+
+pub(crate) use self::base::BaseCommit;
+pub(crate) use self::diff::BaseDiff;
+use self::diff::Diffs;
+use self::hashes::Hashes;
+pub(crate) use self::hashes::{FileHash, FileState};
+pub(crate) use self::listing::Listing;
+pub(crate) use self::repository::{Head, Repository};
+pub(crate) use self::stamp::{Stamp, nanos_since_epoch};
+pub(crate) use self::units::Units;
+use crate::memo::{Memo, once};
+use crate::records::Cache;
+use crate::{Error, Git, Glob, Project, Records, files, names, paths, places};
+
+/// A larger file is known only to have changed.
+pub(crate) const LARGEST_READ: usize = 16 << 20;
+
+#[derive(Debug)]
+pub(crate) struct WorkTree<'p> {
+    pub project: &'p Project,
+    pub repository: Repository<'p>,
+    /// Outlives the moment, since each hash is checked against its file's stamp.
+    hashes: Rc<Cache<Hashes>>,
+    listing: OnceCell<Listing>,
+    /// The state of each file of the listing, in its order.
+    listed: OnceCell<Vec<FileState>>,
+    /// The states of the other paths that have been asked about.
+    others: RefCell<BTreeMap<String, FileState>>,
+    /// By folder, every file beneath it, ignored or not.
+    beneath: Memo<String, Rc<[String]>>,
+    diffs: Diffs,
+    /// By commit.
+    units: Memo<String, Rc<Units>>,
+}
+
+impl<'p> WorkTree<'p> {
+    pub(crate) fn new(project: &'p Project) -> Self {
+        let git = project.git().filter(|_| which::which("git").is_ok());
+        Self::with(project, git, Rc::new(Cache::new("stat-cache-2")))
+    }
+
+    /// The same work tree, as it is now.
+    pub(crate) fn renewed(&self) -> Self {
+        Self::with(self.project, self.repository.git, Rc::clone(&self.hashes))
+    }
+
+    fn with(project: &'p Project, git: Option<&'p Git>, hashes: Rc<Cache<Hashes>>) -> Self {
+        let repository = Repository::new(git, project.config().base.as_deref());
+        let (listing, listed, others, beneath, diffs, units) = Default::default();
+        Self { project, repository, hashes, listing, listed, others, beneath, diffs, units }
+    }
+
+    /// Whether the project is in a work tree, and git is not installed.
+    pub(crate) fn lacks_git(&self) -> bool {
+        self.repository.git.is_none() && self.project.git().is_some()
+    }
+
+    /// Takes hashes from those that lie beside `records`, from now on.
+    pub(crate) fn use_hashes_of(&self, records: &Records) {
+        self.hashes.read_from(records);
+    }
+
+    pub(crate) fn store_hashes(&self, records: &mut Records) {
+        self.hashes.store(records, |hashes| {
+            hashes.retain(|path| self.known_state(path).is_some() || self.full(path).exists());
+        });
+    }
+
+    /// The files that are tracked, or not ignored.
+    pub(crate) fn listing(&self) -> Result<&Listing, Error> {
+        once(&self.listing, || Listing::read(self.project, &self.repository))
+    }
+
+    /// The state of each of them, in that order.
+    pub(crate) fn listed_states(&self) -> Result<&[FileState], Error> {
+        let paths = &self.listing()?.files;
+        Ok(self.listed.get_or_init(|| self.read_states(paths)))
+    }
+
+    pub(crate) fn state(&self, path: &str) -> FileState {
+        self.read_all([&path.to_owned()]);
+        self.known_state(path).unwrap_or_default()
+    }
+
+    /// Reads the states of `paths` in one go, which is quicker than one at a time.
+    pub(crate) fn read_all<'a>(&self, paths: impl IntoIterator<Item = &'a String>) {
+        let unread = paths.into_iter().filter(|path| self.known_state(path).is_none());
+        let unread: Vec<String> = unread.cloned().collect();
+        if !unread.is_empty() {
+            let states = self.read_states(&unread);
+            self.others.borrow_mut().extend(unread.into_iter().zip(states));
+        }
+    }
+
+    fn read_states(&self, paths: &[String]) -> Vec<FileState> {
+        tracing::debug!(files = paths.len(), "hashing");
+        self.hashes.update(|hashes| hashes.states(self.project.root(), paths))
+    }
+
+    /// The state of `path`, if that has been read.
+    pub(crate) fn known_state(&self, path: &str) -> Option<FileState> {
+        let listed = || self.listed.get()?.get(self.listing.get()?.position(path)?).cloned();
+        self.others.borrow().get(path).cloned().or_else(listed)
+    }
+
+    /// The listing, if that has been read.
+    pub(crate) fn known_listing(&self) -> Option<&Listing> {
+        self.listing.get()
+    }
+
+    /// Every path whose state has been read.
+    pub(crate) fn known_paths(&self) -> Vec<String> {
+        let listed = self.listed.get().and(self.listing.get()).into_iter().flat_map(|it| &it.files);
+        listed.chain(self.others.borrow().keys()).cloned().collect()
+    }
+
+    /// Whether any of `paths` has been written since its state was read.
+    pub(crate) fn has_changed_since_read(&self, paths: &[String]) -> bool {
+        let mut now = hashes::stat(self.project.root(), paths).into_iter().zip(paths);
+        now.any(|(now, path)| now.stamp != self.state(path).stamp)
+    }
+
+    /// The files that `glob` matches, ignored or not, and through linked folders.
+    pub(crate) fn matching(&self, glob: &Glob) -> Result<Vec<String>, Error> {
+        let base = glob.base();
+        let files = self.beneath.get_or(base.to_owned(), || {
+            let mut files = Vec::new();
+            match self.full(base).is_dir() {
+                true => {
+                    listing::gather(self.project.root(), base, &mut HashSet::new(), &mut files)?
+                }
+                false => files.extend(self.state(base).exists().then(|| base.to_owned())),
+            }
+            Ok(files.into())
+        })?;
+        Ok(files.iter().filter(|path| glob.matches(path)).cloned().collect())
+    }
+
+    /// The files of one folder that a shell would put in the place of `glob`.
+    pub(crate) fn expand(&self, glob: &Glob) -> Vec<String> {
+        let items = listing::items_in(&self.full(glob.base())).unwrap_or_default().into_iter();
+        let files = items.filter(|item| !item.is_folder && !item.name.starts_with('.'));
+        files
+            .map(|item| paths::join(glob.base(), &item.name))
+            .filter(|it| glob.matches(it))
+            .collect()
+    }
+
+    /// Forgets that `glob` matched nothing, since a check may just have built its files.
+    pub(crate) fn forget_absence(&mut self, glob: &Glob) {
+        self.beneath.forget(&glob.base().to_owned());
+        self.others.get_mut().retain(|path, state| state.exists() || !glob.matches(path));
+    }
+
+    /// `path` from the top of the work tree.
+    pub(crate) fn path_from_top(&self, path: &str) -> String {
+        paths::beside_folder(&self.project.git().map(Git::prefix).unwrap_or_default(), path)
+    }
+
+    /// The reverse of that.
+    pub(crate) fn path_from_root(&self, path: &str) -> String {
+        paths::from_folder(&self.project.git().map(Git::prefix).unwrap_or_default(), path.into())
+    }
+
+    pub(crate) fn full(&self, path: &str) -> PathBuf {
+        self.project.root().join(names::path(path))
+    }
+
+    /// The stamp that whatever is at `path` has now, if anything is.
+    pub(crate) fn stamp(&self, path: &str) -> Option<Stamp> {
+        stamp::stamp_at(&self.full(path))
+    }
+
+    /// What the file at `path` holds now, up to one byte past `limit`. `None` if there is no file.
+    pub(crate) fn contents(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>, Error> {
+        let full = self.full(path);
+        match files::read_up_to(&full, limit) {
+            Err(_) if !full.is_file() => Ok(None),
+            bytes => bytes.map(Some).map_err(Error::io("read", path)),
+        }
+    }
+
+    /// The same, up to [`LARGEST_READ`].
+    pub(crate) fn bytes(&self, path: &str) -> Result<Option<Vec<u8>>, Error> {
+        self.contents(path, LARGEST_READ)
+    }
+
+    /// What an amendment of the file at `path`, as it is now, is bound to.
+    pub(crate) fn seal(&self, path: &str) -> Result<String, Error> {
+        Ok(Amendment::seal_of(self.bytes(path)?.as_deref()))
+    }
+
+    /// The path from the root of the file at `full`, if that is in the work tree.
+    pub(crate) fn locate(&self, full: &Path) -> Option<String> {
+        let root = self.project.root();
+        let extent = self.project.git().map_or(root, Git::extent);
+        let inside = |path: &Path| Some(paths::slashed(path.strip_prefix(extent).ok()?));
+        let path = paths::from_folder(&inside(root)?, inside(&paths::normalize(full))?);
+        Some(path).filter(|path| !path.is_empty() && !path.contains(places::LOCAL))
+    }
+}

@@ -1,0 +1,94 @@
+//! The ledgers as one commit has them, by unit: a scope as a whole, or else a single ledger.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use gates_core::Ledger;
+use gates_core::internal::SETTINGS;
+
+use super::WorkTree;
+use crate::git::{FileChange, Version};
+use crate::places::{self, PLAN_FILES, unit_of};
+use crate::{Config, Error};
+
+/// How one unit stood at a commit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Unit {
+    /// Whether it had nothing open, under a policy by which it does not run for every change.
+    pub was_over: bool,
+    /// Whether its files are still the same, line ends aside.
+    pub is_unchanged: bool,
+}
+
+/// By path, each unit that a commit has.
+pub(crate) type Units = BTreeMap<String, Unit>;
+
+/// What a file held at the commit, if the commit has it, and whether it holds the same now.
+type OldFile = (Option<Vec<u8>>, bool);
+
+impl WorkTree<'_> {
+    pub(crate) fn units_at(&self, commit: &str) -> Result<Rc<Units>, Error> {
+        self.units.get_or(commit.to_owned(), || {
+            let mut files = self.files_of_units(commit)?;
+            let settings = files.remove(SETTINGS).and_then(|(then, _)| Config::parse(then?).ok());
+            let policies = [&settings.unwrap_or_default().policy, &self.project.config().policy];
+            let has_history = policies.iter().all(|policy| policy.standing.is_some());
+            let standing = policies.map(|policy| policy.standing_ledgers());
+
+            let mut units = Units::new();
+            for (path, _) in files.iter().filter(|(_, (then, _))| then.is_some()) {
+                units.insert(
+                    unit_of(path).into(),
+                    Unit { was_over: has_history, is_unchanged: true },
+                );
+            }
+            for (path, (then, is_same)) in files {
+                let Some(unit) = units.get_mut(unit_of(&path)) else { continue };
+                let is_over = |ledger: Ledger| ledger.is_settled() || ledger.is_prose();
+                unit.is_unchanged &= is_same;
+                unit.was_over &= !places::is_ledger_place(&path)
+                    || (standing.iter().all(|globs| !globs.matches(&path))
+                        && then.map(Ledger::from_bytes).is_none_or(is_over));
+            }
+            Ok(Rc::new(units))
+        })
+    }
+
+    /// The settings, and each ledger and file of a plan that is here or was at `commit`. Git is
+    /// asked only for those that may have changed.
+    fn files_of_units(&self, commit: &str) -> Result<BTreeMap<String, OldFile>, Error> {
+        let changes = self.changes_since(commit)?;
+        let mut paths = BTreeSet::from_iter(self.project.ledger_paths(None)?);
+        let plans =
+            self.project.scopes()?.into_iter().flat_map(|it| PLAN_FILES.map(|name| it.path(name)));
+        paths.extend(plans.filter(|path| self.stamp(path).is_some()).chain([SETTINGS.to_owned()]));
+        let is_of_a_unit =
+            |path: &&String| places::is_ledger_place(path) || places::is_plan_file(path);
+        paths.extend(changes.keys().filter(is_of_a_unit).cloned());
+
+        let read = |path: &str| self.contents(path, Ledger::MAX_BYTES).ok().flatten();
+        let (mut files, mut doubtful) = (BTreeMap::new(), Vec::new());
+        for path in paths {
+            match changes.get(&path) {
+                Some(FileChange::Changed | FileChange::Deleted) => {
+                    doubtful.push(Version::new(commit, &path))
+                }
+                None if self.full(&path).is_symlink() => doubtful.push(Version::new(commit, &path)),
+                None if self.repository.is_committed(&path)? => {
+                    let now = read(&path);
+                    files.insert(path, (now, true));
+                }
+                _ => _ = files.insert(path, (None, false)),
+            }
+        }
+        let plain =
+            |bytes: &Vec<u8>| Vec::from_iter(bytes.iter().copied().filter(|&it| it != b'\r'));
+        for (then, Version { path, .. }) in
+            self.repository.small_files(&doubtful)?.into_iter().zip(doubtful)
+        {
+            let is_same = then.as_ref().map(plain) == read(&path).as_ref().map(plain);
+            files.insert(path, (then, is_same));
+        }
+        Ok(files)
+    }
+}
