@@ -10,7 +10,7 @@ use crate::commands::{
     status,
 };
 use crate::context::Context;
-use crate::exit::Outcome;
+use crate::exit::CommandResult;
 
 const EXIT_CODES: &str = "Exit codes: 0 all met or done; 1 unmet, handoff or findings; \
     2 usage, parse or infrastructure; 3 lease conflict.";
@@ -114,7 +114,7 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         match self {
             Self::Check(command) => command.run(context),
             Self::Status(command) => command.run(context),

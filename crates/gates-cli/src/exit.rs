@@ -55,4 +55,4 @@ impl Fault {
     }
 }
 
-pub(crate) type Outcome = Result<Exit, Fault>;
+pub(crate) type CommandResult = Result<Exit, Fault>;

@@ -39,7 +39,7 @@ pub enum CaveatKind {
 }
 
 impl CaveatKind {
-    /// Whether it casts doubt on one gate's being met, and so is no news while that gate is not.
+    /// Whether it casts doubt on one gate's being met, and so is left out while that gate is not.
     pub(crate) fn doubts_a_pass(self) -> bool {
         !matches!(self, Self::Amended | Self::Parked | Self::TestChanged | Self::Stub)
     }

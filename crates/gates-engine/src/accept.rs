@@ -1,6 +1,6 @@
 //! `accept`: a parent's own run of a leaf's gates, and the bookkeeping that follows from it.
 
-use gates_plan::{Acceptance, Handback};
+use gates_plan::{Acceptance, ReturnedLeaf};
 
 use crate::{Engine, Error, Observer, Options};
 
@@ -10,18 +10,18 @@ impl Engine<'_> {
     #[doc(hidden)]
     pub fn accept(
         &mut self,
-        handback: Handback<'_>,
+        returned: ReturnedLeaf<'_>,
         observer: &mut dyn Observer,
     ) -> Result<Acceptance, Error> {
         let mut there = Engine {
-            project: handback.project(),
+            project: returned.project(),
             executor: self.executor,
             cancel: self.cancel.clone(),
             approvals: self.approvals.take(),
             options: Options { reverify: true, ..self.options.clone() },
         };
-        let assessment = there.check(&handback.query(), observer);
+        let assessment = there.check(&returned.query(), observer);
         self.approvals = there.approvals;
-        Ok(handback.settle(assessment?)?)
+        Ok(returned.settle(assessment?)?)
     }
 }

@@ -158,9 +158,9 @@ fn in_use(project: &Project) -> Option<Records> {
     both.any(|records| records.keys("").next().is_some()).then(|| Records::durable(project))
 }
 
-fn hand_over(project: &Project, is_giver: impl Fn(&str) -> bool, heir: &str) {
+fn hand_over(project: &Project, is_giver: impl Fn(&str) -> bool, successor: &str) {
     let mut records = Records::open(project);
     sessions::keep_owners(project, &mut records);
-    sessions::hand_over(&mut records, is_giver, heir);
+    sessions::hand_over(&mut records, is_giver, successor);
     sessions::keep_owners(project, &mut records);
 }

@@ -1,9 +1,9 @@
 //! Keeps a coding agent from ending its turn while its gates are open. It never runs a CHECK.
 //!
+//! This crate is internal to gates, and any release may change it.
+//!
 //! - [`Hook`] answers what a [`Client`] sends when a session starts or stops.
 //! - [`Installer`] puts the hook into a client's settings, takes it out, and examines it.
-//! - [`Installer::install_skill`] writes the skill that teaches the method.
-//! - [`Installer::set_up`] does both, and adds a team's settings and pipeline.
 //!
 //! ```
 //! use gates_hook::Hook;
@@ -32,8 +32,6 @@ mod open_work;
 mod payload;
 mod projects;
 mod session;
-mod setup;
-mod skill;
 mod start;
 mod status;
 mod statuses;
@@ -42,5 +40,4 @@ mod wording;
 
 pub use clients::{Client, UnknownClient};
 pub use hook::Hook;
-pub use install::{Action, Change, Checkup, Error, Installer, Place};
-pub use setup::{Forge, Pipeline, Setup};
+pub use install::{Action, Checkup, Edit, Error, FileOutcome, Installer, SettingsScope};

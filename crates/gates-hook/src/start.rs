@@ -70,13 +70,13 @@ pub(crate) fn note_without_ledger(folder: PathBuf, event: &Event) -> Option<()> 
     Some(())
 }
 
-/// Gives `heir` the unfinished ledgers of the session that it continues. No client says which that
+/// Gives `successor` the unfinished ledgers of the session that it continues. No client says which that
 /// is, so without a `previous_session` it may be any owner.
-fn inherit(status: &mut ProjectStatus<'_>, heir: &str, previous_session: Option<&str>) {
+fn inherit(status: &mut ProjectStatus<'_>, successor: &str, previous_session: Option<&str>) {
     let owners = status.owners();
     let passes_on = |path: &&str| match previous_session {
         Some(session) => owners.ownership(path, session) == Ownership::Own,
-        None => owners.ownership(path, heir) == Ownership::Foreign,
+        None => owners.ownership(path, successor) == Ownership::Foreign,
     };
     let unfinished =
         status.paths(Responsibility::Foreign).filter(|path| status.is_unfinished(path));
@@ -87,7 +87,7 @@ fn inherit(status: &mut ProjectStatus<'_>, heir: &str, previous_session: Option<
     let records = status.tracker.records_mut();
     records.update(|records| {
         for path in &inherited {
-            sessions::add_owners(records, &status.selection, path, &[heir]);
+            sessions::add_owners(records, &status.selection, path, &[successor]);
         }
     });
     sessions::keep_owners(status.project, records);

@@ -226,13 +226,13 @@ impl<'a> ProjectStatus<'a> {
             false => scope.is_none(),
         };
         let name = stem(&gate.ledger);
-        let is_twin = |path: &&String| {
+        let has_same_name = |path: &&String| {
             stem(path) == name && (scope.is_none() || Scope::holding(path) == scope)
         };
         // Naming a ledger by its path would move its checks to that ledger's folder.
         let target = self.responsibilities.iter().any(is_apart).then(|| match &*gate.ledger {
             "GATES.md" => gate.ledger.clone(),
-            _ if self.responsibilities.keys().filter(is_twin).count() == 1 => name.to_owned(),
+            _ if self.responsibilities.keys().filter(has_same_name).count() == 1 => name.to_owned(),
             _ => format!("{}:{}", gate.ledger, gate.id),
         });
         let flag = scope.into_iter().flat_map(|scope| ["--scope".to_owned(), scope.id]);

@@ -52,7 +52,7 @@ impl<'a> HookCall<'a> {
     }
 }
 
-/// How a firing stands to the one before it.
+/// How one call of the hook relates to the one before it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum StopKind {
     /// The same stop, from another entry. It gets the same answer, and spends nothing.

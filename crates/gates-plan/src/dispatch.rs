@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use gates_core::Diagnostic;
 use gates_project::Scope;
-use gates_project::plan::{Step, Wave, WaveState, Waves, names};
+use gates_project::plan::{Wave, WaveState, WaveStep, Waves, names};
 
 use crate::store::Writer;
 use crate::{Error, Next, PlanScope};
@@ -53,7 +53,7 @@ impl PlanScope<'_> {
     }
 
     /// Takes one step in the wave with this id.
-    pub fn dispatch(&self, id: &str, step: &Step) -> Result<Dispatched, Error> {
+    pub fn dispatch(&self, id: &str, step: &WaveStep) -> Result<Dispatched, Error> {
         let writer = Writer::lock(self.project)?;
         let mut waves = Waves::read(self.project, &self.scope)?;
         let wave = waves.take(id, step).map_err(Error::refused)?;
@@ -70,7 +70,7 @@ impl PlanScope<'_> {
         for (id, starts) in self.starts_by_wave(&waves, launches)? {
             let mut wave = waves.take_all(&id, &starts).map_err(Error::refused)?;
             if wave.state() == WaveState::Open && wave.unstarted().is_empty() {
-                wave = waves.take(&id, &Step::Seal).map_err(Error::refused)?;
+                wave = waves.take(&id, &WaveStep::Seal).map_err(Error::refused)?;
             }
             touched.insert(id, wave);
         }
@@ -83,9 +83,9 @@ impl PlanScope<'_> {
         &self,
         waves: &Waves,
         launches: &[(String, String)],
-    ) -> Result<BTreeMap<String, Vec<Step>>, Error> {
+    ) -> Result<BTreeMap<String, Vec<WaveStep>>, Error> {
         let (awaited, mut seen) = (waves.awaited(), HashSet::new());
-        let mut starts: BTreeMap<String, Vec<Step>> = BTreeMap::new();
+        let mut starts: BTreeMap<String, Vec<WaveStep>> = BTreeMap::new();
         for (name, handle) in launches {
             let found = names::stems(name).iter().find_map(|leaf| awaited.get_key_value(&**leaf));
             let (&leaf, &(id, wave)) = found.ok_or_else(|| {
@@ -101,7 +101,7 @@ impl PlanScope<'_> {
                 )));
             }
             let is_new = wave.handle(leaf) != Some(handle) && seen.insert((leaf, handle));
-            let start = || Step::Start { leaf: leaf.to_owned(), handle: handle.to_owned() };
+            let start = || WaveStep::Start { leaf: leaf.to_owned(), handle: handle.to_owned() };
             starts.entry(id.to_owned()).or_default().extend(is_new.then(start));
         }
         Ok(starts)

@@ -23,10 +23,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod accept;
 mod dispatch;
 mod error;
 mod faults;
-mod handback;
 mod leaf_start;
 mod lease;
 mod needs;
@@ -39,9 +39,9 @@ mod store;
 mod tree;
 mod worktree;
 
+pub use accept::{Acceptance, ReturnedLeaf};
 pub use dispatch::{Dispatched, Launched};
 pub use error::{Conflict, Error, Next};
-pub use handback::{Acceptance, Handback};
 pub use lease::{Lease, release_leases};
 pub use plan_scope::PlanScope;
 pub use start::{Brief, Started};

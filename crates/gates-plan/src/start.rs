@@ -14,7 +14,7 @@ use crate::{Error, LeafState, Lease, Next, PlanScope, PlanStatus};
 use gates_project::plan::Waves;
 use gates_project::plan::names;
 use gates_project::plan::{Disposition, Plan, Row, RowState};
-use gates_project::plan::{Step, WaveState};
+use gates_project::plan::{WaveState, WaveStep};
 
 /// All that the agent who works on a leaf needs to be told.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -75,7 +75,7 @@ impl PlanScope<'_> {
         let id = unfinished.clone().unwrap_or_else(|| waves.unused_id());
         if unfinished.is_none() {
             status.require_ready(&stems)?;
-            waves.take(&id, &Step::Open(stems.clone())).map_err(Error::refused)?;
+            waves.take(&id, &WaveStep::Open(stems.clone())).map_err(Error::refused)?;
         }
 
         let briefing = Briefing::of(&status);

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::edit;
 use crate::context::Context;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 /// The start of a ledger for a change that is no task.
 const NO_TASK: &str = "# Amendments\n";
@@ -35,7 +35,7 @@ struct Amended {
 }
 
 impl Amend {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open_to_edit(&[])?;
         let errors = project.select(&query)?.errors();
         if !errors.is_empty() {

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::args::Targets;
 use crate::context::Context;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Approvals {
@@ -30,7 +30,7 @@ pub(crate) struct Which {
 }
 
 impl Approvals {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (Self::List(which) | Self::Revoke(which)) = &self;
         let (project, query) = context.open(&which.targets.names)?;
         let selection = (!query.targets.is_empty() || query.scope.is_some())

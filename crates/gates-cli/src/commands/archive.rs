@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::scope_context::line;
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Args)]
 pub(crate) struct Archive {
@@ -21,7 +21,7 @@ pub(crate) struct Archive {
 }
 
 impl Archive {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open_to_edit(self.ledger.as_slice())?;
         let reason = self.reason.as_deref();
         let archived = match context.flags.scope.as_deref().filter(|_| self.ledger.is_none()) {

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::status;
 use crate::args::Targets;
 use crate::context::Context;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 const MAX_REPORT_BYTES: usize = Ledger::MAX_BYTES;
 
@@ -30,7 +30,7 @@ pub(crate) struct Audit {
 }
 
 impl Audit {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let report = self.read()?;
         let (project, query) = context.open(&self.targets.names)?;
         let saved_as =

@@ -6,7 +6,7 @@ use gates_report::Text;
 use super::status;
 use crate::args::{RunFlags, Targets};
 use crate::context::Context;
-use crate::exit::Outcome;
+use crate::exit::CommandResult;
 use crate::progress::Progress;
 
 #[derive(Debug, Args)]
@@ -29,7 +29,7 @@ pub(crate) struct Check {
 }
 
 impl Check {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         if let Some(action) = self.scope_flags.action() {
             return action.run(context);
         }

@@ -5,7 +5,7 @@ use clap_complete::Shell;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Args)]
 pub(crate) struct Completions {
@@ -13,7 +13,7 @@ pub(crate) struct Completions {
 }
 
 impl Completions {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut crate::command(), "gates", &mut script);
         let script = String::from_utf8_lossy(&script);

@@ -7,7 +7,7 @@ use gates_core::text::one_line;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Args)]
 pub(crate) struct Criteria {
@@ -16,7 +16,7 @@ pub(crate) struct Criteria {
 }
 
 impl Criteria {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open_to_edit(&[])?;
         let path = project.locate(&query, &self.file);
         let read = project.specification(&path)?;

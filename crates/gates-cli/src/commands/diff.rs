@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::args::{RunFlags, Targets};
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Args)]
 pub(crate) struct Diff {
@@ -21,7 +21,7 @@ pub(crate) struct Diff {
 }
 
 impl Diff {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open(&self.targets.names)?;
         let source = BaselineSource::for_review(&project, Some(&self.base))?;
         let mut tracker = Tracker::with_source(&project, source);

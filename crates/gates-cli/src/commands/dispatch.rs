@@ -2,12 +2,12 @@
 
 use clap::{Args, Subcommand};
 use gates_plan::{Error, PlanScope};
-use gates_project::plan::{Step, Wave, WaveState};
+use gates_project::plan::{Wave, WaveState, WaveStep};
 use serde_json::{Value, json};
 
 use super::scope_context::{ScopeContext, line};
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Dispatch {
@@ -60,18 +60,18 @@ pub(crate) struct WaveId {
 }
 
 impl Dispatch {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let cx = ScopeContext::open(context)?;
         cx.conclude(self.act(&cx))
     }
 
     fn act(self, cx: &ScopeContext<'_>) -> Result<Exit, Error> {
         let (WaveId { id }, step) = match self {
-            Self::Open { wave, leaves } => (wave, Some(Step::Open(leaves))),
-            Self::Start { wave, leaf, handle } => (wave, Some(Step::Start { leaf, handle })),
-            Self::Seal(wave) => (wave, Some(Step::Seal)),
-            Self::Return { wave, leaf } => (wave, Some(Step::Return(leaf))),
-            Self::Abandon { wave, reason } => (wave, Some(Step::Abandon(reason))),
+            Self::Open { wave, leaves } => (wave, Some(WaveStep::Open(leaves))),
+            Self::Start { wave, leaf, handle } => (wave, Some(WaveStep::Start { leaf, handle })),
+            Self::Seal(wave) => (wave, Some(WaveStep::Seal)),
+            Self::Return { wave, leaf } => (wave, Some(WaveStep::Return(leaf))),
+            Self::Abandon { wave, reason } => (wave, Some(WaveStep::Abandon(reason))),
             Self::Status(wave) => (wave, None),
         };
         let plan_scope = PlanScope::open_or_new(&cx.project, &cx.scope_id()?)?;
@@ -86,10 +86,10 @@ impl Dispatch {
         let mut object = as_json(&id, &wave);
         object["ok"] = is_done.into();
         cx.report(object, &warnings, || match &step {
-            Some(Step::Start { leaf, .. }) => {
+            Some(WaveStep::Start { leaf, .. }) => {
                 line(&format!("STARTED {id} {leaf} ({})", wave.progress()))
             }
-            Some(Step::Return(leaf)) if !is_complete => {
+            Some(WaveStep::Return(leaf)) if !is_complete => {
                 line(&format!("RETURNED {id} {leaf} ({})", wave.progress()))
             }
             _ => as_line(&id, &wave),

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::args::RunFlags;
 use crate::context::Context;
 use crate::environment;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 #[derive(Debug, Args)]
 pub(crate) struct Attest {
@@ -22,7 +22,7 @@ pub(crate) struct Attest {
 }
 
 impl Attest {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         edit_gate(context, &self.id, |project, gate| {
             let signer = self.signer(project, gate)?;
             let evidence = &self.evidence;
@@ -62,7 +62,7 @@ pub(crate) struct Abandon {
 }
 
 impl Abandon {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, mut query) = context.open_to_edit(std::slice::from_ref(&self.id))?;
         if let Err(Error::UnknownTarget(_)) = project.select(&query) {
             query.targets.clear();
@@ -73,7 +73,12 @@ impl Abandon {
         })
     }
 
-    fn criterion(&self, context: &Context, project: &Project, held: HeldCriterion) -> Outcome {
+    fn criterion(
+        &self,
+        context: &Context,
+        project: &Project,
+        held: HeldCriterion,
+    ) -> CommandResult {
         let HeldCriterion { ledger, key, .. } = held;
         let abandon = |edit: &mut Editor<'_>| edit.abandon_criterion(&key, &self.reason);
         Ok(report(context, &apply(context, project, &ledger, &key, abandon)?))
@@ -96,7 +101,7 @@ fn edit_gate<F: Fn(&mut Editor<'_>, &str) -> Result<(), EditError>>(
     context: &Context,
     target: &str,
     choose: impl Fn(&Project, &Gate) -> Result<F, Fault>,
-) -> Outcome {
+) -> CommandResult {
     let (project, query) = context.open_to_edit(&[target.to_owned()])?;
     let selection = project.select(&query)?;
     if !selection.errors().is_empty() {

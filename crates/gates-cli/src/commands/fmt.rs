@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::args::Targets;
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Args)]
 pub(crate) struct Fmt {
@@ -19,7 +19,7 @@ pub(crate) struct Fmt {
 }
 
 impl Fmt {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = match self.check {
             true => context.open(&self.targets.names)?,
             false => context.open_to_edit(&self.targets.names)?,

@@ -3,13 +3,13 @@
 use std::env;
 
 use clap::{Args, Subcommand};
-use gates_hook::{Action, Change, Checkup, Client, Installer, Place};
+use gates_hook::{Action, Checkup, Client, FileOutcome, Installer, SettingsScope};
 use gates_project::Project;
 use serde_json::json;
 
 use crate::console::printable;
 use crate::context::Context;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Hook {
@@ -50,7 +50,7 @@ pub(super) fn client_help() -> String {
 }
 
 impl Hook {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, _) = context.open(&[])?;
         let mut installer = installer(&project);
         let (settings, removes) = match self {
@@ -60,9 +60,9 @@ impl Hook {
         };
         installer.scope.clone_from(&context.flags.scope);
         installer.place = match (settings.global, settings.shared) {
-            (true, _) => Place::Global,
-            (_, true) => Place::Shared,
-            _ => Place::Local,
+            (true, _) => SettingsScope::Global,
+            (_, true) => SettingsScope::Shared,
+            _ => SettingsScope::Local,
         };
         let changes = match (removes, settings.clients.named.as_slice()) {
             (false, []) => installer.install(&installer.likely_clients()),
@@ -90,8 +90,8 @@ pub(super) fn installer(project: &Project) -> Installer<'_> {
     installer
 }
 
-pub(super) fn show(context: &Context, project: &Project, changes: &[Change]) -> Exit {
-    let lines = |change: &Change| {
+pub(super) fn show(context: &Context, project: &Project, changes: &[FileOutcome]) -> Exit {
+    let lines = |change: &FileOutcome| {
         let word = match change.action {
             Action::Written => "INSTALLED",
             Action::Removed => "REMOVED",

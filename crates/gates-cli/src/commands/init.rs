@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::args::RunFlags;
 use crate::context::Context;
 use crate::environment;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 #[derive(Debug, Args)]
 pub(crate) struct Init {
@@ -22,7 +22,7 @@ pub(crate) struct Init {
 }
 
 impl Init {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open_to_edit(&[])?;
         let folder = match query.scope.as_deref().map(|id| project.scope(id)) {
             None => String::new(),

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::args::RunFlags;
 use crate::context::{Context, repository_prefix, write_report};
 use crate::environment;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 #[derive(Debug, Args)]
 pub(crate) struct Integrity {
@@ -28,7 +28,7 @@ pub(crate) struct Integrity {
 }
 
 impl Integrity {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let console = &context.console;
         if let Some(name) = &self.explain {
             let rule = Rule::named(name).map_err(Fault::new)?;

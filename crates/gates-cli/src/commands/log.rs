@@ -1,7 +1,7 @@
 //! `gates log`.
 
 use clap::Args;
-use gates_core::Outcome as RunOutcome;
+use gates_core::Outcome;
 use gates_core::text::one_line;
 use gates_project::Tracker;
 use serde_json::json;
@@ -10,7 +10,7 @@ use super::edit::only_gate;
 use crate::args::RunFlags;
 use crate::console::printable;
 use crate::context::Context;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 #[derive(Debug, Args)]
 pub(crate) struct Log {
@@ -19,7 +19,7 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open(std::slice::from_ref(&self.id))?;
         let (ledger, id) = only_gate(&project.select(&query)?, &self.id)?;
         let tracker = Tracker::new(&project);
@@ -29,8 +29,8 @@ impl Log {
             return Err(Fault::new(format!("no run of {id} is recorded here; to run it: {check}")));
         };
         let (passed, result) = match &run.outcome {
-            RunOutcome::Pass(_) => (true, "passed".to_owned()),
-            RunOutcome::Fail(failure) => (false, failure.cause.to_string()),
+            Outcome::Pass(_) => (true, "passed".to_owned()),
+            Outcome::Fail(failure) => (false, failure.cause.to_string()),
         };
         let check = run.definition.check.as_deref();
         let object = json!({"ledger": ledger, "id": id, "check": check, "passed": passed, "result": result, "output": output});

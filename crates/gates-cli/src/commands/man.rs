@@ -8,7 +8,7 @@ use gates_project::Error;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Args)]
 pub(crate) struct Man {
@@ -18,7 +18,7 @@ pub(crate) struct Man {
 }
 
 impl Man {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let written = std::fs::create_dir_all(&self.folder)
             .and_then(|()| clap_mangen::generate_to(crate::command(), &self.folder));
         written.map_err(Error::io("write man pages in", &self.folder))?;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::environment;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 #[derive(Debug, Args)]
 pub(crate) struct Pause {
@@ -17,7 +17,7 @@ pub(crate) struct Pause {
 }
 
 impl Pause {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let question = self.reason.trim();
         if !is_a_reason(question) || question == "QUESTION" {
             return Err(Fault::new("`--reason` needs the question that the user is to answer"));

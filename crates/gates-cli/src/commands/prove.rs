@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::args::{RunFlags, Targets};
 use crate::context::Context;
 use crate::environment;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 use crate::progress::Progress;
 
 /// With these set, a build in the copy would overwrite the real project's.
@@ -66,7 +66,7 @@ pub(super) fn options(base: Option<String>) -> ProveOptions {
 }
 
 impl Prove {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open(&self.targets.names)?;
         let mut engine = context.engine(&project, &self.flags)?;
         engine.approvals =

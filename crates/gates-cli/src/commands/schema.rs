@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::ci::Share;
 use crate::console::Console;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 /// What `gates check`, `status`, `report` and `ci` print with `--json`, and what any command prints
 /// when it fails with exit 2.
@@ -46,7 +46,7 @@ struct Event {
     diagnostic: Option<Diagnostic>,
 }
 
-pub(crate) fn run() -> Outcome {
+pub(crate) fn run() -> CommandResult {
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
     generator.subschema_for::<Event>();
     let schema = generator.into_root_schema_for::<Printed>();

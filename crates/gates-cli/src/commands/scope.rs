@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::scope_context::{ScopeContext, line};
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Scope {
@@ -83,7 +83,7 @@ impl ScopeFlags {
 }
 
 impl Scope {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let cx = ScopeContext::open(context)?;
         cx.conclude(self.act(&cx))
     }

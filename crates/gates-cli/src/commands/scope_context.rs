@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::args::RunFlags;
 use crate::console::Console;
 use crate::context::Context;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 
 /// One line of output, in which nobody's text can act on a terminal or pass for a verdict.
 pub(super) fn line(text: &str) -> String {
@@ -65,7 +65,7 @@ impl<'c> ScopeContext<'c> {
     }
 
     /// Reports a refusal with its way out, and a conflict with its own exit code.
-    pub(super) fn conclude(&self, result: Result<Exit, Error>) -> Outcome {
+    pub(super) fn conclude(&self, result: Result<Exit, Error>) -> CommandResult {
         let conflicts = match result {
             Err(Error::Conflict(conflicts)) => conflicts,
             Err(Error::Refused { cause, next: Some(next), .. }) => {

@@ -4,14 +4,14 @@ use std::io::{self, IsTerminal};
 
 use clap::Args;
 use gates_core::{GateBuilder, Ledger};
-use gates_hook::{Client, Forge, Pipeline, Place};
-use gates_project::Project;
-use gates_project::Suggestion;
+use gates_hook::{Client, SettingsScope};
+use gates_project::{Project, Suggestion};
+use gates_setup::{Forge, Workflow};
 
 use super::hook;
 use crate::args::RunFlags;
 use crate::context::Context;
-use crate::exit::{Fault, Outcome};
+use crate::exit::{CommandResult, Fault};
 
 /// A whole suite, on a pipeline's cold caches, outlasts the usual limit.
 const SUITE_SECONDS: u64 = 1800;
@@ -35,23 +35,27 @@ pub(crate) struct Setup {
 }
 
 impl Setup {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open_to_edit(&[])?;
         let mut installer = hook::installer(&project);
-        installer.place = Place::Shared;
+        installer.place = SettingsScope::Shared;
 
-        let mut setup = gates_hook::Setup::default();
+        let mut setup = gates_setup::Setup::default();
         setup.clients =
             if self.clients.is_empty() { installer.likely_clients() } else { self.clients };
         setup.review = !self.no_review;
         let source = self.source.as_deref().unwrap_or(env!("CARGO_PKG_REPOSITORY"));
-        setup.pipeline = self.ci.map(|forge| Pipeline::new(forge, source));
+        setup.workflow = self.ci.map(|forge| Workflow::new(forge, source));
         let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
         if can_ask && !context.console.json && !project.root().join("gates.toml").exists() {
             suggest(context, &project, &mut setup);
         }
 
-        let exit = hook::show(context, &project, &installer.set_up(&setup).map_err(Fault::new)?);
+        let exit = hook::show(
+            context,
+            &project,
+            &gates_setup::set_up(&installer, &setup).map_err(Fault::new)?,
+        );
         let commands = context.commands(&project, &query, &RunFlags::default());
         if setup.standing.is_some() {
             // Otherwise each of the first branches would tick its boxes, and they would conflict.
@@ -67,7 +71,7 @@ impl Setup {
 }
 
 /// Offers the policy that the project's own files point to.
-fn suggest(context: &Context, project: &Project, setup: &mut gates_hook::Setup) {
+fn suggest(context: &Context, project: &Project, setup: &mut gates_setup::Setup) {
     let folders = SOURCE_FOLDERS.into_iter().filter(|name| project.root().join(name).is_dir());
     let globs: Vec<String> = folders.map(|name| format!("{name}/**")).collect();
     let question = format!("Should every change under {} need a task?", globs.join(", "));

@@ -1,11 +1,11 @@
 //! `gates skill`.
 
 use clap::Subcommand;
-use gates_hook::Place;
+use gates_hook::SettingsScope;
 
 use super::hook;
 use crate::context::Context;
-use crate::exit::{Fault, Outcome};
+use crate::exit::{CommandResult, Fault};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Skill {
@@ -18,11 +18,15 @@ pub(crate) enum Skill {
 }
 
 impl Skill {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let Self::Install { global } = self;
         let (project, _) = context.open(&[])?;
         let mut installer = hook::installer(&project);
-        installer.place = if global { Place::Global } else { Place::Shared };
-        Ok(hook::show(context, &project, &installer.install_skill().map_err(Fault::new)?))
+        installer.place = if global { SettingsScope::Global } else { SettingsScope::Shared };
+        Ok(hook::show(
+            context,
+            &project,
+            &gates_setup::install_skill(&installer).map_err(Fault::new)?,
+        ))
     }
 }

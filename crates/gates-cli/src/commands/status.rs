@@ -9,7 +9,7 @@ use gates_project::{Project, Query, Tracker};
 
 use crate::args::{RunFlags, Targets};
 use crate::context::{Context, choose_scope};
-use crate::exit::{Fault, Outcome};
+use crate::exit::{CommandResult, Fault};
 use crate::signals;
 
 #[derive(Debug, Default, Args)]
@@ -22,7 +22,7 @@ pub(crate) struct Status {
 }
 
 impl Status {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         if self.line {
             return show_line(context, &self.targets.names);
         }
@@ -37,7 +37,7 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open(&self.targets.names)?;
         let assessment = assess(&mut context.engine(&project, &RunFlags::default())?, &query)?;
         Ok(context.console.verdict(&project, &assessment, || gates_report::markdown(&assessment)))
@@ -45,7 +45,7 @@ impl Report {
 }
 
 /// Where there is no project, a prompt has nothing to show.
-fn show_line(context: &Context, targets: &[String]) -> Outcome {
+fn show_line(context: &Context, targets: &[String]) -> CommandResult {
     let (project, query) = context.open(targets)?;
     let assessment = assess(&mut context.engine(&project, &RunFlags::default())?, &query)?;
     context.console.report(&context.console.answer(&assessment), || {
@@ -57,7 +57,7 @@ fn show_line(context: &Context, targets: &[String]) -> Outcome {
     Ok(assessment.verdict().into())
 }
 
-pub(super) fn show(context: &Context, targets: &[String], flags: &RunFlags) -> Outcome {
+pub(super) fn show(context: &Context, targets: &[String], flags: &RunFlags) -> CommandResult {
     let (project, query) = context.open(targets)?;
     let assessment = assess(&mut context.engine(&project, flags)?, &query)?;
     let mut commands = context.commands(&project, &query, flags);
@@ -76,7 +76,7 @@ pub(super) fn show(context: &Context, targets: &[String], flags: &RunFlags) -> O
         .verdict(&project, &assessment, || context.console.text(commands).status(&assessment)))
 }
 
-/// The assessment from the records. A report saved in the project is news about the work and no
+/// The assessment from the records. A report saved in the project describes the work and is no
 /// change to it, so the file `saved_as` stales nothing here.
 pub(super) fn assess_for_report<'p>(
     context: &Context,

@@ -14,7 +14,7 @@ use gates_core::{Assessment, Diagnostic, Facts, LastRun};
 use gates_project::{Observation, Query, Selection, Tracker, sessions};
 
 use self::job::ApprovedWork;
-use self::writer::Writer;
+use self::writer::ResultWriter;
 use crate::{CiOptions, Engine, Error, Event, Files, Observer, Partition};
 
 /// Which gate is meant.
@@ -55,7 +55,7 @@ pub(crate) struct CheckRun<'s, 'a> {
     tracker: Tracker<'a>,
     /// The latest observation: from before the checks, and then from after each round of them.
     observed: Observation,
-    writer: Writer,
+    writer: ResultWriter,
     lint: gates_lint::Options,
     refused: HashMap<GateName, Refusal>,
     /// Gates that are another partition's to run.
@@ -155,7 +155,7 @@ impl<'s, 'a> CheckRun<'s, 'a> {
         self.observer.event(Event::Planned(jobs.len() + parents.len()));
         let outcome = self.run_jobs(&jobs).and_then(|()| self.settle_parents(&parents));
         if self.mode == RunMode::Local {
-            // A refusal in this run is no news about the work, so it is left out of what is remembered.
+            // A refusal in this run says nothing about the work, so it is left out of what is remembered.
             let after = self.selection.assess_loaded(&self.observed.facts);
             self.tracker.remember(&self.selection, &mut self.observed, &after);
             self.tracker.tidy();

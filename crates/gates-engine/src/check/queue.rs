@@ -57,18 +57,18 @@ pub(super) struct Queue<'j> {
     is_stopped: bool,
     last_started: Option<usize>,
     /// The places of the jobs that have each command.
-    twins: HashMap<Command<'j>, Vec<usize>>,
+    same_command: HashMap<Command<'j>, Vec<usize>>,
     /// The latest job to start each command, with its run once that has ended.
     leaders: HashMap<Command<'j>, (usize, Option<SharedRun>)>,
 }
 
 impl<'j> Queue<'j> {
     pub(super) fn new(jobs: &'j [Job], workers: usize) -> Self {
-        let mut twins: HashMap<_, Vec<usize>> = HashMap::new();
+        let mut same_command: HashMap<_, Vec<usize>> = HashMap::new();
         for (place, job) in jobs.iter().enumerate() {
             Command::of(job)
                 .into_iter()
-                .for_each(|command| twins.entry(command).or_default().push(place));
+                .for_each(|command| same_command.entry(command).or_default().push(place));
         }
         Self {
             jobs,
@@ -77,7 +77,7 @@ impl<'j> Queue<'j> {
             running: 0,
             is_stopped: false,
             last_started: None,
-            twins,
+            same_command,
             leaders: HashMap::new(),
         }
     }
@@ -102,8 +102,11 @@ impl<'j> Queue<'j> {
 
     /// The places of the later jobs that may take the run of the one at `place`.
     pub(super) fn followers(&self, place: usize) -> &[usize] {
-        let twins = Command::of(&self.jobs[place]).and_then(|command| self.twins.get(&command));
-        twins.map_or(&[], |twins| &twins[twins.partition_point(|&twin| twin <= place)..])
+        let same_command =
+            Command::of(&self.jobs[place]).and_then(|command| self.same_command.get(&command));
+        same_command.map_or(&[], |same_command| {
+            &same_command[same_command.partition_point(|&other| other <= place)..]
+        })
     }
 
     /// The next job has been dealt with, and nothing was started.

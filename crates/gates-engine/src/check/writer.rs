@@ -27,7 +27,7 @@ struct Pending {
     written: Vec<String>,
 }
 
-pub(super) struct Writer {
+pub(super) struct ResultWriter {
     pending: BTreeMap<String, Vec<Pending>>,
     /// Results to tell the observer of, once they are written.
     finished: Vec<GateStatus>,
@@ -39,14 +39,14 @@ pub(super) struct Writer {
     spent: Duration,
 }
 
-impl Default for Writer {
+impl Default for ResultWriter {
     fn default() -> Self {
         let (pending, finished, spared, discarded, spent) = Default::default();
         Self { pending, finished, spared, discarded, started: Instant::now(), spent }
     }
 }
 
-impl Writer {
+impl ResultWriter {
     pub(super) fn push(
         &mut self,
         file: &LedgerFile,

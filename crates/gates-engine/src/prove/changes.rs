@@ -9,11 +9,11 @@ use gates_core::{Assessment, Break, BreakKind, BreakResult, Diagnostic, stem};
 use gates_integrity::{Mutation, MutationKind, PathKind, mutations};
 use gates_project::{Error as ProjectError, Query};
 
+use super::changed_files::ChangedFiles;
 use super::keep::Keep;
 use super::scratch::Scratch;
-use super::work::Work;
 use super::worker::{Checker, Message, Shared, Worker};
-use super::{Candidate, IN_SANDBOX, ProveOptions, REACHES_OUT};
+use super::{ConsentedGate, IN_SANDBOX, ProveOptions, REACHES_OUT};
 use crate::consent::Consent;
 use crate::{Engine, Error, Event, Observer};
 
@@ -48,13 +48,13 @@ impl Breaks {
 }
 
 /// A changed source file as it is now, and the ways to break it.
-pub(super) struct Source {
+pub(super) struct SourceFile {
     pub path: String,
     pub text: String,
     pub mutations: Vec<Mutation>,
 }
 
-impl Source {
+impl SourceFile {
     pub(super) fn describe(&self, mutation: &Mutation) -> Break {
         let how = match mutation.kind {
             MutationKind::Undone => BreakKind::Undone,
@@ -111,7 +111,7 @@ impl Engine<'_> {
         scratch.refresh(&self.cancel)?;
         let (mut checkers, mut keeps) = (Vec::new(), Vec::new());
         let in_sandbox = self.runs_in_sandbox();
-        for Candidate { file, gate, consent } in candidates {
+        for ConsentedGate { file, gate, consent } in candidates {
             let Consent::Given(approved) = consent else { continue };
             let name = format!("{}:{}", stem(&file.path), gate.id);
             let Some(moved) = scratch.relocate(&approved).filter(|_| !in_sandbox) else {
@@ -130,7 +130,7 @@ impl Engine<'_> {
                 checkers.push(checker);
             }
         }
-        let sources = sources(&Work::since(&base, &scratch, &self.test_layout()?)?, &keeps);
+        let sources = sources(&ChangedFiles::since(&base, &scratch, &self.test_layout()?)?, &keeps);
         let mut scratches = vec![scratch];
         let queue = spread(&sources);
         for _ in 1..self.options.jobs.min(queue.len()) {
@@ -195,7 +195,7 @@ fn checks_only_style(command: &str) -> bool {
         && !has(&["test", "tests", "pytest"])
 }
 
-fn sources(work: &Work, keeps: &[Keep]) -> Vec<Source> {
+fn sources(work: &ChangedFiles, keeps: &[Keep]) -> Vec<SourceFile> {
     let is_source = |path: &str, kind| {
         kind == PathKind::Source
             && !keeps.iter().any(|keep| keep.is_script(path))
@@ -214,13 +214,17 @@ fn sources(work: &Work, keeps: &[Keep]) -> Vec<Source> {
         }
         change.before = change.before.or_else(|| (*by_name.get(&name(&change.path))?).clone());
         let mutations = Some(mutations(&change)).filter(|all| !all.is_empty())?;
-        Some(Source { path: change.path, text: String::from_utf8(change.after?).ok()?, mutations })
+        Some(SourceFile {
+            path: change.path,
+            text: String::from_utf8(change.after?).ok()?,
+            mutations,
+        })
     };
     present.into_iter().filter_map(source).collect()
 }
 
 /// The first break of each file, then the second, so that a short budget is spread over them all.
-fn spread(sources: &[Source]) -> Vec<(&Source, &Mutation)> {
+fn spread(sources: &[SourceFile]) -> Vec<(&SourceFile, &Mutation)> {
     let numbered = sources
         .iter()
         .flat_map(|source| source.mutations.iter().map(move |it| (source, it)).enumerate());

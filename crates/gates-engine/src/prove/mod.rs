@@ -1,12 +1,12 @@
 //! `prove`: mutation testing for gates. Each is run in a copy of the project, as it is and then
 //! with the work undone or broken.
 
+mod changed_files;
 mod changes;
 mod keep;
 mod repository;
 mod scratch;
 mod undo;
-mod work;
 mod worker;
 
 use std::collections::HashMap;
@@ -18,10 +18,10 @@ use gates_core::{Assessment, Diagnostic, Ending, Gate, GateStatus, Outcome, Proo
 use gates_exec::Approved;
 use gates_project::{LedgerFile, Query, Selection, files};
 
+use self::changed_files::ChangedFiles;
 pub use self::changes::Breaks;
 use self::scratch::Scratch;
 use self::undo::Undo;
-use self::work::Work;
 use crate::consent::{Consent, status_of};
 use crate::{Engine, Error, Event, Files, Observer, running};
 
@@ -67,7 +67,7 @@ impl Proofs {
 /// A proof, the account of it, and the control's failure if that is what it rests on.
 type Trial = (Proof, String, Option<gates_core::Failure>);
 
-struct Candidate<'s> {
+struct ConsentedGate<'s> {
     file: &'s LedgerFile,
     gate: &'s Gate,
     consent: Consent,
@@ -113,7 +113,7 @@ impl Engine<'_> {
 
         let mut works = HashMap::new();
 
-        for Candidate { file, gate, consent } in gates {
+        for ConsentedGate { file, gate, consent } in gates {
             let known =
                 statuses.iter().find(|status| status.ledger == file.path && status.id == gate.id);
             let mut status =
@@ -156,7 +156,7 @@ impl Engine<'_> {
         &mut self,
         selection: &'s Selection,
         observer: &mut dyn Observer,
-    ) -> Result<Vec<Candidate<'s>>, Error> {
+    ) -> Result<Vec<ConsentedGate<'s>>, Error> {
         let gates: Vec<_> = selection
             .gates()
             .filter(|(_, gate)| gate.check.is_some() && gate.abandoned.is_none())
@@ -176,7 +176,7 @@ impl Engine<'_> {
                 }
                 Err(lapse) => self.ask((file, gate), invocation, lapse, observer)?,
             };
-            candidates.push(Candidate { file, gate, consent });
+            candidates.push(ConsentedGate { file, gate, consent });
         }
         Ok(candidates)
     }
@@ -196,7 +196,7 @@ impl Engine<'_> {
         &self,
         Attempt { file, gate, approved, base, was_red }: Attempt<'_>,
         scratch: &mut Scratch,
-        works: &mut HashMap<String, Work>,
+        works: &mut HashMap<String, ChangedFiles>,
     ) -> Result<Trial, Error> {
         if self.runs_in_sandbox() {
             return Ok(inconclusive(IN_SANDBOX));
@@ -212,7 +212,7 @@ impl Engine<'_> {
         {
             Some(Entry::Occupied(known)) => Some(known.into_mut()),
             Some(Entry::Vacant(base)) => {
-                let work = Work::since(base.key(), scratch, &self.test_layout()?)?;
+                let work = ChangedFiles::since(base.key(), scratch, &self.test_layout()?)?;
                 Some(base.insert(work))
             }
             None => None,

@@ -7,13 +7,13 @@ use gates_exec::Invocation;
 use gates_integrity::with_todays_tests;
 use gates_project::{Error as ProjectError, LedgerFile};
 
+use super::changed_files::ChangedFiles;
 use super::keep::Keep;
 use super::scratch::{Scratch, forget_bytecode, remove};
-use super::work::Work;
 use crate::Error;
 
 pub(super) struct Undo<'a> {
-    work: &'a Work,
+    work: &'a ChangedFiles,
     /// Paths from the top of the copy: those that the base has, and those that it lacks.
     restored: Vec<&'a str>,
     removed: Vec<&'a str>,
@@ -25,7 +25,7 @@ pub(super) struct Undo<'a> {
 impl<'a> Undo<'a> {
     /// Lists what to undo, before any check has run in the copy.
     pub(super) fn plan(
-        work: &'a Work,
+        work: &'a ChangedFiles,
         scratch: &Scratch,
         file: &LedgerFile,
         check: &Invocation,

@@ -10,7 +10,7 @@ use gates_core::{Break, BreakResult, Gate, Outcome, Run, Setting};
 use gates_exec::{Approved, Cancel, Executor};
 use gates_integrity::Mutation;
 
-use super::changes::Source;
+use super::changes::SourceFile;
 use super::scratch::Scratch;
 use crate::{Error, running};
 
@@ -40,8 +40,8 @@ pub(super) struct Shared<'a> {
     pub executor: &'a dyn Executor,
     pub cancel: &'a Cancel,
     pub checkers: &'a [Checker<'a>],
-    pub sources: &'a [Source],
-    pub queue: &'a [(&'a Source, &'a Mutation)],
+    pub sources: &'a [SourceFile],
+    pub queue: &'a [(&'a SourceFile, &'a Mutation)],
     /// The place in the queue of the first break that no worker has taken.
     pub next: AtomicUsize,
     pub deadline: Option<Instant>,
@@ -85,7 +85,7 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn try_break(&mut self, source: &'a Source, mutation: &Mutation) -> Result<Message, Error> {
+    fn try_break(&mut self, source: &'a SourceFile, mutation: &Mutation) -> Result<Message, Error> {
         let (mut tried, mut is_broken) = (source.describe(mutation), false);
         for place in self.likeliest_first(&source.path) {
             if !self.controls.contains_key(&place) && self.has_time() {

@@ -6,7 +6,7 @@ use gates_project::{Records, sessions};
 use serde::Serialize;
 
 use super::settings::Settings;
-use super::{Inspection, Installer, Place, edit, plugin};
+use super::{Inspection, Installer, SettingsScope, edit, plugin};
 use crate::clients::{Form, Note};
 use crate::{Client, session};
 
@@ -49,7 +49,7 @@ impl Installer<'_> {
         let profile = client.profile();
         let holders = if profile.files.is_some() { &[client] } else { profile.borrows };
         for &holder in holders {
-            let mut files: Vec<_> = Place::ALL
+            let mut files: Vec<_> = SettingsScope::ALL
                 .into_iter()
                 .filter_map(|it| Some((it, self.file(holder, it)?)))
                 .collect();
@@ -69,7 +69,7 @@ impl Installer<'_> {
     fn look_into(
         &self,
         holder: Client,
-        place: Place,
+        place: SettingsScope,
         path: PathBuf,
         checkup: &mut Checkup,
     ) -> Result<(), String> {
@@ -86,7 +86,7 @@ impl Installer<'_> {
                     format!("{shown} still runs the unlazy stop hook; installing there replaces it")
                 };
                 checkup.problems.extend(settings.has_unlazy().then(unlazy));
-                let (client, is_in_project) = (checkup.client, place != Place::Global);
+                let (client, is_in_project) = (checkup.client, place != SettingsScope::Global);
                 let found = Inspection {
                     installer: self,
                     client,

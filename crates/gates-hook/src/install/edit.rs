@@ -10,10 +10,14 @@ use super::{Action, Error};
 
 const MAX_BYTES: usize = 8 << 20;
 
-pub(crate) struct Edit {
+/// One file's change.
+#[derive(Debug)]
+pub struct Edit {
     /// Where the file really is, so that a link to it stays a link.
     path: PathBuf,
+    /// What it held, if it was there.
     pub before: Option<String>,
+    /// What it is to hold, if it is to be there.
     pub after: Option<String>,
 }
 
@@ -30,7 +34,7 @@ impl Edit {
     }
 
     /// What making it would do, unless the file is read-only.
-    pub(crate) fn action(&self) -> Result<Action, Error> {
+    pub fn action(&self) -> Result<Action, Error> {
         let is_read_only = fs::metadata(&self.path).is_ok_and(|m| m.permissions().readonly());
         match (&self.before, &self.after) {
             (before, after) if before == after => Ok(Action::Unchanged),
@@ -40,7 +44,8 @@ impl Edit {
         }
     }
 
-    pub(crate) fn make(&self) -> Result<(), Error> {
+    /// Makes the change, unless the file has changed meanwhile.
+    pub fn make(&self) -> Result<(), Error> {
         if self.before == self.after {
             return Ok(());
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::settings::{self, Settings};
-use super::{Installer, Place};
+use super::{Installer, SettingsScope};
 use crate::Client;
 
 /// One settings file that holds the hook, and its surroundings.
@@ -38,7 +38,7 @@ impl Inspection<'_> {
 
     /// The client's settings in every place.
     pub(crate) fn all_settings(&self) -> impl Iterator<Item = Value> {
-        Place::ALL
+        SettingsScope::ALL
             .into_iter()
             .map(|place| settings::value_of(&text(self.installer.file(self.client, place))))
     }

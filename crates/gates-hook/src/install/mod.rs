@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use self::command::{Command, PROGRAM};
 pub use self::doctor::Checkup;
-pub(crate) use self::edit::Edit;
+pub use self::edit::Edit;
 pub(crate) use self::inspection::Inspection;
 use self::settings::Settings;
 use crate::Client;
@@ -24,8 +24,7 @@ use crate::clients::Form;
 
 /// Whose settings to change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Place {
+pub enum SettingsScope {
     /// The project's, for this user alone where the client has such a file.
     #[default]
     Local,
@@ -35,14 +34,13 @@ pub enum Place {
     Global,
 }
 
-impl Place {
+impl SettingsScope {
     const ALL: [Self; 3] = [Self::Local, Self::Shared, Self::Global];
 }
 
 /// What was done to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Action {
     /// Ours was added or brought up to date.
     Written,
@@ -54,8 +52,7 @@ pub enum Action {
 
 /// The outcome for one settings file or skill folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Change {
+pub struct FileOutcome {
     /// Whose settings; `None` for a skill, which clients share, and for the project's own files.
     pub client: Option<Client>,
     /// The file or folder.
@@ -68,11 +65,9 @@ pub struct Change {
 
 /// Why the hook or the skill could not be installed or removed.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A file could not safely be edited, so none was.
     #[error("{} was left as it is: {cause}", .path.display())]
-    #[non_exhaustive]
     Refused {
         /// The file.
         path: PathBuf,
@@ -81,7 +76,6 @@ pub enum Error {
     },
     /// A file could not be written. Those before it were.
     #[error("cannot write {}: {source}", .path.display())]
-    #[non_exhaustive]
     Write {
         /// The file.
         path: PathBuf,
@@ -102,13 +96,13 @@ impl Error {
     }
 }
 
-/// Installs the hook and the skill for one project and its user.
+/// Installs the hook for one project and its user.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Installer<'a> {
-    pub(crate) project: &'a Project,
+    /// The project.
+    pub project: &'a Project,
     /// Whose settings to change.
-    pub place: Place,
+    pub place: SettingsScope,
     /// The only scope that the installed hook will look at.
     pub scope: Option<String>,
     /// The `gates-hook` binary, for files that stay on this machine. Others find it on the PATH.
@@ -122,7 +116,7 @@ pub struct Installer<'a> {
 impl<'a> Installer<'a> {
     /// An installer for the local settings of `project`, which knows nothing of the user.
     pub fn new(project: &'a Project) -> Self {
-        let (place, variables) = (Place::Local, HashMap::new());
+        let (place, variables) = (SettingsScope::Local, HashMap::new());
         Self { project, place, scope: None, program: None, home: None, variables }
     }
 
@@ -144,7 +138,7 @@ impl<'a> Installer<'a> {
     }
 
     /// Installs the hook for `clients`. If any file is refused, none is changed.
-    pub fn install(&self, clients: &[Client]) -> Result<Vec<Change>, Error> {
+    pub fn install(&self, clients: &[Client]) -> Result<Vec<FileOutcome>, Error> {
         if let Some(id) = self.scope.as_ref().filter(|id| !Scope::is_valid_id(id)) {
             return Err(gates_project::Error::BadScope(id.clone()).into());
         }
@@ -158,7 +152,7 @@ impl<'a> Installer<'a> {
     }
 
     /// Removes the hook for `clients`. If any file is refused, none is changed.
-    pub fn uninstall(&self, clients: &[Client]) -> Result<Vec<Change>, Error> {
+    pub fn uninstall(&self, clients: &[Client]) -> Result<Vec<FileOutcome>, Error> {
         let mut changes = self.change(clients, Self::take_out)?;
         for change in &mut changes {
             let left = change.client.map(|client| self.findings(client).files).unwrap_or_default();
@@ -171,15 +165,19 @@ impl<'a> Installer<'a> {
     fn change(
         &self,
         clients: &[Client],
-        plan: impl Fn(&Self, &mut Edit, Client, &mut Change) -> Result<(), Error>,
-    ) -> Result<Vec<Change>, Error> {
+        plan: impl Fn(&Self, &mut Edit, Client, &mut FileOutcome) -> Result<(), Error>,
+    ) -> Result<Vec<FileOutcome>, Error> {
         let mut planned = Vec::new();
         let hosts: Vec<Client> = clients.iter().map(|client| client.host()).collect();
         for &client in Client::ALL.iter().filter(|client| hosts.contains(client)) {
             let path = self.file(client, self.place).ok_or(Error::NoHome)?;
             let mut edit = self.edit(&path)?;
-            let mut change =
-                Change { client: Some(client), path, action: Action::Written, notes: Vec::new() };
+            let mut change = FileOutcome {
+                client: Some(client),
+                path,
+                action: Action::Written,
+                notes: Vec::new(),
+            };
             plan(self, &mut edit, client, &mut change)?;
             if edit.action()? == Action::Unchanged {
                 change.action = Action::Unchanged;
@@ -189,10 +187,10 @@ impl<'a> Installer<'a> {
         planned.into_iter().map(|(edit, change)| edit.make().map(|()| change)).collect()
     }
 
-    fn add(&self, edit: &mut Edit, client: Client, change: &mut Change) -> Result<(), Error> {
+    fn add(&self, edit: &mut Edit, client: Client, change: &mut FileOutcome) -> Result<(), Error> {
         let files = client.files();
-        let local = files.local.filter(|_| self.place == Place::Local);
-        let is_private = self.place == Place::Global || local.is_some();
+        let local = files.local.filter(|_| self.place == SettingsScope::Local);
+        let is_private = self.place == SettingsScope::Global || local.is_some();
         let program = self.program.as_deref().filter(|_| is_private);
         let command = Command::new(client, program, self.scope.as_deref());
         let entries = match &files.form {
@@ -221,7 +219,12 @@ impl<'a> Installer<'a> {
         Ok(())
     }
 
-    fn take_out(&self, edit: &mut Edit, client: Client, change: &mut Change) -> Result<(), Error> {
+    fn take_out(
+        &self,
+        edit: &mut Edit,
+        client: Client,
+        change: &mut FileOutcome,
+    ) -> Result<(), Error> {
         change.action = Action::Removed;
         let Some(text) = &edit.before else { return Ok(()) };
         let Form::Json(entries) = &client.files().form else {
@@ -236,33 +239,33 @@ impl<'a> Installer<'a> {
     }
 
     /// Starts to edit `path`. A repository's link may not lead the write out of the project.
-    pub(crate) fn edit(&self, path: &Path) -> Result<Edit, Error> {
+    pub fn edit(&self, path: &Path) -> Result<Edit, Error> {
         let top = self.project.git().map(|git| Project::with_default_config(git.top().to_owned()));
         let mut around = [self.project].into_iter().chain(&top);
         let found = around.find_map(|it| Some((it, path.strip_prefix(it.root()).ok()?)));
-        if let Some((project, inside)) = found.filter(|_| self.place != Place::Global) {
+        if let Some((project, inside)) = found.filter(|_| self.place != SettingsScope::Global) {
             project.writable_path(&inside.to_string_lossy())?;
         }
         Edit::start(path)
     }
 
     /// The folders to hold a `skills` folder: the one that most clients read, and Claude Code's.
-    pub(crate) fn skill_homes(&self) -> Result<[PathBuf; 2], Error> {
-        if self.place != Place::Global {
+    pub fn skill_homes(&self) -> Result<[PathBuf; 2], Error> {
+        if self.place != SettingsScope::Global {
             return Ok([".agents", ".claude"].map(|name| self.project.root().join(name)));
         }
         let homes = self.home.as_ref().zip(self.user_folder(Client::Claude));
         homes.map(|(home, claude)| [home.join(".agents"), claude]).ok_or(Error::NoHome)
     }
 
-    fn file(&self, client: Client, place: Place) -> Option<PathBuf> {
+    fn file(&self, client: Client, place: SettingsScope) -> Option<PathBuf> {
         let files = client.files();
         let top = self.project.git().map(Git::top).filter(|_| files.is_at_top);
         let folder = top.unwrap_or(self.project.root());
         Some(match place {
-            Place::Global => self.user_folder(client)?.join(files.user),
-            Place::Local => folder.join(files.local.unwrap_or(files.shared)),
-            Place::Shared => folder.join(files.shared),
+            SettingsScope::Global => self.user_folder(client)?.join(files.user),
+            SettingsScope::Local => folder.join(files.local.unwrap_or(files.shared)),
+            SettingsScope::Shared => folder.join(files.shared),
         })
     }
 

@@ -134,7 +134,7 @@ impl Lineage {
         ];
         let mut successors = vec![None; earlier.len()];
         let mut taken = vec![false; gates.len()];
-        // Gates that did not change at all come first, so that twins keep their own ids.
+        // Gates that did not change at all come first, so that identical gates keep their own ids.
         for (successor, gate) in successors.iter_mut().zip(earlier) {
             let same = later.position(&gate.id);
             *successor =

@@ -38,7 +38,7 @@ pub(crate) struct Baseline {
     pub tasks: BTreeMap<String, Task>,
     /// The project's other tasks, which only say where a missing gate may have gone.
     pub other_tasks: BTreeMap<String, Task>,
-    /// What the work has done to whatever checks it.
+    /// What the work has done to the tests, the settings and the files that the policy names.
     pub checks: CheckChanges,
     /// By path: the criteria that each file named by a `CRITERIA-FROM:` line has now.
     pub specifications: BTreeMap<String, Vec<Criterion>>,

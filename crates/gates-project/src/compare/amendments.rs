@@ -139,7 +139,7 @@ impl Comparer<'_> {
         });
     }
 
-    /// A caveat for each `AMEND:` and `ALLOW:` line that is new in the task's task.
+    /// A caveat for each `AMEND:` and `ALLOW:` line that is new in the task.
     pub(super) fn excuses(&self, task: &TaskLedgers<'_>) -> Vec<Caveat> {
         let Some(LedgerRef { path, ledger }) = task.live else { return Vec::new() };
         let lines = self.amendments.new_lines().filter(|line| line.holder.path == path);

@@ -44,7 +44,7 @@ impl<'a> Comparer<'a> {
     }
 
     /// A weakened test stands in the way of a task, or of a change that needs one. Otherwise it
-    /// is only told of.
+    /// is only a caveat.
     fn add_test(&self, mut test: TestChange, found: &mut Comparison) {
         let checks = &self.baseline.checks;
         let line = self.amendment_of_file(&test.file, found);

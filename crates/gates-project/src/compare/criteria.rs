@@ -57,7 +57,7 @@ impl<'a> Comparer<'a> {
         left
     }
 
-    /// CheckChanges the criteria of a ledger that has gone. Its gates speak for those that they covered.
+    /// Compares the criteria of a ledger that has gone. Its gates speak for those that they covered.
     fn lost_ledger(
         &self,
         task: &TaskLedgers<'a>,
@@ -92,7 +92,7 @@ impl<'a> Comparer<'a> {
         file.and_then(|file| self.baseline.specifications.get(file)).map_or(&[], Vec::as_slice)
     }
 
-    /// CheckChanges a criterion that has left its file, or whose ledger has gone while it was owed.
+    /// Reports a criterion that has left its file, or whose ledger has gone while it was owed.
     fn lost_criterion(
         &self,
         task: &TaskLedgers<'a>,

@@ -41,7 +41,7 @@ impl SeenUpdate {
     /// Lets go of all that belonged to the task that was `old`.
     pub(super) fn end_task(&mut self, old: &SeenLedger) {
         let SeenLedger { heading, gates, archive, .. } = std::mem::take(&mut self.seen);
-        // An archive is told of until the task that followed it has ended too.
+        // An archive is reported until the task that followed it has ended too.
         let archive = archive.filter(|_| old.gates.is_empty());
         (self.seen, self.is_over) =
             (SeenLedger { heading, gates, archive, ..SeenLedger::default() }, true);
@@ -180,7 +180,7 @@ impl ArchivedGates {
 
 impl Comparer<'_> {
     /// The gates that went with their ledger: a handoff until other work begins, and a notice after
-    /// that. `given_up` are those that have gone since the last state.
+    /// that. `given_up` are those that have gone since it was last seen.
     pub(super) fn handoffs(
         &self,
         task: &TaskLedgers<'_>,

@@ -53,7 +53,7 @@ pub(crate) struct Comparison {
     /// Notes on work that was given up before the present task.
     pub notices: Vec<Notice>,
     /// The tasks that have lost a gate with no amendment to say why, and whose
-    /// [other_versions](crate::baseline::Task::other_versions) are not yet known.
+    /// [other versions](crate::baseline::Task::other_versions) are not yet known.
     pub unexplained: BTreeSet<String>,
     /// The criteria, outcomes and waves that there are now, with what answers for each.
     pub criteria: Vec<Coverage>,

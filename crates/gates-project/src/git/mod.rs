@@ -159,13 +159,13 @@ impl Git {
         git.env("GIT_TERMINAL_PROMPT", "0").dir(&self.root).stderr_capture().unchecked()
     }
 
-    fn run<T: AsRef<OsStr>>(&self, args: &[T], input: Option<Vec<u8>>) -> Result<Reply, Error> {
+    fn run<T: AsRef<OsStr>>(&self, args: &[T], input: Option<Vec<u8>>) -> Result<GitOutput, Error> {
         let mut words = args.iter().map(|arg| arg.as_ref().to_string_lossy());
         let command = words.find(|word| !word.starts_with('-')).unwrap_or_default().into_owned();
         let git = self.command(args);
         let git = input.map_or_else(|| git.stdin_null(), |input| git.stdin_bytes(input));
         let output = git.stdout_capture().run().map_err(|error| self.failure(&command, &error))?;
-        Ok(Reply { command, output })
+        Ok(GitOutput { command, output })
     }
 
     fn failure(&self, command: &str, error: &std::io::Error) -> Error {
@@ -208,12 +208,12 @@ impl Git {
 }
 
 /// How a git command ended.
-struct Reply {
+struct GitOutput {
     command: String,
     output: std::process::Output,
 }
 
-impl Reply {
+impl GitOutput {
     fn into_result(self) -> Result<Vec<u8>, Error> {
         let Self { command, output } = self;
         match String::from_utf8_lossy(&output.stderr).trim() {

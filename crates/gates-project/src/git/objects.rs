@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
-use super::{Git, Reply};
+use super::{Git, GitOutput};
 use crate::{Error, names};
 
 /// How the mode of a file that is no link begins.
@@ -123,7 +123,8 @@ impl Git {
             Ok((blobs, replies.get_ref().try_wait()?.cloned()))
         };
         let (blobs, end) = read().map_err(|error| self.failure("cat-file", &error))?;
-        end.map(|output| Reply { command: "cat-file".into(), output }.into_result()).transpose()?;
+        end.map(|output| GitOutput { command: "cat-file".into(), output }.into_result())
+            .transpose()?;
         Ok(blobs)
     }
 }

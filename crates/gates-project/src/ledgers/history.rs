@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use crate::places::{self, unit_of};
 use crate::records::BranchMemory;
-use crate::tree::{Units, WorkTree};
+use crate::tree::{LedgerUnits, WorkTree};
 use crate::{BaselineSource, Error, Records};
 
 /// A project's ledgers, parted into those that count and those that do not.
@@ -47,7 +47,7 @@ fn current_units(
     tree: &WorkTree<'_>,
     records: &Records,
     present: &[String],
-    merged: &Units,
+    merged: &LedgerUnits,
 ) -> Result<BTreeSet<String>, Error> {
     let memory = BranchMemory::open(&tree.repository, records)?;
     let seen = |path: &str| memory.seen(records, path, None).filter(|seen| !seen.is_blank());

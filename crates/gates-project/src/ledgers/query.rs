@@ -147,7 +147,7 @@ impl Project {
                 continue;
             };
             let mut file = self.read(&self.relative(place))?;
-            // `path:id` is how reports tell twins apart, and must not move the gate's folder.
+            // `path:id` is how reports tell ledgers of one name apart, and must not move the gate's folder.
             file.named = id.is_none() || !places::is_ledger_place(&file.path);
             let is_bare_name = !written.contains(['.', '/', '\\']) && file.ledger.is_prose();
             match id {

@@ -16,7 +16,7 @@ use crate::{Error, LedgerFile, layout};
 /// Gives `baseline` each file of a plan that the selection covers, there or not.
 pub(super) fn add_all(cx: &Context<'_>, baseline: &mut Baseline) -> Result<(), Error> {
     for path in paths(cx)? {
-        // A file that cannot be read is told of among the plan's own entries.
+        // A file that cannot be read is reported among the plan's own entries.
         let Ok(bytes) = cx.tree.bytes(&path) else { continue };
         let seal = Amendment::seal_of(bytes.as_deref());
         let kind = if path.ends_with(PLAN_FILES[0]) { Kind::Outcome } else { Kind::Wave };

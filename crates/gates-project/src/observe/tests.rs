@@ -24,7 +24,7 @@ pub(crate) type TestCache = Cache<(String, Vec<u8>)>;
 pub(crate) type FailedTests = BTreeMap<(String, String), Vec<String>>;
 
 /// What has been done to the tests, and the seal of each file that it names.
-type Found = (Vec<TestChange>, BTreeMap<String, String>);
+type TestFindings = (Vec<TestChange>, BTreeMap<String, String>);
 
 /// A gate that failed in this task and passes now, with the runs that show it.
 struct RecoveredGate<'a> {
@@ -80,7 +80,7 @@ fn examine(
     settings: &Config,
     paths: &[String],
     recovered: &[RecoveredGate<'_>],
-) -> Result<Found, Error> {
+) -> Result<TestFindings, Error> {
     tracing::debug!(files = paths.len(), "examining the tests");
     let rest = AllFiles { tree: cx.tree, listing: cx.tree.listing()? };
     let changes = read_changes(cx, work, settings, paths)?;

@@ -5,15 +5,15 @@ use std::ops::Range;
 
 use gates_core::Diagnostic;
 
-use super::markdown::{self, Kind, Line};
+use super::markdown::{self, Line, LineKind};
 use super::names::{Ledgers, leaf_stem};
-use super::{Outcome, RowState, needs_cell};
+use super::{PlanOutcome, RowState, needs_cell};
 use crate::{Error, Project, Scope};
 
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub contract: String,
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<PlanOutcome>,
     pub rows: Vec<Row>,
     /// The ledgers that the drawn tree names, each with its line.
     pub drawn: Vec<(String, usize)>,
@@ -99,7 +99,7 @@ impl Plan {
         // A table outlasts blank lines and remarks, so that no row is passed over.
         let (mut header, mut follows_row) = (None::<Header>, false);
         let mut contract_level = None;
-        for (index, line) in lines.iter().enumerate().filter(|(_, l)| l.kind != Kind::Comment) {
+        for (index, line) in lines.iter().enumerate().filter(|(_, l)| l.kind != LineKind::Comment) {
             if let Some((level, words)) = line.heading() {
                 let words = words.to_lowercase();
                 let is_inventory = words.contains("inventory");
@@ -112,7 +112,7 @@ impl Plan {
                 }
             }
             let (text, has_outer_pipe) = (line.text, line.text.trim_start().starts_with('|'));
-            let may_be_row = line.kind == Kind::Text && text.contains('|');
+            let may_be_row = line.kind == LineKind::Text && text.contains('|');
             let rule = lines.get(index + 1).map(|next| next.text).filter(|t| markdown::is_rule(t));
             let is_header = may_be_row
                 && match rule {
@@ -155,7 +155,7 @@ impl Plan {
         let plain = |words: &[&str]| markdown::plain(raw(words));
         if header.table() == Some(Table::Outcomes) {
             let id = Some(plain(&["id"])).filter(|id| !id.is_empty());
-            return self.outcomes.push(Outcome {
+            return self.outcomes.push(PlanOutcome {
                 line: line.number,
                 id: id.unwrap_or_else(|| format!("row-{}", self.outcomes.len() + 1)),
                 text: plain(OUTCOME),
@@ -203,7 +203,9 @@ pub(super) fn outside_brackets(cell: &str) -> impl Iterator<Item = &str> {
 fn drawn_ledger(line: &Line<'_>) -> Option<String> {
     let text = markdown::plain(line.text);
     let mut words = markdown::words(&text).skip_while(|word| !word.contains(char::is_alphanumeric));
-    words.next().filter(|first| line.kind == Kind::Text && first.starts_with(char::is_numeric))?;
+    words
+        .next()
+        .filter(|first| line.kind == LineKind::Text && first.starts_with(char::is_numeric))?;
     let is_ledger = |word: &&str| word.starts_with("gates/") && word.ends_with(".md");
     words.map(|word| word.trim_start_matches('.')).find(is_ledger).map(str::to_owned)
 }
@@ -213,7 +215,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn leaves_are_read_in_any_dress() {
+    fn leaves_are_read_in_any_markup() {
         for table in [
             "| Leaf | Owns | Needs | State |\n|---|---|---|---|\n| 1.2 | src/**, {a,b}.rs | 1.1 | READY |",
             "State | **Needs** | `Leaf` | Owns\r\n:-|-|-|-:\r\n**Ready** | `1.1` | **1.2** | `src/**`, `{a,b}.rs` (new)\r\n",

@@ -9,11 +9,11 @@ pub(super) struct Line<'a> {
     /// Its offset in the whole text.
     pub start: usize,
     pub number: usize,
-    pub kind: Kind,
+    pub kind: LineKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum LineKind {
     Text,
     Fenced,
     Comment,
@@ -24,7 +24,7 @@ impl<'a> Line<'a> {
     pub(super) fn heading(&self) -> Option<(usize, &'a str)> {
         let (marks, words) = self.text.trim_start().split_once(' ')?;
         let is_heading = !marks.is_empty() && marks.bytes().all(|mark| mark == b'#');
-        (is_heading && self.kind == Kind::Text && !words.trim_start().starts_with('|'))
+        (is_heading && self.kind == LineKind::Text && !words.trim_start().starts_with('|'))
             .then_some((marks.len(), words))
     }
 }
@@ -32,7 +32,7 @@ impl<'a> Line<'a> {
 /// The lines of `text`, and the number of the one that opens a fence or comment that never ends.
 pub(super) fn lines(text: &str) -> (Vec<Line<'_>>, Option<usize>) {
     let (mut lines, mut start) = (Vec::new(), 0);
-    let mut open: Option<(&str, Kind, usize)> = None;
+    let mut open: Option<(&str, LineKind, usize)> = None;
     while start < text.len() {
         let rest = &text[start..];
         let line = &rest[..rest.find(['\n', '\r']).unwrap_or(rest.len())];
@@ -40,18 +40,18 @@ pub(super) fn lines(text: &str) -> (Vec<Line<'_>>, Option<usize>) {
         let kind = match open {
             Some((end, kind, _)) => {
                 let ends_fence = trimmed.starts_with(end) && fence(trimmed) == Some(trimmed);
-                if ends_fence || (kind == Kind::Comment && line.contains(end)) {
+                if ends_fence || (kind == LineKind::Comment && line.contains(end)) {
                     open = None;
                 }
                 kind
             }
             None if trimmed.starts_with("<!--") => {
-                open = (!line.contains("-->")).then_some(("-->", Kind::Comment, number));
-                Kind::Comment
+                open = (!line.contains("-->")).then_some(("-->", LineKind::Comment, number));
+                LineKind::Comment
             }
             None => {
-                open = fence(trimmed).map(|marks| (marks, Kind::Fenced, number));
-                open.map_or(Kind::Text, |_| Kind::Fenced)
+                open = fence(trimmed).map(|marks| (marks, LineKind::Fenced, number));
+                open.map_or(LineKind::Text, |_| LineKind::Fenced)
             }
         };
         lines.push(Line { text: line, start, number, kind });

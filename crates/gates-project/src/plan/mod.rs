@@ -16,7 +16,7 @@ mod waves;
 
 pub use self::document::{Plan, Row};
 pub(crate) use self::items::{add_facts, read_items};
-pub use self::outcome::{Disposition, NamedGates, Outcome};
+pub use self::outcome::{Disposition, NamedGates, PlanOutcome};
 pub use self::state_cell::{RowState, with_states};
-pub use self::wave::{Step, Wave, WaveState, check_id, printable};
+pub use self::wave::{Wave, WaveState, WaveStep, check_id, printable};
 pub use self::waves::Waves;

@@ -8,7 +8,7 @@ use crate::LedgerFile;
 
 /// A row of the table of outcomes.
 #[derive(Clone, Debug)]
-pub struct Outcome {
+pub struct PlanOutcome {
     pub line: usize,
     pub id: String,
     pub text: String,
@@ -38,7 +38,7 @@ impl NamedGates<'_> {
     }
 }
 
-impl Outcome {
+impl PlanOutcome {
     /// A word that is not known leaves the outcome active.
     pub fn disposition(&self) -> Disposition {
         let letters = self.disposition.chars().filter(char::is_ascii_alphabetic);

@@ -56,9 +56,9 @@ pub fn with_states(bytes: &[u8], state: impl Fn(&Row) -> Option<RowState>) -> Ve
 
 /// What to put where in `cell`. Words that are no state stay, after the new one.
 fn replacement(cell: &str, state: RowState) -> (Range<usize>, String) {
-    let is_dress = |c: char| c.is_whitespace() || matches!(c, '`' | '*');
-    let start = cell.find(|c| !is_dress(c)).unwrap_or(cell.starts_with(' ').into());
-    let words = cell.trim_matches(is_dress);
+    let is_markup = |c: char| c.is_whitespace() || matches!(c, '`' | '*');
+    let start = cell.find(|c| !is_markup(c)).unwrap_or(cell.starts_with(' ').into());
+    let words = cell.trim_matches(is_markup);
     match RowState::find(cell) {
         Some((_, word)) => (word, state.word().to_owned()),
         None if markdown::is_nothing(words) => {

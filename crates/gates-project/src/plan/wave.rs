@@ -28,7 +28,7 @@ pub enum WaveState {
 
 /// One step in a wave's life.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum WaveStep {
     /// Opens a wave of these leaves.
     Open(Vec<String>),
     /// Records that a leaf was launched.
@@ -123,10 +123,10 @@ impl Wave {
     }
 
     /// The wave that `steps` make of `before`, or why that cannot be.
-    pub fn after(before: Option<&Self>, steps: &[Step], now: i64) -> Result<Self, String> {
+    pub fn after(before: Option<&Self>, steps: &[WaveStep], now: i64) -> Result<Self, String> {
         match (before, steps) {
             (Some(wave), steps) => wave.clone().advance(steps, now),
-            (None, [Step::Open(leaves)]) => Self::open(leaves, time::format(now)),
+            (None, [WaveStep::Open(leaves)]) => Self::open(leaves, time::format(now)),
             (None, _) => Err("there is no such wave".to_owned()),
         }
     }
@@ -152,12 +152,12 @@ impl Wave {
         })
     }
 
-    fn advance(mut self, steps: &[Step], now: i64) -> Result<Self, String> {
+    fn advance(mut self, steps: &[WaveStep], now: i64) -> Result<Self, String> {
         // A clock that was set back must not make the history impossible.
         let at = time::format(self.times().filter_map(time::parse).fold(now, i64::max));
         let leaves: HashSet<String> = self.leaves.iter().cloned().collect();
         for step in steps {
-            if let Step::Start { leaf, .. } | Step::Return(leaf) = step {
+            if let WaveStep::Start { leaf, .. } | WaveStep::Return(leaf) = step {
                 require(leaves.contains(leaf), || stranger(leaf))?;
             }
             self.apply(step, at.clone())?;
@@ -173,36 +173,36 @@ impl Wave {
     }
 
     /// What takes a search of the whole wave is left to the caller, so that a replay is linear.
-    fn apply(&mut self, step: &Step, at: String) -> Result<(), String> {
+    fn apply(&mut self, step: &WaveStep, at: String) -> Result<(), String> {
         let moment = Timed { at: at.clone(), unknown: UnknownFields::new() };
         match (self.state, step) {
-            (_, Step::Open(_)) => return Err("it exists already".to_owned()),
+            (_, WaveStep::Open(_)) => return Err("it exists already".to_owned()),
             (WaveState::Complete, _) => return Err("it is complete".to_owned()),
             (WaveState::Abandoned, _) => return Err("it was abandoned".to_owned()),
-            (WaveState::Open, Step::Start { leaf, handle }) => {
+            (WaveState::Open, WaveStep::Start { leaf, handle }) => {
                 let handle = printable("handle", handle, 256)?;
                 require(self.handle(leaf).is_none(), || format!("{leaf} has already started"))?;
                 self.started.insert(leaf.clone(), Launch { handle, moment });
             }
-            (WaveState::Open, Step::Seal) => {
+            (WaveState::Open, WaveStep::Seal) => {
                 let missing = self.unstarted();
                 require(missing.is_empty(), || format!("{} must start first", list(&missing, 8)))?;
                 (self.state, self.sealed_at) = (WaveState::Sealed, Some(at));
             }
-            (WaveState::Open, Step::Return(_)) => {
+            (WaveState::Open, WaveStep::Return(_)) => {
                 return Err("it must be sealed before a leaf returns".to_owned());
             }
-            (WaveState::Sealed, Step::Start { .. } | Step::Seal) => {
+            (WaveState::Sealed, WaveStep::Start { .. } | WaveStep::Seal) => {
                 return Err("it is already sealed".to_owned());
             }
-            (WaveState::Sealed, Step::Return(leaf)) => {
+            (WaveState::Sealed, WaveStep::Return(leaf)) => {
                 let is_first = self.returned.insert(leaf.clone(), moment).is_none();
                 require(is_first, || format!("{leaf} has already returned"))?;
                 if self.returned.len() == self.leaves.len() {
                     (self.state, self.completed_at) = (WaveState::Complete, Some(at));
                 }
             }
-            (_, Step::Abandon(reason)) => {
+            (_, WaveStep::Abandon(reason)) => {
                 self.reason = Some(printable("reason", reason, 500)?);
                 (self.state, self.abandoned_at) = (WaveState::Abandoned, Some(at));
             }
@@ -224,12 +224,12 @@ impl Wave {
         }
         let when = |at: &str| time::parse(at).ok_or_else(|| format!("`{at}` is no ISO time"));
         let starts = self.started.iter().map(|(leaf, Launch { handle, moment })| {
-            (&moment.at, Step::Start { leaf: leaf.clone(), handle: handle.clone() })
+            (&moment.at, WaveStep::Start { leaf: leaf.clone(), handle: handle.clone() })
         });
-        let seal = self.sealed_at.iter().map(|at| (at, Step::Seal));
-        let returns = self.returned.iter().map(|(leaf, m)| (&m.at, Step::Return(leaf.clone())));
+        let seal = self.sealed_at.iter().map(|at| (at, WaveStep::Seal));
+        let returns = self.returned.iter().map(|(leaf, m)| (&m.at, WaveStep::Return(leaf.clone())));
         let reason = self.reason.clone().unwrap_or_default();
-        let abandon = self.abandoned_at.iter().map(|at| (at, Step::Abandon(reason.clone())));
+        let abandon = self.abandoned_at.iter().map(|at| (at, WaveStep::Abandon(reason.clone())));
         let steps = starts.chain(seal).chain(returns).chain(abandon);
         let steps = steps.map(|(at, step)| Ok((when(at)?, step)));
         let mut steps = steps.collect::<Result<Vec<_>, String>>()?;
@@ -285,35 +285,36 @@ mod tests {
 
     use super::*;
 
-    fn step() -> impl Strategy<Value = Step> {
+    fn step() -> impl Strategy<Value = WaveStep> {
         let leaf = || prop::sample::select(vec!["a", "b", "stranger"]).prop_map(str::to_owned);
         prop_oneof![
-            8 => (leaf(), 0..3).prop_map(|(leaf, n)| Step::Start { leaf, handle: format!("h{n}") }),
-            4 => Just(Step::Seal),
-            8 => leaf().prop_map(Step::Return),
-            1 => Just(Step::Abandon("no time".into())),
-            1 => Just(Step::Open(vec!["a".into()])),
+            8 => (leaf(), 0..3).prop_map(|(leaf, n)| WaveStep::Start { leaf, handle: format!("h{n}") }),
+            4 => Just(WaveStep::Seal),
+            8 => leaf().prop_map(WaveStep::Return),
+            1 => Just(WaveStep::Abandon("no time".into())),
+            1 => Just(WaveStep::Open(vec!["a".into()])),
         ]
     }
 
     /// The rules, stated over the steps taken so far.
-    fn is_possible(taken: &[Step], step: &Step) -> bool {
-        let count = |wanted: fn(&Step) -> bool| taken.iter().filter(|step| wanted(step)).count();
-        let is_over = count(|s| matches!(s, Step::Abandon(_))) > 0
-            || count(|s| matches!(s, Step::Return(_))) == 2;
+    fn is_possible(taken: &[WaveStep], step: &WaveStep) -> bool {
+        let count =
+            |wanted: fn(&WaveStep) -> bool| taken.iter().filter(|step| wanted(step)).count();
+        let is_over = count(|s| matches!(s, WaveStep::Abandon(_))) > 0
+            || count(|s| matches!(s, WaveStep::Return(_))) == 2;
         let clashes = |leaf: &String, handle: &String| {
             taken.iter().any(
-                |s| matches!(s, Step::Start { leaf: l, handle: h } if l == leaf || h == handle),
+                |s| matches!(s, WaveStep::Start { leaf: l, handle: h } if l == leaf || h == handle),
             )
         };
         !is_over
             && !taken.contains(step)
             && match step {
-                Step::Open(_) => false,
-                Step::Start { leaf, handle } => leaf != "stranger" && !clashes(leaf, handle),
-                Step::Seal => count(|s| matches!(s, Step::Start { .. })) == 2,
-                Step::Return(leaf) => leaf != "stranger" && taken.contains(&Step::Seal),
-                Step::Abandon(_) => true,
+                WaveStep::Open(_) => false,
+                WaveStep::Start { leaf, handle } => leaf != "stranger" && !clashes(leaf, handle),
+                WaveStep::Seal => count(|s| matches!(s, WaveStep::Start { .. })) == 2,
+                WaveStep::Return(leaf) => leaf != "stranger" && taken.contains(&WaveStep::Seal),
+                WaveStep::Abandon(_) => true,
             }
     }
 
@@ -328,7 +329,7 @@ mod tests {
         fn only_possible_histories_are_accepted(
             steps in prop::collection::vec((step(), 0..2000_i64), 0..40),
         ) {
-            let opening = Step::Open(vec!["a".into(), "b".into()]);
+            let opening = WaveStep::Open(vec!["a".into(), "b".into()]);
             let (mut wave, mut taken) = (Wave::after(None, &[opening], 1000).unwrap(), Vec::new());
             for (step, now) in steps {
                 let next = Wave::after(Some(&wave), std::slice::from_ref(&step), now);

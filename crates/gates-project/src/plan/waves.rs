@@ -6,7 +6,7 @@ use gates_core::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use super::wave::UnknownFields;
-use super::{Step, Wave, check_id, time};
+use super::{Wave, WaveStep, check_id, time};
 use crate::{Error, Project, Scope};
 
 const SCHEMA: u32 = 1;
@@ -70,21 +70,21 @@ impl Waves {
     }
 
     /// Takes a step in memory, or says why it cannot be taken.
-    pub fn take(&mut self, id: &str, step: &Step) -> Result<Wave, String> {
+    pub fn take(&mut self, id: &str, step: &WaveStep) -> Result<Wave, String> {
         self.take_all(id, std::slice::from_ref(step))
     }
 
     /// Takes several steps in memory, all or none, in one pass over the wave.
-    pub fn take_all(&mut self, id: &str, steps: &[Step]) -> Result<Wave, String> {
+    pub fn take_all(&mut self, id: &str, steps: &[WaveStep]) -> Result<Wave, String> {
         check_id("wave", id)?;
         let wave = Wave::after(self.waves.get(id), steps, time::now())
             .map_err(|cause| format!("wave {id}: {cause}"))?;
         self.events.extend(steps.iter().map(|step| match step {
-            Step::Open(leaves) => format!("wave {id} opened: {}", leaves.join(", ")),
-            Step::Start { leaf, handle } => format!("wave {id} started {leaf} as {handle}"),
-            Step::Seal => format!("wave {id} sealed"),
-            Step::Return(leaf) => format!("wave {id} returned {leaf}"),
-            Step::Abandon(reason) => format!("wave {id} abandoned: {reason}"),
+            WaveStep::Open(leaves) => format!("wave {id} opened: {}", leaves.join(", ")),
+            WaveStep::Start { leaf, handle } => format!("wave {id} started {leaf} as {handle}"),
+            WaveStep::Seal => format!("wave {id} sealed"),
+            WaveStep::Return(leaf) => format!("wave {id} returned {leaf}"),
+            WaveStep::Abandon(reason) => format!("wave {id} abandoned: {reason}"),
         }));
         self.waves.insert(id.to_owned(), wave.clone());
         Ok(wave)

@@ -141,7 +141,7 @@ impl StoredRun {
             && self.disturbed == other.disturbed
     }
 
-    /// What must be told of it, if it passed `gate`.
+    /// Its caveats, if it passed `gate`.
     pub(crate) fn caveats(&self, ledger: &str, gate: &Gate) -> Vec<Caveat> {
         let usual =
             self.conditions.usual_location.as_ref().filter(|usual| usual.cwd != self.location.cwd);
@@ -313,9 +313,9 @@ impl GateRuns {
     pub(crate) fn finish_latest(&mut self) {
         let Some(run) = self.runs.pop() else { return };
         let is_telling = |run: &StoredRun| run.was_tried() && run.disturbed.is_empty();
-        let mut twins = self.runs.iter().filter(|earlier| earlier.had_same_conditions(&run));
-        self.history.flaky |=
-            is_telling(&run) && twins.any(|twin| twin.passed() != run.passed() && is_telling(twin));
+        let mut alike = self.runs.iter().filter(|earlier| earlier.had_same_conditions(&run));
+        self.history.flaky |= is_telling(&run)
+            && alike.any(|other| other.passed() != run.passed() && is_telling(other));
         self.runs
             .retain(|earlier| !earlier.had_same_conditions(&run) && earlier.disturbed.is_empty());
         self.runs.push(run);

@@ -181,11 +181,11 @@ pub fn note_author(project: &Project, path: &str, ledger: &Ledger, caller: &Call
     }
 }
 
-/// Makes `heir` an owner of all that is owned by a session for which `is_giver` holds.
-pub fn hand_over(records: &mut Records, is_giver: impl Fn(&str) -> bool, heir: &str) {
+/// Makes `successor` an owner of all that is owned by a session for which `is_giver` holds.
+pub fn hand_over(records: &mut Records, is_giver: impl Fn(&str) -> bool, successor: &str) {
     change_claims(records, |claim| {
         claim.sessions.iter().find(|owner| is_giver(owner))?;
-        claim.take_in(&[heir]);
+        claim.take_in(&[successor]);
         Some(())
     });
 }

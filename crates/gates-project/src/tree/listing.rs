@@ -55,20 +55,20 @@ impl Listing {
 
 /// A name in a folder.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Item {
+pub(super) struct DirItem {
     pub name: String,
     pub is_folder: bool,
     pub is_link: bool,
 }
 
-pub(super) fn items_in(folder: &Path) -> io::Result<Vec<Item>> {
+pub(super) fn items_in(folder: &Path) -> io::Result<Vec<DirItem>> {
     let items = fs::read_dir(folder)?.map(|entry| {
         let entry = entry?;
         let name = names::text(entry.file_name().as_encoded_bytes());
         let kind = entry.file_type()?;
-        Ok(Item { name, is_folder: kind.is_dir(), is_link: kind.is_symlink() })
+        Ok(DirItem { name, is_folder: kind.is_dir(), is_link: kind.is_symlink() })
     });
-    let mut items = items.collect::<io::Result<Vec<Item>>>()?;
+    let mut items = items.collect::<io::Result<Vec<DirItem>>>()?;
     items.retain(|item| !item.name.ends_with(places::DRAFT_SUFFIX));
     items.sort_unstable();
     Ok(items)
@@ -110,7 +110,7 @@ impl Walk<'_> {
                     }
                 }
             }
-            for Item { name: path, is_folder, .. } in rules.unignored(self.start, unknown)? {
+            for DirItem { name: path, is_folder, .. } in rules.unignored(self.start, unknown)? {
                 if is_folder {
                     self.enter(path, &mut pending)?;
                 } else {
@@ -142,7 +142,7 @@ impl Walk<'_> {
     }
 
     /// The items in `folder` that can be inputs, each with its whole path as its name.
-    fn read(&mut self, folder: &str, rules: &mut Rules<'_>) -> Result<Vec<Item>, Error> {
+    fn read(&mut self, folder: &str, rules: &mut Rules<'_>) -> Result<Vec<DirItem>, Error> {
         let full: PathBuf = self.start.join(names::path(folder));
         let path = paths::from_folder(&self.prefix, folder.to_owned());
         self.has_seen_root |= folder == self.prefix;
@@ -178,11 +178,15 @@ impl<'a> Rules<'a> {
         paths::join(&self.inside, path[folder.len()..].trim_start_matches('/'))
     }
 
-    fn unignored(&self, start: &Path, items: Vec<(Item, String)>) -> Result<Vec<Item>, Error> {
+    fn unignored(
+        &self,
+        start: &Path,
+        items: Vec<(DirItem, String)>,
+    ) -> Result<Vec<DirItem>, Error> {
         let keys: Vec<&str> = items.iter().map(|(_, key)| key.as_str()).collect();
         let asked = self.git.filter(|_| !keys.is_empty()).map(|git| git.ignored(&keys));
         let by_git: HashSet<String> = asked.transpose()?.into_iter().flatten().collect();
-        let by_files = |item: &Item| {
+        let by_files = |item: &DirItem| {
             let full = start.join(names::path(&item.name));
             let files = self.files.iter().rev().filter(|file| full.starts_with(file.path()));
             let mut found = files.map(|file| file.matched(&full, item.is_folder));

@@ -26,7 +26,7 @@ pub(crate) use self::hashes::{FileHash, FileState};
 pub(crate) use self::listing::Listing;
 pub(crate) use self::repository::{Head, Repository};
 pub(crate) use self::stamp::{Stamp, nanos_since_epoch};
-pub(crate) use self::units::Units;
+pub(crate) use self::units::LedgerUnits;
 use crate::memo::{Memo, once};
 use crate::records::Cache;
 use crate::{Error, Git, Glob, Project, Records, files, names, paths, places};
@@ -49,7 +49,7 @@ pub(crate) struct WorkTree<'p> {
     beneath: Memo<String, Rc<[String]>>,
     diffs: Diffs,
     /// By commit.
-    units: Memo<String, Rc<Units>>,
+    units: Memo<String, Rc<LedgerUnits>>,
 }
 
 impl<'p> WorkTree<'p> {

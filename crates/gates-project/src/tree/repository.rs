@@ -31,9 +31,9 @@ pub(crate) struct Repository<'p> {
     pub git: Option<&'p Git>,
     /// The base branch that the settings name.
     base_branch: Option<&'p str>,
-    refs: Request<Vec<Ref>>,
-    index: Request<Index>,
-    status: Request<Differences>,
+    refs: GitCall<Vec<Ref>>,
+    index: GitCall<Index>,
+    status: GitCall<Differences>,
     head: OnceCell<Head>,
     answers: Memo<Vec<String>, Option<String>>,
     logs: Memo<String, Vec<Commit>>,
@@ -41,13 +41,13 @@ pub(crate) struct Repository<'p> {
 
 /// A call to git that can be started before its answer is needed.
 #[derive(Debug)]
-struct Request<T> {
+struct GitCall<T> {
     ask: fn(&Git) -> Result<T, Error>,
     running: RefCell<Option<JoinHandle<Result<T, Error>>>>,
     answer: OnceCell<T>,
 }
 
-impl<T: Default + Send + 'static> Request<T> {
+impl<T: Default + Send + 'static> GitCall<T> {
     fn new(ask: fn(&Git) -> Result<T, Error>) -> Self {
         Self { ask, running: RefCell::default(), answer: OnceCell::new() }
     }
@@ -72,9 +72,9 @@ impl<'p> Repository<'p> {
         Self {
             git,
             base_branch,
-            refs: Request::new(Git::refs),
-            index: Request::new(Git::index),
-            status: Request::new(Git::uncommitted),
+            refs: GitCall::new(Git::refs),
+            index: GitCall::new(Git::index),
+            status: GitCall::new(Git::uncommitted),
             head: OnceCell::new(),
             answers: Memo::default(),
             logs: Memo::default(),

@@ -13,7 +13,7 @@ use crate::{Config, Error};
 
 /// How one unit stood at a commit.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Unit {
+pub(crate) struct LedgerUnit {
     /// Whether it had nothing open, under a policy by which it does not run for every change.
     pub was_over: bool,
     /// Whether its files are still the same, line ends aside.
@@ -21,13 +21,13 @@ pub(crate) struct Unit {
 }
 
 /// By path, each unit that a commit has.
-pub(crate) type Units = BTreeMap<String, Unit>;
+pub(crate) type LedgerUnits = BTreeMap<String, LedgerUnit>;
 
 /// What a file held at the commit, if the commit has it, and whether it holds the same now.
 type OldFile = (Option<Vec<u8>>, bool);
 
 impl WorkTree<'_> {
-    pub(crate) fn units_at(&self, commit: &str) -> Result<Rc<Units>, Error> {
+    pub(crate) fn units_at(&self, commit: &str) -> Result<Rc<LedgerUnits>, Error> {
         self.units.get_or(commit.to_owned(), || {
             let mut files = self.files_of_units(commit)?;
             let settings = files.remove(SETTINGS).and_then(|(then, _)| Config::parse(then?).ok());
@@ -35,11 +35,11 @@ impl WorkTree<'_> {
             let has_history = policies.iter().all(|policy| policy.standing.is_some());
             let standing = policies.map(|policy| policy.standing_ledgers());
 
-            let mut units = Units::new();
+            let mut units = LedgerUnits::new();
             for (path, _) in files.iter().filter(|(_, (then, _))| then.is_some()) {
                 units.insert(
                     unit_of(path).into(),
-                    Unit { was_over: has_history, is_unchanged: true },
+                    LedgerUnit { was_over: has_history, is_unchanged: true },
                 );
             }
             for (path, (then, is_same)) in files {

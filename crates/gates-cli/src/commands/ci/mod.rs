@@ -19,7 +19,7 @@ use self::merge::Shared;
 use self::reports::Reports;
 use crate::args::{RunFlags, Targets};
 use crate::context::{Context, repository_prefix};
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 use crate::progress::Progress;
 
 #[derive(Debug, Args)]
@@ -90,7 +90,7 @@ impl Verified {
 }
 
 impl Ci {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         // The report files are written whatever happens, so that none is left from an earlier run.
         let share = self.share(context);
         let verified = match self.merge.is_empty() {

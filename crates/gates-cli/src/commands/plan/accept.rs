@@ -13,7 +13,7 @@ use super::views;
 use crate::args::RunFlags;
 use crate::commands::scope_context::{ScopeContext, line};
 use crate::context::Context;
-use crate::exit::{Fault, Outcome};
+use crate::exit::{CommandResult, Fault};
 use crate::progress::Progress;
 
 /// The rest are counted; JSON has them all.
@@ -31,7 +31,7 @@ pub(crate) struct Accept {
 }
 
 impl Accept {
-    pub(super) fn run(self, context: &Context, cx: &ScopeContext<'_>) -> Outcome {
+    pub(super) fn run(self, context: &Context, cx: &ScopeContext<'_>) -> CommandResult {
         let mut engine = context.engine(&cx.project, &self.flags)?;
         if engine.is_inside_ci() {
             return Err(Fault::new("`gates ci` writes nothing, so no leaf is accepted inside it"));

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::scope_context::{ScopeContext, line};
 use crate::context::Context;
-use crate::exit::{Exit, Outcome};
+use crate::exit::{CommandResult, Exit};
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Plan {
@@ -52,7 +52,7 @@ fn launch(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Plan {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let cx = &ScopeContext::open(context)?;
         cx.conclude(match self {
             Self::Init { name } => init(cx, &name),

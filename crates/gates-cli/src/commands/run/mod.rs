@@ -16,7 +16,7 @@ use self::agent::Agent;
 use crate::args::RunFlags;
 use crate::console::FEEDBACK_BYTES;
 use crate::context::Context;
-use crate::exit::{Exit, Fault, Outcome};
+use crate::exit::{CommandResult, Exit, Fault};
 use crate::progress::Progress;
 use crate::signals;
 
@@ -54,7 +54,7 @@ struct Round {
 }
 
 impl Run {
-    pub(crate) fn run(self, context: &Context) -> Outcome {
+    pub(crate) fn run(self, context: &Context) -> CommandResult {
         let (project, query) = context.open(&[])?;
         let console = &context.console;
         let agent = Agent::find(&self.command, console.json)?;

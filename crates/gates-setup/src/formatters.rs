@@ -5,8 +5,8 @@ use std::path::Path;
 
 use gates_project::{Git, files};
 
-use super::Step;
-use crate::{Error, Installer};
+use super::FileStep;
+use gates_hook::{Error, Installer};
 
 const HEADING: &str = "# A formatter would change the commands in gates' ledgers.";
 /// From the project root: the ledgers, then what gates installs and would find changed.
@@ -58,42 +58,38 @@ impl Formatter {
     }
 }
 
-impl Installer<'_> {
-    /// A formatter reads its ignore file where it is run, which may be any folder from the
-    /// project's up to the repository's.
-    pub(super) fn formatter_steps(&self) -> Result<Vec<Step>, Error> {
-        let root = self.project.root();
-        let top = self.project.git().map_or(root, Git::top);
-        let mut steps: Vec<Step> = Vec::new();
-        for folder in root.ancestors().take_while(|folder| folder.starts_with(top)) {
-            let inside = root.strip_prefix(folder).unwrap_or(root);
-            let patterns =
-                SPARED.map(|pattern| format!("/{}", files::slashed(&inside.join(pattern))));
-            for formatter in &FORMATTERS {
-                let Some(sign) = formatter.sign_in(folder) else { continue };
-                let step = match formatter.exclusions {
-                    Exclusions::IgnoreFile(name) => {
-                        ignoring(self.step(folder.join(name))?, &patterns)
-                    }
-                    Exclusions::Key(key) => {
-                        let (name, listed) = (formatter.name, patterns[..4].join(", "));
-                        let advice = format!(
-                            "{name} would damage ledgers; give its `{key}` these: {listed}"
-                        );
-                        self.step(folder.join(sign))?.noting(Some(advice))
-                    }
-                };
-                if steps.iter().all(|earlier| earlier.path != step.path) {
-                    steps.push(step);
+/// A formatter reads its ignore file where it is run, which may be any folder from the
+/// project's up to the repository's.
+pub(super) fn steps(installer: &Installer<'_>) -> Result<Vec<FileStep>, Error> {
+    let root = installer.project.root();
+    let top = installer.project.git().map_or(root, Git::top);
+    let mut steps: Vec<FileStep> = Vec::new();
+    for folder in root.ancestors().take_while(|folder| folder.starts_with(top)) {
+        let inside = root.strip_prefix(folder).unwrap_or(root);
+        let patterns = SPARED.map(|pattern| format!("/{}", files::slashed(&inside.join(pattern))));
+        for formatter in &FORMATTERS {
+            let Some(sign) = formatter.sign_in(folder) else { continue };
+            let step = match formatter.exclusions {
+                Exclusions::IgnoreFile(name) => {
+                    ignoring(FileStep::keep(installer, folder.join(name))?, &patterns)
                 }
+                Exclusions::Key(key) => {
+                    let (name, listed) = (formatter.name, patterns[..4].join(", "));
+                    let advice =
+                        format!("{name} would damage ledgers; give its `{key}` these: {listed}");
+                    FileStep::keep(installer, folder.join(sign))?.noting(Some(advice))
+                }
+            };
+            if steps.iter().all(|earlier| earlier.path != step.path) {
+                steps.push(step);
             }
         }
-        Ok(steps)
     }
+    Ok(steps)
 }
 
 /// Adds the `patterns` that the ignore file lacks, with the line ends that it has.
-fn ignoring(mut step: Step, patterns: &[String]) -> Step {
+fn ignoring(mut step: FileStep, patterns: &[String]) -> FileStep {
     let old = step.old_text();
     let is_missing = |pattern: &&String| old.lines().all(|line| line.trim() != *pattern);
     let missing: Vec<&str> = patterns.iter().filter(is_missing).map(String::as_str).collect();

@@ -10,7 +10,7 @@ use super::scratch::Scratch;
 use crate::Error;
 
 /// Paths are from the top of the copy.
-pub(super) struct Work {
+pub(super) struct ChangedFiles {
     pub git: Git,
     pub base: String,
     /// The files that differ from the base.
@@ -25,7 +25,7 @@ pub(super) struct File {
     pub judges: bool,
 }
 
-impl Work {
+impl ChangedFiles {
     pub(super) fn since(base: &str, scratch: &Scratch, layout: &Options) -> Result<Self, Error> {
         let git = Git::containing(&scratch.copy).ok_or(ProjectError::NotGit)?;
         git.output(&["read-tree", base])?;

@@ -13,11 +13,11 @@ use crate::store::Writer;
 use crate::{Error, Leaf, LeafState, Lease, PlanScope, worktree};
 use gates_project::plan::RowState;
 use gates_project::plan::Waves;
-use gates_project::plan::{Step, WaveState};
+use gates_project::plan::{WaveState, WaveStep};
 
 /// A leaf that has come back and has yet to be verified.
 #[derive(Debug)]
-pub struct Handback<'p> {
+pub struct ReturnedLeaf<'p> {
     plan_scope: PlanScope<'p>,
     /// The lease that its ledger asks for.
     wanted: Lease,
@@ -51,7 +51,7 @@ pub struct Acceptance {
 impl<'p> PlanScope<'p> {
     /// Gets ready to verify `leaf`, in this checkout or in the git work tree at `worktree`. If that
     /// has no copy of the leaf's ledger, it is given one.
-    pub fn receive(&self, leaf: &str, worktree: Option<&Path>) -> Result<Handback<'p>, Error> {
+    pub fn receive(&self, leaf: &str, worktree: Option<&Path>) -> Result<ReturnedLeaf<'p>, Error> {
         let selection = self.select()?;
         let file = self.valid_ledger(&selection, leaf)?;
         let leaf = stem(&file.path);
@@ -71,7 +71,7 @@ impl<'p> PlanScope<'p> {
         }
         let leaf_start = leaf_start::of(&Records::open(self.project), &self.scope, leaf);
         let given = leaf_start.as_ref().map(|leaf_start| Ledger::parse(&leaf_start.ledger));
-        Ok(Handback {
+        Ok(ReturnedLeaf {
             plan_scope: self.clone(),
             wanted: Lease::wanted_by(&self.scope, file)?,
             path: file.path.clone(),
@@ -82,7 +82,7 @@ impl<'p> PlanScope<'p> {
     }
 }
 
-impl Handback<'_> {
+impl ReturnedLeaf<'_> {
     /// The project in which to run the leaf's gates.
     pub fn project(&self) -> &Project {
         self.other_tree.as_ref().unwrap_or(self.plan_scope.project)
@@ -117,7 +117,7 @@ impl Handback<'_> {
         if state.is_some() {
             let mut waves = Waves::read(plan_scope.project, &plan_scope.scope)?;
             while let Some(id) = waves.awaited().get(leaf).map(|(id, _)| (*id).to_owned()) {
-                waves.take(&id, &Step::Return(leaf.to_owned())).map_err(Error::refused)?;
+                waves.take(&id, &WaveStep::Return(leaf.to_owned())).map_err(Error::refused)?;
             }
             writer.store_waves(&plan_scope.scope, &waves)?;
             plan_scope.set_states(&writer, |name, _| state.filter(|_| name == leaf));
@@ -165,7 +165,7 @@ impl Handback<'_> {
         let mut facts = tracker.observe(&selection).facts;
         facts.changes.retain(|change| change.kind != ChangeKind::Abandoned);
         facts.changes.iter_mut().for_each(|change| change.detail += " since it was handed out");
-        // What the run found wanting stays so, and a failure is more useful news than an edit.
+        // What the run left open stays open, and a failure is more useful to report than an edit.
         for gate in run.gates.iter().filter(|gate| gate.kind.is_gate() && gate.state.is_open()) {
             facts.gate_mut(&gate.ledger, &gate.id).weakened =
                 Some((gate.reason, gate.detail.clone()));

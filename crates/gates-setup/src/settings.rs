@@ -1,7 +1,7 @@
 //! A first `gates.toml`, and the standing ledger that it names.
 
-use super::{Setup, Step, quoted};
-use crate::{Error, Installer};
+use super::{FileStep, Setup, quoted};
+use gates_hook::{Error, Installer};
 
 const STANDING_LEDGER: &str = "gates/always.md";
 const SECOND_PERSON: &str = "`review` needs a second person: in a pipeline, amendments, waivers \
@@ -9,21 +9,21 @@ const SECOND_PERSON: &str = "`review` needs a second person: in a pipeline, amen
 const NO_POLICY: &str = "it has no [policy], so every merged ledger keeps running; to end that, \
     add `[policy]` with `standing = []`";
 
-impl Installer<'_> {
-    pub(super) fn settings_steps(&self, setup: &Setup) -> Result<Vec<Step>, Error> {
-        let root = self.project.root();
-        let settings = self.create(root.join("gates.toml"), &text(setup))?;
-        if !settings.is_new() {
-            let has_policy = settings.old_text().contains("policy");
-            return Ok(vec![settings.noting((!has_policy).then_some(NO_POLICY))]);
-        }
-        let standing =
-            setup.standing.iter().map(|text| self.create(root.join(STANDING_LEDGER), text));
-        [Ok(settings.noting(setup.review.then_some(SECOND_PERSON)))]
-            .into_iter()
-            .chain(standing)
-            .collect()
+pub(super) fn steps(installer: &Installer<'_>, setup: &Setup) -> Result<Vec<FileStep>, Error> {
+    let root = installer.project.root();
+    let settings = FileStep::create(installer, root.join("gates.toml"), &text(setup))?;
+    if !settings.is_new() {
+        let has_policy = settings.old_text().contains("policy");
+        return Ok(vec![settings.noting((!has_policy).then_some(NO_POLICY))]);
     }
+    let standing = setup
+        .standing
+        .iter()
+        .map(|text| FileStep::create(installer, root.join(STANDING_LEDGER), text));
+    [Ok(settings.noting(setup.review.then_some(SECOND_PERSON)))]
+        .into_iter()
+        .chain(standing)
+        .collect()
 }
 
 fn text(setup: &Setup) -> String {
