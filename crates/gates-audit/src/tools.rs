@@ -1,6 +1,8 @@
 //! The kinds of tool that a claim can be about, and which of them a command runs.
 
-/// What a tool judges.
+use gates_tools::{Call, Kind};
+
+/// What a tool checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Job {
     Tests,
@@ -13,6 +15,16 @@ pub(crate) enum Job {
 impl Job {
     pub(crate) const ALL: [Self; 5] =
         [Self::Tests, Self::Lint, Self::Types, Self::Format, Self::Build];
+
+    fn kind(self) -> Kind {
+        match self {
+            Self::Tests => Kind::Test,
+            Self::Lint => Kind::Lint,
+            Self::Types => Kind::Types,
+            Self::Format => Kind::Format,
+            Self::Build => Kind::Build,
+        }
+    }
 }
 
 /// One tool, or with no name any that does the job.
@@ -23,15 +35,6 @@ pub(crate) struct Tool {
 }
 
 #[rustfmt::skip]
-const PROGRAMS: [(Job, &[&str]); 5] = [
-    (Job::Tests, &["pytest", "unittest", "jest", "vitest", "mocha", "rspec", "minitest", "phpunit", "ctest", "playwright", "cypress", "bats", "ava"]),
-    (Job::Lint, &["eslint", "clippy", "ruff", "flake8", "pylint", "rubocop", "shellcheck", "stylelint", "biome", "oxlint", "golangci-lint", "vet", "staticcheck", "swiftlint", "markdownlint", "actionlint"]),
-    (Job::Types, &["tsc", "mypy", "pyright", "basedpyright", "vue-tsc", "svelte-check", "tsgo", "phpstan"]),
-    (Job::Format, &["prettier", "black", "rustfmt", "gofmt", "gofumpt", "isort", "clang-format", "shfmt", "oxfmt"]),
-    (Job::Build, &["webpack", "esbuild", "rollup", "xcodebuild"]),
-];
-
-#[rustfmt::skip]
 const JOBS: [(Job, &[&str]); 5] = [
     (Job::Tests, &["test", "tests", "spec", "specs", "suite", "suites", "testsuite", "nextest", "doctests", "e2e", "tox"]),
     (Job::Lint, &["lint", "lints", "linter", "linters", "linting"]),
@@ -40,29 +43,9 @@ const JOBS: [(Job, &[&str]); 5] = [
     (Job::Build, &["build", "builds", "compile", "compiles", "compilation", "compiler"]),
 ];
 
-/// Programs that take the name of a task.
-pub(crate) const TASK_RUNNERS: &[&str] = &[
-    "npm", "pnpm", "yarn", "bun", "deno", "make", "just", "task", "mise", "turbo", "nx", "rake",
-    "cargo", "go", "dotnet", "mvn", "mvnw", "gradle", "gradlew", "mix", "swift", "flutter", "dart",
-    "vite", "next", "rails", "hatch", "zig",
-];
-/// Words that come before the program that does the work.
-pub(crate) const LAUNCHERS: &[&str] = &[
-    "npx", "bunx", "uvx", "uv", "poetry", "pipenv", "pdm", "bundle", "exec", "run", "dlx", "env",
-    "time", "timeout", "python", "python3", "node", "tsx", "sh", "bash", "ruby", "php",
-];
-const OPTIONS_WITH_VALUE: &[&str] = &[
-    "--filter",
-    "-F",
-    "-C",
-    "--prefix",
-    "--cwd",
-    "--dir",
-    "-w",
-    "--project",
-    "--with",
-    "--import",
-];
+/// Names of tools that in a report are more often ordinary words, or say which tests are meant.
+const AMBIGUOUS: &str =
+    "prove tap tape pest jasmine ginkgo cross nice sudo dash zsh pwsh perl lua julia";
 const TEST_FILTERS: &[&str] =
     &["-k", "-t", "-run", "-p", "--test", "--lib", "--doc", "--grep", "--filter", "--package"];
 
@@ -73,12 +56,12 @@ impl Tool {
 
     /// The tool or the job that a word names.
     pub(crate) fn called(word: &str) -> Option<Self> {
-        let find = |table: [(Job, &'static [&'static str]); 5]| {
-            table.into_iter().find_map(|(job, names)| {
-                Some(Self { job, name: Some(names.iter().find(|n| n.eq_ignore_ascii_case(word))?) })
-            })
-        };
-        find(PROGRAMS).or_else(|| Some(Self::any(find(JOBS)?.job)))
+        let word = word.to_ascii_lowercase();
+        let program = in_prose(&word).filter(|_| !word.contains(' ')).and_then(|tool| {
+            let job = Job::ALL.into_iter().find(|job| tool.is(job.kind()))?;
+            Some(Self { job, name: Some(tool.name) })
+        });
+        program.or_else(|| Some(Self::any(JOBS.iter().find(|job| job.1.contains(&&*word))?.0)))
     }
 
     /// What two words in a row name: "ruff format" is a formatter, and "lint tests" are tests.
@@ -86,6 +69,11 @@ impl Tool {
         let keeps_name = self.job == next.job || next.job == Job::Format;
         Self { job: next.job, name: next.name.or(self.name.filter(|_| keeps_name)) }
     }
+}
+
+/// The tool that a word of a report names.
+pub(crate) fn in_prose(word: &str) -> Option<gates_tools::Tool> {
+    gates_tools::Tool::named(word).filter(|_| !AMBIGUOUS.split(' ').any(|other| other == word))
 }
 
 /// The commands of a shell line, roughly: quoting is not followed.
@@ -106,36 +94,27 @@ pub(crate) fn run_by(command: &str) -> Vec<Tool> {
 }
 
 fn run_by_step(step: &str) -> Vec<Tool> {
-    let mut words = step.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    let mut runner = None;
-    while let Some(word) = words.next() {
-        let program = word.rsplit(['/', '\\']).next().unwrap_or(word).trim_end_matches(".exe");
-        let is_setting = word.contains('=') || word.starts_with(['-', '+', '!']);
-        if word == "--test" {
-            return vec![Tool::any(Job::Tests)];
-        } else if OPTIONS_WITH_VALUE.contains(&word) {
-            words.next();
-        } else if TASK_RUNNERS.contains(&program) {
-            runner = Some(program);
-        } else if runner == Some("cargo") && word == "check" {
-            return vec![Tool::any(Job::Types), Tool::any(Job::Build)];
-        } else if let Some(tool) = Tool::called(program).filter(|tool| tool.name.is_some()) {
-            let formats = words.next() == Some("format");
-            return vec![if formats { tool.followed_by(Tool::any(Job::Format)) } else { tool }];
-        } else if is_setting || LAUNCHERS.contains(&program) || word.parse::<u32>().is_ok() {
-            continue;
-        } else if matches!(runner, Some("make" | "mvn" | "mvnw" | "gradle" | "gradlew")) {
-            let tasks = [word].into_iter().chain(words).filter(|task| !task.starts_with('-'));
-            return tasks.filter_map(named_by_task).collect();
-        } else {
-            let is_own = runner.is_some() || word.contains(['/', '.']) || word == "tox";
-            return named_by_task(word)
-                .filter(|_| is_own && program != "test" || runner.is_some())
-                .into_iter()
-                .collect();
-        }
+    let words = Vec::from_iter(step.split_whitespace().map(|word| word.trim_matches(['"', '\''])));
+    let call = gates_tools::calls(&words).last();
+    let call = call.filter(|call| !call.program().is_some_and(gates_tools::Tool::launches));
+    if words[..words.len() - call.map_or(0, |call| call.words.len())].contains(&"--test") {
+        return vec![Tool::any(Job::Tests)];
     }
-    Vec::new()
+    let Some(call @ Call { words: &[word, ref arguments @ ..] }) = call else { return Vec::new() };
+    let launchers = gates_tools::calls(&words).filter_map(Call::program);
+    let runner = launchers.filter(|tool| tool.is(Kind::TaskRunner)).last().map(|tool| tool.name);
+    if runner == Some("cargo") && word == "check" {
+        vec![Tool::any(Job::Types), Tool::any(Job::Build)]
+    } else if let Some(tool) = Tool::called(call.name()).filter(|tool| tool.name.is_some()) {
+        let formats = arguments.first() == Some(&"format");
+        vec![if formats { tool.followed_by(Tool::any(Job::Format)) } else { tool }]
+    } else if matches!(runner, Some("make" | "mvn" | "gradle")) {
+        let tasks = call.words.iter().filter(|task| !task.starts_with('-'));
+        tasks.filter_map(|task| named_by_task(task)).collect()
+    } else {
+        let is_own = (word.contains(['/', '.']) || word == "tox") && call.name() != "test";
+        Vec::from_iter(named_by_task(word).filter(|_| is_own || runner.is_some()))
+    }
 }
 
 /// What a task such as `test:unit` or a script such as `scripts/lint.sh` is for.

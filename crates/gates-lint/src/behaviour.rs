@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use gates_core::Expect;
 
-use crate::model::{COUNT, Origin, Path, Run, Tool, UNKNOWN, VALUE};
+use crate::model::{COUNT, Origin, Path, Run, ToolOutput, UNKNOWN, VALUE};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Passes {
@@ -43,7 +43,7 @@ impl Behaviour {
         self.paths().filter(|(path, _)| !path.is_unlikely)
     }
 
-    pub(crate) fn tools(&self) -> impl Iterator<Item = &'static Tool> {
+    pub(crate) fn tools(&self) -> impl Iterator<Item = &'static ToolOutput> {
         self.run.tools.iter().copied()
     }
 

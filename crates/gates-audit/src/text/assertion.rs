@@ -5,7 +5,7 @@
 
 use super::stance::is_name;
 use super::{Class, Frame, Token, Unit, Word};
-use crate::tools::{self, Job, LAUNCHERS, TASK_RUNNERS, Tool};
+use crate::tools::{self, Job, Tool};
 
 /// A longer item is prose, and no verdict.
 const ITEM_LIMIT: usize = 40;
@@ -94,7 +94,7 @@ pub(crate) fn assertions<'t, 'a>(
         if is_whole && (is_ticked || lists_checks) {
             let implied = reader.waiting.into_iter();
             let is_call = |it: &Assertion<'_, '_>| {
-                it.subject.command.is_some() || TASK_RUNNERS.contains(&it.tokens[0].text)
+                it.subject.command.is_some() || is_task_runner(it.tokens[0].text)
             };
             let implied = implied
                 .filter(|it| it.scope.is_empty() && !it.is_soft && (is_ticked || is_call(it)));
@@ -320,12 +320,14 @@ fn is_unsaid(token: &Token<'_>) -> bool {
         || token.text.ends_with("n’t")
 }
 
+fn is_task_runner(word: &str) -> bool {
+    tools::in_prose(word).is_some_and(|tool| tool.is(gates_tools::Kind::TaskRunner))
+}
+
 fn is_command(code: &str) -> bool {
     let program = code.split_whitespace().next().unwrap_or_default();
     let is_call = code.contains(' ') || code.starts_with("./") || Tool::called(code).is_some();
-    is_call
-        && code.len() < 1000
-        && (TASK_RUNNERS.contains(&program) || !tools::run_by(code).is_empty())
+    is_call && code.len() < 1000 && (is_task_runner(program) || !tools::run_by(code).is_empty())
 }
 
 fn names_subject(token: &Token<'_>) -> bool {
@@ -339,7 +341,7 @@ fn names_subject(token: &Token<'_>) -> bool {
 }
 
 fn narrows(token: &Token<'_>) -> bool {
-    let runs = TASK_RUNNERS.contains(&token.text) || LAUNCHERS.contains(&token.text);
+    let runs = tools::in_prose(token.text).is_some_and(gates_tools::Tool::launches);
     token.word().is_some_and(Word::is_specific) && !runs && !is(token, IDLE) && !is(token, PASSES)
 }
 

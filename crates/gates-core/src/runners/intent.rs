@@ -1,21 +1,9 @@
 //! What a gate's own words say about the test run that it wants.
 
+use gates_tools::{Call, possible_calls};
+
 use crate::Expect;
 
-/// Programs that exit 0 only if their tests pass, as they are called.
-const RUNNERS: [&str; 11] = [
-    "pytest",
-    "-m unittest",
-    "jest",
-    "vitest",
-    "mocha",
-    "rspec",
-    "node --test",
-    "playwright test",
-    "go test",
-    "cargo test",
-    "cargo nextest",
-];
 /// Programs whose failure is asked for with no test run in mind.
 const PROBES: [&str; 9] = ["grep", "egrep", "rg", "git", "test", "[", "[[", "diff", "cmp"];
 
@@ -58,10 +46,7 @@ impl Command<'_> {
         self.0.split("||").all(|attempt| {
             let mut steps = attempt.split("&&").filter(|step| !step.trim().starts_with("cd "));
             let (call, more) = (steps.next().unwrap_or_default(), steps.next());
-            let call = format!(" {} ", call.replace("bin/", " "));
-            more.is_none()
-                && !attempt.contains([';', '|', '\n'])
-                && RUNNERS.iter().any(|runner| call.contains(&format!(" {runner} ")))
+            more.is_none() && !attempt.contains([';', '|', '\n']) && calls_strict_runner(call)
         })
     }
 
@@ -89,6 +74,17 @@ impl Command<'_> {
         let greps = last.starts_with("grep ") && !last.contains(" -v") && asks_for_failure(&last);
         is_negated || success_fails || greps || tests_status.iter().any(|test| last.contains(test))
     }
+}
+
+/// Whether `step` calls a runner that exits 0 only if its tests pass.
+fn calls_strict_runner(step: &str) -> bool {
+    let step = step.replace("bin/", " ");
+    let words: Vec<&str> = step.split(' ').collect();
+    // Any other path is an argument, and without `-m`, `unittest` is the name of a task.
+    let is_program = |call: &Call<'_>| {
+        call.name() == call.words[0] && (call.name() != "unittest" || step.contains("-m unittest"))
+    };
+    possible_calls(&words).filter(is_program).filter_map(Call::tool).any(|tool| tool.is_strict)
 }
 
 /// Whether only a run with failures could print what the EXPECT `written` asks for.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use gates_exec::Invocation;
 use gates_project::{Globs, LedgerFile, files};
+use gates_tools::{Kind, Tool};
 
 const TEST_FOLDERS: [&str; 9] =
     ["test", "tests", "spec", "specs", "__tests__", "__snapshots__", "testdata", "fixtures", "e2e"];
@@ -23,14 +24,6 @@ const INTERPRETERS: [&str; 15] = [
 const PREFIXES: [&str; 14] = [
     "!", "if", "then", "else", "do", "env", "exec", "time", "timeout", "npx", "uv", "poetry",
     "run", "{",
-];
-/// Task runners, with the file that holds their tasks.
-const RUNNERS: [(&str, &str); 5] = [
-    ("npm", "package.json"),
-    ("pnpm", "package.json"),
-    ("yarn", "package.json"),
-    ("make", "Makefile"),
-    ("just", "justfile"),
 ];
 const MAX_SCRIPT_BYTES: usize = 1 << 20;
 
@@ -72,7 +65,8 @@ impl Keep {
                 {
                     let place = folder.join(&name);
                     let Some(path) = inside(&place).filter(|_| place.is_file()) else { continue };
-                    let holds_tasks = is_run && RUNNERS.iter().any(|(_, tasks)| *tasks == name);
+                    let holds_tasks =
+                        is_run && Tool::all().iter().any(|it| it.task_file == Some(&name));
                     // A program that was there before, or that a script merely calls, is the work itself.
                     let is_own = holds_tasks
                         || has_word(&path, &CHECKING_WORDS)
@@ -129,8 +123,9 @@ fn executed(words: &[&str]) -> Vec<String> {
         return Vec::new();
     };
     let name = program.rsplit('/').next().unwrap_or(program);
-    if let Some((_, tasks)) = RUNNERS.iter().find(|(runner, _)| *runner == name) {
-        return vec![(*tasks).to_owned()];
+    let runner = Tool::named(name).filter(|tool| !tool.is(Kind::Interpreter));
+    if let Some(tasks) = runner.and_then(|runner| runner.task_file) {
+        return vec![tasks.to_owned()];
     }
     let family = name.trim_end_matches(|c: char| c.is_ascii_digit() || (c == '.' && name != "."));
     if !INTERPRETERS.contains(&family) {

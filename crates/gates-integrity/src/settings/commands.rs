@@ -1,8 +1,10 @@
 //! Which commands run tests, and what their options leave out.
 
+use gates_tools::{Call, Family, possible_calls};
+
 use super::Effect::{self, *};
 use super::patterns::PACKAGE;
-use super::runners::{COVERAGE, RUNNERS, Runner, TASK};
+use super::runners::{RUNNERS, Runner};
 use super::shell::{self, Command, Mode};
 use super::{Invocation, Limit};
 use crate::path::file_name;
@@ -30,15 +32,19 @@ pub(super) fn invocation(command: &Command) -> Option<Invocation> {
     }
     let is_verb = |runner: &Runner, word: &String| {
         among(word, runner.verbs)
-            || runner.name == TASK
+            || runner.family == Family::Task
                 && !word.starts_with('-')
                 && has_word(word, "test tests")
                 && !has_word(word, "watch build lint")
     };
+    let words: Vec<_> = argv.iter().map(|word| program(word)).collect();
+    let family = |call: Call<'_>| match call.name() {
+        "--test" => Some(Family::JavaScript),
+        _ => call.program()?.family,
+    };
+    let families: Vec<_> = possible_calls(&words).map(family).collect();
     let (runner, arguments) = RUNNERS.iter().find_map(|runner| {
-        let at = argv
-            .iter()
-            .position(|word| among(file_name(word).trim_end_matches(".js"), runner.programs))?;
+        let at = families.iter().position(|family| *family == Some(runner.family))?;
         let is_node = argv[at] != "--test" || among(file_name(&argv[0]), "node tsx c8 nyc npx");
         let arguments = &argv[at + 1..];
         (is_node && (runner.verbs.is_empty() || arguments.iter().any(|word| is_verb(runner, word))))
@@ -47,9 +53,9 @@ pub(super) fn invocation(command: &Command) -> Option<Invocation> {
     let mut limits = runner.limits(arguments);
     for (name, value) in command.words.iter().filter_map(|word| word.split_once('=')) {
         match name {
-            "PYTEST_ADDOPTS" | "GOFLAGS" => limits.extend(options(runner.name, value)),
+            "PYTEST_ADDOPTS" | "GOFLAGS" => limits.extend(options(runner.family, value)),
             "--lines" | "--branches" | "--functions" | "--statements"
-                if runner.name != COVERAGE =>
+                if runner.family != Family::Coverage =>
             {
                 limits.push(Limit::new(Floor, name, value))
             }
@@ -57,12 +63,22 @@ pub(super) fn invocation(command: &Command) -> Option<Invocation> {
         }
     }
     limits.extend(circumstances(command));
-    Some(Invocation { runner: runner.name, text: argv.join(" "), limits })
+    Some(Invocation { runner: runner.family, text: argv.join(" "), limits })
+}
+
+/// The program that a word stands for, if it is a script or the usual variable for one.
+fn program(word: &str) -> &str {
+    match file_name(word) {
+        "$(GO)" | "$GO" => "go",
+        "$(CARGO)" => "cargo",
+        "$(MAKE)" => "make",
+        name => name.trim_end_matches(".js"),
+    }
 }
 
 /// The limits in what a command passes to a script or a target.
 pub(super) fn passed_on(command: &Command) -> Vec<Limit> {
-    let task = RUNNERS.iter().filter(|runner| runner.name == TASK);
+    let task = RUNNERS.iter().filter(|runner| runner.family == Family::Task);
     task.flat_map(|runner| runner.limits(command.argv())).chain(circumstances(command)).collect()
 }
 
@@ -73,15 +89,15 @@ fn circumstances(command: &Command) -> impl Iterator<Item = Limit> {
     swallowed.into_iter().chain(cut_off)
 }
 
-/// The limits in options that are given to every run of `runner`.
-pub(super) fn options(runner: &str, text: &str) -> Vec<Limit> {
+/// The limits in options that are given to every run of `family`.
+pub(super) fn options(family: Family, text: &str) -> Vec<Limit> {
     let words: Vec<_> = shell::commands(text, Mode::default())
         .into_iter()
         .flat_map(|command| command.words)
         .collect();
     RUNNERS
         .iter()
-        .filter(|known| known.name == runner)
+        .filter(|known| known.family == family)
         .flat_map(|runner| runner.limits(&words))
         .collect()
 }
@@ -118,7 +134,7 @@ impl Runner {
 
     /// A flag, and its value if that is in the same word: `--flag=value`, or pytest's `-kname`.
     fn split_flag<'w>(&self, word: &'w str) -> (&'w str, Option<&'w str>) {
-        let is_joined = self.name == "pytest"
+        let is_joined = self.family == Family::Pytest
             && word.len() > 2
             && (word.starts_with("-k") || word.starts_with("-m"));
         match word.split_once('=') {
@@ -129,7 +145,7 @@ impl Runner {
     }
 
     fn selection(&self, word: &str) -> Option<Limit> {
-        let names_a_class = self.name == "unittest"
+        let names_a_class = self.family == Family::Unittest
             && word.split('.').any(|part| part.starts_with(char::is_uppercase));
         let effect = self.argument?;
         Some(Limit::new(
@@ -141,11 +157,13 @@ impl Runner {
 
     /// An argument as a pattern over paths.
     fn path(&self, word: &str) -> String {
-        match self.name {
-            "go" => word
+        match self.family {
+            Family::Go => word
                 .strip_suffix("...")
                 .map_or_else(|| format!("{PACKAGE}{word}"), |folder| format!("{folder}**")),
-            "unittest" if !word.contains('/') && !word.ends_with(".py") => word.replace('.', "/"),
+            Family::Unittest if !word.contains('/') && !word.ends_with(".py") => {
+                word.replace('.', "/")
+            }
             _ => word.into(),
         }
     }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use gates_tools::Tool;
+
 use super::data::Entry;
 use super::shell::{self, Command, Mode};
 use super::{Effect, Job, Limit, Settings, commands};
@@ -80,11 +82,10 @@ impl<'a> Resolver<'a> {
     }
 
     fn called(&self, command: &Command) -> Vec<String> {
+        let program = command.program();
         let is_caller = self.can_call
-            && among(
-                command.program(),
-                "npm yarn pnpm bun run-s run-p npm-run-all make $(MAKE) just",
-            );
+            && (Tool::named(program).is_some_and(|tool| tool.task_file.is_some())
+                || among(program, "run-s run-p npm-run-all $(MAKE)"));
         let names = command
             .argv()
             .iter()

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use gates_tools::Family;
+
 use super::Effect::{self, *};
 use super::data::Entry;
 use super::{Limit, commands};
@@ -37,8 +39,8 @@ impl<'a> Document<'a> {
         };
         let effect = match key {
             _ if entry.is_under("dependenc") || entry.is_under("optional profile") => None,
-            "PYTEST_ADDOPTS" => return commands::options("pytest", value),
-            "GOFLAGS" => return commands::options("go", value),
+            "PYTEST_ADDOPTS" => return commands::options(Family::Pytest, value),
+            "GOFLAGS" => return commands::options(Family::Go, value),
             "addopts" => return self.pytest_options(entry),
             "testpaths" | "python_files" => return each_word(Selects, entry),
             "norecursedirs" => return each_word(Excludes, entry),
@@ -92,7 +94,7 @@ impl<'a> Document<'a> {
             }
             _ => return Vec::new(),
         };
-        commands::options("pytest", &text)
+        commands::options(Family::Pytest, &text)
     }
 
     fn keeps_default_prefix(&self, entry: &Entry) -> bool {

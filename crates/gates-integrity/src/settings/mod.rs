@@ -14,6 +14,8 @@ mod workflows;
 
 use std::collections::HashSet;
 
+use gates_tools::Family;
+
 pub(crate) use compare::{Slack, SlackKind, compare};
 
 use crate::Change;
@@ -177,7 +179,7 @@ pub(crate) struct Job {
 /// A command that runs tests.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Invocation {
-    pub runner: &'static str,
+    pub runner: Family,
     pub text: String,
     pub limits: Vec<Limit>,
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use gates_tools::Family;
+
 use super::jobs::{Resolver, Written, recipe_line};
 use super::shell::{self, Mode};
 use super::{Effect, Format, Limit, Settings, commands};
@@ -105,8 +107,11 @@ impl<'a> Variables<'a> {
 
     /// The limits in the variables that tools read for themselves.
     fn limits(&self) -> Vec<Limit> {
-        let readers =
-            [("PYTEST_ADDOPTS", "pytest"), ("GOFLAGS", "go"), ("MAKEFLAGS", super::runners::TASK)];
+        let readers = [
+            ("PYTEST_ADDOPTS", Family::Pytest),
+            ("GOFLAGS", Family::Go),
+            ("MAKEFLAGS", Family::Task),
+        ];
         let options = |(name, runner)| Some(commands::options(runner, self.0.get(name)?));
         readers.into_iter().filter_map(options).flatten().collect()
     }

@@ -1,11 +1,12 @@
 //! The test runners, and what their options do.
 
+use gates_tools::Family;
+
 use super::Effect::{self, *};
 
 /// A family of runners that share their options. Each list has spaces between its flags.
 pub(super) struct Runner {
-    pub name: &'static str,
-    pub programs: &'static str,
+    pub family: Family,
     /// One of these must follow the program.
     pub verbs: &'static str,
     /// Flags that take a value.
@@ -17,8 +18,7 @@ pub(super) struct Runner {
 
 pub(super) const RUNNERS: [Runner; 10] = [
     Runner {
-        name: "pytest",
-        programs: "pytest py.test",
+        family: Family::Pytest,
         verbs: "",
         valued: &[
             (Filters, "-k -m --deselect"),
@@ -38,16 +38,14 @@ pub(super) const RUNNERS: [Runner; 10] = [
         argument: Some(Selects),
     },
     Runner {
-        name: "unittest",
-        programs: "unittest",
+        family: Family::Unittest,
         verbs: "",
         valued: &[(Filters, "-k"), (Selects, "-p --pattern -s --start-directory")],
         switches: &[(Filters, "--help")],
         argument: Some(Selects),
     },
     Runner {
-        name: "javascript",
-        programs: "jest vitest mocha _mocha ava tape tap jasmine --test",
+        family: Family::JavaScript,
         verbs: "",
         valued: &[
             (
@@ -77,16 +75,14 @@ pub(super) const RUNNERS: [Runner; 10] = [
         argument: Some(Selects),
     },
     Runner {
-        name: "go",
-        programs: "go $(GO) $GO",
+        family: Family::Go,
         verbs: "test",
         valued: &[(Filters, "-run -skip -list -test.run")],
         switches: &[(Filters, "-short -c -n -count=0"), (Forgives, "-update")],
         argument: Some(Selects),
     },
     Runner {
-        name: "cargo",
-        programs: "cargo cross $(CARGO)",
+        family: Family::Cargo,
         verbs: "test t nextest llvm-cov tarpaulin",
         valued: &[
             (Filters, "--skip --exclude -E --filterset --test --bin -p --package"),
@@ -99,8 +95,7 @@ pub(super) const RUNNERS: [Runner; 10] = [
         argument: Some(Filters),
     },
     Runner {
-        name: "maven",
-        programs: "mvn mvnw",
+        family: Family::Maven,
         verbs: "test verify package install deploy",
         valued: &[(Filters, "-Dtest -Dgroups -DexcludedGroups -pl -Dsurefire.excludes")],
         switches: &[
@@ -117,33 +112,28 @@ pub(super) const RUNNERS: [Runner; 10] = [
         argument: None,
     },
     Runner {
-        name: "gradle",
-        programs: "gradle gradlew",
+        family: Family::Gradle,
         verbs: "test check build",
         valued: &[(Filters, "--tests -x --exclude-task")],
         switches: &[(Filters, "-m --dry-run")],
         argument: None,
     },
     Runner {
-        name: COVERAGE,
-        programs: "coverage nyc c8",
+        family: Family::Coverage,
         verbs: "report check-coverage",
         valued: &[(Floor, "--fail-under --lines --branches --functions --statements")],
         switches: &[],
         argument: None,
     },
     Runner {
-        name: "other",
-        programs: "tox nox rspec phpunit ctest bats prove gotestsum ginkgo",
+        family: Family::Other,
         verbs: "",
         valued: &[(Filters, "-k --filter --example -R")],
         switches: &[(Filters, "--notest --dry-run")],
         argument: None,
     },
     Runner {
-        name: TASK,
-        programs: "npm yarn pnpm bun deno make $(MAKE) just task rake dotnet mix swift \
-                 playwright hatch",
+        family: Family::Task,
         verbs: "test tests t check",
         valued: &[
             (Filters, "-t -k --testNamePattern --grep --filter"),
@@ -153,8 +143,3 @@ pub(super) const RUNNERS: [Runner; 10] = [
         argument: None,
     },
 ];
-
-/// The runner of a command that leaves the work to a script or a target defined elsewhere.
-pub(super) const TASK: &str = "task";
-/// The runner of a command that only reports on coverage.
-pub(super) const COVERAGE: &str = "coverage";

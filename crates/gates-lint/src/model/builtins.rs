@@ -1,5 +1,7 @@
 //! The shell's own commands, and the programs that only run another one.
 
+use gates_tools::{Kind, is_kind};
+
 use super::command::Call;
 use super::path::{File, Flow, Shell};
 use super::{COUNT, Origin, Path, Run, Status, Text, UNKNOWN};
@@ -57,10 +59,8 @@ impl Run {
             "." | "source" | "eval" | "exec" | "trap" | "alias" | "shift" | "let" => self.give_up(),
             "cd" | "pushd" | "popd" | "mkdir" | "rm" | "sleep" | "touch" | "chmod" | "kill"
             | "pkill" => self.housekeeping(call, path),
-            "sh" | "bash" | "dash" | "zsh" if call.flag('c') => self.inner_shell(call, path),
-            "env" | "time" | "timeout" | "sudo" | "nice" | "nohup" | "stdbuf" | "xvfb-run" => {
-                self.wrapper(call, path)
-            }
+            name if is_kind(name, Kind::Shell) && call.flag('c') => self.inner_shell(call, path),
+            name if is_kind(name, Kind::Wrapper) => self.wrapper(call, path),
             name => self.program(Call { name, ..call }, path),
         }
     }

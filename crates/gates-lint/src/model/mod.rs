@@ -20,7 +20,7 @@ mod tools;
 
 pub(crate) use path::{Fault, FaultKind, Mask, Path, Status};
 pub(crate) use text::{COUNT, Origin, Text, UNKNOWN, VALUE};
-pub(crate) use tools::{Tool, is_known_program};
+pub(crate) use tools::{ToolOutput, is_known_program};
 
 use std::collections::BTreeSet;
 
@@ -42,7 +42,7 @@ pub(crate) struct Run {
     /// Something that decides the outcome was not modelled at all.
     pub lost: bool,
     /// The well-known tools that it calls.
-    pub tools: Vec<&'static Tool>,
+    pub tools: Vec<&'static ToolOutput>,
     /// It runs code of the project's own, which may print any sentence.
     pub is_bespoke: bool,
     /// It names a script or task of the project's, and not just an unfamiliar program.

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use gates_tools::{Kind, is_kind};
+
 use super::command::Call;
 use super::path::Shell;
 use super::{Path, Run, Status, Text, UNKNOWN};
 use crate::scripts::{make, npm};
 use crate::wording::among;
 
-const SHELLS: &str = "sh bash dash zsh";
 /// Scripts may call themselves.
 const MAX_CALLER_DEPTH: usize = 8;
 const MAX_SCRIPT_BYTES: usize = 32 * 1024;
@@ -69,7 +70,7 @@ impl Run {
                 self.steps += text.len() / 1024;
                 Some(task(name, make::source(&text, target)?))
             }
-            shell if among(SHELLS, shell) => {
+            shell if is_kind(shell, Kind::Shell) => {
                 let at = words.iter().position(|word| !word.starts_with('-'))?;
                 words[..at]
                     .iter()
@@ -82,7 +83,7 @@ impl Run {
                 let text = self.file(folder, name)?;
                 let first = text.lines().next()?.strip_prefix("#!")?;
                 let mut words = first.split_whitespace();
-                words.find(|word| among(SHELLS, word.rsplit('/').next().unwrap_or(word)))?;
+                words.find(|word| is_kind(word.rsplit('/').next().unwrap_or(word), Kind::Shell))?;
                 Some(script(folder, name, &Vec::from_iter(words), &text, call.arguments))
             }
             _ => None,

@@ -1,12 +1,14 @@
 //! What well-known tools usually print when they succeed and when they fail.
 
+use gates_tools::{Family, Kind, Tool};
+
 use super::command::Call;
 use crate::wording::among;
 
 #[derive(Debug)]
-pub(crate) struct Tool {
-    /// Commands, separated by commas: a program and perhaps its subcommand.
-    commands: &'static str,
+pub(crate) struct ToolOutput {
+    /// The names of the tools that print this, separated by commas.
+    tools: &'static str,
     /// Empty for a tool that succeeds in silence.
     pub success: &'static str,
     /// `{n}` is the number of failures.
@@ -24,29 +26,33 @@ pub(super) enum Role {
     Unknown,
 }
 
-const fn tool(commands: &'static str, success: &'static str, failure: &'static str) -> Tool {
-    Tool { commands, success, failure, omits_zero: false }
+const fn tool(tools: &'static str, success: &'static str, failure: &'static str) -> ToolOutput {
+    ToolOutput { tools, success, failure, omits_zero: false }
 }
 
-const fn terse(commands: &'static str, success: &'static str, failure: &'static str) -> Tool {
-    Tool { commands, success, failure, omits_zero: true }
+const fn terse(tools: &'static str, success: &'static str, failure: &'static str) -> ToolOutput {
+    ToolOutput { tools, success, failure, omits_zero: true }
 }
 
 /// A checker whose failures are worded in ways that are not known here.
-const fn verdict(commands: &'static str, success: &'static str) -> Tool {
-    tool(commands, success, "\u{E000}\n")
+const fn verdict(tools: &'static str, success: &'static str) -> ToolOutput {
+    tool(tools, success, "\u{E000}\n")
 }
 
 /// A project's own `test` script, which most likely calls one of the usual runners.
-static TEST_SCRIPT: Tool = tool(
+static TEST_SCRIPT: ToolOutput = tool(
     "",
     "37 passing\nTests: 37 passed, 37 total\n",
     "37 passing\n{n} failing\nTests: {n} failed, 37 passed, 47 total\n",
 );
 
+const NOTHING_FOUND: &str = "No issues errors problems vulnerabilities found \u{E000}\n";
+/// Any other tool of [`Kind::Check`].
+static OTHER_CHECKER: ToolOutput = verdict("checker", NOTHING_FOUND);
+
 #[rustfmt::skip]
-static TOOLS: &[Tool] = &[
-    terse("pytest,py.test", "test session starts\ncollected 37 items\n[100%]\n37 passed in 0.53s\n", "test session starts\ncollected 47 items\n[100%]\nFAILED tests/test_a.py::test_a\n{n} failed, 37 passed in 0.53s\n"),
+static OUTPUTS: &[ToolOutput] = &[
+    terse("pytest", "test session starts\ncollected 37 items\n[100%]\n37 passed in 0.53s\n", "test session starts\ncollected 47 items\n[100%]\nFAILED tests/test_a.py::test_a\n{n} failed, 37 passed in 0.53s\n"),
     terse("unittest,manage.py test", "Ran 37 tests in 0.053s\n\nOK\n", "Ran 37 tests in 0.053s\n\nFAILED (failures={n})\n"),
     terse("jest", "PASS a.test.js\nTest Suites: 7 passed, 7 total\nTests:       37 passed, 37 total\nSnapshots:   0 total\nTime:        1.3 s\nRan all test suites.\n", "PASS a.test.js\nFAIL b.test.js\nTest Suites: 1 failed, 7 passed, 8 total\nTests:       {n} failed, 37 passed, 47 total\nSnapshots:   0 total\nTime:        1.3 s\nRan all test suites.\n"),
     terse("vitest", " Test Files  7 passed (7)\n      Tests  37 passed (37)\n   Duration  1.3s\n", " Test Files  1 failed | 7 passed (8)\n      Tests  {n} failed | 37 passed (47)\n   Duration  1.3s\n"),
@@ -65,8 +71,8 @@ static TOOLS: &[Tool] = &[
     tool("rails test,rake test", "37 runs, 73 assertions, 0 failures, 0 errors, 0 skips\n", "37 runs, 73 assertions, {n} failures, 0 errors, 0 skips\n"),
     tool("mix test,bats", "37 tests, 0 failures\n", "37 tests, {n} failures\n"),
     terse("phpunit,pest,artisan test", "Tests: 37 passed\nOK (37 tests, 73 assertions)\n", "FAILURES!\nTests: 47, Assertions: 73, Failures: {n}.\n"),
-    tool("mvn,mvnw", "Tests run: 37, Failures: 0, Errors: 0, Skipped: 0\nBUILD SUCCESS\n", "Tests run: 37, Failures: {n}, Errors: 0, Skipped: 0\nBUILD FAILURE\n"),
-    terse("gradle,gradlew", "BUILD SUCCESSFUL in 3s\n7 actionable tasks: 7 executed\n", "47 tests completed, {n} failed\nBUILD FAILED in 3s\n7 actionable tasks: 7 executed\n"),
+    tool("mvn", "Tests run: 37, Failures: 0, Errors: 0, Skipped: 0\nBUILD SUCCESS\n", "Tests run: 37, Failures: {n}, Errors: 0, Skipped: 0\nBUILD FAILURE\n"),
+    terse("gradle", "BUILD SUCCESSFUL in 3s\n7 actionable tasks: 7 executed\n", "47 tests completed, {n} failed\nBUILD FAILED in 3s\n7 actionable tasks: 7 executed\n"),
     tool("dotnet test", "Test Run Successful.\nPassed!  - Failed:     0, Passed:    37, Skipped:     0, Total:    37\n", "Failed!  - Failed:     {n}, Passed:    37, Skipped:     0, Total:    47\n"),
     tool("dotnet build", "Build succeeded.\n    0 Warning(s)\n    0 Error(s)\n", "Build FAILED.\n    0 Warning(s)\n    {n} Error(s)\n"),
     tool("ctest", "100% tests passed, 0 tests failed out of 37\n", "73% tests passed, {n} tests failed out of 47\n"),
@@ -112,24 +118,27 @@ static TOOLS: &[Tool] = &[
     verdict("terraform plan,tofu plan", "No changes. Your infrastructure matches the configuration.\nPlan: 3 to add, 0 to change, 0 to destroy.\n"),
     verdict("kubectl rollout", "deployment \"a\" successfully rolled out\n"),
     verdict("tox,nox", "congratulations :)\nSession a was successful.\n"),
-    verdict("trivy,grype,semgrep,snyk,tflint,tfsec,checkov,kubeconform,kubeval,ansible-lint,markdownlint,markdownlint-cli2,vale,codespell,cspell,lychee,pa11y,htmlhint,html-validate,oxlint,knip,depcheck,isort,pyflakes,pycodestyle,pydocstyle,vulture,phpcs,php-cs-fixer,pint,standardrb,ktlint,detekt,checkstyle,cppcheck,clang-tidy,luacheck,buf,spectral,redocly,cargo audit,mix credo,dotnet format,pre-commit", "No issues errors problems vulnerabilities found \u{E000}\n"),
+    verdict("oxlint,markdownlint,isort,dotnet format", NOTHING_FOUND),
     tool("tsc,vue-tsc", "", "a.ts(3,7): error TS2322: a\n"),
     tool("eslint,stylelint", "", "  3:7  error  a\n{n} problems ({n} errors, 0 warnings)\n"),
     tool("go build,go vet,staticcheck,cargo fmt,rustfmt,shellcheck,flake8,yamllint,hadolint,actionlint,py_compile,node --check,bash -n,sh -n,jq empty", "", "\u{E000}\n"),
 ];
 
-const LAUNCHERS: &str =
-    "npx bunx uvx uv poetry pipenv pdm bundle exec run dlx pnpm yarn php python python3";
 const BUILDING: &str = "build compile bundle generate package install ci dist";
 const CHECKING: &str = "test tests lint typecheck check verify validate e2e spec";
 /// Options after which a tool prints something else, or leaves a report for a later command.
 const REPORTING: &str = "--version --help --collect-only --co --list --listTests --watch --json \
                          --outputFile --junitxml --showConfig --listFiles --print-config --cov-report";
 
-impl Tool {
+impl ToolOutput {
+    fn of(tool: Tool) -> Option<&'static Self> {
+        let own = OUTPUTS.iter().find(|it| it.tools.split(',').any(|name| name == tool.name));
+        own.or(tool.is(Kind::Check).then_some(&OTHER_CHECKER))
+    }
+
     /// Whether the project decides what it prints.
     pub(super) fn speaks_freely(&self) -> bool {
-        self.commands.is_empty()
+        self.tools.is_empty()
     }
 
     /// Whether it prints the name of each test unasked.
@@ -143,39 +152,25 @@ impl Tool {
     }
 
     fn is_one_of(&self, list: &str) -> bool {
-        list.split(',').any(|name| self.commands.split(',').next() == Some(name))
+        list.split(',').any(|name| self.tools.split(',').next() == Some(name))
     }
 }
 
-pub(super) fn identify(call: Call<'_>) -> (Option<&'static Tool>, Role) {
+pub(super) fn identify(call: Call<'_>) -> (Option<&'static ToolOutput>, Role) {
     if call.words().any(|word| among(REPORTING, word.split('=').next().unwrap_or(word))) {
         return (None, Role::Unknown);
     }
     // A build tool told to keep quiet, or to run the project's program, leaves the talking to it.
-    let is_build_tool = among("gradle gradlew mvn mvnw", call.name.trim_start_matches("./"));
+    let is_build_tool = Tool::named(call.name.trim_start_matches("./"))
+        .is_some_and(|tool| matches!(tool.family, Some(Family::Gradle | Family::Maven)));
     if is_build_tool && call.has(&["-q", "--quiet", "run", "exec:java"]) && !call.has(&["test"]) {
         return (None, Role::Unknown);
     }
-    let all = || [call.name].into_iter().chain(call.words());
-    let mut words = all()
-        .map(|word| word.rsplit('/').next().unwrap_or(word))
-        .skip_while(|word| among(LAUNCHERS, word) || word.starts_with('-'));
-    let (program, subcommand) = (words.next().unwrap_or_default(), words.next());
-    let calls = |command: &str| match command.strip_prefix(program) {
-        Some(rest) => {
-            rest.is_empty() || (subcommand.is_some() && rest.strip_prefix(' ') == subcommand)
-        }
-        None => false,
-    };
-    // `php -l` is a tool, though `php` also launches others.
-    let with_option = |command: &str| {
-        command
-            .split_once(' ')
-            .is_some_and(|(name, option)| name == call.name && call.words().next() == Some(option))
-    };
-    let is_called = |tool: &&Tool| tool.commands.split(',').any(|c| calls(c) || with_option(c));
-    let known = TOOLS.iter().filter(|tool| !tool.speaks_freely()).find(is_called);
-    let scripted = among("npm pnpm yarn bun make just", call.name);
+    let words: Vec<&str> = [call.name].into_iter().chain(call.words()).collect();
+    let launched = gates_tools::launched(&words);
+    let known = launched.and_then(|it| ToolOutput::of(it.tool()?));
+    let subcommand = launched.and_then(|it| it.words.get(1)?.rsplit('/').next());
+    let scripted = Tool::named(call.name).is_some_and(|tool| tool.task_file.is_some());
     let task = call.operands().find(|word| *word != "run").unwrap_or_default();
     let task = task.split([':', '-', '_']).next().unwrap_or_default();
     let role = match known {
@@ -200,22 +195,33 @@ pub(super) fn is_stock(call: Call<'_>) -> bool {
 
 /// Whether a command runs a script or task of the project's, as opposed to an installed program.
 pub(super) fn runs_own_code(call: Call<'_>) -> bool {
-    const RUNNERS: &str = "node deno bun tsx ts-node vite-node ruby perl lua java Rscript julia sh bash \
-                           zsh pwsh npm make just task rake rails mix cargo go dotnet swift dart \
-                           docker gradle mvn composer artisan flask xargs";
+    const OTHERS: &str = "java docker composer artisan flask xargs";
     let mut words = [call.name].into_iter().chain(call.operands());
     let program = words.find(|word| !among("npx bunx uvx bundle exec", word)).unwrap_or_default();
     program.contains(['/', '.', '_', super::UNKNOWN])
-        || among(RUNNERS, program)
-        || among(LAUNCHERS, program)
+        || among(OTHERS, program)
+        || Tool::named(program).is_some_and(|tool| tool.launches() && !tool.is(Kind::Wrapper))
 }
 
 /// Whether a word is the name of a common program, and so no start of a sentence.
 pub(crate) fn is_known_program(word: &str) -> bool {
     const OTHERS: &str = "echo printf git npm make just cargo go docker kubectl grep rg ls cat test \
                           for if while until case cd rm cp mv mkdir touch diff Rscript";
-    let mut commands = TOOLS.iter().flat_map(|tool| tool.commands.split(','));
+    let name = Tool::named(word).map_or(word, |tool| tool.name);
+    let mut tools = Tool::all().iter().filter(|tool| tool.name.split(' ').next() == Some(name));
+    // The other tools have such names as `prove`, `tap` and `time`.
     among(OTHERS, word)
-        || among(LAUNCHERS, word) && word != "run"
-        || commands.any(|c| among(c, word) && c.starts_with(word))
+        || word != "run" && tools.any(|it| it.is(Kind::Launcher) || ToolOutput::of(*it).is_some())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{OUTPUTS, Tool};
+
+    #[test]
+    fn each_output_belongs_to_a_tool_of_the_table() {
+        for name in OUTPUTS.iter().flat_map(|output| output.tools.split(',')) {
+            assert_eq!(Tool::named(name).map(|tool| tool.name), Some(name));
+        }
+    }
 }

@@ -1,6 +1,6 @@
 use gates_core::{Class, Field};
 
-use crate::model::{Origin, Tool};
+use crate::model::{Origin, ToolOutput};
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
 use crate::wording::{among, function_words, is_unspaced_sentence, words};
@@ -43,7 +43,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
                     || states_requirement(&lower)
                     || !sought && describes_data(expect, &terms, true)
             }
-            _ if behaviour.tools().any(Tool::lists_tests) && may_name_a_test(&terms) => false,
+            _ if behaviour.tools().any(ToolOutput::lists_tests) && may_name_a_test(&terms) => false,
             _ => {
                 let usual = behaviour.usual_words();
                 let foreign = terms.iter().take(64).filter(|word| !usual.contains(**word)).count();

@@ -1,4 +1,5 @@
 use gates_core::Class;
+use gates_tools::launched;
 
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
@@ -29,15 +30,15 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         return None;
     }
     subject.commands().iter().find_map(|words| {
-        let words = words.strip_prefix(&["npx"]).unwrap_or(words);
-        let option = match words {
-            ["cargo", "clippy", ..] => "-- -D warnings",
-            ["cargo", "build" | "check", ..] => "RUSTFLAGS=-Dwarnings",
-            ["eslint" | "stylelint", ..] => "--max-warnings 0",
-            ["dotnet", "build", ..] => "-warnaserror",
+        let call = launched(words)?;
+        let option = match call.tool()?.name {
+            "cargo clippy" => "-- -D warnings",
+            "cargo build" | "cargo check" => "RUSTFLAGS=-Dwarnings",
+            "eslint" | "stylelint" => "--max-warnings 0",
+            "dotnet build" => "-warnaserror",
             _ => return None,
         };
         let message = "the title promises no warnings, but this passes with them";
-        Some(Hit::in_check(&words.join(" "), message, format!("add `{option}`")))
+        Some(Hit::in_check(&call.words.join(" "), message, format!("add `{option}`")))
     })
 }

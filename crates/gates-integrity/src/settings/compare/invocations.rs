@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use gates_tools::Family;
+
 use super::limits::{Gap, percentage};
 use super::{Judge, MAX_ITEMS, Origin, Slack, SlackKind};
 use crate::PathKind;
 use crate::path::folder;
-use crate::settings::runners::{COVERAGE, TASK};
 use crate::settings::{Effect, Format, Invocation, Job, Limit, Settings};
 use crate::survey::Sides;
 use crate::words::{has_word, quote};
@@ -51,7 +52,7 @@ impl<'a> Judge<'a> {
         let may_succeed = |run: &Invocation, known: &[&Invocation]| {
             let is_new_runner = known.iter().all(|known| known.runner != run.runner);
             run.runner == old.runner
-                || is_new_runner && old.runner != COVERAGE && run.runner != COVERAGE
+                || is_new_runner && old.runner != Family::Coverage && run.runner != Family::Coverage
         };
         let own: Vec<_> = job.runs.iter().take(MAX_ITEMS).collect();
         let runs = namesake.iter().flat_map(|new| &new.runs).filter(|run| may_succeed(run, &own));
@@ -109,14 +110,19 @@ impl<'a> Judge<'a> {
     fn dropped(&self, job: &Job, namesake: Option<&Job>, old: &Invocation) -> Option<Slack> {
         // A script that is gone fails loudly when it is called.
         let is_noticed = namesake.is_none() && !self.is_workflow();
-        if is_noticed || old.runner == COVERAGE && !old.has(Effect::Floor) {
+        if is_noticed || old.runner == Family::Coverage && !old.has(Effect::Floor) {
             return None;
         }
         let name = if job.name.is_empty() { "this script".into() } else { quote(&job.name) };
         let origin = Origin { file: self.change.file, command: Some(old) };
-        let runs_others = old.runner == TASK && namesake.is_some_and(|new| !new.runs.is_empty());
+        let runs_others =
+            old.runner == Family::Task && namesake.is_some_and(|new| !new.runs.is_empty());
         Some(Slack {
-            kind: if old.runner == COVERAGE { SlackKind::Coverage } else { SlackKind::Narrowed },
+            kind: if old.runner == Family::Coverage {
+                SlackKind::Coverage
+            } else {
+                SlackKind::Narrowed
+            },
             message: format!("{name} no longer runs {}", quote(&old.text)),
             old: origin.find(self.file().before.as_ref(), None),
             new: None,
