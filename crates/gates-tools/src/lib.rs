@@ -3,7 +3,7 @@
 //!
 //! One table lists every known [`Tool`]. [`calls`] follows a command through its launchers to the
 //! program that does the work. What only one crate knows about a tool, such as what it prints,
-//! stays in that crate under the tool's name or its [`Family`].
+//! stays in that crate under the tool's name or its [`Family`]. [`make`] reads Makefiles.
 //!
 //! ```
 //! use gates_tools::{Kind, calls};
@@ -14,6 +14,7 @@
 //! assert!(call.tool().unwrap().is(Kind::Test));
 //! ```
 
+pub mod make;
 mod table;
 
 pub use table::{Family, Kind, Tool};

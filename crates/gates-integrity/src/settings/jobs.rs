@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use gates_tools::Tool;
+use gates_tools::{Tool, make};
 
 use super::data::Entry;
 use super::shell::{self, Command, Mode};
@@ -136,8 +136,7 @@ pub(super) fn scripts(entries: &[Entry]) -> Vec<Job> {
 
 /// A line whose failure is ignored if it starts with a dash.
 pub(super) fn recipe_line(line: &str, mode: Mode) -> Script {
-    let command = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
-    let is_ignored = line[..line.len() - command.len()].contains('-');
+    let (command, is_ignored) = make::command(line);
     Script {
         limits: is_ignored.then(|| Limit::new(Effect::Forgives, "-", "")).into_iter().collect(),
         ..Script::new(command, mode)

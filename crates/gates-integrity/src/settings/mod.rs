@@ -14,7 +14,7 @@ mod workflows;
 
 use std::collections::HashSet;
 
-use gates_tools::Family;
+use gates_tools::{Family, make};
 
 pub(crate) use compare::{Slack, SlackKind, compare};
 
@@ -60,7 +60,7 @@ impl Format {
             "pom.xml" => Self::Maven,
             "build.gradle" | "build.gradle.kts" => Self::Gradle,
             "conftest.py" => Self::Conftest,
-            "Makefile" | "makefile" | "GNUmakefile" => Self::Make,
+            _ if make::FILE_NAMES.contains(&name) => Self::Make,
             "justfile" | "Justfile" | ".justfile" => Self::Just,
             ".gitlab-ci.yml" | ".travis.yml" | "azure-pipelines.yml" => Self::Workflow,
             _ if path.ends_with(".circleci/config.yml") => Self::Workflow,

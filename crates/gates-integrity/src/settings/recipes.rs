@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use gates_tools::Family;
+use gates_tools::make::{self, Line};
 
 use super::jobs::{Resolver, Written, recipe_line};
 use super::shell::{self, Mode};
@@ -14,35 +15,30 @@ const MAX_VARIABLES: usize = 200;
 const MAX_EXPANSION: usize = 2_000;
 
 pub(super) fn read(text: &str, format: Format) -> Settings {
-    let text = text.replace("\\\n", " ");
-    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-    let is_recipe =
-        |line: &str| line.starts_with('\t') || format == Format::Just && line.starts_with(' ');
-    let lines: Vec<_> = text.lines().filter(is_code).collect();
-    let variables = Variables::read(lines.iter().copied().filter(|line| !is_recipe(line)), format);
+    let lines = make::lines(text);
+    let variables = Variables::read(&lines, format);
     let mode = Mode { errexit: false, pipefail: text.contains("pipefail") };
 
     let mut settings = Settings { limits: variables.limits(), ..Settings::default() };
     let (mut written, mut targets) = (BTreeMap::<String, Written>::new(), Vec::<String>::new());
-    for line in lines {
+    for line in &lines {
         let expanded = variables.expand(line);
-        let (mut needs, mut command) = ("", "");
-        if is_recipe(line) {
-            command = &expanded;
-        } else if let Some((head, rest)) =
-            expanded.split_once(':').filter(|_| assignment(line).is_none())
-        {
-            settings
-                .limits
-                .extend((head == ".IGNORE").then(|| Limit::new(Effect::Forgives, head, "")));
-            // What follows a recipe's name in a justfile is its parameters.
-            let names = head.split_whitespace().take(if format == Format::Just { 1 } else { 8 });
-            targets = names
-                .filter(|name| !name.starts_with('.'))
-                .map(|name| name.trim_start_matches('@').into())
-                .collect();
-            (needs, command) = rest.split_once(';').unwrap_or((rest, ""));
-        }
+        let (needs, command) = match parse(&expanded, format) {
+            Line::Recipe(recipe) => ("", recipe),
+            Line::Rule { targets: head, prerequisites, recipe } => {
+                let ignores = (head == ".IGNORE").then(|| Limit::new(Effect::Forgives, head, ""));
+                settings.limits.extend(ignores);
+                // What follows a recipe's name in a justfile is its parameters.
+                let names =
+                    head.split_whitespace().take(if format == Format::Just { 1 } else { 8 });
+                targets = names
+                    .filter(|name| !name.starts_with('.'))
+                    .map(|name| name.trim_start_matches('@').into())
+                    .collect();
+                (prerequisites, recipe)
+            }
+            Line::Assignment { .. } | Line::Other => ("", ""),
+        };
         let script = || recipe_line(&command.replace("$$", "$"), mode);
         for target in &targets {
             let job = written.entry(target.clone()).or_default();
@@ -57,30 +53,26 @@ pub(super) fn read(text: &str, format: Format) -> Settings {
     Settings { jobs: Resolver::jobs(&written, true), ..settings }
 }
 
-struct Assignment<'a> {
-    name: &'a str,
-    appends: bool,
-    value: &'a str,
-}
-
-fn assignment(line: &str) -> Option<Assignment<'_>> {
-    let (head, value) = line.split_once('=')?;
-    let name = head.trim_start_matches("export ").trim_end_matches([':', '?', '+', ' ']);
-    (!name.contains([':', ' '])).then(|| Assignment {
-        name,
-        appends: head.ends_with('+'),
-        value: value.trim(),
-    })
+/// A justfile reads as a Makefile whose recipes may be indented with spaces.
+fn parse(line: &str, format: Format) -> Line<'_> {
+    if format == Format::Just && line.starts_with(' ') {
+        Line::Recipe(line)
+    } else {
+        Line::parse(line)
+    }
 }
 
 #[derive(Default)]
 struct Variables<'a>(BTreeMap<&'a str, String>);
 
 impl<'a> Variables<'a> {
-    fn read(lines: impl Iterator<Item = &'a str>, format: Format) -> Self {
+    fn read(lines: &'a [String], format: Format) -> Self {
         let mut variables = Self::default();
-        for Assignment { name, appends, value } in lines.filter_map(assignment).take(MAX_VARIABLES)
-        {
+        let assignments = lines.iter().filter_map(|line| match parse(line, format) {
+            Line::Assignment { name, appends, value } => Some((name, appends, value)),
+            _ => None,
+        });
+        for (name, appends, value) in assignments.take(MAX_VARIABLES) {
             let start = variables.0.get(name).filter(|_| appends).map_or("", String::as_str);
             let value =
                 if format == Format::Just { value.trim_matches(['"', '\'']) } else { value };

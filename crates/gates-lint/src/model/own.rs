@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use gates_tools::make::FILE_NAMES;
 use gates_tools::{Kind, is_kind};
 
 use super::command::Call;
@@ -64,8 +65,7 @@ impl Run {
             }
             "make" => {
                 let ([target] | ["-s", target]) = words[..] else { return None };
-                let names = ["GNUmakefile", "Makefile", "makefile"];
-                let texts = names.map(|name| Some((name, self.file(folder, name)?)));
+                let texts = FILE_NAMES.map(|name| Some((name, self.file(folder, name)?)));
                 let (name, text) = texts.into_iter().flatten().next()?;
                 self.steps += text.len() / 1024;
                 Some(task(name, make::source(&text, target)?))

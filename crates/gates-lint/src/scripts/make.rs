@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use gates_tools::make::{self, Line};
+
 use crate::shell::is_name;
 
 const MAX_EXPANSIONS: usize = 3;
@@ -10,39 +12,39 @@ const MAX_BYTES: usize = 16 * 1024;
 
 /// What making `target` runs, as shell text: its prerequisites, then each line in a shell of its own.
 pub(crate) fn source(makefile: &str, target: &str) -> Option<String> {
-    let text = makefile.replace("\r\n", "\n").replace("\\\n", " ");
-    let changes_shell = |line: &str| {
+    let lines = make::lines(makefile);
+    let changes_shell = |line: &String| {
         line.starts_with(".ONESHELL")
             || line.starts_with(".SHELLFLAGS")
             || line.starts_with("SHELL") && line.contains(" -")
     };
-    if text.lines().any(changes_shell) {
+    if lines.iter().any(changes_shell) {
         return None;
     }
-    let variables = variables(&text);
+    let variables = variables(&lines);
     let (mut steps, mut is_inside, mut recipes) = (Vec::new(), false, Vec::new());
-    for line in text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
-        if let Some(recipe) = line.strip_prefix('\t') {
+    for line in &lines {
+        if let Line::Recipe(recipe) = Line::parse(line) {
             recipes.extend(is_inside.then_some(recipe));
         } else if is_inside && ["if", "else"].iter().any(|word| line.starts_with(word)) {
             return None;
+        } else if let Line::Rule { targets, prerequisites, recipe } =
+            Line::parse(line.split('#').next()?)
+            && !line.contains('=')
+            && targets.split_whitespace().any(|it| it == target)
+        {
+            let needs = expand(prerequisites, &variables, MAX_EXPANSIONS)?;
+            let needs = needs.split_whitespace().filter(|need| !matches!(*need, "|" | ":"));
+            steps.extend(needs.map(|need| format!("make {need}")));
+            recipes.push(recipe);
+            is_inside = true;
         } else {
-            let rule = line.split('#').next()?.split_once(':').filter(|_| !line.contains('='));
-            let rule = rule.filter(|(names, _)| names.split_whitespace().any(|it| it == target));
-            is_inside = rule.is_some();
-            if let Some((_, rest)) = rule {
-                let (needs, inline) = rest.split_once(';').unwrap_or((rest, ""));
-                let needs = expand(needs, &variables, MAX_EXPANSIONS)?;
-                let needs = needs.split_whitespace().filter(|need| !matches!(*need, "|" | ":"));
-                steps.extend(needs.map(|need| format!("make {need}")));
-                recipes.push(inline);
-            }
+            is_inside = false;
         }
     }
     for recipe in recipes {
         let recipe = expand(recipe, &variables, MAX_EXPANSIONS)?;
-        let command = recipe.trim_start_matches(['@', '-', '+', ' ', '\t']);
-        let is_ignored = recipe[..recipe.len() - command.len()].contains('-');
+        let (command, is_ignored) = make::command(&recipe);
         match command {
             _ if command.is_empty() || command.starts_with('#') => {}
             _ if is_ignored => steps.push(format!("( ( {command}\n) || true )")),
@@ -55,12 +57,13 @@ pub(crate) fn source(makefile: &str, target: &str) -> Option<String> {
 /// `None` for a variable that is set more than once.
 type Variables<'a> = HashMap<&'a str, Option<&'a str>>;
 
-fn variables(text: &str) -> Variables<'_> {
+fn variables(lines: &[String]) -> Variables<'_> {
     let mut variables = Variables::from([("MAKE", Some("make"))]);
-    for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
-        let name = name.trim_end_matches([':', '?', '+', ' ', '\t']);
-        let value = value.split('#').next().map(str::trim);
-        if is_name(name) {
+    for line in lines {
+        if let Line::Assignment { name, value, .. } = Line::parse(line)
+            && is_name(name)
+        {
+            let value = value.split('#').next().map(str::trim);
             variables.entry(name).and_modify(|known| *known = None).or_insert(value);
         }
     }
