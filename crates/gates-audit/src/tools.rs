@@ -44,8 +44,8 @@ const JOBS: [(Job, &[&str]); 5] = [
 ];
 
 /// Names of tools that in a report are more often ordinary words, or say which tests are meant.
-const AMBIGUOUS: &str =
-    "prove tap tape pest jasmine ginkgo cross nice sudo dash zsh pwsh perl lua julia";
+const AMBIGUOUS: &str = "prove tap tape pest jasmine ginkgo cross nice sudo nohup stdbuf xvfb-run \
+                         dash zsh pwsh perl lua julia Rscript ts-node vite-node";
 const TEST_FILTERS: &[&str] =
     &["-k", "-t", "-run", "-p", "--test", "--lib", "--doc", "--grep", "--filter", "--package"];
 

@@ -1,6 +1,6 @@
 //! What a gate's own words say about the test run that it wants.
 
-use gates_tools::{Call, possible_calls};
+use gates_tools::{Call, Tool, possible_calls};
 
 use crate::Expect;
 
@@ -81,10 +81,12 @@ fn calls_strict_runner(step: &str) -> bool {
     let step = step.replace("bin/", " ");
     let words: Vec<&str> = step.split(' ').collect();
     // Any other path is an argument, and without `-m`, `unittest` is the name of a task.
-    let is_program = |call: &Call<'_>| {
-        call.name() == call.words[0] && (call.name() != "unittest" || step.contains("-m unittest"))
+    let is_called = |call: Call<'_>, tool: Tool| {
+        tool.name.split(' ').next() == Some(call.words[0])
+            && (tool.name != "unittest" || step.contains(" -m unittest"))
     };
-    possible_calls(&words).filter(is_program).filter_map(Call::tool).any(|tool| tool.is_strict)
+    possible_calls(&words)
+        .any(|call| call.tool().is_some_and(|it| it.is_strict && is_called(call, it)))
 }
 
 /// Whether only a run with failures could print what the EXPECT `written` asks for.

@@ -1,5 +1,5 @@
 use gates_core::Class;
-use gates_tools::launched;
+use gates_tools::{Tool, launched};
 
 use crate::rule::{Check, Hit, Rule};
 use crate::subject::Subject;
@@ -30,7 +30,9 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         return None;
     }
     subject.commands().iter().find_map(|words| {
-        let call = launched(words)?;
+        // `yarn eslint` may be a script of the project's, with options of its own.
+        let is_script = Tool::named(words.first()?).is_some_and(|it| it.task_file.is_some());
+        let call = launched(words).filter(|_| !is_script)?;
         let option = match call.tool()?.name {
             "cargo clippy" => "-- -D warnings",
             "cargo build" | "cargo check" => "RUSTFLAGS=-Dwarnings",
