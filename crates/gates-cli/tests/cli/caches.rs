@@ -72,18 +72,6 @@ fn a_damaged_cache_changes_no_answer() {
     }
 }
 
-#[test]
-fn each_content_is_parsed_once() {
-    let sandbox = unchecked();
-    let parsed = || status(&sandbox).text().matches("is_known=false").count();
-    sandbox.replace("tests/test_a.py", "== 1.5", "!= 9.5");
-    assert_eq!(parsed(), 2, "one file, as it was and as it is");
-    sandbox.replace("tests/test_b.py", "== 1.5", "!= 9.5");
-    assert_eq!(parsed(), 2, "only the other file");
-    sandbox.replace("tests/test_a.py", "9.5", "8.5");
-    assert_eq!(parsed(), 1, "only the new content");
-}
-
 /// As [`unchecked`], with a pass and every cache filled.
 fn passed(setup: &str) -> Sandbox {
     let sandbox = unchecked();

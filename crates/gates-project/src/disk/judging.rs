@@ -1,9 +1,6 @@
 //! Hands gates to lint, and changed files to test integrity, whose paths start at the top of the
 //! work tree.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
-
 use gates_core::baseline::{TestChange, TestLevel};
 use gates_core::observe::{
     FileChange, Files, Judge, LARGEST_READ, Listing, Recovery, Role, Shell, paths,
@@ -15,9 +12,6 @@ use super::Disk;
 use crate::{Config, Error, Git, LedgerFile};
 
 const MEMO: &str = "examined-2";
-const PARSES: &str = "parses-1";
-/// What a larger change gives beyond this is parsed again.
-const MOST_PARSE_BYTES: usize = 32 << 20;
 
 impl Judge for Disk<'_> {
     type File = LedgerFile;
@@ -57,10 +51,8 @@ impl Judge for Disk<'_> {
         let options = settings.integrity_options(&top.prefix)?;
         let recoveries = Vec::from_iter(recoveries.into_iter().map(|it| top.recovery(it)));
         let runs = if recoveries.is_empty() { Runs::Unknown } else { Runs::Seen(&recoveries) };
-        let rest = Rest::of(self, listing);
+        let rest = Rest { disk: self, top: self.top(), listing };
         let found = gates_integrity::examine(&top.changes(changes), &rest, &options, runs);
-        let parses = rest.used.into_inner();
-        self.caches.put(PARSES, &parses);
         Ok(found.into_iter().map(|found| top.test_change(found)).collect())
     }
 
@@ -71,12 +63,7 @@ impl Judge for Disk<'_> {
     ) -> Result<Vec<String>, Error> {
         let top = self.top();
         let options = settings.integrity_options(&top.prefix)?;
-        let nothing = Listing::default();
-        Ok(gates_integrity::added_tests_in(
-            &top.changes(changes),
-            &Rest::of(self, &nothing),
-            &options,
-        ))
+        Ok(gates_integrity::added_tests(&top.changes(changes), &options))
     }
 
     fn memo(&self) -> Vec<u8> {
@@ -135,29 +122,11 @@ impl Top {
     }
 }
 
-/// The files that have not changed, and what parsing has given.
+/// The files that have not changed.
 struct Rest<'a> {
     disk: &'a Disk<'a>,
     top: Top,
     listing: &'a Listing,
-    /// The parses that the last examination used.
-    earlier: BTreeMap<String, Vec<u8>>,
-    used: RefCell<BTreeMap<String, Vec<u8>>>,
-    used_bytes: Cell<usize>,
-}
-
-impl<'a> Rest<'a> {
-    fn of(disk: &'a Disk<'a>, listing: &'a Listing) -> Self {
-        let earlier = disk.caches.get(PARSES).unwrap_or_default();
-        Self {
-            disk,
-            top: disk.top(),
-            listing,
-            earlier,
-            used: RefCell::default(),
-            used_bytes: Cell::new(0),
-        }
-    }
 }
 
 impl Context for Rest<'_> {
@@ -168,18 +137,5 @@ impl Context for Rest<'_> {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         let path = paths::from_folder(&self.top.prefix, path.to_owned());
         self.disk.contents(&path, LARGEST_READ).ok()?
-    }
-
-    fn recall(&self, key: &str) -> Option<Vec<u8>> {
-        let known = self.earlier.get(key).cloned().inspect(|bytes| self.keep(key, bytes));
-        tracing::debug!(key, is_known = known.is_some(), "looking for a parse");
-        known
-    }
-
-    fn keep(&self, key: &str, bytes: &[u8]) {
-        self.used_bytes.update(|size| size + bytes.len());
-        if self.used_bytes.get() <= MOST_PARSE_BYTES {
-            self.used.borrow_mut().insert(key.to_owned(), bytes.to_vec());
-        }
     }
 }
