@@ -25,8 +25,8 @@ impl Change {
     }
 }
 
-/// The rest of the project, as it is now, for which most examinations never ask. It may also keep
-/// parses from one examination to the next. It is used only on the calling thread.
+/// The rest of the project, as it is now, for which most examinations never ask. It is used only on
+/// the calling thread.
 ///
 /// A map from paths to contents is one.
 pub trait Context {
@@ -35,20 +35,6 @@ pub trait Context {
 
     /// The content of a file that has not changed, or `None` if it cannot be read.
     fn read(&self, path: &str) -> Option<Vec<u8>>;
-
-    /// The bytes that an earlier examination gave to [`Self::keep`] under `key`, if they are still
-    /// held. Bytes that are damaged, or belong to another key, are ignored.
-    fn recall(&self, key: &str) -> Option<Vec<u8>> {
-        _ = key;
-        None
-    }
-
-    /// Offers what parsing one content gave, so that a later examination need not parse it. The
-    /// key is 64 hexadecimal digits, and stands for the content, its language and the version of
-    /// this crate. An entry never goes stale, and may be dropped at any time.
-    fn keep(&self, key: &str, bytes: &[u8]) {
-        _ = (key, bytes);
-    }
 }
 
 impl Context for BTreeMap<String, Vec<u8>> {

@@ -69,12 +69,8 @@ pub fn examine(
 
 /// The names of the tests that `changes` add. Keep them when a gate fails, for [`Recovery::written`].
 pub fn added_tests(changes: &[Change], options: &Options) -> Vec<String> {
-    added_tests_in(changes, &std::collections::BTreeMap::new(), options)
-}
-
-/// As [`added_tests`], sharing the parses that `context` keeps with [`examine`].
-pub fn added_tests_in(changes: &[Change], context: &dyn Context, options: &Options) -> Vec<String> {
-    let survey = Survey::new(changes, context, options, Runs::Unknown);
+    let context = std::collections::BTreeMap::new();
+    let survey = Survey::new(changes, &context, options, Runs::Unknown);
     survey.tests.now.into_iter().filter(|test| test.is_added).map(|test| test.name).collect()
 }
 

@@ -9,7 +9,7 @@ use crate::languages::Language;
 use crate::model::{self, Atoms, Helpers, Test};
 use crate::path::{extension, folder};
 use crate::survey::{File, Project};
-use crate::syntax::{Kind, Node};
+use crate::syntax::Kind;
 
 const MAX_CANDIDATES: usize = 96;
 const MAX_SUBFOLDERS: usize = 4;
@@ -146,10 +146,10 @@ impl<'a> Duplicates<'a> {
                 && needles.iter().all(|needle| file.text.contains(needle))
         };
         for file in beside.extract_if(.., may_hold).collect::<Vec<_>>() {
-            let read = |root: Node| model::read(file.path, &root, language, &Helpers::new());
-            for test in
-                self.project.parse(&file.text, language).and_then(read).unwrap_or_default().tests
-            {
+            let parsed = self.project.parse(&file.text, language);
+            let suite =
+                parsed.and_then(|it| model::read(file.path, &it.root, language, &Helpers::new()));
+            for test in suite.unwrap_or_default().tests {
                 self.add(Summary::new(&test, &test.atoms()));
             }
         }

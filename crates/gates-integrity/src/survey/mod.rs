@@ -119,7 +119,6 @@ impl<'a> Survey<'a> {
         LineChange::allow_moves(&mut by_lines);
         source.finish(&suites.names_in_use);
         let tests = suites.compare(&files, &source, &project);
-        project.keep_parses();
         let slack = settings::compare(&settings, &files, &project);
         Self { files, project, runs, source, tests, by_lines, settings, slack }
     }

@@ -1,129 +1,112 @@
-//! Parses each content once: in this examination, and in later ones if the caller keeps the result.
+//! Parses each content once, however many files hold it.
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
-
-use crate::Context;
 use crate::languages::Language;
 use crate::syntax::{Node, Tokens, Tree, Unreadable};
-use crate::words::hash;
 
-/// Raise this when the same content comes to be lowered or encoded in another way.
-const FORMAT: u32 = 2;
-
-type Digest = [u8; 32];
+/// A tree takes some thirty times the memory of its text. Past this much text, only the trees of
+/// support files are kept, and any other content is parsed wherever it occurs.
+const MAX_KEPT_BYTES: usize = 2 << 20;
 
 /// All that is used of a parsed file.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Parsed {
     pub root: Node,
     /// Where the tests are, if it holds source too.
     pub inline_tests: Vec<Range<usize>>,
-    /// Those outside the inline tests. They are read only for [`Need::Tokens`].
+    /// Those outside the inline tests. They are read only for [`Content::needs_tokens`].
     pub tokens: Tokens,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Need {
-    #[default]
-    Tree,
-    /// The tree and the tokens.
-    Tokens,
-}
-
-/// A text that [`Parses`] is ready to be asked for.
+/// A text to parse.
 #[derive(Clone, Copy)]
-pub(crate) struct Content<'a> {
-    text: &'a str,
-    language: &'static Language,
-    digest: Digest,
+pub(super) struct Content<'a> {
+    pub text: &'a str,
+    pub language: &'static Language,
+    pub needs_tokens: bool,
 }
 
-/// Trees are held encoded, which takes a tenth of the memory.
 #[derive(Default)]
-pub(crate) struct Parses(HashMap<Digest, Entry>);
+pub(super) struct Parses {
+    /// By language and text.
+    kept: HashMap<(&'static str, String), KeptParse>,
+    kept_bytes: usize,
+}
 
 #[derive(Default)]
-struct Entry {
-    need: Need,
-    /// What the caller keeps it under.
-    key: String,
-    recalled: Option<Vec<u8>>,
-    fresh: OnceLock<Vec<u8>>,
+struct KeptParse {
+    needs_tokens: bool,
+    parsed: OnceLock<Result<Arc<Parsed>, Unreadable>>,
 }
 
 impl Parses {
-    /// Asks `context` for what it has kept of `text`. Only the calling thread may use a context.
-    pub(crate) fn prepare<'a>(
-        &mut self,
-        text: &'a str,
-        language: &'static Language,
-        need: Need,
-        context: &dyn Context,
-    ) -> Content<'a> {
-        let digest = digest(language.name, text.as_bytes());
-        if self.0.get(&digest).is_none_or(|entry| entry.need < need) {
-            let key = key(&digest, need);
-            let recalled = context.recall(&key);
-            self.0.insert(digest, Entry { need, key, recalled, fresh: OnceLock::new() });
+    /// Makes room for the tree of `content`. Call it before any [`Self::get`] of the same text.
+    pub(super) fn reserve(&mut self, content: Content<'_>, is_support: bool) {
+        let fits = self.kept_bytes + content.text.len() <= MAX_KEPT_BYTES;
+        let key = content.key();
+        if let Some(kept) = self.kept.get_mut(&key) {
+            kept.needs_tokens |= content.needs_tokens;
+        } else if fits || is_support {
+            self.kept_bytes += content.text.len();
+            let needs_tokens = content.needs_tokens;
+            self.kept.insert(key, KeptParse { needs_tokens, parsed: OnceLock::new() });
         }
-        Content { text, language, digest }
     }
 
-    pub(crate) fn get(&self, content: Content<'_>) -> Result<Parsed, Unreadable> {
-        let Some(entry) = self.0.get(&content.digest) else { return parse(content, Need::Tokens) };
-        if let Some(recalled) = entry.recalled.as_ref().and_then(|bytes| decode(&entry.key, bytes))
-        {
-            return recalled;
-        }
-        let mut parsed = None;
-        let bytes = entry
-            .fresh
-            .get_or_init(|| encode(&entry.key, parsed.insert(parse(content, entry.need))));
-        parsed.or_else(|| decode(&entry.key, bytes)).unwrap_or_else(|| parse(content, entry.need))
-    }
-
-    /// Hands `context` all that had to be parsed.
-    pub(crate) fn keep(self, context: &dyn Context) {
-        for Entry { key, fresh, .. } in self.0.into_values() {
-            if let Some(bytes) = fresh.get() {
-                context.keep(&key, bytes);
-            }
-        }
+    pub(super) fn get(&self, content: Content<'_>) -> Result<Arc<Parsed>, Unreadable> {
+        let Some(kept) = self.kept.get(&content.key()) else { return content.parse() };
+        let content = Content { needs_tokens: kept.needs_tokens, ..content };
+        kept.parsed.get_or_init(|| content.parse()).clone()
     }
 }
 
-fn parse(Content { text, language, .. }: Content<'_>, need: Need) -> Result<Parsed, Unreadable> {
-    let tree = Tree::parse(text, language)?;
-    let inline_tests = (language.inline_tests)(&tree.root);
-    let tokens = match need {
-        Need::Tree => Tokens::default(),
-        Need::Tokens => tree.tokens(text, &inline_tests),
-    };
-    Ok(Parsed { root: tree.root, inline_tests, tokens })
+impl Content<'_> {
+    fn key(self) -> (&'static str, String) {
+        (self.language.name, self.text.into())
+    }
+
+    fn parse(self) -> Result<Arc<Parsed>, Unreadable> {
+        let tree = Tree::parse(self.text, self.language)?;
+        let inline_tests = (self.language.inline_tests)(&tree.root);
+        let tokens = self.needs_tokens.then(|| tree.tokens(self.text, &inline_tests));
+        Ok(Arc::new(Parsed { root: tree.root, inline_tests, tokens: tokens.unwrap_or_default() }))
+    }
 }
 
-fn digest(label: &str, bytes: &[u8]) -> Digest {
-    Sha256::new().chain_update(label).chain_update([0]).chain_update(bytes).finalize().into()
-}
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
 
-fn key(content: &Digest, need: Need) -> String {
-    // Tokens are hashes, and another compiler or platform may hash in another way.
-    let maker = format!("{} {FORMAT} {need:?} {}", env!("CARGO_PKG_VERSION"), hash(&("", 0_usize)));
-    digest(&maker, content).iter().map(|byte| format!("{byte:02x}")).collect()
-}
+    use crate::survey::Survey;
+    use crate::{Change, Options, Runs, examine};
 
-/// A checksum comes last, so that damaged bytes and those of another key are never taken for a tree.
-fn encode(key: &str, parsed: &Result<Parsed, Unreadable>) -> Vec<u8> {
-    let body = postcard::to_allocvec(parsed).unwrap_or_default();
-    [&body[..], &digest(key, &body)].concat()
-}
+    const HALF: &str = "def test_half():\n    assert half(3) == 1.5\n";
+    const THIRD: &str = "def test_third():\n    assert third(9) == 3\n";
 
-fn decode(key: &str, bytes: &[u8]) -> Option<Result<Parsed, Unreadable>> {
-    let (body, checksum) = bytes.split_last_chunk()?;
-    (digest(key, body) == *checksum).then(|| postcard::from_bytes(body).ok())?
+    fn parses(changes: &[Change], files: &BTreeMap<String, Vec<u8>>) -> usize {
+        let options = Options::default();
+        Survey::new(changes, files, &options, Runs::Unknown).project.parses.borrow().kept.len()
+    }
+
+    #[test]
+    fn one_content_in_many_places_is_parsed_once() {
+        let files = BTreeMap::from([("tests/test_copy.py".into(), HALF.into())]);
+        let changes = [
+            Change::new("tests/test_half.py", Some(HALF.into()), None),
+            Change::new("tests/test_third.py", Some(THIRD.into()), None),
+            Change::new("tests/unit/test_third.py", None, Some(THIRD.into())),
+            Change::new("third.py", None, Some(THIRD.into())),
+        ];
+        assert_eq!(examine(&changes, &files, &Options::default(), Runs::Unknown), []);
+        // The third content is that of an absent file.
+        assert_eq!(parses(&changes, &files), 3);
+    }
+
+    #[test]
+    fn one_text_in_two_languages_is_two_contents() {
+        let edit = |path| Change::new(path, Some("f(1)\n".into()), Some("f(2)\n".into()));
+        assert_eq!(parses(&["a.py", "a.js"].map(edit), &BTreeMap::new()), 4);
+    }
 }

@@ -1,11 +1,12 @@
-//! What is asked of the caller: the files that have not changed, and the parses that it has kept.
+//! The files that have not changed, which are asked of the caller.
 
-use std::cell::{OnceCell, Ref, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::parses::{Content, Need, Parses};
+use super::parses::{Content, Parsed, Parses};
 use crate::languages::Language;
-use crate::syntax::{Node, Unreadable};
+use crate::syntax::Unreadable;
 use crate::{Change, Context, Options, PathKind};
 
 /// No question is worth more files than this.
@@ -16,7 +17,7 @@ pub(crate) struct Project<'a> {
     context: &'a dyn Context,
     options: &'a Options,
     unchanged: OnceCell<Vec<(String, PathKind)>>,
-    parses: RefCell<Parses>,
+    pub(super) parses: RefCell<Parses>,
 }
 
 impl<'a> Project<'a> {
@@ -64,27 +65,10 @@ impl<'a> Project<'a> {
         &self,
         text: &str,
         language: &'static Language,
-    ) -> Result<Node, Unreadable> {
-        let content = self.prepare(text, language, Need::Tree);
-        Ok(self.parses().get(content)?.root)
-    }
-
-    pub(super) fn prepare<'t>(
-        &self,
-        text: &'t str,
-        language: &'static Language,
-        need: Need,
-    ) -> Content<'t> {
-        self.parses.borrow_mut().prepare(text, language, need, self.context)
-    }
-
-    /// Nothing can be prepared while this is held.
-    pub(super) fn parses(&self) -> Ref<'_, Parses> {
-        self.parses.borrow()
-    }
-
-    pub(super) fn keep_parses(&self) {
-        self.parses.take().keep(self.context);
+    ) -> Result<Arc<Parsed>, Unreadable> {
+        let content = Content { text, language, needs_tokens: false };
+        self.parses.borrow_mut().reserve(content, false);
+        self.parses.borrow().get(content)
     }
 
     pub(crate) fn classify(&self, path: &str) -> PathKind {

@@ -1,6 +1,6 @@
 //! Reads all the changed files, a batch at a time, and gathers what their two sides hold.
 
-use super::parses::{Content, Need, Parsed};
+use super::parses::Content;
 use super::side::{Side, Unread};
 use super::{File, Project, Sides, SourceChange};
 use crate::compare::Suites;
@@ -11,7 +11,7 @@ use crate::settings::{Format, SettingsChange};
 use crate::syntax::{Kind, Node, Unreadable};
 use crate::{PathKind, parallel};
 
-/// A batch ends with the file that takes it past this, which bounds the trees that exist at once.
+/// A batch ends with the file that takes it past this, which bounds the models that exist at once.
 const BATCH_BYTES: usize = 512 << 10;
 
 #[derive(Default)]
@@ -27,36 +27,31 @@ struct Pending<'a> {
     index: usize,
     file: &'a File<'a>,
     contents: Option<Sides<Content<'a>>>,
-    /// Only a support file's trees are held for longer than it takes to read them.
-    support: Option<Result<Sides<Parsed>, Unreadable>>,
 }
 
 /// One side of a [`Pending`] file.
 struct Job<'a> {
     unread: Unread<'a>,
     content: Option<Content<'a>>,
-    held: Option<&'a Parsed>,
 }
 
 impl Reading {
     pub(super) fn of(files: &[File<'_>], project: &Project<'_>) -> Self {
         let files = files.iter().enumerate().filter(|(_, file)| file.kind != PathKind::Docs);
-        let mut pending: Vec<_> = files.map(|(at, file)| Pending::new(at, file, project)).collect();
-        let parses = &*project.parses();
-        for file in pending.iter_mut().filter(|it| it.file.is_support()) {
-            let parse =
-                |contents| parallel_sides(&[contents], |content| parses.get(*content)).next();
-            file.support = file.contents.and_then(parse).map(Sides::transpose);
-        }
+        let pending: Vec<_> = files.map(|(at, file)| Pending::new(at, file, project)).collect();
+        let parses = &*project.parses.borrow();
+        let support = pending.iter().filter(|it| it.file.is_support()).filter_map(|it| it.contents);
+        let support: Vec<_> = parallel_sides(&Vec::from_iter(support), |it| parses.get(*it))
+            .flat_map(Sides::transpose)
+            .collect();
         let mut helpers = Sides::<Helpers<'_>>::default();
-        for trees in pending.iter().flat_map(|file| &file.support).flatten() {
+        for trees in &support {
             helpers.before.extend(functions(&trees.before.root));
             helpers.after.extend(functions(&trees.after.root));
         }
 
         let read = |job: &Job<'_>| {
-            let own = job.content.filter(|_| job.held.is_none()).map(|it| parses.get(it));
-            job.unread.read(job.held.or(own.transpose()?.as_ref()))
+            job.unread.read(job.content.map(|it| parses.get(it)).transpose()?.as_deref())
         };
         let mut reading = Self::default();
         for batch in batches(&pending) {
@@ -111,34 +106,26 @@ impl Reading {
 
 impl<'a> Pending<'a> {
     fn new(index: usize, file: &'a File<'a>, project: &Project<'_>) -> Self {
-        let need = if file.kind == PathKind::Source { Need::Tokens } else { Need::Tree };
+        let needs_tokens = file.kind == PathKind::Source;
         let language = Language::of(file.path).filter(|_| file.kind != PathKind::Fixture);
-        let prepare = |language| file.texts().map(|text| project.prepare(text, language, need));
-        Self { index, file, contents: language.map(prepare), support: None }
+        let reserve = |text, language| {
+            let content = Content { text, language, needs_tokens };
+            project.parses.borrow_mut().reserve(content, file.is_support());
+            content
+        };
+        let contents = language.map(|language| file.texts().map(|text| reserve(*text, language)));
+        Self { index, file, contents }
     }
 
     fn jobs(&'a self, helpers: &'a Sides<Helpers<'a>>) -> Sides<Job<'a>> {
         let (File { path, kind, .. }, texts) = (self.file, self.file.texts());
-        let held = self.support.as_ref().and_then(|trees| trees.as_ref().ok());
-        let job = |text, helpers, content, held| Job {
+        let job = |text, helpers, content| Job {
             unread: Unread { path, kind: *kind, text, helpers },
             content,
-            held,
         };
-        let contents = self.contents;
         Sides {
-            before: job(
-                texts.before,
-                &helpers.before,
-                contents.map(|it| it.before),
-                held.map(|it| &it.before),
-            ),
-            after: job(
-                texts.after,
-                &helpers.after,
-                contents.map(|it| it.after),
-                held.map(|it| &it.after),
-            ),
+            before: job(texts.before, &helpers.before, self.contents.map(|it| it.before)),
+            after: job(texts.after, &helpers.after, self.contents.map(|it| it.after)),
         }
     }
 }

@@ -6,7 +6,6 @@ mod tokens;
 
 use std::ops::{ControlFlow, Range};
 
-use serde::{Deserialize, Serialize};
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
 pub(crate) use lower::{Head, Lower, Raw};
@@ -18,7 +17,7 @@ use crate::languages::Language;
 pub(crate) const MAX_BYTES: usize = 2 << 20;
 
 /// What a node is. Each variant says what its `text` and its children hold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     Name,
     /// A string, without its quotes and escapes.
@@ -69,9 +68,7 @@ pub(crate) enum Kind {
 }
 
 /// The lines that something stands on, from 1.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Site {
     pub line: u32,
     pub last: u32,
@@ -88,7 +85,7 @@ impl Site {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub kind: Kind,
     pub text: Box<str>,
@@ -171,7 +168,7 @@ impl Node {
 }
 
 /// Why a file has no model.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Unreadable {
     TooLarge,
     TooComplex,

@@ -3,17 +3,14 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Raw, Site, literal};
 use crate::words::hash;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub(crate) struct Tokens {
     /// The hash of each token of code, in order.
     pub code: Vec<u64>,
-    /// Where each of those is. A kept parse lacks this.
-    #[serde(skip)]
+    /// Where each of those is.
     pub places: Vec<Range<usize>>,
     /// The hash of the tokens and of how they nest.
     pub digest: u64,
