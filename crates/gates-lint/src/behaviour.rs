@@ -1,11 +1,11 @@
-//! Each path of a CHECK, judged against its EXPECT.
+//! Each path of a CHECK, matched against its EXPECT.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 use gates_core::Expect;
 
-use crate::model::{COUNT, Origin, Path, Run, ToolOutput, UNKNOWN, VALUE};
+use crate::model::{COUNT, Origin, Path, Simulation, ToolOutput, UNKNOWN, VALUE};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Passes {
@@ -18,7 +18,7 @@ pub(crate) enum Passes {
 }
 
 pub(crate) struct Behaviour {
-    run: Run,
+    sim: Simulation,
     outcomes: Vec<Passes>,
     expect: Option<Expect>,
     /// EXPECT as written.
@@ -28,15 +28,16 @@ pub(crate) struct Behaviour {
 }
 
 impl Behaviour {
-    pub(crate) fn new(run: Run, expect: Option<Expect>, source: &str) -> Self {
+    pub(crate) fn new(sim: Simulation, expect: Option<Expect>, source: &str) -> Self {
         let (source, answers) = (source.into(), RefCell::default());
-        let mut behaviour = Self { run, outcomes: Vec::new(), expect, source, answers };
-        behaviour.outcomes = behaviour.run.paths.iter().map(|path| behaviour.judge(path)).collect();
+        let mut behaviour = Self { sim, outcomes: Vec::new(), expect, source, answers };
+        behaviour.outcomes =
+            behaviour.sim.paths.iter().map(|path| behaviour.evaluate(path)).collect();
         behaviour
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = (&Path, Passes)> {
-        self.run.paths.iter().zip(self.outcomes.iter().copied())
+        self.sim.paths.iter().zip(self.outcomes.iter().copied())
     }
 
     pub(crate) fn likely_paths(&self) -> impl Iterator<Item = (&Path, Passes)> {
@@ -44,32 +45,32 @@ impl Behaviour {
     }
 
     pub(crate) fn tools(&self) -> impl Iterator<Item = &'static ToolOutput> {
-        self.run.tools.iter().copied()
+        self.sim.tools.iter().copied()
     }
 
     /// The project's files that it was followed into.
     pub(crate) fn entered(&self) -> &[String] {
-        &self.run.entered
+        &self.sim.entered
     }
 
     /// Whether it runs code of the project's own.
-    pub(crate) fn is_bespoke(&self) -> bool {
-        self.run.is_bespoke
+    pub(crate) fn has_custom_output(&self) -> bool {
+        self.sim.has_custom_output
     }
 
     /// Whether that code is plainly the project's, and no installed program that lint does not know.
     pub(crate) fn runs_own_code(&self) -> bool {
-        self.run.runs_own_code
+        self.sim.runs_own_code
     }
 
     /// Whether its only work is a calculation on literals.
     pub(crate) fn computes_constant(&self) -> bool {
-        self.run.computes_constant && self.paths().all(|(path, _)| path.observations == 0)
+        self.sim.computes_constant && self.paths().all(|(path, _)| path.observations == 0)
     }
 
     /// Whether every path was followed to its end.
     pub(crate) fn is_complete(&self) -> bool {
-        !self.run.truncated
+        !self.sim.truncated
     }
 
     pub(crate) fn always_passes(&self) -> bool {
@@ -81,7 +82,7 @@ impl Behaviour {
     }
 
     fn is_certainly(&self, outcome: Passes) -> bool {
-        self.is_complete() && !self.run.approximate && self.outcomes.iter().all(|o| *o == outcome)
+        self.is_complete() && !self.sim.approximate && self.outcomes.iter().all(|o| *o == outcome)
     }
 
     /// Whether no path is known to pass.
@@ -140,7 +141,7 @@ impl Behaviour {
         answer
     }
 
-    fn judge(&self, path: &Path) -> Passes {
+    fn evaluate(&self, path: &Path) -> Passes {
         if !path.succeeded() {
             return Passes::No;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gates_core::{Class, Field, Finding, Gate, Level};
 
-type Check = dyn Fn(&Gate) -> Option<String> + Send + Sync + std::panic::RefUnwindSafe;
+type CheckFn = dyn Fn(&Gate) -> Option<String> + Send + Sync + std::panic::RefUnwindSafe;
 
 /// A rule of your own, which `ALLOW:` lines and the `[lint]` table name like any other.
 ///
@@ -31,7 +31,7 @@ pub struct CustomRule {
     pub(crate) name: &'static str,
     pub(crate) class: Class,
     help: &'static str,
-    check: Arc<Check>,
+    check: Arc<CheckFn>,
 }
 
 impl CustomRule {

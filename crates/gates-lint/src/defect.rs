@@ -5,14 +5,14 @@ use std::rc::Rc;
 use gates_core::Gate;
 
 use crate::behaviour::{Behaviour, Passes};
-use crate::model::{COUNT, Fault, FaultKind, Mask, Origin, Path, UNKNOWN, VALUE};
+use crate::model::{COUNT, Fault, FaultKind, LossCause, Origin, Path, UNKNOWN, VALUE};
 use crate::wording::claims_success;
 
 /// Most variants carry the command at fault.
 #[derive(Debug)]
 pub(crate) enum Defect {
     Constant,
-    Masked(Mask, Rc<str>),
+    StatusLost(LossCause, Rc<str>),
     MissingFile(Rc<str>),
     HttpError(Rc<str>),
     Unasserted(Rc<str>),
@@ -29,21 +29,21 @@ pub(crate) fn find(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
         .or_else(|| passes_with_wrong_count(behaviour, gate.expect.as_deref()?))
 }
 
-/// As [`find`], for a run through the project's scripts. Those hold steps that may rightly fail,
-/// so only a lost verdict counts.
+/// As [`find`], for a simulation that enters the project's scripts. Those hold steps that may rightly fail,
+/// so only the lost status of a checker counts.
 pub(crate) fn find_in_scripts(behaviour: &Behaviour, gate: &Gate) -> Option<Defect> {
     // A CHECK that reads the script's status may well want a failure.
     let check = gate.check.as_deref().filter(|check| !check.contains("$?"))?;
     passing(behaviour).find(|path| path.faults.is_empty())?;
     let lost_verdict = passing(behaviour).find_map(|path| {
         let fault = path.faults.first().filter(|fault| fault.kind == FaultKind::Checker)?;
-        Some(Defect::Masked(path.losses.get(fault.losses_before)?.mask, fault.command.clone()))
+        Some(Defect::StatusLost(path.losses.get(fault.losses_before)?.cause, fault.command.clone()))
     });
     let is_a_check = behaviour.entered().iter().all(|file| is_for_checking(file));
     lost_verdict.or_else(|| passes_regardless(behaviour, check)).filter(|defect| {
         match defect {
             // In the work itself, a comparison that fails is only a branch.
-            Defect::Masked(..) => is_a_check || behaviour.tools().next().is_some(),
+            Defect::StatusLost(..) => is_a_check || behaviour.tools().next().is_some(),
             // One that writes files is a step of the work, and fails if it cannot.
             Defect::Constant => is_a_check && !passing(behaviour).any(Path::touches_files),
             _ => false,
@@ -86,7 +86,7 @@ fn passes_regardless(behaviour: &Behaviour, check: &str) -> Option<Defect> {
     });
     Some(match (counter, loss, lister) {
         (Some(counter), ..) => Defect::Unasserted(counter),
-        (_, Some(loss), _) => Defect::Masked(loss.mask, loss.command.clone()),
+        (_, Some(loss), _) => Defect::StatusLost(loss.cause, loss.command.clone()),
         (.., Some(lister)) => Defect::Unasserted(lister),
         _ if paths().any(|path| path.out.typical.contains(VALUE)) => {
             Defect::Unasserted(check.into())
@@ -121,13 +121,15 @@ fn explain(fault: &Fault, path: &Path, passes_cleanly: bool, expect: &str) -> Op
         FaultKind::Offenders => Some(Defect::Inverted(command)),
         // Unless the fallback's own words claim success: `make test || echo OK`.
         FaultKind::Checker | FaultKind::Step if !passes_cleanly && claims_success(expect) => loss
-            .filter(|loss| loss.mask == Mask::Fallback)
-            .map(|loss| Defect::Masked(loss.mask, command)),
+            .filter(|loss| loss.cause == LossCause::Fallback)
+            .map(|loss| Defect::StatusLost(loss.cause, command)),
         _ if !passes_cleanly => None,
         FaultKind::Step | FaultKind::HttpError if checked_later => None,
         FaultKind::HttpError => Some(Defect::HttpError(command)),
         FaultKind::TenFailures => Some(Defect::LooseNumber("10".into())),
-        FaultKind::Checker | FaultKind::Step => loss.map(|loss| Defect::Masked(loss.mask, command)),
+        FaultKind::Checker | FaultKind::Step => {
+            loss.map(|loss| Defect::StatusLost(loss.cause, command))
+        }
     }
 }
 

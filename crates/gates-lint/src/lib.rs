@@ -21,12 +21,12 @@ mod custom;
 mod defect;
 mod model;
 mod options;
+mod parsed_gate;
 mod rule;
 mod rules;
 mod scripts;
 mod searches;
 mod shell;
-mod subject;
 mod wording;
 
 use gates_core::{Class, Finding, Gate, Ledger, Level};
@@ -36,8 +36,8 @@ pub use options::{Options, OptionsError};
 pub use rule::{Rule, reference};
 pub use scripts::Scripts;
 
+use parsed_gate::ParsedGate;
 use rule::Check;
-use subject::Subject;
 
 /// The findings for every gate in order, then those about the ledger as a whole.
 ///
@@ -102,18 +102,18 @@ pub fn lint_gate_with(
     if gate.abandoned.is_some() {
         return Vec::new();
     }
-    let subject = Subject::new(gate, options, scripts);
+    let parsed = ParsedGate::new(gate, options, scripts);
     let mut findings = Vec::new();
     let mut diagnosed = false;
     for rule in rules() {
         let Check::Gate(check) = rule.check else { continue };
-        if rule.class != Class::Advice && (diagnosed || subject.rules_out(rule.class)) {
+        if rule.class != Class::Advice && (diagnosed || parsed.rules_out(rule.class)) {
             continue;
         }
-        let Some(hit) = check(&subject) else { continue };
+        let Some(hit) = check(&parsed) else { continue };
         // Even a rule that is off claims its defect, which would otherwise return under another name.
         diagnosed |= rule.class != Class::Advice;
-        let natural = if subject.proves(rule.class) { Level::Error } else { Level::Warn };
+        let natural = if parsed.proves(rule.class) { Level::Error } else { Level::Warn };
         if let Some(level) = options.level(rule.name, natural) {
             let mut finding = hit.into_finding(rule, level, ledger, gate);
             finding.gate = Some(gate.id.clone());

@@ -41,7 +41,7 @@ impl Options {
     /// Sets a rule to `off`, `warn` or `error`, as the `[lint]` table of `gates.toml` does.
     pub fn set_level(&mut self, rule: &str, level: &str) -> Result<(), OptionsError> {
         let known = self.rule_names().find(|name| *name == rule);
-        if known.is_none() && !self.is_anothers(rule) {
+        if known.is_none() && !self.is_foreign(rule) {
             let nearest = nearest(rule, self.rule_names());
             return Err(OptionsError::UnknownRule { name: rule.into(), nearest });
         }
@@ -68,7 +68,7 @@ impl Options {
     }
 
     /// Whether `name` is in a namespace of which no rule has been added here.
-    pub(crate) fn is_anothers(&self, name: &str) -> bool {
+    pub(crate) fn is_foreign(&self, name: &str) -> bool {
         let own = name.find('/').map(|at| &name[..=at]);
         own.is_some_and(|space| self.custom.iter().all(|rule| !rule.name.starts_with(space)))
     }

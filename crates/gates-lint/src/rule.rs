@@ -3,8 +3,8 @@
 use gates_core::{Class, Field, Finding, Gate, Ledger, Level, Span};
 
 use crate::options::{OptionsError, nearest};
+use crate::parsed_gate::ParsedGate;
 use crate::rules::ALL;
-use crate::subject::Subject;
 
 /// One thing that lint looks for.
 #[derive(Debug)]
@@ -13,7 +13,7 @@ pub struct Rule {
     pub(crate) class: Class,
     pub(crate) summary: &'static str,
     pub(crate) why: &'static str,
-    /// Ledger text, or just a gate's attribute lines, that draws the finding; and the same mended.
+    /// Ledger text, or just a gate's attribute lines, that triggers the finding; and the same fixed.
     pub(crate) bad: &'static str,
     pub(crate) good: &'static str,
     pub(crate) check: Check,
@@ -21,8 +21,8 @@ pub struct Rule {
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Check {
-    Gate(fn(&Subject<'_>) -> Option<Hit>),
-    /// Each gate is judged beside the others.
+    Gate(fn(&ParsedGate<'_>) -> Option<Hit>),
+    /// Each gate is checked together with the others.
     Gates(fn(&Ledger) -> Vec<(&Gate, Hit)>),
     Ledger(fn(&Ledger) -> Option<Hit>),
 }
@@ -162,7 +162,7 @@ mod tests {
     use super::*;
     use crate::{Options, lint_with};
 
-    fn draws(rule: &Rule, example: &str) -> bool {
+    fn reports(rule: &Rule, example: &str) -> bool {
         let deep = format!("{}true{}", "$(".repeat(65), ")".repeat(65));
         let mut text = example.replace("… 65 levels …", &deep);
         if !text.starts_with("- [") && !text.starts_with("CRITERIA-FROM") {
@@ -179,7 +179,7 @@ mod tests {
 
     #[test]
     fn every_rule_reports_its_example_and_accepts_the_rewrite() {
-        let wrong = ALL.iter().filter(|rule| !draws(rule, rule.bad) || draws(rule, rule.good));
+        let wrong = ALL.iter().filter(|rule| !reports(rule, rule.bad) || reports(rule, rule.good));
         assert_eq!(wrong.map(Rule::name).collect::<Vec<_>>(), [""; 0]);
     }
 }

@@ -4,10 +4,10 @@ use gates_tools::{Kind, is_kind};
 
 use super::command::Call;
 use super::path::{File, Flow, Shell};
-use super::{COUNT, Origin, Path, Run, Status, Text, UNKNOWN};
+use super::{COUNT, Origin, Path, Simulation, Status, Text, UNKNOWN};
 use crate::shell::is_name;
 
-impl Run {
+impl Simulation {
     pub(super) fn builtin(&mut self, call: Call<'_>, mut path: Path) -> Vec<Path> {
         match call.name.trim_start_matches("/usr").trim_start_matches("/bin/") {
             "true" | ":" => vec![path.ending(Status::OK)],
@@ -15,7 +15,10 @@ impl Run {
             "echo" => vec![path.printing(&echo(call.arguments)).ending(Status::OK)],
             "printf" => match printf(call.arguments) {
                 Some(text) => vec![path.printing(&text).ending(Status::OK)],
-                None => vec![path.mishap(), path.printing(&Text::unknown()).ending(Status::OK)],
+                None => vec![
+                    path.unlikely_failure(),
+                    path.printing(&Text::unknown()).ending(Status::OK),
+                ],
             },
             "exit" => leave(call, Flow::Exit, path),
             "return" => leave(call, Flow::Return, path),
@@ -54,11 +57,11 @@ impl Run {
             }
             "." | "source" if call.span.contains("env") || call.span.contains("activate") => {
                 self.approximate = true;
-                vec![path.clone().ending(Status::OK), path.mishap()]
+                vec![path.clone().ending(Status::OK), path.unlikely_failure()]
             }
             "." | "source" | "eval" | "exec" | "trap" | "alias" | "shift" | "let" => self.give_up(),
             "cd" | "pushd" | "popd" | "mkdir" | "rm" | "sleep" | "touch" | "chmod" | "kill"
-            | "pkill" => self.housekeeping(call, path),
+            | "pkill" => self.utility(call, path),
             name if is_kind(name, Kind::Shell) && call.flag('c') => self.inner_shell(call, path),
             name if is_kind(name, Kind::Wrapper) => self.wrapper(call, path),
             name => self.program(Call { name, ..call }, path),
@@ -85,8 +88,8 @@ impl Run {
         }
     }
 
-    fn housekeeping(&mut self, call: Call<'_>, mut path: Path) -> Vec<Path> {
-        let mishap = path.mishap();
+    fn utility(&mut self, call: Call<'_>, mut path: Path) -> Vec<Path> {
+        let unlikely_failure = path.unlikely_failure();
         for operand in call.operands() {
             if matches!(call.name, "touch" | "mkdir") {
                 path = path.with_file(operand, File::Present);
@@ -106,7 +109,7 @@ impl Run {
         {
             return self.program(call, path);
         }
-        vec![path.ending(Status::OK), mishap]
+        vec![path.ending(Status::OK), unlikely_failure]
     }
 
     fn inner_shell(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
@@ -117,11 +120,11 @@ impl Run {
         let Some(source) = rest.first().and_then(Text::exact).filter(|_| call.flag('c')) else {
             return self.program(Call { arguments: rest, ..call }, path);
         };
-        self.subshell(path, |run, mut path| {
+        self.subshell(path, |sim, mut path| {
             let Shell { captured, folder, .. } = path.shell;
             path.shell = Shell { captured, folder, ..Shell::default() };
-            run.set_options(call, &mut path.shell);
-            run.source(source, path.ending(Status::OK))
+            sim.set_options(call, &mut path.shell);
+            sim.source(source, path.ending(Status::OK))
         })
     }
 
@@ -133,11 +136,11 @@ impl Run {
         let Some(start) = start.filter(|start| call.arguments.len() - start < 64) else {
             return self.program(call, path);
         };
-        let mishap = path.mishap();
+        let unlikely_failure = path.unlikely_failure();
         self.approximate |= call.name == "time";
         let mut paths =
-            self.subshell(path, |run, p| run.invoke(call.span, &call.arguments[start..], p));
-        paths.push(mishap);
+            self.subshell(path, |sim, p| sim.invoke(call.span, &call.arguments[start..], p));
+        paths.push(unlikely_failure);
         paths
     }
 }

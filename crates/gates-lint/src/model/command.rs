@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use super::expand::{discard_substitution, substitutes};
 use super::path::{File, Flow};
-use super::{MAX_STEPS, Path, Run, Status, Text, UNKNOWN};
-use crate::shell::{Command, Form, MAX_DEPTH, Redirect, Word};
+use super::{MAX_STEPS, Path, Simulation, Status, Text, UNKNOWN};
+use crate::shell::{Command, CommandKind, MAX_DEPTH, Redirect, Word};
 
 /// A simple command, expanded.
 #[derive(Clone, Copy)]
@@ -48,41 +48,45 @@ enum Sink {
     File(String),
 }
 
-impl Run {
+impl Simulation {
     pub(super) fn command(&mut self, command: &Command<'_>, path: Path) -> Vec<Path> {
         self.steps += 1 + command.span.len() / 256;
-        if self.steps > MAX_STEPS || self.depth > MAX_DEPTH || self.lost {
+        if self.steps > MAX_STEPS || self.depth > MAX_DEPTH || self.unmodelled {
             self.truncated = true;
             return Vec::new();
         }
         // Bash's `((n += 1))` parses as two subshells.
-        self.lost |= command.span.starts_with("((");
+        self.unmodelled |= command.span.starts_with("((");
         self.depth += 1;
-        let paths = match &command.form {
-            Form::Simple { assignments, words } => self.simple(command, assignments, words, path),
-            form => self.redirected(command, path, |run, path| run.compound(form, path)),
+        let paths = match &command.kind {
+            CommandKind::Simple { assignments, words } => {
+                self.simple(command, assignments, words, path)
+            }
+            kind => self.redirected(command, path, |sim, path| sim.compound(kind, path)),
         };
         self.depth -= 1;
         paths
     }
 
-    fn compound(&mut self, form: &Form<'_>, mut path: Path) -> Vec<Path> {
-        match form {
-            Form::Group(body) => self.script(body, path),
-            Form::Subshell(body) => self.subshell(path, |run, path| run.script(body, path)),
-            Form::If { condition, then, otherwise } => {
+    fn compound(&mut self, kind: &CommandKind<'_>, mut path: Path) -> Vec<Path> {
+        match kind {
+            CommandKind::Group(body) => self.script(body, path),
+            CommandKind::Subshell(body) => self.subshell(path, |sim, path| sim.script(body, path)),
+            CommandKind::If { condition, then, otherwise } => {
                 self.branch([condition, then, otherwise], path)
             }
-            Form::For { variable, items, body } => self.for_loop(variable, items, body, path),
-            Form::While { until, condition, body } => {
+            CommandKind::For { variable, items, body } => {
+                self.for_loop(variable, items, body, path)
+            }
+            CommandKind::While { until, condition, body } => {
                 self.while_loop(*until, condition, body, path)
             }
-            Form::Case { subject, arms } => self.case(subject, arms, path),
-            Form::Function { name, body } => {
+            CommandKind::Case { subject, arms } => self.case(subject, arms, path),
+            CommandKind::Function { name, body } => {
                 path.shell.functions.insert((*name).into(), (*body).into());
                 vec![path.ending(Status::OK)]
             }
-            Form::Simple { .. } => self.give_up(),
+            CommandKind::Simple { .. } => self.give_up(),
         }
     }
 
@@ -97,23 +101,23 @@ impl Run {
         if words.is_empty() {
             let mut paths = vec![path.ending(Status::OK)];
             for (name, word) in assignments {
-                self.lost |= *name == "IFS";
-                paths = self.then(paths, |run, path| {
+                self.unmodelled |= *name == "IFS";
+                paths = self.then(paths, |sim, path| {
                     let assign = |(mut path, value): (Path, Text)| {
                         path.set(name, value);
                         path
                     };
-                    run.value(word, before, path).into_iter().map(assign).collect()
+                    sim.value(word, before, path).into_iter().map(assign).collect()
                 });
             }
             return self
-                .then(paths, |run, path| run.redirected(command, path, |_, path| vec![path]));
+                .then(paths, |sim, path| sim.redirected(command, path, |_, path| vec![path]));
         }
         self.approximate |= assignments.iter().any(|(_, word)| substitutes(word));
         let mut paths = Vec::new();
         for (mut path, arguments) in self.expand(words, path) {
             discard_substitution(&mut path, words);
-            let step = |run: &mut Self, path| run.invoke(command.span, &arguments, path);
+            let step = |sim: &mut Self, path| sim.invoke(command.span, &arguments, path);
             paths.extend(self.redirected(command, path.ending(before), step));
         }
         paths
@@ -161,7 +165,7 @@ impl Run {
                         "/dev/stdout" => sinks[0].clone(),
                         "/dev/stderr" => sinks[1].clone(),
                         name => {
-                            paths.push(path.mishap());
+                            paths.push(path.unlikely_failure());
                             self.approximate |= name.contains(UNKNOWN);
                             let old = if *append { Text::unknown() } else { Text::default() };
                             path = path.with_file(name, File::Written(Rc::new(old)));

@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use super::command::Call;
 use super::path::File;
-use super::{COUNT, Path, Run, Status, Text, UNKNOWN, VALUE};
+use super::{COUNT, Path, Simulation, Status, Text, UNKNOWN, VALUE};
 
-impl Run {
+impl Simulation {
     pub(super) fn test(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
         self.approximate |= call.name == "[[";
         let mut operands = call.arguments;
@@ -44,7 +44,7 @@ impl Run {
                 let invalid =
                     |t: &Text| t.exact().is_some_and(|t| t.trim().parse::<i64>().is_err());
                 if numeric.is_some() && (invalid(left) || invalid(right)) {
-                    let path = path.complaining(&Text::unknown());
+                    let path = path.printing_error(&Text::unknown());
                     return vec![path.ending(Status::Code(2))];
                 }
                 numeric.and_then(|(_, holds)| compare_numbers(left, *holds, right))
@@ -64,15 +64,19 @@ impl Run {
             Some(truth) => vec![answer(path, truth)],
             None => {
                 let path = path.guessing().observing();
-                vec![answer(path.clone(), true), answer(path.clone(), false), path.mishap()]
+                vec![
+                    answer(path.clone(), true),
+                    answer(path.clone(), false),
+                    path.unlikely_failure(),
+                ]
             }
         }
     }
 }
 
-type Holds = fn(Ordering) -> bool;
+type Truth = fn(Ordering) -> bool;
 
-const NUMERIC: [(&str, Holds); 6] = [
+const NUMERIC: [(&str, Truth); 6] = [
     ("-eq", Ordering::is_eq),
     ("-ne", Ordering::is_ne),
     ("-lt", Ordering::is_lt),
@@ -99,7 +103,7 @@ fn are_equal(left: &Text, right: &Text) -> Option<bool> {
     }
 }
 
-fn compare_numbers(left: &Text, holds: Holds, right: &Text) -> Option<bool> {
+fn compare_numbers(left: &Text, holds: Truth, right: &Text) -> Option<bool> {
     let right: i64 = right.exact()?.trim().parse().ok()?;
     if is_count(left) {
         let [low, near, high] = [1, right.max(1), i64::MAX].map(|count| holds(count.cmp(&right)));

@@ -1,9 +1,9 @@
 //! From words as written to the arguments that a command receives.
 
-use super::{MAX_PATHS, Mask, Path, Run, Status, Text, UNKNOWN};
+use super::{LossCause, MAX_PATHS, Path, Simulation, Status, Text, UNKNOWN};
 use crate::shell::{Part, Word};
 
-impl Run {
+impl Simulation {
     /// The arguments on each path. A path's status becomes that of its last substitution.
     pub(super) fn expand(&mut self, words: &[Word<'_>], start: Path) -> Vec<(Path, Vec<Text>)> {
         let status = start.status;
@@ -44,7 +44,7 @@ impl Run {
             for (path, text) in self.bounded(states) {
                 // Shells differ on whether `-e` reaches into a substitution.
                 self.approximate |= path.shell.errexit && script.len() > 1;
-                let inner = |run: &mut Self, path: Path| run.script(script, path.ending(status));
+                let inner = |sim: &mut Self, path: Path| sim.script(script, path.ending(status));
                 for (path, printed) in self.capture(path, inner) {
                     let mut text = text.clone();
                     text.push(&printed.map(|printed| printed.trim_end_matches('\n').into()));
@@ -79,7 +79,7 @@ impl Run {
             Part::Arithmetic(source) | Part::Opaque(source) => {
                 // These can end the shell, assign, or run commands of their own.
                 self.approximate = true;
-                self.lost |= source.contains('?') || source.contains("$(");
+                self.unmodelled |= source.contains('?') || source.contains("$(");
                 Text::unknown()
             }
             Part::Substitution { .. } => Text::unknown(),
@@ -116,7 +116,7 @@ fn fields(word: &Word<'_>, value: Text) -> Vec<Text> {
 /// Notes that a command's own status replaces that of a substitution in its arguments.
 pub(super) fn discard_substitution(path: &mut Path, words: &[Word<'_>]) {
     if let Some(word) = words.iter().rfind(|word| substitutes(word)) {
-        path.discard_status(Mask::Sequence, word.span);
+        path.discard_status(LossCause::Sequence, word.span);
     }
 }
 

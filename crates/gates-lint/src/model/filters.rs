@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::command::Call;
 use super::path::File;
-use super::{Origin, Path, Run, Status, Text, UNKNOWN};
+use super::{Origin, Path, Simulation, Status, Text, UNKNOWN};
 
-impl Run {
-    /// `None` if the program is no filter, or is used in a way that can judge its input.
+impl Simulation {
+    /// `None` if the program is no filter, or is used in a way that can fail on its input.
     pub(super) fn filter(&mut self, call: Call<'_>, path: &Path) -> Option<Vec<Path>> {
         let is_file =
             |word: &&str| word.contains(|c: char| c.is_alphabetic() || c == '*' || c == UNKNOWN);
@@ -48,7 +48,7 @@ impl Run {
         }
         let reliable = matches!(call.name, "cat" | "head" | "tail" | "wc" | "sort" | "uniq");
         if file.is_some() || !reliable {
-            failure = failure.or_else(|| Some(path.mishap()));
+            failure = failure.or_else(|| Some(path.unlikely_failure()));
         }
         path.status = Status::OK;
         let mut paths = match call.name {

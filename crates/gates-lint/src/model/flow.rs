@@ -4,24 +4,25 @@ use std::mem::{replace, take};
 use std::rc::Rc;
 
 use super::path::Flow;
-use super::{FaultKind, Mask, Path, Run, Status, Text};
-use crate::shell::{self, Command, Form, Joint, Pipeline, Script, Statement, Word};
+use super::{FaultKind, LossCause, Path, Simulation, Status, Text};
+use crate::shell::{self, Command, CommandKind, Connector, Pipeline, Script, Statement, Word};
 
-impl Run {
+impl Simulation {
     pub(super) fn script(&mut self, script: &[Statement<'_>], start: Path) -> Vec<Path> {
         let mut paths = vec![start];
         let mut previous: Option<&Statement<'_>> = None;
         for statement in script {
-            paths = self.then(paths, |run, mut path| {
+            paths = self.then(paths, |sim, mut path| {
                 if let Some(dropped) = previous.filter(|_| !path.succeeded()) {
                     if is_assertion(dropped) && !reads_status(statement) {
                         path = path.faulting(FaultKind::Checker, dropped.span);
                     }
                     let exempt = path.shell.errexit && !path.shell.tested;
-                    let mask = if exempt { Mask::ErrexitExemption } else { Mask::Sequence };
-                    path.discard_status(mask, dropped.span);
+                    let cause =
+                        if exempt { LossCause::ErrexitExemption } else { LossCause::Sequence };
+                    path.discard_status(cause, dropped.span);
                 }
-                run.statement(statement, path)
+                sim.statement(statement, path)
             });
             previous = Some(statement);
         }
@@ -45,25 +46,25 @@ impl Run {
         let earlier_faults = start.faults.len();
         let mut paths = vec![start];
         let mut previous = "";
-        for (index, (joint, pipeline)) in statement.pipelines.iter().enumerate() {
+        for (index, (connector, pipeline)) in statement.pipelines.iter().enumerate() {
             let tested = pipeline.negated || index + 1 < statement.pipelines.len();
-            paths = self.then(paths, |run, mut path| {
-                if index > 0 && path.succeeded() != (*joint == Joint::And) {
+            paths = self.then(paths, |sim, mut path| {
+                if index > 0 && path.succeeded() != (*connector == Connector::And) {
                     return vec![path];
                 }
-                let step = |run: &mut Self, path| run.tested_pipeline(pipeline, tested, path);
-                if *joint == Joint::And {
-                    return step(run, path);
+                let step = |sim: &mut Self, path| sim.tested_pipeline(pipeline, tested, path);
+                if *connector == Connector::And {
+                    return step(sim, path);
                 }
-                path.discard_status(Mask::Fallback, previous);
-                run.alternative(earlier_faults, path, step)
+                path.discard_status(LossCause::Fallback, previous);
+                sim.alternative(earlier_faults, path, step)
             });
             previous = pipeline.span;
         }
         paths
     }
 
-    /// Runs what follows a failure. If that checks something itself, it answers for the failure.
+    /// Runs what follows a failure. If that checks something itself, that decides the result.
     fn alternative(
         &mut self,
         earlier_faults: usize,
@@ -89,7 +90,7 @@ impl Run {
         path.shell.tested |= tested;
         // A compound command does not trip `-e` with a status that was exempt inside it.
         let trips = match pipeline.stages.as_slice() {
-            [only] => matches!(only.form, Form::Simple { .. } | Form::Subshell(_)),
+            [only] => matches!(only.kind, CommandKind::Simple { .. } | CommandKind::Subshell(_)),
             _ => true,
         };
         let mut paths = self.pipeline(&pipeline.stages, path);
@@ -113,21 +114,21 @@ impl Run {
         let (input, before) = (start.input.clone(), start.status);
         let mut paths = vec![start];
         for (index, stage) in stages.iter().enumerate() {
-            paths = self.then(paths, |run, path| {
+            paths = self.then(paths, |sim, path| {
                 let upstream =
                     if index > 0 && path.shell.pipefail { path.status } else { Status::OK };
-                let step = |run: &mut Self, path: Path| run.command(stage, path.ending(before));
+                let step = |sim: &mut Self, path: Path| sim.command(stage, path.ending(before));
                 let mut paths = if index + 1 == stages.len() {
-                    run.subshell(path, step)
+                    sim.subshell(path, step)
                 } else {
                     let feed = |(mut path, text): (Path, Text)| {
                         if !path.shell.pipefail {
-                            path.discard_status(Mask::Pipe, stage.span);
+                            path.discard_status(LossCause::Pipe, stage.span);
                         }
                         path.input = Some(Rc::new(text));
                         path
                     };
-                    run.capture(path, step).into_iter().map(feed).collect()
+                    sim.capture(path, step).into_iter().map(feed).collect()
                 };
                 paths.iter_mut().filter(|path| path.succeeded()).for_each(|p| p.status = upstream);
                 paths
@@ -158,9 +159,9 @@ impl Run {
         step: impl FnOnce(&mut Self, Path) -> Vec<Path>,
     ) -> Vec<(Path, Text)> {
         let printed = take(&mut path.out);
-        let paths = self.subshell(path, |run, mut path| {
+        let paths = self.subshell(path, |sim, mut path| {
             path.shell.captured = true;
-            step(run, path)
+            step(sim, path)
         });
         let split = |mut path: Path| {
             let captured = replace(&mut path.out, printed.clone());
@@ -183,15 +184,15 @@ impl Run {
     ) -> Vec<Path> {
         let earlier_faults = path.faults.len();
         let paths = self.condition(condition, path);
-        self.then(paths, |run, mut path| {
+        self.then(paths, |sim, mut path| {
             if path.succeeded() {
-                return run.script(then, path);
+                return sim.script(then, path);
             }
-            path.discard_status(Mask::Fallback, condition.last().map_or("", |last| last.span));
+            path.discard_status(LossCause::Fallback, condition.last().map_or("", |last| last.span));
             if otherwise.is_empty() {
                 return vec![path.ending(Status::OK)];
             }
-            run.alternative(earlier_faults, path, |run, path| run.script(otherwise, path))
+            sim.alternative(earlier_faults, path, |sim, path| sim.script(otherwise, path))
         })
     }
 
@@ -206,12 +207,12 @@ impl Run {
         let paths = expanded.into_iter().map(|(path, _)| path).collect();
         let exhaustive =
             arms.iter().flat_map(|(patterns, _)| patterns).any(|word| word.span == "*");
-        self.then(paths, |run, path| {
+        self.then(paths, |sim, path| {
             let path = path.guessing().observing();
             let mut paths = Vec::new();
             for (_, body) in arms {
                 let start = if body.is_empty() { Status::OK } else { path.status };
-                paths.extend(run.script(body, path.clone().ending(start)));
+                paths.extend(sim.script(body, path.clone().ending(start)));
             }
             paths.extend((!exhaustive).then(|| path.ending(Status::OK)));
             paths
@@ -230,7 +231,8 @@ fn is_assertion(statement: &Statement<'_>) -> bool {
         Some("grep" | "rg") => command.span.contains(" -q") || command.span.contains("/dev/null"),
         _ => false,
     };
-    statement.pipelines.iter().all(|(joint, pipeline)| {
-        *joint == Joint::And && (pipeline.negated || pipeline.stages.last().is_some_and(asserts))
+    statement.pipelines.iter().all(|(connector, pipeline)| {
+        *connector == Connector::And
+            && (pipeline.negated || pipeline.stages.last().is_some_and(asserts))
     })
 }

@@ -10,7 +10,7 @@ use crate::wording::among;
 pub(super) enum Inline {
     /// It prints literals and does nothing else.
     Constant(Text),
-    /// It prints labelled values, or catches every error, and judges nothing.
+    /// It prints labelled values, or catches every error, and asserts nothing.
     Report(Text),
     /// It computes, but only on its own literals.
     Closed,
@@ -22,7 +22,7 @@ const PRINTERS: [&str; 7] =
     ["console.log", "process.stdout.write", "sys.stdout.write", "print", "puts", "echo", "say"];
 const CLEAN_EXITS: [&str; 5] =
     ["process.exit(0)", "sys.exit(0)", "exit(0)", "exit 0", "process.exit()"];
-const JUDGING: [&str; 7] = ["assert", "throw", "raise", "exit", "abort", "die", "expect("];
+const ASSERTING: [&str; 7] = ["assert", "throw", "raise", "exit", "abort", "die", "expect("];
 /// Names that reach nothing outside the script.
 const PURE: &str = "console log JSON stringify json dumps import print puts true false True False \
                     null None const let var assert if else len length str sum join Math round";
@@ -43,11 +43,11 @@ pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
     };
     let source = source.exact()?;
     let prints_result = call.has(&["-p", "--print"]);
-    let mut script = Reading { constant: true, ..Reading::default() };
+    let mut script = PrintReader { constant: true, ..PrintReader::default() };
     let mut statements = split(source, &[';', '\n']);
     statements.retain(|statement| !matches!(*statement, "" | "pass" | "import sys"));
     statements.pop_if(|last| CLEAN_EXITS.contains(last));
-    let mut judges = JUDGING.iter().any(|word| source.contains(word));
+    let mut judges = ASSERTING.iter().any(|word| source.contains(word));
     let is_silent = !prints_result && statements.iter().all(|statement| is_silent(statement));
     let count = statements.len();
     for (index, statement) in statements.into_iter().enumerate() {
@@ -75,7 +75,7 @@ pub(super) fn read(call: Call<'_>, input: Option<&Text>) -> Option<Inline> {
     if source.starts_with("try") && !judges {
         // Whatever the attempt throws is caught, so the print that follows it always runs.
         let last = source.trim_end().rsplit(['}', '\n']).next().unwrap_or_default();
-        let mut after = Reading { constant: true, ..Reading::default() };
+        let mut after = PrintReader { constant: true, ..PrintReader::default() };
         after.print(printed(last.trim_matches(';').trim()).filter(|_| !last.starts_with("  "))?);
         return after.constant.then(|| Inline::Report(Text::like(&after.out, Origin::Project)));
     }
@@ -119,14 +119,14 @@ fn is_closed(source: &str) -> bool {
 }
 
 #[derive(Default)]
-struct Reading<'a> {
+struct PrintReader<'a> {
     out: String,
     constants: BTreeMap<&'a str, String>,
     constant: bool,
     labelled: bool,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> PrintReader<'a> {
     fn print(&mut self, arguments: &str) {
         let mut line = Vec::new();
         for argument in split(arguments, &[',']) {
@@ -189,7 +189,7 @@ impl<'a> Reading<'a> {
         text.contains(VALUE).then_some(text)
     }
 
-    /// A string literal, with stand-ins for what it interpolates.
+    /// A string literal, with placeholders for what it interpolates.
     fn string(&self, term: &str) -> Option<String> {
         let quoted = term.strip_prefix('f').unwrap_or(term);
         let quote = quoted.chars().next().filter(|c| "'\"`".contains(*c))?;

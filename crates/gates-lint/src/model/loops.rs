@@ -1,12 +1,12 @@
 //! Loops. A short list is followed item by item; any other loop is taken to run twice.
 
 use super::path::Flow;
-use super::{FaultKind, Mask, Path, Run, Status, Text};
-use crate::shell::{Joint, Script, Statement, Word};
+use super::{FaultKind, LossCause, Path, Simulation, Status, Text};
+use crate::shell::{Connector, Script, Statement, Word};
 
 const MAX_ITEMS: usize = 4;
 
-impl Run {
+impl Simulation {
     pub(super) fn for_loop(
         &mut self,
         variable: &str,
@@ -45,11 +45,11 @@ impl Run {
         self.approximate = true;
         self.truncated = true;
         let paths = self.condition(condition, path);
-        let mut paths = self.then(paths, |run, path| {
+        let mut paths = self.then(paths, |sim, path| {
             if path.succeeded() == until {
                 return vec![path.ending(Status::OK)];
             }
-            let paths = run.script(body, path);
+            let paths = sim.script(body, path);
             paths.into_iter().filter(|path| !path.is_running()).collect()
         });
         paths.iter_mut().for_each(leave_loop);
@@ -90,15 +90,15 @@ impl Run {
         let last = body.last();
         let mut paths = vec![if items.is_empty() { start.ending(Status::OK) } else { start }];
         for (index, item) in items.iter().enumerate() {
-            paths = self.then(paths, |run, mut path| {
+            paths = self.then(paths, |sim, mut path| {
                 if let Some(last) = last.filter(|_| index > 0 && !path.succeeded()) {
                     if only_checks(last) {
                         path = path.faulting(FaultKind::Checker, last.span);
                     }
-                    path.discard_status(Mask::Loop, last.span);
+                    path.discard_status(LossCause::Loop, last.span);
                 }
                 path.set(variable, item.clone());
-                let mut paths = run.script(body, path);
+                let mut paths = sim.script(body, path);
                 paths.iter_mut().filter(|path| path.flow == Flow::Continue).for_each(leave_loop);
                 paths
             });
@@ -117,7 +117,8 @@ fn leave_loop(path: &mut Path) {
 /// Whether a statement runs programs without acting on their failure or keeping a tally.
 fn only_checks(statement: &Statement<'_>) -> bool {
     let acts = |name| matches!(name, "exit" | "return" | "break" | "continue" | "false" | "rm");
-    statement.pipelines.iter().all(|(joint, pipeline)| {
-        *joint == Joint::And && pipeline.stages.iter().all(|s| s.name().is_some_and(|n| !acts(n)))
+    statement.pipelines.iter().all(|(connector, pipeline)| {
+        *connector == Connector::And
+            && pipeline.stages.iter().all(|s| s.name().is_some_and(|n| !acts(n)))
     })
 }

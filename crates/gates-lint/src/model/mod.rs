@@ -1,6 +1,6 @@
 //! An abstract interpreter: every way a CHECK can go, with its exit status and what it prints.
 //!
-//! Each program forks the run into its outcomes. A path that rests on an unlikely outcome or on a
+//! Each program forks a path into its outcomes. A path that rests on an unlikely outcome or on a
 //! guess counts against certainty but is never the evidence for a finding.
 
 mod builtins;
@@ -11,14 +11,14 @@ mod filters;
 mod flow;
 mod inline;
 mod loops;
-mod own;
+mod own_scripts;
 mod path;
 mod programs;
 mod search;
 mod text;
 mod tools;
 
-pub(crate) use path::{Fault, FaultKind, Mask, Path, Status};
+pub(crate) use path::{Fault, FaultKind, LossCause, Path, Status};
 pub(crate) use text::{COUNT, Origin, Text, UNKNOWN, VALUE};
 pub(crate) use tools::{ToolOutput, is_known_program};
 
@@ -33,18 +33,18 @@ const MAX_STEPS: usize = 2_000;
 
 /// The ways in which one CHECK can end, and what was seen on the way.
 #[derive(Default)]
-pub(crate) struct Run {
+pub(crate) struct Simulation {
     pub paths: Vec<Path>,
     /// Some paths were dropped at a limit, so nothing holds of "every path".
     pub truncated: bool,
-    /// Something was only roughly modelled, so no verdict is certain.
+    /// Something was only roughly modelled, so no finding is certain.
     pub approximate: bool,
     /// Something that decides the outcome was not modelled at all.
-    pub lost: bool,
+    pub unmodelled: bool,
     /// The well-known tools that it calls.
     pub tools: Vec<&'static ToolOutput>,
     /// It runs code of the project's own, which may print any sentence.
-    pub is_bespoke: bool,
+    pub has_custom_output: bool,
     /// It names a script or task of the project's, and not just an unfamiliar program.
     pub runs_own_code: bool,
     /// An inline script works something out from its own literals.
@@ -58,14 +58,14 @@ pub(crate) struct Run {
     depth: usize,
 }
 
-impl Run {
+impl Simulation {
     /// Interprets a script, under `sh -e` if `errexit`.
     pub(crate) fn of(script: &Script<'_>, errexit: bool, files: Files) -> Option<Self> {
-        let mut run = Self { files, ..Self::default() };
+        let mut sim = Self { files, ..Self::default() };
         let mut start = Path::default();
         start.shell.errexit = errexit;
-        run.paths = run.script(script, start);
-        (!run.lost && !run.paths.is_empty()).then_some(run)
+        sim.paths = sim.script(script, start);
+        (!sim.unmodelled && !sim.paths.is_empty()).then_some(sim)
     }
 
     /// Takes every path that is still running through `step`.
@@ -86,7 +86,7 @@ impl Run {
     }
 
     fn give_up(&mut self) -> Vec<Path> {
-        self.lost = true;
+        self.unmodelled = true;
         Vec::new()
     }
 }

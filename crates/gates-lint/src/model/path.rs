@@ -54,12 +54,12 @@ pub(crate) enum FaultKind {
 /// A failing status that was thrown away.
 #[derive(Debug, Clone)]
 pub(crate) struct Loss {
-    pub mask: Mask,
+    pub cause: LossCause,
     pub command: Rc<str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mask {
+pub(crate) enum LossCause {
     Pipe,
     Fallback,
     Sequence,
@@ -149,7 +149,7 @@ impl Path {
         self
     }
 
-    pub(super) fn complaining(mut self, text: &Text) -> Self {
+    pub(super) fn printing_error(mut self, text: &Text) -> Self {
         self.err.push(text);
         self
     }
@@ -160,8 +160,8 @@ impl Path {
     }
 
     /// An unlikely failure of a command that is not there to check anything.
-    pub(super) fn mishap(&self) -> Self {
-        self.clone().unlikely().complaining(&Text::unknown()).ending(Status::Failed)
+    pub(super) fn unlikely_failure(&self) -> Self {
+        self.clone().unlikely().printing_error(&Text::unknown()).ending(Status::Failed)
     }
 
     /// Branches on unknown data.
@@ -186,9 +186,9 @@ impl Path {
     }
 
     /// Notes that the status, if it is a failure, is about to be thrown away.
-    pub(super) fn discard_status(&mut self, mask: Mask, command: &str) {
+    pub(super) fn discard_status(&mut self, cause: LossCause, command: &str) {
         if !self.succeeded() {
-            self.losses.push(Loss { mask, command: command.into() });
+            self.losses.push(Loss { cause, command: command.into() });
         }
     }
 
@@ -197,21 +197,21 @@ impl Path {
     }
 
     pub(super) fn file(&self, name: &str) -> Option<&File> {
-        self.files.get(tidy(name))
+        self.files.get(normalize(name))
     }
 
     pub(super) fn with_file(mut self, name: &str, file: File) -> Self {
-        self.files.insert(tidy(name).into(), file);
+        self.files.insert(normalize(name).into(), file);
         self
     }
 
     pub(super) fn having_seen(mut self, name: &str) -> Self {
-        self.files.entry(tidy(name).into()).or_insert(File::Present);
+        self.files.entry(normalize(name).into()).or_insert(File::Present);
         self
     }
 
     /// Allows for a program having changed the files that the CHECK wrote.
-    pub(super) fn doubt_written_files(&mut self) {
+    pub(super) fn forget_written_files(&mut self) {
         for file in self.files.values_mut() {
             if let File::Written(text) = file
                 && let Some(exact) = text.exact()
@@ -222,9 +222,9 @@ impl Path {
         }
     }
 
-    /// Whether nothing so far vouches for a file, its content or the folder of a wildcard.
+    /// Whether a file, its content or the folder of a wildcard may still be missing.
     pub(super) fn may_lack(&self, name: &str) -> bool {
-        let name = tidy(name);
+        let name = normalize(name);
         let vouches = |(known, file): (&Rc<str>, &File)| {
             let inside = known.strip_prefix(name).is_some_and(|rest| rest.starts_with('/'));
             let globbed = name.contains('*') && name.starts_with(&**known);
@@ -234,6 +234,6 @@ impl Path {
     }
 }
 
-fn tidy(name: &str) -> &str {
+fn normalize(name: &str) -> &str {
     name.trim_start_matches("./").trim_end_matches('/')
 }

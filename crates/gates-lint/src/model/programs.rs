@@ -2,10 +2,10 @@
 
 use super::command::Call;
 use super::inline::{self, Inline};
-use super::tools::{self, Role};
-use super::{COUNT, FaultKind, Origin, Path, Run, Status, Text, UNKNOWN};
+use super::tools::{self, ToolRole};
+use super::{COUNT, FaultKind, Origin, Path, Simulation, Status, Text, UNKNOWN};
 
-impl Run {
+impl Simulation {
     pub(super) fn program(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
         if let Some(paths) = self.filter(call, &path).or_else(|| self.own_script(call, &path)) {
             return paths;
@@ -24,18 +24,21 @@ impl Run {
         }
         if let Some(Inline::Closed) = &inline {
             self.computes_constant = true;
-            return vec![path.clone().printing(&Text::unknown()).ending(Status::OK), path.mishap()];
+            return vec![
+                path.clone().printing(&Text::unknown()).ending(Status::OK),
+                path.unlikely_failure(),
+            ];
         }
         // A program that reads what a failed one wrote may well notice the failure.
         let reads_output = path.input.is_some() || call.words().any(|w| path.written(w).is_some());
         let mut path = if reads_output { path.guessing() } else { path }.observing();
-        path.doubt_written_files();
-        let is_stock = tools::is_stock(call);
-        self.is_bespoke |= !is_stock;
-        self.runs_own_code |= !is_stock && tools::runs_own_code(call);
+        path.forget_written_files();
+        let is_standard = tools::is_standard(call);
+        self.has_custom_output |= !is_standard;
+        self.runs_own_code |= !is_standard && tools::runs_own_code(call);
         match (call.name, subcommand, inline) {
             (.., Some(Inline::Report(text))) => {
-                vec![path.clone().printing(&text).ending(Status::OK), path.mishap()]
+                vec![path.clone().printing(&text).ending(Status::OK), path.unlikely_failure()]
             }
             (.., Some(Inline::Silent)) => {
                 let mut paths = self.tool(call, path.clone());
@@ -49,13 +52,17 @@ impl Run {
                 let print = |number: &str| {
                     path.clone().printing(&Text::like(number, Origin::Count)).ending(Status::OK)
                 };
-                vec![print(&format!("{COUNT}\n")), print("0\n"), path.mishap()]
+                vec![print(&format!("{COUNT}\n")), print("0\n"), path.unlikely_failure()]
             }
             ("curl", ..) => curl(call, path),
             ("gofmt" | "goimports" | "gofumpt", ..) if call.flag('l') => {
                 let offenders = path.clone().faulting(FaultKind::Offenders, call.span);
                 let listed = offenders.printing(&Text::like("main.go\n", Origin::Tool));
-                vec![path.clone().ending(Status::OK), listed.ending(Status::OK), path.mishap()]
+                vec![
+                    path.clone().ending(Status::OK),
+                    listed.ending(Status::OK),
+                    path.unlikely_failure(),
+                ]
             }
             _ if only_lists(call, subcommand) => listing(call, subcommand, path),
             ("cmp" | "diff" | "ls" | "stat" | "which" | "command" | "type" | "cp" | "mv", ..)
@@ -67,11 +74,11 @@ impl Run {
 
     fn tool(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
         let (tool, role) = tools::identify(call);
-        let path = path.complaining(&Text::like("", Origin::Literal));
+        let path = path.printing_error(&Text::like("", Origin::Literal));
         let mut success = call.operands().take(8).fold(path.clone(), Path::having_seen);
         success.successes.push(call.span.into());
-        success.built |= role == Role::Builder;
-        let kind = if role == Role::Checker { FaultKind::Checker } else { FaultKind::Step };
+        success.built |= role == ToolRole::Builder;
+        let kind = if role == ToolRole::Checker { FaultKind::Checker } else { FaultKind::Step };
         let failure = |kind, text: Text| {
             path.clone().faulting(kind, call.span).printing(&text).ending(Status::Failed)
         };
@@ -83,10 +90,10 @@ impl Run {
         let verbose =
             call.has(&["-v", "-vv", "-s", "--verbose", "--nocapture", "--reporter", "--format"]);
         // A verbose runner prints the names of tests, which are often sentences.
-        self.is_bespoke |= verbose && !tool.speaks_freely();
-        self.runs_own_code |= verbose && !tool.speaks_freely();
+        self.has_custom_output |= verbose && !tool.is_project_defined();
+        self.runs_own_code |= verbose && !tool.is_project_defined();
         let origin = match tool.success {
-            _ if verbose || tool.speaks_freely() => Origin::Project,
+            _ if verbose || tool.is_project_defined() => Origin::Project,
             "" => Origin::QuietTool,
             _ => Origin::Tool,
         };
@@ -134,17 +141,18 @@ fn only_lists(call: Call<'_>, subcommand: &str) -> bool {
 fn listing(call: Call<'_>, subcommand: &str, mut path: Path) -> Vec<Path> {
     let start = call.words().next().filter(|start| call.name == "find" && !start.starts_with('-'));
     let lacking = start.and_then(|start| path.lacking(start, call.span, Status::Code(1)));
-    let mishap = lacking.unwrap_or_else(|| path.mishap());
+    let unlikely_failure = lacking.unwrap_or_else(|| path.unlikely_failure());
     path.lister = Some(call.span.into());
     path.status = Status::OK;
     let names_only =
         call.has(&["--stat", "--name-only", "--name-status", "--porcelain", "--short"]);
-    let tidy = names_only || matches!(call.name, "find" | "ls" | "du") || subcommand == "ls-files";
-    let origin = if tidy { Origin::Tool } else { Origin::Project };
+    let only_paths =
+        names_only || matches!(call.name, "find" | "ls" | "du") || subcommand == "ls-files";
+    let origin = if only_paths { Origin::Tool } else { Origin::Project };
     let listed = path.clone().printing(&Text::like(&format!("{UNKNOWN}\n"), origin));
-    let may_be_empty = tidy || matches!(subcommand, "diff" | "log" | "tag" | "branch" | "ps");
+    let may_be_empty = only_paths || matches!(subcommand, "diff" | "log" | "tag" | "branch" | "ps");
     let nothing = path.printing(&Text::like("", Origin::Literal));
-    vec![listed, if may_be_empty { nothing } else { nothing.unlikely() }, mishap]
+    vec![listed, if may_be_empty { nothing } else { nothing.unlikely() }, unlikely_failure]
 }
 
 /// A command that answers yes or no, where either may be the answer wanted.
@@ -161,9 +169,9 @@ fn probe(call: Call<'_>, path: Path) -> Vec<Path> {
     let no = match call.name {
         "ls" => {
             let complaint = format!("ls: cannot access '{names}': No such file or directory\n");
-            path.complaining(&Text::like(&complaint, Origin::Tool))
+            path.printing_error(&Text::like(&complaint, Origin::Tool))
         }
-        _ => path.printing(&Text::unknown()).complaining(&Text::like("", Origin::Literal)),
+        _ => path.printing(&Text::unknown()).printing_error(&Text::like("", Origin::Literal)),
     };
     vec![yes.ending(Status::OK), no.ending(Status::Failed)]
 }
@@ -184,7 +192,7 @@ fn curl(call: Call<'_>, path: Path) -> Vec<Path> {
     let mut success = response(path.clone(), "200").ending(Status::OK);
     success.successes.push(call.span.into());
     let refused = response(path.clone().faulting(FaultKind::Step, call.span), "000");
-    let mut paths = vec![success, refused.complaining(&Text::unknown()).ending(Status::Failed)];
+    let mut paths = vec![success, refused.printing_error(&Text::unknown()).ending(Status::Failed)];
     if !call.flag('f') && !call.has(&["--fail", "--fail-with-body"]) {
         paths.push(
             response(path.faulting(FaultKind::HttpError, call.span), "500").ending(Status::OK),

@@ -4,7 +4,7 @@ use gates_core::Expect;
 
 use super::command::Call;
 use super::path::File;
-use super::{COUNT, FaultKind, Origin, Path, Run, Status, Text, UNKNOWN, VALUE};
+use super::{COUNT, FaultKind, Origin, Path, Simulation, Status, Text, UNKNOWN, VALUE};
 
 /// Options whose value is the next argument.
 const VALUED: [&str; 14] = [
@@ -31,7 +31,7 @@ struct Search<'a> {
     files: Vec<&'a Text>,
 }
 
-impl Run {
+impl Simulation {
     pub(super) fn search(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
         let (mut options, mut patterns, mut files) = (Vec::new(), Vec::new(), Vec::new());
         let mut arguments = call.arguments.iter();
@@ -81,13 +81,13 @@ impl Search<'_> {
             })
         });
         let gone = names().any(|name| matches!(path.file(name), Some(File::Missing)));
-        let mishap = path.mishap();
+        let unlikely_failure = path.unlikely_failure();
         let path = names().fold(if gone { path.unlikely() } else { path }, Path::having_seen);
         let shown = self.patterns.first().filter(|_| !"vlL".chars().any(|f| self.options.flag(f)));
         let line = format!("{UNKNOWN}{}{UNKNOWN}\n", shown.map_or("", |p| &p.typical));
         let lines = Text::like(&line, Origin::Search);
         let mut paths = vec![self.found(path.clone(), &lines), self.not_found(path)];
-        paths.push(missing.unwrap_or(mishap));
+        paths.push(missing.unwrap_or(unlikely_failure));
         paths
     }
 
@@ -219,7 +219,7 @@ impl Path {
             self.clone()
                 .with_file(name, File::Missing)
                 .faulting(FaultKind::MissingFile, command)
-                .complaining(&Text::like(&complaint, Origin::Tool))
+                .printing_error(&Text::like(&complaint, Origin::Tool))
                 .ending(status)
         })
     }

@@ -26,9 +26,9 @@ pub(crate) enum Origin {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Text {
-    /// What is certain, with stand-ins for the rest.
+    /// What is certain, with placeholders for the rest.
     pub sure: String,
-    /// The same, with a tool's usual words in place of a stand-in.
+    /// The same, with a tool's usual words in place of a placeholder.
     pub typical: String,
     pub origin: Origin,
 }
@@ -69,7 +69,7 @@ impl Text {
         self
     }
 
-    /// Applies a change that leaves stand-ins meaning what they did.
+    /// Applies a change that leaves placeholders meaning what they did.
     pub(crate) fn map(&self, change: impl Fn(&str) -> String) -> Self {
         Self { sure: change(&self.sure), typical: change(&self.typical), origin: self.origin }
     }

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::among;
 
 pub(super) const RULE: Rule = Rule {
@@ -14,11 +14,11 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
     const ACTIVITIES: &str = "improve improving work working investigate explore review refactor \
                               handle ensure try attempt consider look optimize optimise enhance \
                               polish address update implement";
-    let title = subject.gate.title.to_lowercase();
+    let title = parsed.gate.title.to_lowercase();
     let first = title.split_whitespace().next()?;
     let states = title.split_whitespace().any(|word| among("is are has have", word));
     (among(ACTIVITIES, first) && !states).then(|| {

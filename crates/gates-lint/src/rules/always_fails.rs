@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "always-fails",
@@ -13,8 +13,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    subject.behaviour()?.never_passes().then(|| {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    parsed.behaviour()?.never_passes().then(|| {
         let help = "let the last command be the one whose success meets the gate";
         Hit::new(Field::Check, "every way through this command ends in failure", help)
     })

@@ -1,7 +1,7 @@
 use gates_core::Class;
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "approves-children",
@@ -14,8 +14,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let option = subject.checker_argument(&["--approve"])?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let option = parsed.checker_argument(&["--approve"])?;
     let help = "drop `--approve`, or replace CHECK and EXPECT with `CHILDREN:` and the ledgers";
     Some(Hit::in_check(option, "this approves commands that nobody has been shown", help))
 }

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
 use crate::searches::only_searches;
-use crate::subject::Subject;
 use crate::wording::{among, quote, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -27,14 +27,14 @@ const TEXT: &str = "source code file comment comments docstring documented docum
     defines defined declares declared contains imports exports exported exists present references \
     test tests signature";
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let title = subject.gate.title.to_lowercase();
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let title = parsed.gate.title.to_lowercase();
     let claim = title.split(". ").next()?;
     let verb = words(claim).find(|word| among(BEHAVIOUR, word))?;
     let seeks_absence =
-        subject.check().starts_with('!') || subject.gate.expect.as_deref() == Some("0");
+        parsed.check().starts_with('!') || parsed.gate.expect.as_deref() == Some("0");
     let is_about_text = words(&title).any(|word| among(TEXT, word));
-    (subject.is_posix() && !is_about_text && !seeks_absence && only_searches(subject.gate)).then(
+    (parsed.is_posix() && !is_about_text && !seeks_absence && only_searches(parsed.gate)).then(
         || {
             let message =
                 format!("the title says {}, but this only searches the source", quote(verb));

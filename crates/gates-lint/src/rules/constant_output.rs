@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::defect::Defect;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "constant-output",
@@ -15,8 +15,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    matches!(subject.defect()?, Defect::Constant).then(|| {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    matches!(parsed.defect()?, Defect::Constant).then(|| {
         let help = "run something that fails when the outcome is false, or make the gate manual";
         Hit::new(Field::Check, "nothing about the work can change this command's result", help)
     })

@@ -1,7 +1,7 @@
 use gates_core::Class;
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -15,15 +15,15 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let behaviour = subject.behaviour()?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let behaviour = parsed.behaviour()?;
     let mut paths = behaviour.paths().map(|(path, _)| path);
     // ripgrep and git do not even print the zero.
     let counter = paths.find_map(|path| {
         let counter = path.counter.as_deref().filter(|_| !path.succeeded())?;
         let printed = path.out.typical.ends_with("0\n") && behaviour.shows(path, "1");
         let omitted = (counter.starts_with("rg ") || counter.starts_with("git grep "))
-            && subject.check() == counter
+            && parsed.check() == counter
             && behaviour.accepts("0\n");
         (printed && counter.contains("grep") || omitted).then_some(counter)
     })?;

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 const MOST_CRITERIA: usize = 5;
 
@@ -19,8 +19,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let count = subject.gate.covers.len();
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let count = parsed.gate.covers.len();
     (count > MOST_CRITERIA).then(|| {
         let help = "split it into gates that each run the tests for a few of them";
         Hit::new(Field::Covers, format!("this gate claims {count} criteria"), help)

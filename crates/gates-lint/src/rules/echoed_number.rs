@@ -1,7 +1,7 @@
 use gates_core::Class;
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "echoed-number",
@@ -13,17 +13,18 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let (command, echoed) = subject.check().rsplit_once("&& echo ")?;
-    let expect = subject.gate.expect.as_deref()?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let (command, echoed) = parsed.check().rsplit_once("&& echo ")?;
+    let expect = parsed.gate.expect.as_deref()?;
     // A program that is given no figure cannot have checked one; a `test` or a search may have.
-    let runs_program = subject.behaviour()?.paths().any(|(path, _)| !path.successes.is_empty());
+    let runs_program = parsed.behaviour()?.paths().any(|(path, _)| !path.successes.is_empty());
     let measures =
         command.contains(|c: char| c.is_ascii_digit() || c == '$') || echoed.contains('$');
     let claimed = |number: &&str| {
-        [expect, &subject.gate.title].iter().all(|text| figures(text).any(|n| n == *number))
+        [expect, &parsed.gate.title].iter().all(|text| long_numbers(text).any(|n| n == *number))
     };
-    let number = figures(echoed).take(8).find(claimed).filter(|_| runs_program && !measures)?;
+    let number =
+        long_numbers(echoed).take(8).find(claimed).filter(|_| runs_program && !measures)?;
     let message = format!("{number} comes from the `echo`; nothing measures it");
     Some(Hit::in_check(
         echoed,
@@ -33,7 +34,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
 }
 
 /// Numbers of two digits or more that stand alone; smaller ones are mostly names or versions.
-fn figures(text: &str) -> impl Iterator<Item = &str> {
+fn long_numbers(text: &str) -> impl Iterator<Item = &str> {
     let pieces = text.split(|c: char| c.is_whitespace() || "\"'=:%,/".contains(c));
     pieces.filter(|piece| piece.len() > 1 && piece.parse::<f64>().is_ok_and(f64::is_finite))
 }

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -14,13 +14,13 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
     const EMPTY: &str = "done ok okay yes verified checked confirmed complete completed works \
                          working passed pass good looks fine lgtm tested manually all it is n a x";
-    let evidence = subject.gate.evidence.as_deref().filter(|_| subject.gate.is_manual())?;
+    let evidence = parsed.gate.evidence.as_deref().filter(|_| parsed.gate.is_manual())?;
     let lower = evidence.to_lowercase();
     let says_nothing = words(&lower).all(|word| among(EMPTY, word));
-    (subject.gate.ticked && says_nothing && !lower.contains(|c: char| c.is_ascii_digit())).then(
+    (parsed.gate.ticked && says_nothing && !lower.contains(|c: char| c.is_ascii_digit())).then(
         || {
             let help = "say what was seen and where: a file and line, a quotation or a measurement";
             Hit::new(Field::Evidence, "this evidence gives a reader nothing to look at", help)

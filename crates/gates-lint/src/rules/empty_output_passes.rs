@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::model::{FaultKind, UNKNOWN};
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -16,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let behaviour = subject.behaviour().filter(|it| subject.has_regex() && it.accepts(""))?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let behaviour = parsed.behaviour().filter(|it| parsed.has_regex() && it.accepts(""))?;
     let mut paths = behaviour.likely_paths().map(|(path, _)| path);
     let command = paths.find_map(|path| {
         let fault = path.faults.first().filter(|fault| fault.kind != FaultKind::Offenders)?;

@@ -1,8 +1,8 @@
 use gates_core::Class;
 
-use crate::model::Mask;
+use crate::model::LossCause;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -16,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let command = subject.masked_by(Mask::ErrexitExemption)?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let command = parsed.status_lost_by(LossCause::ErrexitExemption)?;
     let message = format!("`sh -e` carries on when {} fails", quote(command));
     let help = format!("write {}", quote(&format!("{command} || exit 1")));
     Some(Hit::in_check(command, message, help))

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, quote};
 
 pub(super) const RULE: Rule = Rule {
@@ -16,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let expect = subject.unexplained()?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let expect = parsed.unexplained()?;
     let lower = expect.to_lowercase();
     let terms: Vec<_> =
         lower.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
@@ -27,20 +27,19 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         .iter()
         .enumerate()
         .any(|(at, word)| is_status(word) && terms[at..].iter().take(5).any(is_zero));
-    let from_project = subject.origin()? == Origin::Project && subject.behaviour()?.is_bespoke();
+    let from_project =
+        parsed.origin()? == Origin::Project && parsed.behaviour()?.has_custom_output();
     let bare =
         matches!(terms[..], ["status" | "code", "0"] | ["0" | "zero", "exit", ..]) && !from_project;
     // A project's script may well print `exit=0` about a command of its own.
     let may_be_printed =
-        from_project && (expect.contains('=') || subject.has_regex()) || expect.contains('"');
-    (named && !may_be_printed && !subject.check().contains("$?")
-        || bare
-        || expect.starts_with("$?"))
-    .then(|| {
-        let message =
-            format!("{} is looked for in the output, and nothing prints it", quote(expect));
-        Hit::new(Field::Expect, message, "delete the EXPECT line: exit 0 then decides")
-    })
+        from_project && (expect.contains('=') || parsed.has_regex()) || expect.contains('"');
+    (named && !may_be_printed && !parsed.check().contains("$?") || bare || expect.starts_with("$?"))
+        .then(|| {
+            let message =
+                format!("{} is looked for in the output, and nothing prints it", quote(expect));
+            Hit::new(Field::Expect, message, "delete the EXPECT line: exit 0 then decides")
+        })
 }
 
 const STATUS_WORDS: &str = "rc returncode retcode return returns salida saída sortie retour \

@@ -1,8 +1,8 @@
 use gates_core::Class;
 
-use crate::model::Mask;
+use crate::model::LossCause;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -15,8 +15,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let command = subject.masked_by(Mask::Fallback)?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let command = parsed.status_lost_by(LossCause::Fallback)?;
     let message = format!("when {} fails, what runs instead still passes the gate", quote(command));
     let help = "remove the fallback, or end it with a failure: `|| { echo failed; exit 1; }`";
     Some(Hit::in_check(command, message, help))

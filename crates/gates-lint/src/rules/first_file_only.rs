@@ -1,7 +1,7 @@
 use gates_core::Class;
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -15,8 +15,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    subject.commands().iter().find_map(|words| {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    parsed.commands().iter().find_map(|words| {
         let (["node", "--check" | "-c", files @ ..]
         | ["sh" | "bash" | "dash" | "zsh", "-n", files @ ..]
         | ["ruby" | "perl", "-c" | "-wc" | "-cw", files @ ..]) = words.as_slice()

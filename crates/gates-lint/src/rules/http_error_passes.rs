@@ -1,8 +1,8 @@
 use gates_core::Class;
 
 use crate::defect::Defect;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -15,8 +15,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let Defect::HttpError(command) = subject.defect()? else { return None };
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let Defect::HttpError(command) = parsed.defect()? else { return None };
     let message = format!("{} exits 0 on an HTTP error, and the gate then passes", quote(command));
     let help = "add `--fail` to curl";
     Some(Hit::in_check(command, message, help))

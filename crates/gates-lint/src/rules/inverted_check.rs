@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::defect::Defect;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -16,14 +16,14 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    if let Some(Defect::Inverted(command)) = subject.defect() {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    if let Some(Defect::Inverted(command)) = parsed.defect() {
         let message = format!("the gate passes only when {} finds a fault", quote(command));
         let help = format!("write {}", quote(&format!("test -z \"$({command})\"")));
         return Some(Hit::in_check(command, message, help));
     }
-    let check = subject.check();
-    if wants_any_offender(subject) {
+    let check = parsed.check();
+    if wants_any_offender(parsed) {
         let help = format!("write {}", quote(&format!("test -z \"$({check})\"")));
         return Some(Hit::new(
             Field::Expect,
@@ -35,18 +35,18 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         check.strip_prefix("grep ").filter(|_| !check.contains(['|', ';', '&', '\n']))?;
     let is_harmless_option = |word: &&str| word.starts_with('-') && !word.contains(['v', 'L', 'c']);
     let pattern = arguments.split_whitespace().find(|word| !is_harmless_option(word))?;
-    let title = subject.gate.title.to_lowercase();
+    let title = parsed.gate.title.to_lowercase();
     let sought = denies(&title, &pattern.trim_matches(['"', '\'', '(']).to_lowercase())
         && pattern.starts_with(['"', '\'']) == pattern.ends_with(['"', '\'']);
-    (sought && subject.behaviour().is_some()).then(|| {
+    (sought && parsed.behaviour().is_some()).then(|| {
         let help = format!("write {}", quote(&format!("test -e PATH && ! {check}")));
         Hit::new(Field::Check, "this succeeds when it finds what the title rules out", help)
     })
 }
 
 /// A lone listing or search, which must print something, under a title that wants nothing found.
-fn wants_any_offender(subject: &Subject<'_>) -> bool {
-    let (check, title) = (subject.check(), subject.gate.title.to_lowercase());
+fn wants_any_offender(parsed: &ParsedGate<'_>) -> bool {
+    let (check, title) = (parsed.check(), parsed.gate.title.to_lowercase());
     let wants_none = title.starts_with("no ")
         || title.starts_with("nothing ")
         || [" clean", " untouched", " unchanged"].iter().any(|end| title.ends_with(end));
@@ -54,7 +54,7 @@ fn wants_any_offender(subject: &Subject<'_>) -> bool {
     wants_none
         && lists.iter().any(|command| check.starts_with(command))
         && !check.contains(['|', ';', '&', '\n'])
-        && subject.behaviour().is_some_and(|b| b.accepts("zq\n") && !b.accepts(""))
+        && parsed.behaviour().is_some_and(|b| b.accepts("zq\n") && !b.accepts(""))
 }
 
 /// Whether a title says that `thing` is absent: "no TODOs", "no longer calls eval", "eval is gone".

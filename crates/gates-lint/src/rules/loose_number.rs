@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::defect::Defect;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "loose-number",
@@ -15,9 +15,9 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let Defect::LooseNumber(number) = subject.defect()? else { return None };
-    let field = if subject.has_regex() { Field::Expect } else { Field::Check };
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let Defect::LooseNumber(number) = parsed.defect()? else { return None };
+    let field = if parsed.has_regex() { Field::Expect } else { Field::Check };
     let help = "put `\\b` on both sides of the number, or write EXPECT as plain text";
     Some(Hit::new(field, format!("the gate also passes when the count is {number}"), help))
 }

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -14,8 +14,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let fields = [(Field::Check, &subject.gate.check), (Field::Cwd, &subject.gate.cwd)];
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let fields = [(Field::Check, &parsed.gate.check), (Field::Cwd, &parsed.gate.cwd)];
     fields.into_iter().find_map(|(field, value)| {
         let path =
             value.as_deref()?.split([' ', '\n', '"', '\'', '=', ';']).find(|w| is_personal(w))?;

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, quote};
 
 pub(super) const RULE: Rule = Rule {
@@ -21,8 +21,8 @@ pub(super) const RULE: Rule = Rule {
 const DUNDERS: &str = "all class dict doc eq file fixtures future import init len main mocks module \
                        name path pycache repr snapshots str test tests version";
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let gate = subject.gate;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let gate = parsed.gate;
     let inputs = gate.inputs.iter().flatten().map(|glob| (Field::Inputs, glob));
     let values = (gate.check.iter().map(|check| (Field::Check, check)))
         .chain(gate.expect.iter().map(|expect| (Field::Expect, expect)))

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "manual-gate",
@@ -13,8 +13,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    (subject.gate.is_manual() && subject.gate.signoff.is_none()).then(|| {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    (parsed.gate.is_manual() && parsed.gate.signoff.is_none()).then(|| {
         let help = "add a `CHECK:`, or a `SIGNOFF:` naming who must vouch for it";
         Hit::new(Field::Title, "no command proves this gate", help)
     })

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::defect::Defect;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -16,9 +16,9 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let Defect::Masked(_, command) = subject.defect()? else { return None };
-    let behaviour = subject.behaviour().filter(|_| subject.has_regex())?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let Defect::StatusLost(_, command) = parsed.defect()? else { return None };
+    let behaviour = parsed.behaviour().filter(|_| parsed.has_regex())?;
     ["zq\n", "7!\n"].iter().all(|text| behaviour.accepts(text)).then(|| {
         let message =
             format!("this matches any output, and a failure of {} is lost", quote(command));

@@ -1,8 +1,8 @@
 use gates_core::Class;
 
 use crate::defect::Defect;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -16,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let Defect::MissingFile(command) = subject.defect()? else { return None };
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let Defect::MissingFile(command) = parsed.defect()? else { return None };
     let message = format!("the gate also passes when {} cannot find its file", quote(command));
     let help = "prove that the file is there first: `test -e PATH && …`";
     Some(Hit::in_check(command, message, help))

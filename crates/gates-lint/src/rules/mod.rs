@@ -50,7 +50,7 @@ mod zero_never_printed;
 
 use crate::Rule;
 
-/// In order of precedence: a gate draws only the first finding that is not advice.
+/// In order of precedence: a gate gets only the first finding that is not advice.
 pub(crate) static ALL: &[Rule] = &[
     placeholder::RULE,
     prose_check::RULE,

@@ -1,7 +1,7 @@
 use gates_core::Class;
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -18,11 +18,11 @@ pub(super) const RULE: Rule = Rule {
 
 const CHANGED: &str = "change changes changed modified modifies touched touches edited edits diff";
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let title = subject.gate.title.to_lowercase();
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let title = parsed.gate.title.to_lowercase();
     let has = |list| words(&title).any(|word| among(list, word));
-    let expect = subject.gate.expect.as_deref()?.replace('\\', "");
-    let commands = subject.commands();
+    let expect = parsed.gate.expect.as_deref()?.replace('\\', "");
+    let commands = parsed.commands();
     let [words] = commands.as_slice() else { return None };
     let paths = match words.as_slice() {
         ["git", "status", rest @ ..] => rest,

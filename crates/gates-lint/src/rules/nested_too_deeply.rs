@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "nested-too-deeply",
@@ -13,8 +13,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    subject.is_too_deep().then(|| {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    parsed.is_too_deep().then(|| {
         let message = "this nests more than 64 levels deep, and was not read";
         Hit::new(Field::Check, message, "move the command into a script and run that")
     })

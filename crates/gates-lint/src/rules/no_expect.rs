@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "no-expect",
@@ -13,8 +13,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    (subject.gate.check.is_some() && subject.gate.expect.is_none()).then(|| {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    (parsed.gate.check.is_some() && parsed.gate.expect.is_none()).then(|| {
         let help = "add `EXPECT:` with text that the command prints only on success";
         Hit::new(Field::Check, "only the exit status decides this gate", help)
     })

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "operator-in-expect",
@@ -15,13 +15,13 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let expect = subject.unexplained_literal()?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let expect = parsed.unexplained_literal()?;
     let lower = expect.to_lowercase();
-    let origin = subject.origin()?;
+    let origin = parsed.origin()?;
     let operand = lower.trim_start_matches(['<', '>', '=', '!', '≥', '≤']);
     let reads_version_range =
-        ["package.json", ".toml", "requirements"].iter().any(|name| subject.check().contains(name))
+        ["package.json", ".toml", "requirements"].iter().any(|name| parsed.check().contains(name))
             && origin >= Origin::Search
             && !expect.contains(' ');
     let compares = !reads_version_range
@@ -31,13 +31,13 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let qualifies_count = origin == Origin::Count
         && lower.contains(|c: char| c.is_alphabetic() || c == '+')
         && !lower.contains("total")
-        && !subject.check().contains("echo");
+        && !parsed.check().contains("echo");
     let bounds = |opener: &&str| {
         lower
             .strip_prefix(opener)
             .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
     };
-    let is_own = subject.behaviour()?.runs_own_code();
+    let is_own = parsed.behaviour()?.runs_own_code();
     let opens = OPENERS.iter().any(|opener| lower.starts_with(opener))
         && !(is_own && lower.starts_with("at ") && !["at least ", "at most "].iter().any(bounds))
         || !is_own && BOUNDS.iter().any(bounds)
@@ -50,7 +50,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     );
     let joins = ["/", "\"", "`", "'"].iter().any(|mark| {
         lower.starts_with(mark)
-            && JOINTS.iter().any(|joint| lower.contains(&format!("{mark} {joint}")))
+            && JOINTS.iter().any(|connector| lower.contains(&format!("{mark} {connector}")))
     });
     (compares || infix || qualifies_count || opens || joins || links_markers).then(|| {
         let help =

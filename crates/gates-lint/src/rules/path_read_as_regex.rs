@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -15,8 +15,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let expect = subject.gate.expect.as_deref().filter(|_| subject.has_regex())?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let expect = parsed.gate.expect.as_deref().filter(|_| parsed.has_regex())?;
     let (body, _) = expect.strip_prefix('/')?.rsplit_once('/')?;
     let is_path =
         body.contains('/') && body.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));

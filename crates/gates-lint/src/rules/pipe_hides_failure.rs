@@ -1,8 +1,8 @@
 use gates_core::Class;
 
-use crate::model::Mask;
+use crate::model::LossCause;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -16,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let command = subject.masked_by(Mask::Pipe)?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let command = parsed.status_lost_by(LossCause::Pipe)?;
     let message = format!(
         "the pipe drops the status of {}, and the gate passes when it fails",
         quote(command)

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, quote};
 
 pub(super) const RULE: Rule = Rule {
@@ -15,16 +15,16 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let check = subject.gate.check.as_deref()?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let check = parsed.gate.check.as_deref()?;
     let hit = |field, found: &str| {
         let message = format!("{} is a placeholder", quote(found));
         Hit::new(field, message, "replace it with the real value").at(found)
     };
-    if let Some(found) = in_command(check).filter(|_| subject.is_posix()) {
+    if let Some(found) = in_command(check).filter(|_| parsed.is_posix()) {
         return Some(hit(Field::Check, found));
     }
-    let expect = subject.unexplained_literal()?;
+    let expect = parsed.unexplained_literal()?;
     let markup = ["curl", "grep", "html", "xml", "svg", "cat ", "help", " -h"]
         .iter()
         .any(|hint| check.contains(hint));
@@ -45,7 +45,7 @@ fn in_command(check: &str) -> Option<&str> {
         .or_else(|| pieces.into_iter().find_map(bracketed))
         .or_else(|| addresses.find_map(bracketed).filter(|_| check.starts_with("curl")))
         .or_else(|| quoted_argument(check))
-        .or_else(|| check.split([' ', '=']).find(|word| is_stand_in(word)))
+        .or_else(|| check.split([' ', '=']).find(|word| is_placeholder(word)))
 }
 
 /// `"<api-key>"` as a whole argument. A single word may be a tag, and a search may want anything.
@@ -59,7 +59,7 @@ fn quoted_argument(check: &str) -> Option<&str> {
 }
 
 /// Quoted words are left alone: the gate may be searching for leftover placeholders.
-fn is_stand_in(word: &str) -> bool {
+fn is_placeholder(word: &str) -> bool {
     let templated = word.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
     templated.is_some_and(crate::shell::is_name)
         || word.trim_start_matches(['.', '/']).starts_with("path/to/")

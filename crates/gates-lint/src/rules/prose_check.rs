@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::model::is_known_program;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, function_words, is_instruction, is_unspaced_sentence};
 
 pub(super) const RULE: Rule = Rule {
@@ -16,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let check = subject.gate.check.as_deref().filter(|_| subject.is_posix())?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let check = parsed.gate.check.as_deref().filter(|_| parsed.is_posix())?;
     let line = check.lines().next()?.trim_start_matches('(');
     let first = line.split_whitespace().next()?.trim_end_matches([':', ',', ')']);
     let lower = first.to_lowercase();
@@ -31,7 +31,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
         [" and then ", " and confirm ", " and verify ", " and check that ", " and make sure "];
     let is_mixed = opens_sentence
         || !among("echo printf", first) && goes_on.iter().any(|words| unquoted.contains(words));
-    if !is_word || is_known_program(first) && !is_mixed || subject.proves(Class::CannotFail) {
+    if !is_word || is_known_program(first) && !is_mixed || parsed.proves(Class::CannotFail) {
         return None;
     }
     let length = line.split_whitespace().count();

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::model::{Origin, ToolOutput};
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, function_words, is_unspaced_sentence, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -16,12 +16,12 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let expect = subject.unexplained_literal()?;
-    let behaviour = subject.behaviour()?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let expect = parsed.unexplained_literal()?;
+    let behaviour = parsed.behaviour()?;
     let lower = expect.to_lowercase();
     let terms: Vec<_> = words(&lower).collect();
-    let reads_text = words(subject.check()).any(|word| among(TEXT_READERS, word));
+    let reads_text = words(parsed.check()).any(|word| among(TEXT_READERS, word));
     let is_prose = explains(expect, behaviour.runs_own_code())
         || describes(&lower, &terms, behaviour.runs_own_code())
         || match behaviour.origin() {
@@ -29,7 +29,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
                 behaviour.tools().next().is_some() && sums_up_tests(expect, &terms)
             }
             // An unfamiliar program may be the project's own, so it takes a longer sentence.
-            Origin::Project if behaviour.is_bespoke() => {
+            Origin::Project if behaviour.has_custom_output() => {
                 terms.len() >= 5 && describes_data(expect, &terms, reads_text)
             }
             Origin::Project => describes_data(expect, &terms, reads_text),
@@ -38,7 +38,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
                 let sought = terms
                     .iter()
                     .take(64)
-                    .any(|word| word.len() > 3 && subject.check().contains(word));
+                    .any(|word| word.len() > 3 && parsed.check().contains(word));
                 terms.len() >= 2 && terms.iter().any(|word| among(ABOUT_MATCHES, word))
                     || states_requirement(&lower)
                     || !sought && describes_data(expect, &terms, true)

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{claims_success, quote};
 
 pub(super) const RULE: Rule = Rule {
@@ -16,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let expect = subject.unexplained_literal()?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let expect = parsed.unexplained_literal()?;
     let class = ["\\d", "\\s", "\\w", "\\b", "\\S"].iter().any(|class| {
         let mut after = expect.split(class).skip(1);
         after.any(|rest| !rest.starts_with(char::is_alphanumeric) || expect.starts_with(class))
@@ -33,7 +33,7 @@ fn check(subject: &Subject<'_>) -> Option<Hit> {
     let grouped = expect.starts_with('(') && expect.ends_with(')');
     let choice = expect.contains('|')
         && !expect.contains("| ")
-        && (grouped || expect.split('|').all(claims_success) || subject.origin()? <= Origin::Tool);
+        && (grouped || expect.split('|').all(claims_success) || parsed.origin()? <= Origin::Tool);
     (!expect.starts_with('/') && (class || operator || anchored || choice)).then(|| {
         let help = format!("write {}", quote(&format!("EXPECT: /{expect}/")));
         Hit::new(Field::Expect, "this is matched as plain text, not as a regex", help)

@@ -4,8 +4,8 @@ use gates_core::text::list;
 use gates_core::{Class, Field};
 
 use crate::defect::{Defect, find_in_scripts};
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -19,13 +19,13 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let behaviour = subject.followed()?;
-    let defect = find_in_scripts(behaviour, subject.gate)?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let behaviour = parsed.followed()?;
+    let defect = find_in_scripts(behaviour, parsed.gate)?;
     let files: BTreeSet<&String> = behaviour.entered().iter().collect();
     let files = list(&Vec::from_iter(files), 3);
     let message = match defect {
-        Defect::Masked(_, command) => {
+        Defect::StatusLost(_, command) => {
             format!("by way of {files}, the gate passes even when {} fails", quote(&command))
         }
         _ => format!("what this runs in {files} checks nothing"),

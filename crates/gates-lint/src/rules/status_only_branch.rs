@@ -1,7 +1,7 @@
 use gates_core::Class;
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "status-only-branch",
@@ -13,8 +13,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let option = subject.checker_argument(&["status", "--status"])?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let option = parsed.checker_argument(&["status", "--status"])?;
     let help =
         "replace CHECK and EXPECT with `CHILDREN:` and the ledgers, or use `check --reverify`";
     Some(Hit::in_check(option, "this reads the children's status and re-runs nothing", help))

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::among;
 
 pub(super) const RULE: Rule = Rule {
@@ -14,8 +14,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let check = subject.gate.check.as_deref().filter(|_| subject.is_posix())?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let check = parsed.gate.check.as_deref().filter(|_| parsed.is_posix())?;
     let says = among("echo printf true :", check.split_whitespace().next()?);
     (check == "exit 0" || says && !check.contains(['|', '&', ';', '$', '`', '\n'])).then(|| {
         Hit::new(

@@ -1,7 +1,7 @@
 use gates_core::{Allow, Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -14,11 +14,11 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let known = || subject.options.rule_names().chain(Allow::RUN_RULES.iter().copied());
-    let mut names = subject.gate.allow.iter().map(|allow| allow.rule.as_str());
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let known = || parsed.options.rule_names().chain(Allow::RUN_RULES.iter().copied());
+    let mut names = parsed.gate.allow.iter().map(|allow| allow.rule.as_str());
     let unknown = names
-        .find(|name| !known().any(|known| known == *name) && !subject.options.is_anothers(name))?;
+        .find(|name| !known().any(|known| known == *name) && !parsed.options.is_foreign(name))?;
     let help =
         format!("write `ALLOW: {}` and the reason", crate::options::nearest(unknown, known()));
     Some(Hit::new(Field::Allow, format!("no rule is named {}", quote(unknown)), help).at(unknown))

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "unmeasured-number",
@@ -13,8 +13,8 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let gate = subject.gate;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let gate = parsed.gate;
     (gate.is_manual() && gate.title.contains(|c: char| c.is_ascii_digit())).then(|| {
         let help = "add a `CHECK:` that measures the figure and fails when it is wrong";
         Hit::new(Field::Title, "nothing measures the figure in this title", help)

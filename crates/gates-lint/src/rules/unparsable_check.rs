@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 
 pub(super) const RULE: Rule = Rule {
     name: "unparsable-check",
@@ -18,8 +18,8 @@ pub(super) const RULE: Rule = Rule {
 const UNMODELLED: &str = "(( =( $' >( |& <& <> << ` ;& @( !( +( ?( *( >&- >&$ >&/ >&3 >&4 >&5 >&6 \
                           >&7 >&8 >&9 function coproc select";
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let check = Some(subject.check()).filter(|_| subject.is_malformed())?;
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let check = Some(parsed.check()).filter(|_| parsed.is_malformed())?;
     let words: Vec<&str> = check.split_whitespace().collect();
     let is_unmodelled = UNMODELLED.split(' ').any(|form| check.contains(form))
         || words.windows(3).any(|run| run[0] == "for" && run[2] != "in")

@@ -1,8 +1,8 @@
 use gates_core::Class;
 use gates_tools::{Tool, launched};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -15,21 +15,20 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
-    let title = subject.gate.title.to_lowercase();
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
+    let title = parsed.gate.title.to_lowercase();
     let terms: Vec<&str> = title.split(|c: char| !c.is_alphanumeric()).collect();
     let at = terms.iter().position(|term| among("warning warnings", term))?;
     let promises = terms[at.saturating_sub(3)..at].iter().any(|it| among("0 no zero without", it))
         || terms.get(at + 1) == Some(&"free");
-    let gate =
-        format!("{} {}", subject.check(), subject.gate.expect.as_deref().unwrap_or_default());
-    let is_judged = gate.contains("-D")
+    let gate = format!("{} {}", parsed.check(), parsed.gate.expect.as_deref().unwrap_or_default());
+    let checks_warnings = gate.contains("-D")
         || words(&gate.to_lowercase())
             .any(|word| word.contains("warn") || among("werror deny", word));
-    if !promises || is_judged || subject.behaviour()?.is_bespoke() {
+    if !promises || checks_warnings || parsed.behaviour()?.has_custom_output() {
         return None;
     }
-    subject.commands().iter().find_map(|words| {
+    parsed.commands().iter().find_map(|words| {
         // `yarn eslint` may be a script of the project's, with options of its own.
         let is_script = Tool::named(words.first()?).is_some_and(|it| it.task_file.is_some());
         let call = launched(words).filter(|_| !is_script)?;

@@ -1,7 +1,7 @@
 use gates_core::{Class, Field};
 
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::{among, quote};
 
 pub(super) const RULE: Rule = Rule {
@@ -14,10 +14,10 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
     const VAGUE: &str = "ok okay done pass passed passes passing success successful succeeded \
                          complete completed finished good fine true yes";
-    let expect = subject.gate.expect.as_deref()?;
+    let expect = parsed.gate.expect.as_deref()?;
     among(VAGUE, &expect.trim_matches(['.', '!', '/']).to_lowercase()).then(|| {
         let message = format!("{} can appear in failing output too", quote(expect));
         Hit::new(Field::Expect, message, "expect a whole line that only success prints")

@@ -1,8 +1,8 @@
 use gates_core::{Class, Field};
 
 use crate::model::Origin;
+use crate::parsed_gate::ParsedGate;
 use crate::rule::{Check, Hit, Rule};
-use crate::subject::Subject;
 use crate::wording::quote;
 
 pub(super) const RULE: Rule = Rule {
@@ -16,10 +16,10 @@ pub(super) const RULE: Rule = Rule {
     check: Check::Gate(check),
 };
 
-fn check(subject: &Subject<'_>) -> Option<Hit> {
+fn check(parsed: &ParsedGate<'_>) -> Option<Hit> {
     const ZEROES: &str = "0 failed, 0 failures, 0 failing, 0 errors, failures=0, failed: 0, failures: 0, errors: 0, 0 warnings\nFound 0 errors";
-    let expect = subject.unexplained().filter(|expect| expect.contains('0'))?;
-    let behaviour = subject.behaviour()?;
+    let expect = parsed.unexplained().filter(|expect| expect.contains('0'))?;
+    let behaviour = parsed.behaviour()?;
     let tool = behaviour.tools().last().filter(|_| behaviour.origin() == Origin::Tool)?;
     let wants_zero = ZEROES.lines().any(|line| behaviour.accepts(line))
         || behaviour.accepts(&tool.failure.replace("{n}", "0"))

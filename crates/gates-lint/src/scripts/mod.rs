@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use gates_core::Gate;
 
-use crate::model::Run;
+use crate::model::Simulation;
 use crate::shell::Script;
 
 /// How many times a script may lead to files that have not been read.
@@ -27,18 +27,18 @@ impl<F: Fn(&Gate, &str) -> Option<String>> Scripts for F {
     }
 }
 
-/// The files that have been asked for. `None` stands for one that is not to be had.
+/// The files that have been asked for. `None` stands for one that cannot be read.
 pub(crate) type Files = BTreeMap<String, Option<Rc<str>>>;
 
 /// Interprets `script` again with the files that `first` asked for, if it leads into any of them.
 pub(crate) fn follow(
-    first: &Run,
+    first: &Simulation,
     script: &Script<'_>,
     gate: &Gate,
     scripts: &dyn Scripts,
-) -> Option<Run> {
+) -> Option<Simulation> {
     let errexit = gate.check.as_deref()?.contains('\n');
-    let (mut files, mut latest) = (Files::new(), None::<Run>);
+    let (mut files, mut latest) = (Files::new(), None::<Simulation>);
     for _ in 0..MAX_ROUNDS {
         let wanted = latest.as_ref().unwrap_or(first).wanted.iter();
         let read = |path: &String| (path.clone(), scripts.read(gate, path).map(Rc::from));
@@ -47,7 +47,7 @@ pub(crate) fn follow(
             break;
         }
         files.extend(new);
-        latest = Some(Run::of(script, errexit, files.clone())?);
+        latest = Some(Simulation::of(script, errexit, files.clone())?);
     }
-    latest.filter(|run| !run.entered.is_empty())
+    latest.filter(|sim| !sim.entered.is_empty())
 }

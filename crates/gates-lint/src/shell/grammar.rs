@@ -12,18 +12,19 @@ use nom::{IResult, Parser};
 
 use super::word::{is_name_char, name, starts_word};
 use super::{
-    Command, Form, Joint, MAX_DEPTH, Part, Pipeline, Redirect, Script, Statement, Unreadable, Word,
+    Command, CommandKind, Connector, MAX_DEPTH, ParseError, Part, Pipeline, Redirect, Script,
+    Statement, Word,
 };
 
-pub(super) type Parsed<'a, T> = IResult<&'a str, T>;
+pub(super) type ParseResult<'a, T> = IResult<&'a str, T>;
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
-pub(crate) fn parse(source: &str) -> Result<Script<'_>, Unreadable> {
+pub(crate) fn parse(source: &str) -> Result<Script<'_>, ParseError> {
     match Grammar::default().script(source) {
         Ok(("", script)) => Ok(script),
-        Err(nom::Err::Failure(Error { code: ErrorKind::TooLarge, .. })) => Err(Unreadable::TooDeep),
-        _ => Err(Unreadable::Syntax),
+        Err(nom::Err::Failure(Error { code: ErrorKind::TooLarge, .. })) => Err(ParseError::TooDeep),
+        _ => Err(ParseError::Syntax),
     }
 }
 
@@ -34,7 +35,7 @@ pub(super) struct Grammar {
     after_heredocs: Cell<Option<usize>>,
 }
 
-pub(super) fn refuse<T>(input: &str) -> Parsed<'_, T> {
+pub(super) fn refuse<T>(input: &str) -> ParseResult<'_, T> {
     Err(nom::Err::Failure(Error::new(input, ErrorKind::Fail)))
 }
 
@@ -42,7 +43,7 @@ pub(super) fn between<'a>(start: &'a str, rest: &str) -> &'a str {
     start.get(..start.len().saturating_sub(rest.len())).unwrap_or(start).trim_end()
 }
 
-fn symbol<'a>(text: &'static str, input: &'a str) -> Parsed<'a, &'a str> {
+fn symbol<'a>(text: &'static str, input: &'a str) -> ParseResult<'a, &'a str> {
     tag(text).parse(blanks(input))
 }
 
@@ -58,7 +59,7 @@ fn blanks(mut input: &str) -> &str {
     }
 }
 
-fn keyword<'a>(word: &'static str, input: &'a str) -> Parsed<'a, ()> {
+fn keyword<'a>(word: &'static str, input: &'a str) -> ParseResult<'a, ()> {
     match symbol(word, input)? {
         (rest, _) if starts_word(rest) => Err(nom::Err::Error(Error::new(input, ErrorKind::Tag))),
         (rest, _) => Ok((rest, ())),
@@ -66,7 +67,11 @@ fn keyword<'a>(word: &'static str, input: &'a str) -> Parsed<'a, ()> {
 }
 
 impl Grammar {
-    fn nested<'a, T>(&self, input: &'a str, read: impl FnOnce() -> Parsed<'a, T>) -> Parsed<'a, T> {
+    fn nested<'a, T>(
+        &self,
+        input: &'a str,
+        read: impl FnOnce() -> ParseResult<'a, T>,
+    ) -> ParseResult<'a, T> {
         let depth = self.depth.get();
         if depth > MAX_DEPTH {
             return Err(nom::Err::Failure(Error::new(input, ErrorKind::TooLarge)));
@@ -86,7 +91,7 @@ impl Grammar {
         input
     }
 
-    pub(super) fn script<'a>(&self, mut input: &'a str) -> Parsed<'a, Script<'a>> {
+    pub(super) fn script<'a>(&self, mut input: &'a str) -> ParseResult<'a, Script<'a>> {
         let mut script = Vec::new();
         loop {
             input = self.line_breaks(input);
@@ -107,21 +112,21 @@ impl Grammar {
         }
     }
 
-    fn statement<'a>(&self, start: &'a str) -> Parsed<'a, Statement<'a>> {
-        let (mut input, mut joint, mut pipelines) = (start, Joint::And, Vec::new());
+    fn statement<'a>(&self, start: &'a str) -> ParseResult<'a, Statement<'a>> {
+        let (mut input, mut connector, mut pipelines) = (start, Connector::And, Vec::new());
         loop {
             let (rest, pipeline) = self.pipeline(input)?;
-            pipelines.push((joint, pipeline));
-            let joints = alt((value(Joint::And, tag("&&")), value(Joint::Or, tag("||"))));
+            pipelines.push((connector, pipeline));
+            let joints = alt((value(Connector::And, tag("&&")), value(Connector::Or, tag("||"))));
             let (rest, Some(next)) = opt(joints).parse(rest)? else {
                 let span = between(start, rest);
                 return Ok((rest, Statement { span, pipelines, background: false }));
             };
-            (input, joint) = (self.line_breaks(rest), next);
+            (input, connector) = (self.line_breaks(rest), next);
         }
     }
 
-    fn pipeline<'a>(&self, start: &'a str) -> Parsed<'a, Pipeline<'a>> {
+    fn pipeline<'a>(&self, start: &'a str) -> ParseResult<'a, Pipeline<'a>> {
         let (mut input, bang) = opt(|input| keyword("!", input)).parse(start)?;
         let mut stages = Vec::new();
         loop {
@@ -136,65 +141,69 @@ impl Grammar {
         }
     }
 
-    fn command<'a>(&self, start: &'a str) -> Parsed<'a, Command<'a>> {
+    fn command<'a>(&self, start: &'a str) -> ParseResult<'a, Command<'a>> {
         let mut redirects = Vec::new();
-        let (mut input, form) = self.nested(start, || self.form(start, &mut redirects))?;
+        let (mut input, kind) = self.nested(start, || self.kind(start, &mut redirects))?;
         while let (rest, Some(redirect)) = self.redirect(blanks(input))? {
             redirects.push(redirect);
             input = rest;
         }
-        Ok((input, Command { span: between(start, input), form, redirects }))
+        Ok((input, Command { span: between(start, input), kind, redirects }))
     }
 
-    fn form<'a>(&self, input: &'a str, redirects: &mut Vec<Redirect<'a>>) -> Parsed<'a, Form<'a>> {
+    fn kind<'a>(
+        &self,
+        input: &'a str,
+        redirects: &mut Vec<Redirect<'a>>,
+    ) -> ParseResult<'a, CommandKind<'a>> {
         if let Some(rest) = input.strip_prefix('(') {
             let (rest, body) = self.script(rest)?;
-            return Ok((symbol(")", rest)?.0, Form::Subshell(body)));
+            return Ok((symbol(")", rest)?.0, CommandKind::Subshell(body)));
         }
         let (rest, first) = take_till(|c: char| " \t\n;&|()<>".contains(c)).parse(input)?;
         match first {
-            "{" => self.block(rest, "}").map(|(rest, body)| (rest, Form::Group(body))),
+            "{" => self.block(rest, "}").map(|(rest, body)| (rest, CommandKind::Group(body))),
             "if" => self.conditional(rest),
             "for" => self.for_loop(rest),
             "while" | "until" => {
                 let (rest, condition) = self.block(rest, "do")?;
                 let (rest, body) = self.block(rest, "done")?;
-                Ok((rest, Form::While { until: first == "until", condition, body }))
+                Ok((rest, CommandKind::While { until: first == "until", condition, body }))
             }
             "case" => self.case(rest),
             "[[" => self.extended_test(input),
             _ if !first.is_empty() && blanks(rest).starts_with("()") => {
                 let start = self.line_breaks(symbol("()", rest)?.0);
                 let (rest, body) = self.command(start)?;
-                Ok((rest, Form::Function { name: first, body: body.span }))
+                Ok((rest, CommandKind::Function { name: first, body: body.span }))
             }
             _ => self.simple(input, redirects),
         }
     }
 
-    fn block<'a>(&self, input: &'a str, closer: &'static str) -> Parsed<'a, Script<'a>> {
+    fn block<'a>(&self, input: &'a str, closer: &'static str) -> ParseResult<'a, Script<'a>> {
         let (rest, body) = self.script(input)?;
         if body.is_empty() { refuse(input) } else { Ok((keyword(closer, rest)?.0, body)) }
     }
 
-    fn conditional<'a>(&self, input: &'a str) -> Parsed<'a, Form<'a>> {
+    fn conditional<'a>(&self, input: &'a str) -> ParseResult<'a, CommandKind<'a>> {
         let (rest, condition) = self.block(input, "then")?;
         let (start, then) = self.script(rest)?;
         let (rest, otherwise) = if let Ok((rest, ())) = keyword("elif", start) {
-            let (rest, form) = self.nested(rest, || self.conditional(rest))?;
+            let (rest, kind) = self.nested(rest, || self.conditional(rest))?;
             let span = between(start, rest);
-            let stages = vec![Command { span, form, redirects: Vec::new() }];
-            let pipelines = vec![(Joint::And, Pipeline { span, negated: false, stages })];
+            let stages = vec![Command { span, kind, redirects: Vec::new() }];
+            let pipelines = vec![(Connector::And, Pipeline { span, negated: false, stages })];
             (rest, vec![Statement { span, pipelines, background: false }])
         } else if let Ok((rest, ())) = keyword("else", start) {
             self.block(rest, "fi")?
         } else {
             (keyword("fi", start)?.0, Vec::new())
         };
-        Ok((rest, Form::If { condition, then, otherwise }))
+        Ok((rest, CommandKind::If { condition, then, otherwise }))
     }
 
-    fn for_loop<'a>(&self, input: &'a str) -> Parsed<'a, Form<'a>> {
+    fn for_loop<'a>(&self, input: &'a str) -> ParseResult<'a, CommandKind<'a>> {
         let (rest, variable) = take_while1(is_name_char).parse(blanks(input))?;
         let (mut input, ()) = keyword("in", rest)?;
         let mut items = Vec::new();
@@ -205,17 +214,17 @@ impl Grammar {
         }
         let (rest, _) = opt(char(';')).parse(blanks(input))?;
         let (rest, body) = self.block(keyword("do", self.line_breaks(rest))?.0, "done")?;
-        Ok((rest, Form::For { variable, items, body }))
+        Ok((rest, CommandKind::For { variable, items, body }))
     }
 
-    fn case<'a>(&self, input: &'a str) -> Parsed<'a, Form<'a>> {
+    fn case<'a>(&self, input: &'a str) -> ParseResult<'a, CommandKind<'a>> {
         let (rest, subject) = self.word(blanks(input))?;
         let (mut input, ()) = keyword("in", self.line_breaks(rest))?;
         let mut arms = Vec::new();
         loop {
             input = self.line_breaks(input);
             if let Ok((rest, ())) = keyword("esac", input) {
-                return Ok((rest, Form::Case { subject, arms }));
+                return Ok((rest, CommandKind::Case { subject, arms }));
             }
             input = input.strip_prefix('(').unwrap_or(input);
             let mut patterns = Vec::new();
@@ -235,7 +244,7 @@ impl Grammar {
     }
 
     /// Bash's `[[ … ]]`, in which operators are ordinary words.
-    fn extended_test<'a>(&self, mut input: &'a str) -> Parsed<'a, Form<'a>> {
+    fn extended_test<'a>(&self, mut input: &'a str) -> ParseResult<'a, CommandKind<'a>> {
         let mut words: Vec<Word<'a>> = Vec::new();
         while words.last().is_none_or(|word| word.span != "]]") {
             let (rest, operator) = opt(take_while1(|c| "&|()<>".contains(c))).parse(input)?;
@@ -246,14 +255,14 @@ impl Grammar {
             words.push(word);
             input = blanks(rest);
         }
-        Ok((input, Form::Simple { assignments: Vec::new(), words }))
+        Ok((input, CommandKind::Simple { assignments: Vec::new(), words }))
     }
 
     fn simple<'a>(
         &self,
         start: &'a str,
         redirects: &mut Vec<Redirect<'a>>,
-    ) -> Parsed<'a, Form<'a>> {
+    ) -> ParseResult<'a, CommandKind<'a>> {
         let (mut input, mut assignments, mut words) = (start, Vec::new(), Vec::new());
         loop {
             let next = blanks(input);
@@ -277,10 +286,10 @@ impl Grammar {
         if input.len() == start.len() {
             return refuse(input);
         }
-        Ok((input, Form::Simple { assignments, words }))
+        Ok((input, CommandKind::Simple { assignments, words }))
     }
 
-    fn redirect<'a>(&self, input: &'a str) -> Parsed<'a, Option<Redirect<'a>>> {
+    fn redirect<'a>(&self, input: &'a str) -> ParseResult<'a, Option<Redirect<'a>>> {
         let (rest, digit) = opt(one_of("012")).parse(input)?;
         let operators = ["<<<", "<<-", "<<", "&>>", "&>", ">&", ">>", ">|", ">", "<"];
         let found = operators.iter().find_map(|op| Some((*op, rest.strip_prefix(op)?)));
@@ -303,7 +312,7 @@ impl Grammar {
         Ok((rest, Some(redirect)))
     }
 
-    fn heredoc<'a>(&self, input: &'a str, written: &str) -> Parsed<'a, Redirect<'a>> {
+    fn heredoc<'a>(&self, input: &'a str, written: &str) -> ParseResult<'a, Redirect<'a>> {
         let delimiter = written.trim_matches(['\'', '"', '\\']);
         let start = match self.after_heredocs.get() {
             Some(left) => input.get(input.len().saturating_sub(left)..),

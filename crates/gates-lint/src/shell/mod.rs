@@ -11,7 +11,7 @@ pub(crate) const MAX_DEPTH: usize = 64;
 
 /// Why a text has no syntax tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Unreadable {
+pub(crate) enum ParseError {
     Syntax,
     TooDeep,
 }
@@ -22,12 +22,12 @@ pub(crate) type Script<'a> = Vec<Statement<'a>>;
 #[derive(Debug)]
 pub(crate) struct Statement<'a> {
     pub span: &'a str,
-    pub pipelines: Vec<(Joint, Pipeline<'a>)>,
+    pub pipelines: Vec<(Connector, Pipeline<'a>)>,
     pub background: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Joint {
+pub(crate) enum Connector {
     And,
     Or,
 }
@@ -42,12 +42,12 @@ pub(crate) struct Pipeline<'a> {
 #[derive(Debug)]
 pub(crate) struct Command<'a> {
     pub span: &'a str,
-    pub form: Form<'a>,
+    pub kind: CommandKind<'a>,
     pub redirects: Vec<Redirect<'a>>,
 }
 
 #[derive(Debug)]
-pub(crate) enum Form<'a> {
+pub(crate) enum CommandKind<'a> {
     Simple { assignments: Vec<(&'a str, Word<'a>)>, words: Vec<Word<'a>> },
     Group(Script<'a>),
     Subshell(Script<'a>),
@@ -105,8 +105,8 @@ pub(crate) enum Part<'a> {
 impl<'a> Command<'a> {
     /// The first word of a simple command, as written.
     pub(crate) fn name(&self) -> Option<&'a str> {
-        match &self.form {
-            Form::Simple { words, .. } => words.first().map(|word| word.span),
+        match &self.kind {
+            CommandKind::Simple { words, .. } => words.first().map(|word| word.span),
             _ => None,
         }
     }
@@ -116,8 +116,8 @@ impl<'a> Command<'a> {
 pub(crate) fn simple_commands<'a>(script: &Script<'a>) -> Option<Vec<Vec<&'a str>>> {
     let pipelines = script.iter().flat_map(|statement| &statement.pipelines);
     let stages = pipelines.flat_map(|(_, pipeline)| &pipeline.stages);
-    let each = stages.map(|command| match &command.form {
-        Form::Simple { words, .. } if !words.is_empty() => {
+    let each = stages.map(|command| match &command.kind {
+        CommandKind::Simple { words, .. } if !words.is_empty() => {
             Some(words.iter().map(|word| word.span).collect())
         }
         _ => None,
@@ -155,14 +155,14 @@ mod tests {
     #[test]
     fn refuses_what_is_not_shell() {
         for source in ["a 'b", "if (a) { b }", "a && ", "a )", "a > ", "fi", "a;;"] {
-            assert_eq!(parse(source).err(), Some(Unreadable::Syntax), "{source}");
+            assert_eq!(parse(source).err(), Some(ParseError::Syntax), "{source}");
         }
     }
 
     #[test]
     fn refuses_deep_nesting() {
         for opener in ["( ", "$(", "{ ", "if ", "\"$(", "a() ", "case a in a) "] {
-            assert_eq!(parse(&opener.repeat(5_000)).err(), Some(Unreadable::TooDeep), "{opener}");
+            assert_eq!(parse(&opener.repeat(5_000)).err(), Some(ParseError::TooDeep), "{opener}");
         }
         assert!(parse(&format!("{}a{}", "( ".repeat(60), " )".repeat(60))).is_ok());
     }

@@ -1,19 +1,19 @@
-//! One gate, read once for all the rules.
+//! One gate, parsed and simulated once for all the rules.
 
 use gates_core::{Class, Evidence, Expect, Gate};
 
 use crate::Options;
 use crate::behaviour::Behaviour;
 use crate::defect::{self, Defect};
-use crate::model::{Mask, Origin, Run};
+use crate::model::{LossCause, Origin, Simulation};
 use crate::scripts::{Files, Scripts, follow};
-use crate::shell::{self, Script, Unreadable};
+use crate::shell::{self, ParseError, Script};
 use crate::wording::among;
 
 /// A longer CHECK is not followed; its start is read only to find deep nesting.
 const MAX_CHECK_BYTES: usize = 64 * 1024;
 
-pub(crate) struct Subject<'a> {
+pub(crate) struct ParsedGate<'a> {
     pub gate: &'a Gate,
     pub options: &'a Options,
     posix: bool,
@@ -26,7 +26,7 @@ pub(crate) struct Subject<'a> {
     defect: Option<Defect>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> ParsedGate<'a> {
     pub(crate) fn new(gate: &'a Gate, options: &'a Options, scripts: &dyn Scripts) -> Self {
         let check = gate.check.as_deref().unwrap_or_default();
         let posix = options.is_posix() && !is_for_windows(check);
@@ -34,17 +34,18 @@ impl<'a> Subject<'a> {
         let regex = matches!(&expect, Ok(Some(expect)) if expect.is_regex());
         let start = &check[..check.floor_char_boundary(MAX_CHECK_BYTES)];
         let parsed = (posix && !check.is_empty()).then(|| shell::parse(start));
-        let too_deep = matches!(parsed, Some(Err(Unreadable::TooDeep)));
+        let too_deep = matches!(parsed, Some(Err(ParseError::TooDeep)));
         let parsed = parsed.filter(|_| check.len() <= MAX_CHECK_BYTES);
-        let malformed = matches!(parsed, Some(Err(Unreadable::Syntax)));
+        let malformed = matches!(parsed, Some(Err(ParseError::Syntax)));
         let script = parsed.and_then(Result::ok);
 
         let source = gate.expect.as_deref().unwrap_or_default();
-        let judge = |run| Some(Behaviour::new(run, expect.as_ref().ok()?.clone(), source));
-        let run = script.as_ref().and_then(|it| Run::of(it, check.contains('\n'), Files::new()));
-        let followed = run.as_ref().zip(script.as_ref());
-        let followed = followed.and_then(|(run, script)| follow(run, script, gate, scripts));
-        let (behaviour, followed) = (run.and_then(judge), followed.and_then(judge));
+        let judge = |sim| Some(Behaviour::new(sim, expect.as_ref().ok()?.clone(), source));
+        let sim =
+            script.as_ref().and_then(|it| Simulation::of(it, check.contains('\n'), Files::new()));
+        let followed = sim.as_ref().zip(script.as_ref());
+        let followed = followed.and_then(|(sim, script)| follow(sim, script, gate, scripts));
+        let (behaviour, followed) = (sim.and_then(judge), followed.and_then(judge));
         let defect = behaviour.as_ref().and_then(|behaviour| defect::find(behaviour, gate));
         Self {
             gate,
@@ -123,9 +124,9 @@ impl<'a> Subject<'a> {
     }
 
     /// The command whose failure is lost in this way.
-    pub(crate) fn masked_by(&self, mask: Mask) -> Option<&str> {
+    pub(crate) fn status_lost_by(&self, cause: LossCause) -> Option<&str> {
         match self.defect()? {
-            Defect::Masked(found, command) if *found == mask => Some(command),
+            Defect::StatusLost(found, command) if *found == cause => Some(command),
             _ => None,
         }
     }

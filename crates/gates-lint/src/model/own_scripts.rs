@@ -7,7 +7,7 @@ use gates_tools::{Kind, is_kind};
 
 use super::command::Call;
 use super::path::Shell;
-use super::{Path, Run, Status, Text, UNKNOWN};
+use super::{Path, Simulation, Status, Text, UNKNOWN};
 use crate::scripts::{make, npm};
 use crate::wording::among;
 
@@ -16,7 +16,7 @@ const MAX_CALLER_DEPTH: usize = 8;
 const MAX_SCRIPT_BYTES: usize = 32 * 1024;
 
 /// Shell text that a command stands for.
-struct Entry<'a> {
+struct OwnScript<'a> {
     file: String,
     source: String,
     /// `$1` and onward.
@@ -25,33 +25,34 @@ struct Entry<'a> {
     is_echoed: bool,
 }
 
-impl Run {
+impl Simulation {
     /// `None` if `call` runs no script of the project's that can be read.
     pub(super) fn own_script(&mut self, call: Call<'_>, path: &Path) -> Option<Vec<Path>> {
         if self.depth > MAX_CALLER_DEPTH {
             return None;
         }
-        let Entry { file, source, arguments, is_echoed } = self.entry(call, &path.shell.folder)?;
+        let OwnScript { file, source, arguments, is_echoed } =
+            self.entry(call, &path.shell.folder)?;
         // Bash's `+=` would be taken for a program, and so lose a tally of failures.
         if source.len() > MAX_SCRIPT_BYTES || source.contains("+=") {
             return None;
         }
         self.approximate = true;
         self.entered.push(file);
-        Some(self.subshell(path.clone(), |run, mut path| {
+        Some(self.subshell(path.clone(), |sim, mut path| {
             let Shell { captured, folder, .. } = path.shell;
             path.shell = Shell { captured, folder, ..Shell::default() };
             for (index, argument) in arguments.iter().take(9).enumerate() {
                 path.set(&(index + 1).to_string(), argument.clone());
             }
             let path = if is_echoed { path.printing(&Text::unknown().line()) } else { path };
-            run.source(&source, path.ending(Status::OK))
+            sim.source(&source, path.ending(Status::OK))
         }))
     }
 
-    fn entry<'a>(&mut self, call: Call<'a>, folder: &str) -> Option<Entry<'a>> {
+    fn entry<'a>(&mut self, call: Call<'a>, folder: &str) -> Option<OwnScript<'a>> {
         let words: Vec<&str> = call.words().collect();
-        let task = |file: &str, source| Entry {
+        let task = |file: &str, source| OwnScript {
             file: format!("{folder}{file}"),
             source,
             arguments: &[],
@@ -109,8 +110,8 @@ fn script<'a>(
     options: &[&str],
     text: &str,
     arguments: &'a [Text],
-) -> Entry<'a> {
+) -> OwnScript<'a> {
     let options: String = options.iter().map(|option| format!("set {option}\n")).collect();
     let file = format!("{folder}{}", name.trim_start_matches("./"));
-    Entry { file, source: options + &text.replace("\r\n", "\n"), arguments, is_echoed: false }
+    OwnScript { file, source: options + &text.replace("\r\n", "\n"), arguments, is_echoed: false }
 }
