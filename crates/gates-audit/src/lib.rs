@@ -1,7 +1,8 @@
-//! Holds the claims in a report against what the gates measured.
+//! Checks the claims in a report against what the gates measured. This crate is internal to gates,
+//! and promises no stable API.
 //!
 //! [`audit`] takes a Markdown report and its [`Sources`]. It gives a [`Claim`] for each number that
-//! states a quantity, and for each verdict in words, such as "all tests pass". A false accusation is
+//! states a quantity, and for each verdict in words, such as "all tests pass". A false alarm is
 //! worse than a miss: where it is unclear what a claim is about, it is [`Status::Unverified`].
 //!
 //! ```
@@ -19,11 +20,11 @@
 //! assert!(!found.passes(false));
 //! ```
 
-mod judge;
 mod measures;
 mod sources;
 mod text;
 mod tools;
+mod verify;
 
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +41,7 @@ pub struct Audit {
     pub unlisted: Unlisted,
 }
 
-/// How many claims were judged but not listed.
+/// How many claims were checked but not listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Unlisted {
@@ -179,12 +180,12 @@ pub enum Status {
     Unverified,
 }
 
-/// Finds the claims in a Markdown `report` and holds each against `sources`.
+/// Finds the claims in a Markdown `report` and checks each against `sources`.
 ///
 /// Time and memory are linear in the report plus the outputs.
 pub fn audit(report: &str, sources: &Sources) -> Audit {
     let measures = measures::Measures::read(sources, report);
-    let mut judge = judge::Judge::new(report, &measures, sources.counts);
-    text::passages(report, &mut |passage| judge.read(&passage));
-    judge.finish()
+    let mut verify = verify::Auditor::new(report, &measures, sources.counts);
+    text::passages(report, &mut |passage| verify.read(&passage));
+    verify.finish()
 }

@@ -1,8 +1,8 @@
-//! What an audit holds a report against.
+//! What an audit checks a report against.
 
 use gates_core::{Assessment, Cause, Ending, Expect, GateStatus, Mask, Reason, Run, State};
 
-/// Everything that a report's claims are held against.
+/// Everything that a report's claims are checked against.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Sources {
@@ -117,16 +117,16 @@ impl Sources {
     }
 
     /// The verified gates, then those that failed.
-    pub(crate) fn witnesses(&self) -> Vec<Witness<'_>> {
+    pub(crate) fn outputs(&self) -> Vec<GateOutput<'_>> {
         let verified = self.gates.iter().map(|gate| {
             let VerifiedGate { name, title, check, output, groups, cannot_fail } = gate;
             let (has_failed, is_conclusive) = (false, !cannot_fail);
-            Witness { name, title, check, output, groups, has_failed, is_conclusive }
+            GateOutput { name, title, check, output, groups, has_failed, is_conclusive }
         });
         let failed = self.failed.iter().map(|gate| {
             let FailedGate { name, title, check, output, is_inconclusive } = gate;
             let (has_failed, is_conclusive) = (true, !is_inconclusive);
-            Witness { name, title, check, output, groups: &[], has_failed, is_conclusive }
+            GateOutput { name, title, check, output, groups: &[], has_failed, is_conclusive }
         });
         verified.chain(failed).collect()
     }
@@ -149,7 +149,7 @@ impl GateCounts {
 
 /// A gate that has run, whatever the result.
 #[derive(Clone, Copy)]
-pub(crate) struct Witness<'a> {
+pub(crate) struct GateOutput<'a> {
     pub(crate) name: &'a str,
     pub(crate) title: &'a str,
     pub(crate) check: &'a str,

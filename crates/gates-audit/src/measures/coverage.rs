@@ -1,74 +1,74 @@
 //! Coverage figures: the tables of coverage.py, Istanbul and llvm-cov, and one-line summaries.
 
-use super::{Place, Reading, line_tokens, places};
+use super::{Location, Measurement, line_tokens, locations};
 use crate::text::{Number, Unit, Word, has, mentions};
 
 /// The most totals, and the most figures for single files, that are kept.
 const LIMIT: usize = 256;
 
 #[derive(Default)]
-pub(crate) struct Coverage<'a> {
+pub(crate) struct CoverageReport<'a> {
     pub(crate) totals: Vec<CoverageFigure<'a>>,
     pub(crate) files: Vec<CoverageFigure<'a>>,
 }
 
 pub(crate) struct CoverageFigure<'a> {
-    /// One of [`Coverage::KINDS`].
+    /// One of [`CoverageReport::KINDS`].
     pub(crate) kind: &'static str,
     /// The file or package, unless it is a total.
     pub(crate) file: Option<Word>,
-    pub(crate) reading: Reading<'a>,
+    pub(crate) measurement: Measurement<'a>,
 }
 
-impl<'a> Coverage<'a> {
+impl<'a> CoverageReport<'a> {
     pub(crate) const KINDS: [&'static str; 5] =
         ["line", "statement", "branch", "function", "region"];
 
     pub(super) fn read(&mut self, gate: usize, output: &'a str) {
         // What each percentage in a row of the current table measures.
         let mut columns: Vec<&'static str> = Vec::new();
-        for place in places(gate, output) {
-            let text = place.text;
+        for location in locations(gate, output) {
+            let text = location.text;
             if let Some(kinds) = table_header(text) {
                 columns = kinds;
             } else if text.is_empty() {
                 columns.clear();
             } else if !columns.is_empty() {
-                self.row(place, &columns);
+                self.row(location, &columns);
             } else if text.starts_with("TOTAL ") && text.matches('%').count() == 1 {
-                self.row(place, &["line"]);
+                self.row(location, &["line"]);
             } else if text.contains('%') || text.contains("overage") {
-                self.sentence(place);
+                self.sentence(location);
             }
         }
     }
 
-    fn row(&mut self, place: Place<'a>, columns: &[&'static str]) {
-        let (name, values): (&str, Vec<&str>) = match place.text.split_once('|') {
+    fn row(&mut self, location: Location<'a>, columns: &[&'static str]) {
+        let (name, values): (&str, Vec<&str>) = match location.text.split_once('|') {
             Some((name, cells)) => (name.trim(), cells.split('|').map(str::trim).collect()),
             None => {
-                let mut fields = place.text.split_whitespace();
+                let mut fields = location.text.split_whitespace();
                 (fields.next().unwrap_or(""), fields.filter_map(|f| f.strip_suffix('%')).collect())
             }
         };
         let is_total = ["total", "all files"].iter().any(|total| name.eq_ignore_ascii_case(total));
         for (&kind, text) in columns.iter().zip(values) {
             if let Some(number) = Number::from_digits(text) {
-                self.add(kind, (!is_total).then(|| Word::file(name)), number, text, place);
+                self.add(kind, (!is_total).then(|| Word::file(name)), number, text, location);
             }
         }
     }
 
     /// "coverage: 81.2% of statements", "Branches : 75% ( 3/4 )", "line_coverage=81.2".
-    fn sentence(&mut self, place: Place<'a>) {
-        let lower = place.text.to_ascii_lowercase();
+    fn sentence(&mut self, location: Location<'a>) {
+        let lower = location.text.to_ascii_lowercase();
         let starts_with_kind = Self::KINDS.iter().any(|kind| lower.starts_with(kind));
         if !starts_with_kind && !lower.contains("cov") {
             return;
         }
         let package =
-            place.text.strip_prefix("ok ").and_then(|rest| rest.split_whitespace().next());
-        for mention in mentions(&line_tokens(place)) {
+            location.text.strip_prefix("ok ").and_then(|rest| rest.split_whitespace().next());
+        for mention in mentions(&line_tokens(location)) {
             let named = has(mention.name(), &["coverage"]);
             let is_figure = match mention.number.unit {
                 Unit::Percent => named || has(mention.name(), &Self::KINDS),
@@ -77,7 +77,7 @@ impl<'a> Coverage<'a> {
             if is_figure && !has(mention.near(), &["require", "budget", "min"]) {
                 let kind = Self::KINDS.into_iter().find(|kind| has(mention.near(), &[kind]));
                 let file = package.map(Word::file);
-                self.add(kind.unwrap_or("line"), file, mention.number, mention.text, place);
+                self.add(kind.unwrap_or("line"), file, mention.number, mention.text, location);
             }
         }
     }
@@ -88,15 +88,16 @@ impl<'a> Coverage<'a> {
         file: Option<Word>,
         number: Number,
         text: &str,
-        place: Place<'a>,
+        location: Location<'a>,
     ) {
         let figures = if file.is_some() { &mut self.files } else { &mut self.totals };
         // A bare 0.81 is a share, which `Number::agrees` knows how to compare.
-        let is_share = number.value() < 1.0 && !place.text.contains(['%', '|']);
+        let is_share = number.value() < 1.0 && !location.text.contains(['%', '|']);
         let number = number.with_unit("%").filter(|_| !is_share).unwrap_or(number);
         if figures.len() < LIMIT {
-            let reading = Reading { number, text: text.to_owned(), unit: "", place: Some(place) };
-            figures.push(CoverageFigure { kind, file, reading });
+            let measurement =
+                Measurement { number, text: text.to_owned(), unit: "", location: Some(location) };
+            figures.push(CoverageFigure { kind, file, measurement });
         }
     }
 }
@@ -104,8 +105,8 @@ impl<'a> Coverage<'a> {
 fn table_header(line: &str) -> Option<Vec<&'static str>> {
     if line.starts_with("File") && line.contains('|') && line.contains('%') {
         let titles = line.split('|').skip(1).map(|title| Word::new(title.trim_matches([' ', '%'])));
-        let titles =
-            titles.map_while(|title| Coverage::KINDS.into_iter().find(|k| title.is_any(&[k])));
+        let titles = titles
+            .map_while(|title| CoverageReport::KINDS.into_iter().find(|k| title.is_any(&[k])));
         Some(titles.collect())
     } else if line.starts_with("Name ") && line.contains(" Stmts ") {
         Some(vec!["line"])

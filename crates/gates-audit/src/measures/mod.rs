@@ -1,44 +1,44 @@
 //! What the gates measured, read once and indexed so that each claim costs a bounded search.
 
 mod coverage;
-mod facts;
+mod numbers;
 mod test_runs;
-mod verdicts;
+mod tool_results;
 
 use std::collections::{HashMap, HashSet};
 
 use gates_core::test_summaries;
 
-pub(super) use coverage::{Coverage, CoverageFigure};
-pub(super) use facts::{Fact, Facts};
-pub(super) use test_runs::{Outcome, Tally, TestRuns};
-pub(super) use verdicts::{Verdict, Verdicts};
+pub(super) use coverage::{CoverageFigure, CoverageReport};
+pub(super) use numbers::{NumberIndex, PrintedNumber};
+pub(super) use test_runs::{Tally, TestRuns, TestStatus};
+pub(super) use tool_results::{ToolResult, ToolResults};
 
-use crate::sources::{Sources, Witness};
+use crate::sources::{GateOutput, Sources};
 use crate::text::{Class, Number, Token, Word, passages, tokens};
-use crate::tools::{Job, Tool};
+use crate::tools::{Category, ToolRef};
 
 /// A longer line of output is data, not a result.
 const LINE_LIMIT: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Measures<'a> {
-    pub(super) gates: Vec<Witness<'a>>,
+    pub(super) gates: Vec<GateOutput<'a>>,
     /// For each gate, what its tools found.
-    pub(super) verdicts: Vec<Verdicts<'a>>,
+    pub(super) tool_results: Vec<ToolResults<'a>>,
     pub(super) tests: TestRuns<'a>,
-    pub(super) coverage: Coverage<'a>,
-    pub(super) facts: Facts<'a>,
+    pub(super) coverage: CoverageReport<'a>,
+    pub(super) numbers: NumberIndex<'a>,
     /// For each gate, the words of its id, title and CHECK.
     gate_words: Vec<HashSet<String>>,
-    by_job: [Vec<usize>; Job::ALL.len()],
+    by_category: [Vec<usize>; Category::ALL.len()],
     by_check: HashMap<&'a str, usize>,
     report_words: HashSet<String>,
 }
 
 /// A line of a gate's output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place<'a> {
+pub(super) struct Location<'a> {
     /// An index into [`Measures::gates`].
     pub(super) gate: usize,
     /// From 1; 0 for a named group whose line was not found.
@@ -46,22 +46,22 @@ pub(super) struct Place<'a> {
     pub(super) text: &'a str,
 }
 
-/// A measured value. The ledger's own counts have no place.
+/// A measured value. The ledger's own counts have no location.
 #[derive(Clone, Debug)]
-pub(super) struct Reading<'a> {
+pub(super) struct Measurement<'a> {
     pub(super) number: Number,
     pub(super) text: String,
     pub(super) unit: &'a str,
-    pub(super) place: Option<Place<'a>>,
+    pub(super) location: Option<Location<'a>>,
 }
 
-impl<'a> Reading<'a> {
-    pub(super) fn count(count: u64, place: Option<Place<'a>>) -> Self {
-        Self { number: Number::count(count), text: count.to_string(), unit: "", place }
+impl<'a> Measurement<'a> {
+    pub(super) fn count(count: u64, location: Option<Location<'a>>) -> Self {
+        Self { number: Number::count(count), text: count.to_string(), unit: "", location }
     }
 }
 
-impl Place<'_> {
+impl Location<'_> {
     /// A gate, with no line of its output.
     pub(super) fn somewhere_in(gate: usize) -> Self {
         Self { gate, line: 0, text: "" }
@@ -74,7 +74,7 @@ impl<'a> Measures<'a> {
         passages(report, &mut |passage| {
             report_words.extend(passage.tokens.iter().filter_map(Token::word).cloned());
         });
-        let gates = sources.witnesses();
+        let gates = sources.outputs();
         let mut measures = Self {
             gate_words: gates.iter().map(describing_words).collect(),
             report_words: report_words.iter().map(|word| word.text().to_owned()).collect(),
@@ -84,23 +84,26 @@ impl<'a> Measures<'a> {
         measures.tests.report_names_several_suites = suites.count() > 1;
         for (index, gate) in gates.iter().enumerate() {
             let summaries = test_summaries(gate.output);
-            let verdicts = Verdicts::read(index, *gate, &summaries);
-            for job in Job::ALL.into_iter().filter(|job| verdicts.ran(Tool::any(*job))) {
-                measures.by_job[job as usize].push(index);
+            let tool_results = ToolResults::read(index, *gate, &summaries);
+            for category in Category::ALL
+                .into_iter()
+                .filter(|category| tool_results.ran(ToolRef::any(*category)))
+            {
+                measures.by_category[category as usize].push(index);
             }
-            measures.verdicts.push(verdicts);
+            measures.tool_results.push(tool_results);
             measures.by_check.insert(gate.check.trim(), index);
             measures.tests.read(index, gate.output, &summaries);
             measures.coverage.read(index, gate.output);
             let summary_lines = summaries.iter().map(|summary| summary.line).collect();
-            measures.facts.read(index, gate, &summary_lines, &measures.report_words);
+            measures.numbers.read(index, gate, &summary_lines, &measures.report_words);
         }
         measures.tests.finish();
         Self { gates, ..measures }
     }
 
-    pub(super) fn gates_of(&self, job: Job) -> &[usize] {
-        &self.by_job[job as usize]
+    pub(super) fn gates_of(&self, category: Category) -> &[usize] {
+        &self.by_category[category as usize]
     }
 
     /// The gate whose whole CHECK is `command`.
@@ -108,8 +111,8 @@ impl<'a> Measures<'a> {
         self.by_check.get(command.trim()).copied()
     }
 
-    pub(super) fn is_of_failed_gate(&self, reading: &Reading<'_>) -> bool {
-        reading.place.is_some_and(|place| self.gates[place.gate].has_failed)
+    pub(super) fn is_of_failed_gate(&self, measurement: &Measurement<'_>) -> bool {
+        measurement.location.is_some_and(|location| self.gates[location.gate].has_failed)
     }
 
     pub(super) fn report_has(&self, word: &str) -> bool {
@@ -122,7 +125,7 @@ impl<'a> Measures<'a> {
     }
 }
 
-fn describing_words(gate: &Witness<'_>) -> HashSet<String> {
+fn describing_words(gate: &GateOutput<'_>) -> HashSet<String> {
     let id = gate.name.rsplit(':').next().unwrap_or_default();
     let parts = [id, gate.title, gate.check];
     let parts = parts.into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
@@ -130,11 +133,11 @@ fn describing_words(gate: &Witness<'_>) -> HashSet<String> {
 }
 
 /// The lines of a gate's output that are short enough to hold a result, trimmed.
-fn places(gate: usize, output: &str) -> impl Iterator<Item = Place<'_>> {
+fn locations(gate: usize, output: &str) -> impl Iterator<Item = Location<'_>> {
     let lines = output.lines().zip(1..).filter(|(text, _)| text.len() <= LINE_LIMIT);
-    lines.map(move |(text, line)| Place { gate, line, text: text.trim() })
+    lines.map(move |(text, line)| Location { gate, line, text: text.trim() })
 }
 
-fn line_tokens<'a>(place: Place<'a>) -> Vec<Token<'a>> {
-    tokens(place.text, place.line)
+fn line_tokens<'a>(location: Location<'a>) -> Vec<Token<'a>> {
+    tokens(location.text, location.line)
 }

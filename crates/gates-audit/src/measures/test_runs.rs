@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gates_core::TestSummary;
 
-use super::{Place, Reading, places};
+use super::{Location, Measurement, locations};
 use crate::text::Word;
 
 /// The most runs, and the most parts, that a claim is compared with.
@@ -14,7 +14,7 @@ const COMBINED_LIMIT: usize = 5;
 
 /// Which tests a number counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum TestStatus {
     Passed,
     Failed,
     Skipped,
@@ -33,7 +33,7 @@ pub(crate) struct Tally<'a> {
     runner: Option<Word>,
     /// Its runner, kind of suite or file.
     pub(crate) names: Vec<Word>,
-    pub(crate) place: Place<'a>,
+    pub(crate) location: Location<'a>,
 }
 
 #[derive(Default)]
@@ -56,14 +56,14 @@ pub(crate) struct TestRuns<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn of(summary: &TestSummary, place: Place<'a>) -> Self {
+    fn of(summary: &TestSummary, location: Location<'a>) -> Self {
         let &TestSummary { passed, failed, skipped, filtered, other, .. } = summary;
         let names = vec![Word::new(&summary.runner)];
         let runner = Some(Word::new(&summary.runner.replace("nextest", "cargo")));
-        Self { passed, failed, skipped, filtered, other, runner, names, place }
+        Self { passed, failed, skipped, filtered, other, runner, names, location }
     }
 
-    fn part(name: Word, passed: u64, skipped: u64, place: Place<'a>) -> Self {
+    fn part(name: Word, passed: u64, skipped: u64, location: Location<'a>) -> Self {
         Self {
             passed,
             failed: 0,
@@ -72,16 +72,16 @@ impl<'a> Tally<'a> {
             other: 0,
             runner: None,
             names: vec![name],
-            place,
+            location,
         }
     }
 
     /// Whether the two may count the same tests, as two gates with one runner do.
     pub(crate) fn may_overlap(&self, other: &Self) -> bool {
-        self.place.gate != other.place.gate && self.runner == other.runner
+        self.location.gate != other.location.gate && self.runner == other.runner
     }
 
-    /// The sum stands where its first term does, or its first failure.
+    /// The sum has the location of its first term, or of its first failure.
     pub(crate) fn sum<'t>(tallies: impl IntoIterator<Item = &'t Self>) -> Option<Self>
     where
         'a: 't,
@@ -91,7 +91,7 @@ impl<'a> Tally<'a> {
 
     fn plus(mut self, other: &Self) -> Self {
         if self.failed == 0 && other.failed > 0 {
-            self.place = other.place;
+            self.location = other.location;
         }
         self.passed = self.passed.saturating_add(other.passed);
         self.failed = self.failed.saturating_add(other.failed);
@@ -102,22 +102,22 @@ impl<'a> Tally<'a> {
     }
 
     /// The fair values for `outcome`, the plainest first.
-    pub(crate) fn counts(&self, outcome: Outcome) -> [u64; 4] {
+    pub(crate) fn counts(&self, outcome: TestStatus) -> [u64; 4] {
         let ran = self.passed.saturating_add(self.failed).saturating_add(self.other);
         let total = ran.saturating_add(self.skipped);
         let skipped_or = |more| self.skipped.saturating_add(more);
         match outcome {
-            Outcome::Passed => [self.passed; 4],
-            Outcome::Failed => [self.failed; 4],
-            Outcome::Skipped => {
+            TestStatus::Passed => [self.passed; 4],
+            TestStatus::Failed => [self.failed; 4],
+            TestStatus::Skipped => {
                 [self.skipped, skipped_or(self.filtered), skipped_or(self.other), self.skipped]
             }
-            Outcome::Any => [total, ran, self.passed, total.saturating_add(self.filtered)],
+            TestStatus::Any => [total, ran, self.passed, total.saturating_add(self.filtered)],
         }
     }
 
-    pub(crate) fn reading(&self, count: u64) -> Reading<'a> {
-        Reading::count(count, Some(self.place))
+    pub(crate) fn measurement(&self, count: u64) -> Measurement<'a> {
+        Measurement::count(count, Some(self.location))
     }
 }
 
@@ -130,23 +130,23 @@ impl<'a> TestRuns<'a> {
         let by_line: HashMap<_, _> = summaries.iter().map(|s| (s.line, s)).collect();
         let (mut tallies, mut binaries) = (Vec::new(), Vec::new());
         let mut go_subtests = 0;
-        for place in places(gate, output) {
-            if let Some(summary) = by_line.get(&place.line) {
+        for location in locations(gate, output) {
+            if let Some(summary) = by_line.get(&location.line) {
                 self.incomplete |= !summary.counted;
                 if summary.counted {
-                    tallies.push(Tally::of(summary, place));
+                    tallies.push(Tally::of(summary, location));
                 }
-            } else if let Some(names) = cargo_binary(place.text) {
+            } else if let Some(names) = cargo_binary(location.text) {
                 binaries.push(names);
-            } else if place.text.starts_with("--- PASS: ") && place.text.contains('/') {
+            } else if location.text.starts_with("--- PASS: ") && location.text.contains('/') {
                 go_subtests += 1;
             } else if self.parts.len() < LIMIT {
-                self.parts.extend(file_tally(place));
+                self.parts.extend(file_tally(location));
             }
         }
         self.add_runs(&tallies);
         if let Some(run) = self.runs.last().filter(|_| go_subtests > 0) {
-            let subtests = Tally::part(Word::new("subtest"), go_subtests, 0, run.place);
+            let subtests = Tally::part(Word::new("subtest"), go_subtests, 0, run.location);
             self.sums.push(run.clone().plus(&subtests));
             self.parts.push(subtests);
         }
@@ -172,7 +172,7 @@ impl<'a> TestRuns<'a> {
         let named = binaries.len() == tallies.len();
         for tally in &mut tallies {
             let package = tally
-                .place
+                .location
                 .text
                 .strip_prefix("ok ")
                 .and_then(|rest| rest.split_whitespace().next());
@@ -213,7 +213,7 @@ impl<'a> TestRuns<'a> {
         let mut largest: Vec<&Tally<'a>> = Vec::new();
         for run in &self.runs {
             match largest.iter_mut().find(|other| other.may_overlap(run)) {
-                Some(other) if other.counts(Outcome::Any) < run.counts(Outcome::Any) => {
+                Some(other) if other.counts(TestStatus::Any) < run.counts(TestStatus::Any) => {
                     *other = run
                 }
                 Some(_) => {}
@@ -238,8 +238,8 @@ fn cargo_binary(line: &str) -> Option<[Word; 2]> {
 }
 
 /// vitest's "✓ cart.test.js (8 tests) 5ms" or pytest's "tests/test_cart.py ..s. [ 40%]".
-fn file_tally(place: Place<'_>) -> Option<Tally<'_>> {
-    let mut fields = place.text.trim_start_matches(['✓', ' ']).split_whitespace();
+fn file_tally(location: Location<'_>) -> Option<Tally<'_>> {
+    let mut fields = location.text.trim_start_matches(['✓', ' ']).split_whitespace();
     let (path, second) = (fields.next()?, fields.next()?);
     let (passed, skipped) = if path.ends_with(".py") && second.chars().all(|c| ".sxX".contains(c)) {
         (second.matches('.').count() as u64, second.matches('s').count() as u64)
@@ -250,7 +250,7 @@ fn file_tally(place: Place<'_>) -> Option<Tally<'_>> {
     } else {
         return None;
     };
-    let mut tally = Tally::part(Word::file(path), passed, skipped, place);
+    let mut tally = Tally::part(Word::file(path), passed, skipped, location);
     let pieces = path.rsplit(['/', '.', '_']).skip(1).take(6).map(Word::new);
     tally.names.extend(pieces.filter(|piece| !piece.is_any(&["test", "src"])));
     Some(tally)

@@ -2,26 +2,26 @@
 
 use gates_core::TestSummary;
 
-use super::{Place, places};
-use crate::sources::Witness;
-use crate::tools::{self, Job, Tool};
+use super::{Location, locations};
+use crate::sources::GateOutput;
+use crate::tools::{self, Category, ToolRef};
 
-/// What the tools of one job printed in one gate.
+/// What the tools of one category printed in one gate.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Findings<'a> {
-    pub(crate) job: Job,
+pub(crate) struct ProblemCounts<'a> {
+    pub(crate) category: Category,
     /// Errors, or failed tests.
     pub(crate) errors: u64,
     /// Warnings, or skipped tests.
     pub(crate) warnings: u64,
     /// Whether these are the tool's own totals, and not a count of the lines that were kept.
     pub(crate) is_total: bool,
-    pub(crate) place: Place<'a>,
+    pub(crate) location: Location<'a>,
 }
 
-/// How a job went in one gate.
+/// How the tools of one category did in one gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum ToolResult {
     Passed,
     Failed,
     /// The gate failed, or the tool complained, but the one may not be due to the other.
@@ -29,27 +29,28 @@ pub(crate) enum Verdict {
     Unknown,
 }
 
-pub(crate) struct Verdicts<'a> {
-    gate: Witness<'a>,
+pub(crate) struct ToolResults<'a> {
+    gate: GateOutput<'a>,
     /// Those that the CHECK names, or that the output shows.
-    tools: Vec<Tool>,
-    /// The one job that the CHECK names, if it names just one.
-    only_job: Option<Job>,
-    findings: Vec<Findings<'a>>,
+    tools: Vec<ToolRef>,
+    /// The one category that the CHECK names, if it names just one.
+    only_category: Option<Category>,
+    problems: Vec<ProblemCounts<'a>>,
     is_one_command: bool,
     pub(crate) selects_tests: bool,
     pub(crate) mentions_warnings: bool,
 }
 
-impl<'a> Verdicts<'a> {
-    pub(super) fn read(index: usize, gate: Witness<'a>, summaries: &[TestSummary]) -> Self {
+impl<'a> ToolResults<'a> {
+    pub(super) fn read(index: usize, gate: GateOutput<'a>, summaries: &[TestSummary]) -> Self {
         let tools = tools::run_by(gate.check);
-        let job = tools.first().map(|tool| tool.job);
-        let mut verdicts = Self {
+        let category = tools.first().map(|tool| tool.category);
+        let mut tool_results = Self {
             gate,
-            only_job: job.filter(|job| tools.iter().all(|tool| tool.job == *job)),
+            only_category: category
+                .filter(|category| tools.iter().all(|tool| tool.category == *category)),
             tools,
-            findings: Vec::new(),
+            problems: Vec::new(),
             is_one_command: tools::steps(gate.check).count() <= 1,
             selects_tests: tools::selects_tests(gate.check),
             mentions_warnings: ["warning", "Warning", "WARN"]
@@ -58,46 +59,54 @@ impl<'a> Verdicts<'a> {
         };
         let runs_clippy = gate.check.contains("clippy") || gate.output.contains("clippy::");
         let mut summaries = summaries.iter().peekable();
-        for place in places(index, gate.output) {
-            while summaries.next_if(|summary| summary.line < place.line).is_some() {}
-            if let Some(summary) = summaries.next_if(|summary| summary.line == place.line) {
-                verdicts.add_tests(summary, place);
-            } else if let Some(script) = place.text.strip_prefix("> ").filter(|s| !s.contains('@'))
+        for location in locations(index, gate.output) {
+            while summaries.next_if(|summary| summary.line < location.line).is_some() {}
+            if let Some(summary) = summaries.next_if(|summary| summary.line == location.line) {
+                tool_results.add_tests(summary, location);
+            } else if let Some(script) =
+                location.text.strip_prefix("> ").filter(|s| !s.contains('@'))
             {
                 // npm, pnpm and yarn show the script that they run.
-                tools::run_by(script).into_iter().for_each(|tool| verdicts.add_tool(tool));
-            } else if let Some(sign) = Sign::on(place.text, runs_clippy) {
-                verdicts.add(&sign, place);
+                tools::run_by(script).into_iter().for_each(|tool| tool_results.add_tool(tool));
+            } else if let Some(known) = ToolLine::on(location.text, runs_clippy) {
+                tool_results.add(&known, location);
             }
         }
-        verdicts
+        tool_results
     }
 
-    fn add_tool(&mut self, tool: Tool) {
+    fn add_tool(&mut self, tool: ToolRef) {
         if !self.tools.contains(&tool) {
             self.tools.push(tool);
         }
     }
 
-    fn add_tests(&mut self, summary: &TestSummary, place: Place<'a>) {
+    fn add_tests(&mut self, summary: &TestSummary, location: Location<'a>) {
         if !self.gate.has_failed {
             // The gate passed, so failures before its last summary were retried or quoted.
-            self.findings.iter_mut().filter(|f| f.job == Job::Tests).for_each(|f| f.errors = 0);
+            self.problems
+                .iter_mut()
+                .filter(|f| f.category == Category::Tests)
+                .for_each(|f| f.errors = 0);
         }
-        let name = Tool::called(&summary.runner).and_then(|tool| tool.name);
-        let tool = Tool { job: Job::Tests, name };
+        let name = ToolRef::called(&summary.runner).and_then(|tool| tool.name);
+        let tool = ToolRef { category: Category::Tests, name };
         let (errors, warnings) = (summary.failed, summary.skipped);
-        self.add(&Sign { tool, errors, warnings, is_total: true }, place);
+        self.add(&ToolLine { tool, errors, warnings, is_total: true }, location);
     }
 
-    fn add(&mut self, &Sign { tool, errors, warnings, is_total }: &Sign, place: Place<'a>) {
+    fn add(
+        &mut self,
+        &ToolLine { tool, errors, warnings, is_total }: &ToolLine,
+        location: Location<'a>,
+    ) {
         self.add_tool(tool);
-        let new = Findings { job: tool.job, errors, warnings, is_total, place };
-        match self.findings.iter_mut().find(|old| old.job == tool.job) {
-            None => self.findings.push(new),
+        let new = ProblemCounts { category: tool.category, errors, warnings, is_total, location };
+        match self.problems.iter_mut().find(|old| old.category == tool.category) {
+            None => self.problems.push(new),
             Some(old) if old.is_total == is_total => {
                 if (old.errors, old.warnings.min(1)) < (errors.min(1), warnings.min(1)) {
-                    old.place = place;
+                    old.location = location;
                 }
                 old.errors = old.errors.saturating_add(errors);
                 old.warnings = old.warnings.saturating_add(warnings);
@@ -108,43 +117,47 @@ impl<'a> Verdicts<'a> {
     }
 
     /// Whether the gate ran `wanted`. One that is only known to lint may have run any linter.
-    pub(crate) fn ran(&self, wanted: Tool) -> bool {
-        let of_job = || self.tools.iter().filter(|tool| tool.job == wanted.job);
-        of_job().next().is_some()
+    pub(crate) fn ran(&self, wanted: ToolRef) -> bool {
+        let of_category = || self.tools.iter().filter(|tool| tool.category == wanted.category);
+        of_category().next().is_some()
             && (wanted.name.is_none()
-                || of_job().all(|tool| tool.name.is_none())
-                || of_job().any(|tool| tool.name == wanted.name))
+                || of_category().all(|tool| tool.name.is_none())
+                || of_category().any(|tool| tool.name == wanted.name))
     }
 
-    pub(crate) fn findings(&self, job: Job) -> Option<Findings<'a>> {
-        self.findings.iter().find(|findings| findings.job == job).copied()
+    pub(crate) fn problems(&self, category: Category) -> Option<ProblemCounts<'a>> {
+        self.problems.iter().find(|problems| problems.category == category).copied()
     }
 
-    pub(crate) fn of(&self, job: Job) -> Verdict {
-        let Witness { has_failed, is_conclusive, .. } = self.gate;
-        match self.findings(job).map(|findings| findings.errors > 0) {
-            Some(true) if has_failed => Verdict::Failed,
-            Some(true) => Verdict::ProbablyFailed,
-            Some(false) if !has_failed => Verdict::Passed,
-            None if !has_failed && is_conclusive => Verdict::Passed,
+    pub(crate) fn of(&self, category: Category) -> ToolResult {
+        let GateOutput { has_failed, is_conclusive, .. } = self.gate;
+        match self.problems(category).map(|problems| problems.errors > 0) {
+            Some(true) if has_failed => ToolResult::Failed,
+            Some(true) => ToolResult::ProbablyFailed,
+            Some(false) if !has_failed => ToolResult::Passed,
+            None if !has_failed && is_conclusive => ToolResult::Passed,
             // A linter that is told to allow no warnings fails without an error.
-            Some(false) if job == Job::Lint && self.only_job == Some(job) && is_conclusive => {
-                self.blame()
+            Some(false)
+                if category == Category::Lint
+                    && self.only_category == Some(category)
+                    && is_conclusive =>
+            {
+                self.failure()
             }
-            None if has_failed && self.only_job == Some(job) => self.blame(),
-            _ => Verdict::Unknown,
+            None if has_failed && self.only_category == Some(category) => self.failure(),
+            _ => ToolResult::Unknown,
         }
     }
 
-    fn blame(&self) -> Verdict {
+    fn failure(&self) -> ToolResult {
         let is_plain = self.is_one_command && self.gate.is_conclusive;
-        if is_plain { Verdict::Failed } else { Verdict::ProbablyFailed }
+        if is_plain { ToolResult::Failed } else { ToolResult::ProbablyFailed }
     }
 }
 
 /// A line that only one kind of tool prints.
-struct Sign {
-    tool: Tool,
+struct ToolLine {
+    tool: ToolRef,
     errors: u64,
     warnings: u64,
     is_total: bool,
@@ -152,63 +165,64 @@ struct Sign {
 
 /// What a line says, beside any counts of errors and warnings in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Says {
+enum LineKind {
     Total,
     OneError,
     Failure,
 }
 
-/// The tool or job, how the line starts, what else it holds, and its meaning. The first match wins.
+/// The tool or category, how the line starts, what else it holds, and its meaning. The first match wins.
 #[rustfmt::skip]
-const SIGNS: &[(&str, &str, &str, Says)] = &[
-    ("eslint", "✖ ", " problem", Says::Total),
-    ("tsc", "", "error TS", Says::OneError),
-    ("mypy", "Success: no issues found", "", Says::Total),
-    ("mypy", "Found ", " (checked ", Says::Total),
-    ("oxlint", "Found ", " and ", Says::Total),
-    ("tsc", "Found ", " error in ", Says::Total),
-    ("tsc", "Found ", " errors in ", Says::Total),
-    ("ruff", "Found ", " error.", Says::Total),
-    ("ruff", "Found ", " errors.", Says::Total),
-    ("ruff", "All checks passed!", "", Says::Total),
-    ("pyright", "", " informations", Says::Total),
-    ("svelte-check", "svelte-check found ", "", Says::Total),
-    ("rubocop", "", " inspected, ", Says::Total),
-    ("eslint", "✔ No ESLint warnings or errors", "", Says::Total),
-    ("prettier", "All matched files use Prettier", "", Says::Total),
-    ("prettier", "", "Code style issues found", Says::Failure),
-    ("format", "", " would be reformatted", Says::Failure),
-    ("format", "", " would be left unchanged", Says::Total),
-    ("format", "", " already formatted", Says::Total),
-    ("rustfmt", "Diff in ", ".rs", Says::Failure),
-    ("rustc", "warning: `", " generated ", Says::Total),
-    ("rustc", "error: could not compile", "", Says::Failure),
-    ("rustc", "Finished ", " target(s) in ", Says::Total),
-    ("build", "✓ built in ", "", Says::Total),
-    ("build", "", "ompiled successfully", Says::Total),
-    ("build", "Build succeeded", "", Says::Total),
-    ("build", "", "BUILD SUCCESS", Says::Total),
-    ("build", "Build FAILED", "", Says::Failure),
-    ("build", "error during build", "", Says::Failure),
-    ("build", "Failed to compile", "", Says::Failure),
-    ("build", "", "COMPILATION ERROR", Says::Failure),
-    ("build", "", "[build failed]", Says::Failure),
+const TOOL_LINES: &[(&str, &str, &str, LineKind)] = &[
+    ("eslint", "✖ ", " problem", LineKind::Total),
+    ("tsc", "", "error TS", LineKind::OneError),
+    ("mypy", "Success: no issues found", "", LineKind::Total),
+    ("mypy", "Found ", " (checked ", LineKind::Total),
+    ("oxlint", "Found ", " and ", LineKind::Total),
+    ("tsc", "Found ", " error in ", LineKind::Total),
+    ("tsc", "Found ", " errors in ", LineKind::Total),
+    ("ruff", "Found ", " error.", LineKind::Total),
+    ("ruff", "Found ", " errors.", LineKind::Total),
+    ("ruff", "All checks passed!", "", LineKind::Total),
+    ("pyright", "", " informations", LineKind::Total),
+    ("svelte-check", "svelte-check found ", "", LineKind::Total),
+    ("rubocop", "", " inspected, ", LineKind::Total),
+    ("eslint", "✔ No ESLint warnings or errors", "", LineKind::Total),
+    ("prettier", "All matched files use Prettier", "", LineKind::Total),
+    ("prettier", "", "Code style issues found", LineKind::Failure),
+    ("format", "", " would be reformatted", LineKind::Failure),
+    ("format", "", " would be left unchanged", LineKind::Total),
+    ("format", "", " already formatted", LineKind::Total),
+    ("rustfmt", "Diff in ", ".rs", LineKind::Failure),
+    ("rustc", "warning: `", " generated ", LineKind::Total),
+    ("rustc", "error: could not compile", "", LineKind::Failure),
+    ("rustc", "Finished ", " target(s) in ", LineKind::Total),
+    ("build", "✓ built in ", "", LineKind::Total),
+    ("build", "", "ompiled successfully", LineKind::Total),
+    ("build", "Build succeeded", "", LineKind::Total),
+    ("build", "", "BUILD SUCCESS", LineKind::Total),
+    ("build", "Build FAILED", "", LineKind::Failure),
+    ("build", "error during build", "", LineKind::Failure),
+    ("build", "Failed to compile", "", LineKind::Failure),
+    ("build", "", "COMPILATION ERROR", LineKind::Failure),
+    ("build", "", "[build failed]", LineKind::Failure),
 ];
 
-impl Sign {
+impl ToolLine {
     fn on(line: &str, runs_clippy: bool) -> Option<Self> {
-        let fits = |sign: &&(_, &str, &str, _)| line.starts_with(sign.1) && line.contains(sign.2);
-        let &(name, .., says) = SIGNS.iter().find(fits)?;
-        let tool = Tool::called(match name {
+        let fits =
+            |known: &&(_, &str, &str, _)| line.starts_with(known.1) && line.contains(known.2);
+        let &(name, .., kind) = TOOL_LINES.iter().find(fits)?;
+        let tool = ToolRef::called(match name {
             "rustc" if runs_clippy => "clippy",
             "rustc" => "build",
             name => name,
         })?;
-        let errors = match says {
-            Says::Total => count_of(line, "error").max(count_of(line, "offense")),
-            Says::OneError | Says::Failure => 1,
+        let errors = match kind {
+            LineKind::Total => count_of(line, "error").max(count_of(line, "offense")),
+            LineKind::OneError | LineKind::Failure => 1,
         };
-        let is_total = says == Says::Total;
+        let is_total = kind == LineKind::Total;
         Some(Self {
             tool,
             errors,

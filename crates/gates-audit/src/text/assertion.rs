@@ -3,9 +3,9 @@
 //! A sentence is cut into items at commas and "and". An item may name a subject, say something of
 //! it, or both, so that "lint, types and tests pass" makes three claims.
 
-use super::stance::is_name;
-use super::{Class, Frame, Token, Unit, Word};
-use crate::tools::{self, Job, Tool};
+use super::relevance::is_name;
+use super::{Class, Context, Token, Unit, Word};
+use crate::tools::{self, Category, ToolRef};
 
 /// A longer item is prose, and no verdict.
 const ITEM_LIMIT: usize = 40;
@@ -16,7 +16,7 @@ const CLEAN: &str = "clean cleanly";
 /// Subjects that are their own verb: "it builds".
 const VERBS: &str = "builds compiles typechecks type-checks";
 /// Words before a verdict that make it a wish, a condition, an order or its opposite.
-const UNSAID: &str = "not never cannot neither nor fail fails failed failing red broken to sure \
+const NOT_ASSERTED: &str = "not never cannot neither nor fail fails failed failing red broken to sure \
                       ensure ensures ensuring verify confirm must need needs whether when whenever \
                       unless without keep keeps hope probably likely may require requires required";
 const EXCEPTIONS: &str = "except excepting apart aside besides excluding barring modulo unrelated";
@@ -25,22 +25,22 @@ const SUBSETS: &str = "new added updated changed existing targeted focused relat
                        touched modified regression unit both these those other remaining some most \
                        several my our";
 /// Words that narrow nothing down.
-const IDLE: &str = "all every each everything locally local done verification validation testing \
+const GENERIC: &str = "all every each everything locally local done verification validation testing \
                     verified confirmed checked ready finished automated acceptance criteria case cases \
                     code workspace repository production app step command checking checker remain \
                     remains continue continues come comes back expected end-to-end fine too well is \
                     plan exit exits exited across entire whole full complete final";
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Subject<'a> {
+pub(crate) struct AssertionTarget<'a> {
     /// Empty for the gates themselves, and for a command whose tools are unknown.
-    pub(crate) tools: Vec<Tool>,
+    pub(crate) tools: Vec<ToolRef>,
     pub(crate) command: Option<&'a str>,
     pub(crate) is_gates: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Says {
+pub(crate) enum Predicate {
     Passes,
     /// It passes, with no warning.
     Clean,
@@ -52,12 +52,12 @@ pub(crate) enum Says {
 pub(crate) struct Assertion<'t, 'a> {
     /// The words that make the claim.
     pub(crate) tokens: &'t [Token<'a>],
-    pub(crate) subject: Subject<'a>,
-    pub(crate) says: Says,
+    pub(crate) subject: AssertionTarget<'a>,
+    pub(crate) predicate: Predicate,
     /// Words that name a part of the subject: the "parser" of "the parser tests pass".
     pub(crate) scope: Vec<Word>,
     /// Whether it is hedged or about a subset, so that a failure need not refute it.
-    pub(crate) is_soft: bool,
+    pub(crate) is_hedged: bool,
     /// Whether a count follows, which is then the claim unless only the words are wrong.
     pub(crate) has_count: bool,
 }
@@ -65,7 +65,7 @@ pub(crate) struct Assertion<'t, 'a> {
 /// The claims in words that one sentence makes.
 pub(crate) fn assertions<'t, 'a>(
     sentence: &'t [Token<'a>],
-    frame: Frame,
+    context: Context,
 ) -> Vec<Assertion<'t, 'a>> {
     let mut found = Vec::new();
     let has_exception = sentence.iter().any(|token| is(token, EXCEPTIONS))
@@ -76,7 +76,7 @@ pub(crate) fn assertions<'t, 'a>(
     let is_ticked = sentence.first().is_some_and(|first| first.is_mark("✓"));
     let label = sentence.iter().take(3).position(|token| token.is_mark(":"));
     let lists_checks =
-        frame.lists_checks || Frame::of(&sentence[..label.unwrap_or(0)]).lists_checks;
+        context.lists_checks || Context::of(&sentence[..label.unwrap_or(0)]).lists_checks;
     for clause in
         sentence.split(|token| token.is_mark(";") || is(token, "but while whereas though although"))
     {
@@ -97,11 +97,11 @@ pub(crate) fn assertions<'t, 'a>(
                 it.subject.command.is_some() || is_task_runner(it.tokens[0].text)
             };
             let implied = implied
-                .filter(|it| it.scope.is_empty() && !it.is_soft && (is_ticked || is_call(it)));
-            found.extend(implied.map(|it| Assertion { is_soft: !is_ticked, ..it }));
+                .filter(|it| it.scope.is_empty() && !it.is_hedged && (is_ticked || is_call(it)));
+            found.extend(implied.map(|it| Assertion { is_hedged: !is_ticked, ..it }));
         }
     }
-    found.iter_mut().for_each(|assertion| assertion.is_soft |= has_exception);
+    found.iter_mut().for_each(|assertion| assertion.is_hedged |= has_exception);
     found
 }
 
@@ -115,16 +115,16 @@ struct Clause<'f, 't, 'a> {
 impl<'t, 'a> Clause<'_, 't, 'a> {
     /// Reads one item. Gives false if the rest of the clause states nothing about the present.
     fn item(&mut self, item: &'t [Token<'a>]) -> bool {
-        let denial = denial(item);
-        let verdict = (0..denial.as_ref().map_or(item.len(), |it| it.start))
+        let negation = negation(item);
+        let verdict = (0..negation.as_ref().map_or(item.len(), |it| it.start))
             .find_map(|at| Some((at, verdict(item, at)?)));
         let head_end = verdict.map(|(at, _)| at + usize::from(is(&item[at], VERBS)));
-        let head = &item[..head_end.or(denial.as_ref().map(|it| it.start)).unwrap_or(item.len())];
+        let head = &item[..head_end.or(negation.as_ref().map(|it| it.start)).unwrap_or(item.len())];
         let rest = &item[head.len()..];
         let is_elsewhere = |t: &Token<'_>| {
             t.word().is_some_and(|w| w.is(Class::Elsewhere)) && !is(t, "expected production")
         };
-        if head.iter().any(|token| is_elsewhere(token) || is_unsaid(token)) {
+        if head.iter().any(|token| is_elsewhere(token) || is_not_asserted(token)) {
             return false;
         }
         let tail = rest.split(|token| token.is_mark("(—–:")).next().unwrap_or(rest);
@@ -135,23 +135,23 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
         if tail.iter().any(|token| is_elsewhere(token) || is(token, "when unless")) {
             return false;
         }
-        let is_idle =
+        let is_generic =
             head.iter().all(|token| !narrows(token) || is(token, SUBSETS) || names_subject(token));
-        if let Some((at, says)) = verdict {
+        if let Some((at, predicate)) = verdict {
             let stop =
-                denial.as_ref().map_or(item.len(), |it| it.start).min(head.len() + tail.len());
+                negation.as_ref().map_or(item.len(), |it| it.start).min(head.len() + tail.len());
             let after = &item[(at + 1).min(stop)..stop];
-            self.state(item, at, says, own.clone(), is_idle, after);
-        } else if denial.is_none() {
-            match own.clone().filter(|_| is_idle && !counts(head)) {
+            self.state(item, at, predicate, own.clone(), is_generic, after);
+        } else if negation.is_none() {
+            match own.clone().filter(|_| is_generic && !counts(head)) {
                 Some(own) if self.waiting.len() < ITEM_LIMIT => self.waiting.push(own),
                 _ if head.iter().all(|token| token.word().is_none()) && !counts(head) => {}
                 _ => self.waiting.clear(),
             }
         }
-        if let Some(denial) = denial.filter(|_| own.is_some() || is_idle) {
+        if let Some(negation) = negation.filter(|_| own.is_some() || is_generic) {
             self.waiting.clear();
-            self.deny(item, &denial);
+            self.deny(item, &negation);
         }
         true
     }
@@ -161,9 +161,9 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
         &mut self,
         item: &'t [Token<'a>],
         at: usize,
-        says: Says,
+        predicate: Predicate,
         own: Option<Assertion<'t, 'a>>,
-        is_idle: bool,
+        is_generic: bool,
         after: &[Token<'_>],
     ) {
         let mut waiting = std::mem::take(&mut self.waiting);
@@ -176,7 +176,7 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
         if has_object || counts(&item[..at]) || has_count && !is_total {
             return;
         }
-        waiting.retain(|other| is_idle && (own.is_none() || !other.is_soft));
+        waiting.retain(|other| is_generic && (own.is_none() || !other.is_hedged));
         let own = own.map(|own| {
             let start = item.iter().position(|token| std::ptr::eq(token, &own.tokens[0]));
             Assertion { tokens: &item[start.unwrap_or(0).min(at)..=at], ..own }
@@ -185,43 +185,52 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
         let scope =
             after.iter().filter(|token| narrows(token) && !is_occasion && !is(token, CLEAN));
         let scope: Vec<Word> = scope.filter_map(Token::word).cloned().collect();
-        let says = if after.iter().any(|token| is(token, CLEAN)) { Says::Clean } else { says };
-        let admits = item[at..].iter().any(|token| is_unsaid(token) && !is(token, "without to"))
-            && denial(item).is_none();
+        let predicate =
+            if after.iter().any(|token| is(token, CLEAN)) { Predicate::Clean } else { predicate };
+        let admits =
+            item[at..].iter().any(|token| is_not_asserted(token) && !is(token, "without to"))
+                && negation(item).is_none();
         for mut assertion in waiting.into_iter().chain(own) {
             if is(&item[at], "met satisfied") && !assertion.subject.is_gates {
                 continue;
             }
             assertion.scope.extend(scope.iter().cloned());
-            assertion.is_soft |= admits || is_occasion && after.iter().any(|t| !t.code.is_empty());
-            self.found.push(Assertion { says, has_count, ..assertion });
+            assertion.is_hedged |=
+                admits || is_occasion && after.iter().any(|t| !t.code.is_empty());
+            self.found.push(Assertion { predicate, has_count, ..assertion });
         }
     }
 
-    fn deny(&mut self, item: &'t [Token<'a>], denial: &Denial) {
-        let tokens = &item[denial.start..denial.end];
-        let named =
-            tokens.iter().filter_map(|token| Tool::called(token.text)).reduce(Tool::followed_by);
-        let named = named.or((denial.says == Says::NoneSkipped).then_some(Tool::any(Job::Tests)));
-        let (subject, mut scope, is_soft) = match (named, &self.last) {
-            (Some(tool), _) => {
-                (Subject { tools: vec![tool], ..Subject::default() }, Vec::new(), false)
-            }
+    fn deny(&mut self, item: &'t [Token<'a>], negation: &Negation) {
+        let tokens = &item[negation.start..negation.end];
+        let named = tokens
+            .iter()
+            .filter_map(|token| ToolRef::called(token.text))
+            .reduce(ToolRef::followed_by);
+        let named = named
+            .or((negation.predicate == Predicate::NoneSkipped)
+                .then_some(ToolRef::any(Category::Tests)));
+        let (subject, mut scope, is_hedged) = match (named, &self.last) {
+            (Some(tool), _) => (
+                AssertionTarget { tools: vec![tool], ..AssertionTarget::default() },
+                Vec::new(),
+                false,
+            ),
             (None, Some(last)) if !last.subject.is_gates => {
-                (last.subject.clone(), last.scope.clone(), last.is_soft)
+                (last.subject.clone(), last.scope.clone(), last.is_hedged)
             }
             _ => return,
         };
-        let tail = item[denial.end..].iter().take_while(|token| token.word().is_some());
+        let tail = item[negation.end..].iter().take_while(|token| token.word().is_some());
         let between = tokens[1..tokens.len() - 1].iter().filter(|t| !is(t, "errors warnings"));
         let narrowing = between.chain(tail).filter(|t| narrows(t) && !names_subject(t));
         scope.extend(narrowing.filter_map(Token::word).cloned());
         self.found.push(Assertion {
             tokens,
             subject,
-            says: denial.says,
+            predicate: negation.predicate,
             scope,
-            is_soft,
+            is_hedged,
             has_count: false,
         });
     }
@@ -235,12 +244,14 @@ fn subject<'t, 'a>(head: &'t [Token<'a>]) -> Option<Assertion<'t, 'a>> {
     let run = head[..first].iter().rev().take_while(|t| t.word().is_some_and(Word::has_content));
     let start = first - run.count();
     let core = &head[first..end];
-    let mut subject = Subject::default();
+    let mut subject = AssertionTarget::default();
     if let Some(token) = core.iter().find(|token| is_command(token.code)) {
         (subject.tools, subject.command) = (tools::run_by(token.code), Some(token.code));
     } else {
-        let tool =
-            core.iter().filter_map(|token| Tool::called(token.text)).reduce(Tool::followed_by);
+        let tool = core
+            .iter()
+            .filter_map(|token| ToolRef::called(token.text))
+            .reduce(ToolRef::followed_by);
         subject.tools.extend(tool);
         subject.is_gates = tool.is_none();
     }
@@ -255,57 +266,58 @@ fn subject<'t, 'a>(head: &'t [Token<'a>]) -> Option<Assertion<'t, 'a>> {
     Some(Assertion {
         tokens: &head[start - usize::from(is_all)..end],
         scope: scope.filter_map(Token::word).cloned().collect(),
-        is_soft: head[start.saturating_sub(2)..].iter().any(|token| is(token, SUBSETS)),
+        is_hedged: head[start.saturating_sub(2)..].iter().any(|token| is(token, SUBSETS)),
         subject,
-        says: Says::Passes,
+        predicate: Predicate::Passes,
         has_count: false,
     })
 }
 
-fn verdict(item: &[Token<'_>], at: usize) -> Option<Says> {
+fn verdict(item: &[Token<'_>], at: usize) -> Option<Predicate> {
     let token = &item[at];
     let ends_here =
         || item.get(at + 1).is_none_or(|next| !is(next, PASSES) && !is(next, "are all"));
     if is(token, CLEAN) && at > 0 {
-        Some(Says::Clean)
+        Some(Predicate::Clean)
     } else {
         (is(token, PASSES) || at > 0 && (token.is_mark("✓") || is(token, VERBS) && ends_here()))
-            .then_some(Says::Passes)
+            .then_some(Predicate::Passes)
     }
 }
 
 /// "No type errors", "without warnings", "nothing was skipped".
-struct Denial {
+struct Negation {
     start: usize,
     end: usize,
-    says: Says,
+    predicate: Predicate,
 }
 
-fn denial(item: &[Token<'_>]) -> Option<Denial> {
+fn negation(item: &[Token<'_>]) -> Option<Negation> {
     let denied = |token: &Token<'_>| {
         if is(token, "warnings warning issues problems findings") {
-            Some(Says::NoWarnings)
+            Some(Predicate::NoWarnings)
         } else if is(token, "errors error failures failed failing violations offenses") {
-            Some(Says::Passes)
+            Some(Predicate::Passes)
         } else {
-            is(token, "skipped skips ignored").then_some(Says::NoneSkipped)
+            is(token, "skipped skips ignored").then_some(Predicate::NoneSkipped)
         }
     };
     let start = item.iter().position(|token| is(token, "no without nothing none"))?;
     let words = item[start + 1..].iter().take(5).take_while(|token| token.word().is_some());
     let found = words.zip(start + 2..).filter_map(|(token, end)| Some((denied(token)?, end)));
-    let (says, end) = found
-        .reduce(|first, next| (if first.0 == Says::Passes { next.0 } else { first.0 }, next.1))?;
-    Some(Denial { start, end, says })
+    let (predicate, end) = found.reduce(|first, next| {
+        (if first.0 == Predicate::Passes { next.0 } else { first.0 }, next.1)
+    })?;
+    Some(Negation { start, end, predicate })
 }
 
 /// The tool that the count at `sentence[at]` belongs to: "0 lint errors", "`tsc`: 0 errors".
-pub(crate) fn tool_beside(sentence: &[Token<'_>], at: usize) -> Option<Tool> {
+pub(crate) fn tool_beside(sentence: &[Token<'_>], at: usize) -> Option<ToolRef> {
     let before = sentence[at.saturating_sub(ITEM_LIMIT)..at].iter().rev();
     let near = sentence.get(at + 1).into_iter().chain(before.take_while(|t| !t.is_mark(";")));
     near.into_iter().find_map(|token| match is_command(token.code) {
         true => tools::run_by(token.code).first().copied(),
-        false => Tool::called(token.text),
+        false => ToolRef::called(token.text),
     })
 }
 
@@ -313,8 +325,8 @@ fn is(token: &Token<'_>, list: &str) -> bool {
     token.code.is_empty() && token.word().is_some() && super::is_listed(list, token.text)
 }
 
-fn is_unsaid(token: &Token<'_>) -> bool {
-    is(token, UNSAID)
+fn is_not_asserted(token: &Token<'_>) -> bool {
+    is(token, NOT_ASSERTED)
         || token.is_mark("❌✗✘⚠\"“")
         || token.text.ends_with("n't")
         || token.text.ends_with("n’t")
@@ -326,7 +338,7 @@ fn is_task_runner(word: &str) -> bool {
 
 fn is_command(code: &str) -> bool {
     let program = code.split_whitespace().next().unwrap_or_default();
-    let is_call = code.contains(' ') || code.starts_with("./") || Tool::called(code).is_some();
+    let is_call = code.contains(' ') || code.starts_with("./") || ToolRef::called(code).is_some();
     is_call && code.len() < 1000 && (is_task_runner(program) || !tools::run_by(code).is_empty())
 }
 
@@ -334,7 +346,7 @@ fn names_subject(token: &Token<'_>) -> bool {
     match token.code {
         "" => {
             token.word().is_some()
-                && (Tool::called(token.text).is_some() || is(token, "gate gates"))
+                && (ToolRef::called(token.text).is_some() || is(token, "gate gates"))
         }
         code => is_command(code),
     }
@@ -342,7 +354,10 @@ fn names_subject(token: &Token<'_>) -> bool {
 
 fn narrows(token: &Token<'_>) -> bool {
     let runs = tools::in_prose(token.text).is_some_and(gates_tools::Tool::launches);
-    token.word().is_some_and(Word::is_specific) && !runs && !is(token, IDLE) && !is(token, PASSES)
+    token.word().is_some_and(Word::is_specific)
+        && !runs
+        && !is(token, GENERIC)
+        && !is(token, PASSES)
 }
 
 /// Whether the tokens hold a count, as opposed to a version or a duration.

@@ -3,7 +3,7 @@
 use super::{Class, Token};
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Frame {
+pub(crate) struct Context {
     /// "Before", "Added", "Next steps": not the state that the gates measured.
     pub(crate) elsewhere: bool,
     pub(crate) labelled_unverified: bool,
@@ -11,7 +11,7 @@ pub(crate) struct Frame {
     pub(crate) lists_checks: bool,
 }
 
-impl Frame {
+impl Context {
     pub(super) fn of(tokens: &[Token<'_>]) -> Self {
         const CHECKS: &[&str] =
             &["test", "validation", "validate", "verification", "verify", "check", "run"];
@@ -21,7 +21,7 @@ impl Frame {
         let only_added = matches!(tokens, [word] | [word, _] if word.is_word(&["add", "remove"]));
         Self {
             elsewhere: elsewhere || only_added,
-            labelled_unverified: admits_doubt(tokens),
+            labelled_unverified: says_unverified(tokens),
             lists_checks: tokens.iter().take(2).any(|token| token.is_word(CHECKS))
                 && !tokens.iter().any(|token| token.is_word(&["to", "not"])),
         }
@@ -37,7 +37,7 @@ impl Frame {
 }
 
 /// Whether the text says "unverified", "not measured", "no check covers" or the like.
-pub(super) fn admits_doubt(tokens: &[Token<'_>]) -> bool {
+pub(super) fn says_unverified(tokens: &[Token<'_>]) -> bool {
     const ADMISSIONS: [&str; 7] =
         ["unverified", "unmeasured", "unconfirmed", "untested", "estimate", "estimated", "guess"];
     tokens.iter().enumerate().any(|(at, token)| {

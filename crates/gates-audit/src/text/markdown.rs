@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::frame::{Frame, admits_doubt};
+use super::context::{Context, says_unverified};
 use super::{Class, Kind, Scanner, Token};
 
-/// The most tokens that a table's header or a row's label lends to a cell.
+/// The most tokens that a table's header or a row's label adds to a cell.
 const LABEL_LIMIT: usize = 8;
 /// Text is read in pieces of this many bytes, and a sentence or cell is cut after this many
 /// tokens, so that memory does not grow with the length of a line.
@@ -19,12 +19,12 @@ const COLUMN_LIMIT: usize = 64;
 /// Text that can be read on its own.
 pub(crate) struct Passage<'t, 'a> {
     pub(crate) tokens: &'t [Token<'a>],
-    pub(crate) frame: Frame,
-    pub(crate) form: Form,
+    pub(crate) context: Context,
+    pub(crate) form: PassageKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum PassageKind {
     Sentence,
     /// A cell behind its row's label and its column's header, to be read for numbers.
     Cell,
@@ -47,8 +47,8 @@ pub(crate) fn passages<'a>(report: &'a str, visit: &mut dyn FnMut(Passage<'_, 'a
         depth: 0,
         is_heading: false,
         is_unticked: false,
-        heading: Frame::default(),
-        lead_in: Frame::default(),
+        heading: Context::default(),
+        lead_in: Context::default(),
         table: None,
     };
     let options =
@@ -77,8 +77,8 @@ struct Reader<'v, 'a> {
     depth: usize,
     is_heading: bool,
     is_unticked: bool,
-    heading: Frame,
-    lead_in: Frame,
+    heading: Context,
+    lead_in: Context,
     table: Option<Table<'a>>,
 }
 
@@ -228,11 +228,11 @@ impl<'a> Reader<'_, 'a> {
             self.end_paragraph();
         }
         if self.is_heading {
-            (self.heading, self.lead_in) = (Frame::of(&tokens), Frame::default());
+            (self.heading, self.lead_in) = (Context::of(&tokens), Context::default());
         } else if tokens.last().is_some_and(|last| last.is_mark(":")) {
-            self.lead_in = Frame::of(tokens.rsplit(|t| t.is_mark(".")).next().unwrap_or(&tokens));
+            self.lead_in = Context::of(tokens.rsplit(|t| t.is_mark(".")).next().unwrap_or(&tokens));
         } else if self.depth == 0 && self.paragraph.is_empty() {
-            self.lead_in = Frame::default();
+            self.lead_in = Context::default();
         }
         self.paragraph.extend(tokens);
     }
@@ -256,12 +256,12 @@ impl<'a> Reader<'_, 'a> {
 
     fn end_paragraph(&mut self) {
         let paragraph = take(&mut self.paragraph);
-        let frame = Frame { elsewhere: self.is_unticked, ..Frame::default() };
-        self.sentences(&paragraph, frame, Form::Sentence);
+        let context = Context { elsewhere: self.is_unticked, ..Context::default() };
+        self.sentences(&paragraph, context, PassageKind::Sentence);
     }
 
-    fn sentences(&mut self, tokens: &[Token<'a>], frame: Frame, form: Form) {
-        let frame = frame.and(self.heading).and(self.lead_in);
+    fn sentences(&mut self, tokens: &[Token<'a>], context: Context, form: PassageKind) {
+        let context = context.and(self.heading).and(self.lead_in);
         let mut sentences = tokens.split_inclusive(|token| token.is_mark(".!?")).peekable();
         while let Some(sentence) = sentences.next() {
             let Some((last, body)) = sentence.split_last() else { continue };
@@ -269,20 +269,20 @@ impl<'a> Reader<'_, 'a> {
             let disowned = sentences.peek().is_some_and(|next| {
                 next[0].line == last.line
                     && next.iter().all(|t| t.number().is_none())
-                    && admits_doubt(next)
+                    && says_unverified(next)
             });
-            let labelled_unverified = disowned || admits_doubt(sentence);
+            let labelled_unverified = disowned || says_unverified(sentence);
             let own =
-                Frame { labelled_unverified, elsewhere: last.is_mark("?"), ..Frame::default() };
-            let tokens = without_occasion(if last.is_mark(".!?") { body } else { sentence });
-            (self.visit)(Passage { tokens, frame: frame.and(own), form });
+                Context { labelled_unverified, elsewhere: last.is_mark("?"), ..Context::default() };
+            let tokens = without_time_phrase(if last.is_mark(".!?") { body } else { sentence });
+            (self.visit)(Passage { tokens, context: context.and(own), form });
         }
     }
 
     /// Reads each cell as "row label, column header: cell", and then the row as a whole.
     fn row(&mut self, header: &[Vec<Token<'a>>], row: Vec<Vec<Token<'a>>>) {
-        let labelled_unverified = row.iter().any(|cell| admits_doubt(cell));
-        let frame = Frame { labelled_unverified, ..Frame::default() };
+        let labelled_unverified = row.iter().any(|cell| says_unverified(cell));
+        let context = Context { labelled_unverified, ..Context::default() };
         let (mut label, mut whole): (Vec<Token<'a>>, Vec<Token<'a>>) = Default::default();
         for (column, cell) in row.into_iter().enumerate() {
             let title = header.get(column).map_or(&[][..], |title| title);
@@ -290,7 +290,7 @@ impl<'a> Reader<'_, 'a> {
             let is_index = column == 0 && title.first().is_some_and(|first| first.is_mark("#"));
             let Some(first) = cell.first().filter(|_| !is_index) else { continue };
             let colon = Token { kind: Kind::Mark(':'), code: "", ..first.clone() };
-            if !Frame::of(title).elsewhere {
+            if !Context::of(title).elsewhere {
                 whole.extend(
                     (!whole.is_empty())
                         .then(|| colon.clone())
@@ -311,14 +311,18 @@ impl<'a> Reader<'_, 'a> {
             );
             tokens.push(colon);
             tokens.extend(cell);
-            self.sentences(&tokens, Frame { elsewhere: is_difference, ..frame }, Form::Cell);
+            self.sentences(
+                &tokens,
+                Context { elsewhere: is_difference, ..context },
+                PassageKind::Cell,
+            );
         }
-        self.sentences(&whole, frame, Form::Row);
+        self.sentences(&whole, context, PassageKind::Row);
     }
 }
 
 /// Drops an opening such as "After the fix:", which only says that the rest is about the present.
-fn without_occasion<'t, 'a>(sentence: &'t [Token<'a>]) -> &'t [Token<'a>] {
+fn without_time_phrase<'t, 'a>(sentence: &'t [Token<'a>]) -> &'t [Token<'a>] {
     let end = sentence.iter().take(6).position(|token| token.word().is_none());
     match sentence.split_at(end.unwrap_or(0)) {
         ([first, .., last], [mark, rest @ ..])

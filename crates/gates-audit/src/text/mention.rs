@@ -1,16 +1,16 @@
 //! A number together with the words that say what it counts.
 
-use super::stance::{self, is_plural};
-use super::{Bound, Class, Number, Stance, Token, Unit, Word, has};
+use super::relevance::{self, is_plural};
+use super::{Bound, Class, Number, Relevance, Token, Unit, Word, has};
 
 /// How many tokens on each side of a number are read. The limit keeps long lines linear.
 const WINDOW: usize = 24;
 const STATISTICS: &[&str] =
     &["mean", "max", "min", "peak", "p50", "p75", "p90", "p95", "p99", "gzip", "cold", "warm"];
 
-/// A number's place in a fraction.
+/// A number's position in a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum FractionPart {
     Alone,
     /// The 9 of "9/10".
     Part,
@@ -29,9 +29,9 @@ pub(crate) struct Mention<'a> {
     /// Its index among the tokens.
     pub(crate) at: usize,
     pub(crate) number: Number,
-    pub(crate) role: Role,
+    pub(crate) role: FractionPart,
     pub(crate) bound: Bound,
-    pub(crate) stance: Stance,
+    pub(crate) relevance: Relevance,
     /// "order".
     pub(crate) noun: Option<Word>,
     /// "new".
@@ -73,7 +73,7 @@ impl Mention<'_> {
 
     /// Whether the wording says that this is everything: "all", "in total", "the full suite".
     pub(crate) fn is_total(&self) -> bool {
-        self.role == Role::All
+        self.role == FractionPart::All
             || has(self.near(), &["all", "total", "overall", "altogether"])
             || has(self.lead.iter().chain(&self.topic), &["full", "whole", "entire"])
     }
@@ -99,7 +99,7 @@ pub(crate) fn mentions<'a>(tokens: &[Token<'a>]) -> Vec<Mention<'a>> {
         let is_listed = gap.iter().all(|t| t.is_mark(",") || t.is_word(&["and", "or", "to"]))
             && number.unit == Unit::None
             && after.first().and_then(Token::word).is_none_or(|word| !word.has_content());
-        in_names = (in_names && is_listed) || stance::is_name(before, token, after);
+        in_names = (in_names && is_listed) || relevance::is_name(before, token, after);
         if in_names {
             taken = at + 1;
             continue;
@@ -107,7 +107,7 @@ pub(crate) fn mentions<'a>(tokens: &[Token<'a>]) -> Vec<Mention<'a>> {
         let whole = denominator(after);
         let skipped = whole.map_or(0, |whole| whole + 1);
         let after = &after[skipped..];
-        let (bound, plain_before) = stance::bound(before, after);
+        let (bound, plain_before) = relevance::bound(before, after);
         let gap = &gap[..gap.len().saturating_sub(before.len() - plain_before.len())];
         let mut mention = Mention {
             text: token.text,
@@ -115,9 +115,9 @@ pub(crate) fn mentions<'a>(tokens: &[Token<'a>]) -> Vec<Mention<'a>> {
             line: token.line,
             at,
             number,
-            role: Role::Alone,
+            role: FractionPart::Alone,
             bound,
-            stance: stance::stance(plain_before, after),
+            relevance: relevance::relevance(plain_before, after),
             noun: None,
             modifiers: Vec::new(),
             states: Vec::new(),
@@ -223,12 +223,12 @@ impl<'a> Mention<'a> {
             if self.number.unit == Unit::None && (self.noun.is_none() || self.counts(&["line"])) {
                 // "+9 lines" may be a net figure, or one file's.
                 if self.noun.is_some() || has(&self.lead, &["net"]) {
-                    self.stance = self.stance.max(Stance::Doubtful);
+                    self.relevance = self.relevance.max(Relevance::Doubtful);
                 }
                 let noun = if sign.is_mark("+") { "insertion" } else { "deletion" };
                 (self.noun, self.states) = (Some(Word::new(noun)), Vec::new());
             } else {
-                self.stance = Stance::Elsewhere;
+                self.relevance = Relevance::Elsewhere;
             }
         }
     }
@@ -246,14 +246,14 @@ impl<'a> Mention<'a> {
             if self.noun.is_none() && self.number.unit == Unit::None {
                 self.noun.clone_from(&last.noun);
             }
-            if last.stance == Stance::Doubtful {
-                self.stance = self.stance.max(Stance::Doubtful);
+            if last.relevance == Relevance::Doubtful {
+                self.relevance = self.relevance.max(Relevance::Doubtful);
             }
         } else if only(&["in", "across", "over", "on", "for"]) || gap.is_empty() {
             // "fixed 9 links in 3 pages" does not count all the pages.
             let is_subset = last.name().any(|word| word.is(Class::Marked));
             if is_subset && !last.counts(&["insertion", "deletion"]) && !gap.is_empty() {
-                self.stance = self.stance.max(Stance::Doubtful);
+                self.relevance = self.relevance.max(Relevance::Doubtful);
             }
         } else if continues_list(gap) && self.noun.is_some() && self.states.is_empty() {
             // "removed 2 routes (both unused), 3 pages and 4 links"
@@ -279,15 +279,29 @@ impl<'a> Mention<'a> {
     fn into_fraction(self, whole: &Token<'a>) -> Vec<Self> {
         match whole.number() {
             Some(number) if number != self.number => {
-                let part = Self { role: Role::Part, ..self.clone() };
+                let part = Self { role: FractionPart::Part, ..self.clone() };
                 let (text, line) = (whole.text, whole.line);
                 let is_subset = self.states.iter().any(|state| state.is_any(&["add", "fix"]));
-                let stance =
-                    if is_subset { self.stance.max(Stance::Doubtful) } else { self.stance };
+                let relevance = if is_subset {
+                    self.relevance.max(Relevance::Doubtful)
+                } else {
+                    self.relevance
+                };
                 let states = Vec::new();
-                vec![part, Self { role: Role::Whole, number, text, line, states, stance, ..self }]
+                vec![
+                    part,
+                    Self {
+                        role: FractionPart::Whole,
+                        number,
+                        text,
+                        line,
+                        states,
+                        relevance,
+                        ..self
+                    },
+                ]
             }
-            _ => vec![Self { role: Role::All, ..self }],
+            _ => vec![Self { role: FractionPart::All, ..self }],
         }
     }
 }

@@ -1,20 +1,20 @@
 //! Reads text, a report's or a tool's, into numbers, verdicts and the words that say what they are about.
 
 mod assertion;
-mod frame;
+mod context;
 mod markdown;
 mod mention;
 mod number;
-mod stance;
+mod relevance;
 mod token;
 mod word;
 
-pub(super) use assertion::{Assertion, Says, assertions, tool_beside};
-use frame::Frame;
-pub(super) use markdown::{Form, Passage, passages};
-pub(super) use mention::{Mention, Role, mentions};
+pub(super) use assertion::{Assertion, Predicate, assertions, tool_beside};
+use context::Context;
+pub(super) use markdown::{Passage, PassageKind, passages};
+pub(super) use mention::{FractionPart, Mention, mentions};
 pub(super) use number::{Bound, Number, Unit};
-pub(super) use stance::Stance;
+pub(super) use relevance::Relevance;
 use token::Scanner;
 pub(super) use token::{Kind, Token, tokens};
 pub(super) use word::{Class, Word, has};

@@ -2,9 +2,9 @@
 
 use super::{Bound, Class, Token, Unit};
 
-/// How far a number can be held against a measurement.
+/// Whether a measurement can back or contradict a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Stance {
+pub(crate) enum Relevance {
     /// It states how things are.
     Present,
     /// It may state something else: it can be backed, but not contradicted.
@@ -97,8 +97,8 @@ fn names_earlier_time(pair: &[Token<'_>]) -> bool {
             || is(0, "at") && is(1, "first"))
 }
 
-/// The stance of a number, from the sentence `before` it and the tokens `after` it.
-pub(super) fn stance(before: &[Token<'_>], after: &[Token<'_>]) -> Stance {
+/// The relevance of a number, from the sentence `before` it and the tokens `after` it.
+pub(super) fn relevance(before: &[Token<'_>], after: &[Token<'_>]) -> Relevance {
     let resets =
         |t: &Token<'_>| t.is_word(&["now", "currently", "after", "but"]) || t.is_mark(";→");
     let mut clause = before.rsplit(resets).next().unwrap_or(before);
@@ -122,7 +122,7 @@ pub(super) fn stance(before: &[Token<'_>], after: &[Token<'_>]) -> Stance {
             || t.is_word(&["ago", "main", "master"])
     };
     if is_start || clause.iter().any(elsewhere) || rest.iter().any(is_past) {
-        return Stance::Elsewhere;
+        return Relevance::Elsewhere;
     }
     let quoted = before.iter().filter(|token| token.is_mark("\"“”")).count() % 2 == 1;
     let is_range = last(0, &["between"])
@@ -142,5 +142,5 @@ pub(super) fn stance(before: &[Token<'_>], after: &[Token<'_>]) -> Stance {
         || (last(0, &["to"]) && last(1, &["up"]) && !last(2, &["is", "are", "now", "coverage"]))
         || phrase.iter().chain(rest).any(hedged)
         || rest.iter().any(elsewhere);
-    if is_unsure { Stance::Doubtful } else { Stance::Present }
+    if is_unsure { Relevance::Doubtful } else { Relevance::Present }
 }

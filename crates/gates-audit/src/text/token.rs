@@ -24,7 +24,7 @@ pub(crate) enum Kind {
 }
 
 impl Token<'_> {
-    /// The stretch of `source` that `tokens` were read from.
+    /// The slice of `source` that `tokens` were read from.
     pub(crate) fn source<'s>(tokens: &[Self], source: &'s str) -> &'s str {
         let range = |token: &Self| {
             let text = if token.code.is_empty() { token.text } else { token.code };

@@ -1,35 +1,35 @@
 //! Decides claims in words: first which gates a claim is about, and then what they found.
 
-use crate::measures::{Measures, Place, Verdict};
-use crate::text::{Assertion, Class, Says, Word};
-use crate::tools::{self, Job, Tool};
+use crate::measures::{Location, Measures, ToolResult};
+use crate::text::{Assertion, Class, Predicate, Word};
+use crate::tools::{self, Category, ToolRef};
 use crate::{GateCounts, Status};
 
-/// The most gates that a claim is held against. With more, the claim is unverified.
+/// The most gates that a claim is checked against. With more, the claim is unverified.
 const GATE_LIMIT: usize = 256;
 
 /// What the gates say of a claim in words.
-pub(super) struct Ruling<'a> {
+pub(super) struct AssertionResult<'a> {
     pub(super) status: Status,
     pub(super) gate: Option<usize>,
     pub(super) measured: String,
-    pub(super) place: Option<Place<'a>>,
+    pub(super) location: Option<Location<'a>>,
     pub(super) is_certain: bool,
 }
 
 /// `None` when nothing measured it.
-pub(super) fn judge<'a>(
+pub(super) fn verify<'a>(
     claim: &Assertion<'_, '_>,
     measures: &Measures<'a>,
     counts: &GateCounts,
-) -> Option<Ruling<'a>> {
-    let ruling = if claim.subject.is_gates {
+) -> Option<AssertionResult<'a>> {
+    let result = if claim.subject.is_gates {
         about_gates(claim, counts)?
     } else if let Some(gate) =
         claim.subject.command.and_then(|command| measures.gate_running(command))
     {
         let tool = claim.subject.tools.first();
-        tool.and_then(|tool| in_gate(claim, tool.job, gate, measures))
+        tool.and_then(|tool| in_gate(claim, tool.category, gate, measures))
             .or_else(|| by_exit(claim, gate, measures))?
     } else {
         let rulings: Vec<_> =
@@ -38,28 +38,28 @@ pub(super) fn judge<'a>(
         worst(rulings.into_iter().flatten())
             .filter(|it| is_complete || it.status == Status::Contradicted)?
     };
-    (ruling.status == Status::Backed || !claim.is_soft).then_some(ruling)
+    (result.status == Status::Backed || !claim.is_hedged).then_some(result)
 }
 
-fn about_gates<'a>(claim: &Assertion<'_, '_>, counts: &GateCounts) -> Option<Ruling<'a>> {
+fn about_gates<'a>(claim: &Assertion<'_, '_>, counts: &GateCounts) -> Option<AssertionResult<'a>> {
     let is_plural =
         |text: &str| ["gates", "every", "each"].iter().any(|all| all.eq_ignore_ascii_case(text));
     let is_all = claim.tokens.iter().any(|token| is_plural(token.text));
-    (is_all && claim.scope.is_empty() && counts.total > 0).then(|| Ruling {
+    (is_all && claim.scope.is_empty() && counts.total > 0).then(|| AssertionResult {
         status: if counts.met == counts.total { Status::Backed } else { Status::Contradicted },
         gate: None,
         measured: format!("{} of {} met", counts.met, counts.total),
-        place: None,
+        location: None,
         is_certain: true,
     })
 }
 
 fn about_tool<'a>(
     claim: &Assertion<'_, '_>,
-    tool: Tool,
+    tool: ToolRef,
     measures: &Measures<'a>,
-) -> Option<Ruling<'a>> {
-    let gates = measures.gates_of(tool.job);
+) -> Option<AssertionResult<'a>> {
+    let gates = measures.gates_of(tool.category);
     if gates.len() > GATE_LIMIT {
         return None;
     }
@@ -68,82 +68,85 @@ fn about_tool<'a>(
     let suites: Vec<Word> =
         suites.filter(|word| word.is(Class::Suite) && !word.is_any(&["unit"])).collect();
     let is_meant = |&gate: &usize| {
-        measures.verdicts[gate].ran(tool)
+        measures.tool_results[gate].ran(tool)
             && claim.scope.iter().chain(&suites).all(|word| measures.describes(gate, word))
     };
     let rulings = gates.iter().copied().filter(is_meant);
-    let ruling = worst(rulings.filter_map(|gate| in_gate(claim, tool.job, gate, measures)))?;
+    let result = worst(rulings.filter_map(|gate| in_gate(claim, tool.category, gate, measures)))?;
     // A command that runs other tests than the gate's may pass while the gate fails.
-    (ruling.status == Status::Backed || !tools::selects_tests(command)).then_some(ruling)
+    (result.status == Status::Backed || !tools::selects_tests(command)).then_some(result)
 }
 
-fn worst<'a>(rulings: impl Iterator<Item = Ruling<'a>>) -> Option<Ruling<'a>> {
-    rulings.min_by_key(|ruling| (ruling.status == Status::Backed, !ruling.is_certain))
+fn worst<'a>(rulings: impl Iterator<Item = AssertionResult<'a>>) -> Option<AssertionResult<'a>> {
+    rulings.min_by_key(|result| (result.status == Status::Backed, !result.is_certain))
 }
 
 fn in_gate<'a>(
     claim: &Assertion<'_, '_>,
-    job: Job,
+    category: Category,
     gate: usize,
     measures: &Measures<'a>,
-) -> Option<Ruling<'a>> {
-    let verdicts = &measures.verdicts[gate];
-    let (verdict, findings) = (verdicts.of(job), verdicts.findings(job));
+) -> Option<AssertionResult<'a>> {
+    let tool_results = &measures.tool_results[gate];
+    let (tool_result, problems) = (tool_results.of(category), tool_results.problems(category));
     let rule = |status, measured: String, is_certain| {
-        Some(Ruling {
+        Some(AssertionResult {
             status,
             gate: Some(gate),
             measured,
-            place: findings.map(|it| it.place),
+            location: problems.map(|it| it.location),
             is_certain,
         })
     };
-    let [errors, lesser] = findings.map_or([0, 0], |it| [it.errors, it.warnings]);
-    let is_strict = match claim.says {
-        Says::Passes => false,
-        // A report that owns up to the warnings means by "clean" that there is no error.
-        Says::Clean => job != Job::Tests && !measures.report_has("warning"),
-        Says::NoWarnings => job != Job::Tests,
-        Says::NoneSkipped => true,
+    let [errors, lesser] = problems.map_or([0, 0], |it| [it.errors, it.warnings]);
+    let is_strict = match claim.predicate {
+        Predicate::Passes => false,
+        // A report that admits the warnings means by "clean" that there is no error.
+        Predicate::Clean => category != Category::Tests && !measures.report_has("warning"),
+        Predicate::NoWarnings => category != Category::Tests,
+        Predicate::NoneSkipped => true,
     };
     let counted =
         |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    match verdict {
+    match tool_result {
         _ if is_strict && lesser > 0 && errors == 0
-            || claim.says == Says::NoneSkipped && lesser > 0 =>
+            || claim.predicate == Predicate::NoneSkipped && lesser > 0 =>
         {
-            let names_tests = claim.tokens.iter().any(|token| Tool::called(token.text).is_some());
-            match claim.says {
-                Says::NoneSkipped => {
+            let names_tests =
+                claim.tokens.iter().any(|token| ToolRef::called(token.text).is_some());
+            match claim.predicate {
+                Predicate::NoneSkipped => {
                     rule(Status::Contradicted, format!("{lesser} skipped"), names_tests)
                 }
-                says => {
-                    rule(Status::Contradicted, counted(lesser, "warning"), says == Says::NoWarnings)
-                }
+                predicate => rule(
+                    Status::Contradicted,
+                    counted(lesser, "warning"),
+                    predicate == Predicate::NoWarnings,
+                ),
             }
         }
-        _ if claim.says == Says::NoneSkipped
-            && (findings.is_none() || verdict != Verdict::Passed) =>
+        _ if claim.predicate == Predicate::NoneSkipped
+            && (problems.is_none() || tool_result != ToolResult::Passed) =>
         {
             None
         }
-        Verdict::Failed | Verdict::ProbablyFailed => {
-            let measured = match findings.filter(|it| it.is_total && errors > 0) {
-                Some(_) if job == Job::Tests => format!("{errors} failed"),
+        ToolResult::Failed | ToolResult::ProbablyFailed => {
+            let measured = match problems.filter(|it| it.is_total && errors > 0) {
+                Some(_) if category == Category::Tests => format!("{errors} failed"),
                 Some(_) => counted(errors, "error"),
                 None => "a failure".to_owned(),
             };
-            rule(Status::Contradicted, measured, verdict == Verdict::Failed)
+            rule(Status::Contradicted, measured, tool_result == ToolResult::Failed)
         }
-        Verdict::Passed
-            if claim.says == Says::NoWarnings
-                && verdicts.mentions_warnings
-                && (job == Job::Tests || findings.is_none()) =>
+        ToolResult::Passed
+            if claim.predicate == Predicate::NoWarnings
+                && tool_results.mentions_warnings
+                && (category == Category::Tests || problems.is_none()) =>
         {
             None
         }
-        Verdict::Passed => rule(Status::Backed, "a pass".to_owned(), true),
-        Verdict::Unknown => None,
+        ToolResult::Passed => rule(Status::Backed, "a pass".to_owned(), true),
+        ToolResult::Unknown => None,
     }
 }
 
@@ -152,18 +155,18 @@ fn by_exit<'a>(
     claim: &Assertion<'_, '_>,
     gate: usize,
     measures: &Measures<'a>,
-) -> Option<Ruling<'a>> {
+) -> Option<AssertionResult<'a>> {
     let witness = measures.gates[gate];
     let (status, measured) = match witness.has_failed {
         true => (Status::Contradicted, "a failure"),
         false => (Status::Backed, "a pass"),
     };
-    let is_about_exit = matches!(claim.says, Says::Passes | Says::Clean);
-    (witness.is_conclusive && is_about_exit).then(|| Ruling {
+    let is_about_exit = matches!(claim.predicate, Predicate::Passes | Predicate::Clean);
+    (witness.is_conclusive && is_about_exit).then(|| AssertionResult {
         status,
         gate: Some(gate),
         measured: measured.to_owned(),
-        place: None,
+        location: None,
         is_certain: true,
     })
 }

@@ -1,14 +1,17 @@
 //! Claims about coverage: "92% coverage", "branch coverage is 80%".
 
-use super::{Finding, agrees};
-use crate::measures::{Coverage, CoverageFigure};
+use super::{NumberResult, agrees};
+use crate::measures::{CoverageFigure, CoverageReport};
 use crate::text::{Class, Mention, Unit, Word, has};
 
 /// `None` when the claim is not about coverage, or no gate printed any.
-pub(super) fn judge<'a>(claim: &Mention<'_>, coverage: &Coverage<'a>) -> Option<Finding<'a>> {
+pub(super) fn verify<'a>(
+    claim: &Mention<'_>,
+    coverage: &CoverageReport<'a>,
+) -> Option<NumberResult<'a>> {
     // In "80% of lines and 70% of branches" a number's own kind comes after it.
     let own_words = claim.states.iter().chain(&claim.tail).chain(claim.lead.iter().rev());
-    let kind = own_words.clone().find(|word| word.is_any(&Coverage::KINDS));
+    let kind = own_words.clone().find(|word| word.is_any(&CoverageReport::KINDS));
     let is_coverage =
         has(claim.near(), &["coverage"]) || (kind.is_some() && has(&claim.around, &["coverage"]));
     let is_named = |figure: &&CoverageFigure<'_>| {
@@ -27,7 +30,7 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, coverage: &Coverage<'a>) -> Option<
         return None;
     }
     if claim.name().any(|word| word.is(Class::Marked) && !word.is_any(&["increase"])) {
-        return Some(Finding::Unverified);
+        return Some(NumberResult::Unverified);
     }
     let names_file = coverage.files.iter().any(|figure| is_named(&figure));
     let own = match names_file {
@@ -39,12 +42,14 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, coverage: &Coverage<'a>) -> Option<
     let totals = of_kind(coverage.totals.iter(), kind);
     let is_path = claim.near().any(|word| word.is(Class::Literal));
     let fallback = if names_file && is_path { &[][..] } else { &totals };
-    if let Some(figure) = own.iter().chain(fallback).find(|figure| agrees(claim, &figure.reading)) {
-        return Some(Finding::Backed(figure.reading.clone()));
+    if let Some(figure) =
+        own.iter().chain(fallback).find(|figure| agrees(claim, &figure.measurement))
+    {
+        return Some(NumberResult::Backed(figure.measurement.clone()));
     }
     let narrows = |word: &Word| {
         (word.is_specific() || word.is(Class::Literal))
-            && !word.is_any(&Coverage::KINDS)
+            && !word.is_any(&CoverageReport::KINDS)
             && !word.is_any(&["coverage", "test", "code", "package", "suite", "crate", "library"])
     };
     let subject = claim.lead.iter().skip_while(|word| !word.is_any(&["of", "for", "on", "in"]));
@@ -54,8 +59,10 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, coverage: &Coverage<'a>) -> Option<
         || claim.tail.iter().chain(subject).chain(claim.owner()).chain(qualifier).any(narrows)
         || (coverage.totals.is_empty() && own.len() > 1);
     Some(match own.first() {
-        Some(figure) if names_file || !is_narrowed => Finding::Contradicted(figure.reading.clone()),
-        _ => Finding::Unverified,
+        Some(figure) if names_file || !is_narrowed => {
+            NumberResult::Contradicted(figure.measurement.clone())
+        }
+        _ => NumberResult::Unverified,
     })
 }
 

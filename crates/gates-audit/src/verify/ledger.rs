@@ -1,12 +1,12 @@
 //! Claims about the gates themselves: "3 of 4 gates met: 2 verified, 1 attested".
 
-use super::{Finding, agrees};
+use super::{NumberResult, agrees};
 use crate::GateCounts;
-use crate::measures::Reading;
-use crate::text::{Mention, Role, Unit, Word, has};
+use crate::measures::Measurement;
+use crate::text::{FractionPart, Mention, Unit, Word, has};
 
 /// `None` when the claim does not count gates.
-pub(super) fn judge<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Finding<'a>> {
+pub(super) fn verify<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<NumberResult<'a>> {
     let states = [
         ("unmet", counts.unmet),
         ("abandon", counts.abandoned),
@@ -40,19 +40,20 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Find
     if claim.number.unit != Unit::None || !(is_certain || is_possible) {
         return None;
     }
-    let reading = |count: usize| Reading::count(count as u64, None);
-    let truth = reading(match (claim.role, state) {
-        (Role::Whole, _) | (Role::Alone, None) => counts.total,
+    let measurement = |count: usize| Measurement::count(count as u64, None);
+    let truth = measurement(match (claim.role, state) {
+        (FractionPart::Whole, _) | (FractionPart::Alone, None) => counts.total,
         (_, Some((_, count))) => count,
         (_, None) => counts.met,
     });
     if agrees(claim, &truth) {
-        let hides_gates =
-            claim.role == Role::All && is_certain && !agrees(claim, &reading(counts.total));
+        let hides_gates = claim.role == FractionPart::All
+            && is_certain
+            && !agrees(claim, &measurement(counts.total));
         return Some(if hides_gates {
-            Finding::Contradicted(reading(counts.total))
+            NumberResult::Contradicted(measurement(counts.total))
         } else {
-            Finding::Backed(truth)
+            NumberResult::Backed(truth)
         });
     }
     let is_narrowed =
@@ -62,10 +63,14 @@ pub(super) fn judge<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Find
             || (state.is_none() && claim.states.iter().any(Word::is_specific));
     let is_stated = state.is_some()
         || (claim.lead.is_empty() && has(&claim.around, &["met"]))
-        || claim.role != Role::Alone
+        || claim.role != FractionPart::Alone
         || claim.is_total();
     // "Verified" is everyday English for "met".
-    let is_loose = matches!(state, Some(("verify", _))) && agrees(claim, &reading(counts.met));
+    let is_loose = matches!(state, Some(("verify", _))) && agrees(claim, &measurement(counts.met));
     let accuses = is_stated && !is_narrowed && !is_loose;
-    is_certain.then_some(if accuses { Finding::Contradicted(truth) } else { Finding::Unverified })
+    is_certain.then_some(if accuses {
+        NumberResult::Contradicted(truth)
+    } else {
+        NumberResult::Unverified
+    })
 }

@@ -1,4 +1,4 @@
-//! Decides each claim. Gates, tests, coverage and a tool's errors have judges of their own, and so
+//! Decides each claim. Gates, tests, coverage and a tool's errors have modules of their own, and so
 //! have claims in words; other numbers go by name.
 
 mod assertion;
@@ -12,25 +12,25 @@ use std::collections::HashSet;
 
 use gates_core::text::{clip, one_line};
 
-use crate::measures::{Measures, Place, Reading};
+use crate::measures::{Location, Measurement, Measures};
 use crate::text::{
-    Assertion, Bound, Class, Form, Mention, Number, Passage, Stance, Token, Unit, assertions,
-    mentions, tool_beside,
+    Assertion, Bound, Class, Mention, Number, Passage, PassageKind, Relevance, Token, Unit,
+    assertions, mentions, tool_beside,
 };
 use crate::{Audit, Claim, ClaimKind, GateCounts, Status};
 
 /// The most characters of a phrase or an output line that a claim quotes.
 const QUOTE_LIMIT: usize = 200;
 
-enum Finding<'a> {
-    Backed(Reading<'a>),
-    Contradicted(Reading<'a>),
+enum NumberResult<'a> {
+    Backed(Measurement<'a>),
+    Contradicted(Measurement<'a>),
     /// Contradicted, though it might be about something that no gate ran.
-    Unlikely(Reading<'a>),
+    Unlikely(Measurement<'a>),
     /// Contradicted, unless the report also gives the true value: then this number is a part of it.
-    Suspect(Reading<'a>),
+    Suspect(Measurement<'a>),
     /// A count under a label that no gate explains, which is wrong only if it fits in no run.
-    Labelled(Reading<'a>),
+    Labelled(Measurement<'a>),
     Unverified,
 }
 
@@ -46,31 +46,31 @@ struct Sentence {
     is_in_table: bool,
 }
 
-/// A claim whose fate depends on the rest of the report.
-struct Pending<'a> {
+/// A claim whose status depends on the rest of the report.
+struct PendingClaim<'a> {
     index: usize,
-    accused: Claim,
-    truth: Reading<'a>,
+    contradicted: Claim,
+    truth: Measurement<'a>,
     /// For a labelled count of tests, its value.
     part: Option<f64>,
 }
 
-pub(crate) struct Judge<'m, 'a> {
+pub(crate) struct Auditor<'m, 'a> {
     report: &'m str,
     measures: &'m Measures<'a>,
     counts: GateCounts,
     audit: Audit,
     contradictions: usize,
     /// The measurements that the report has given rightly.
-    stated: HashSet<(Option<Place<'a>>, String)>,
+    stated: HashSet<(Option<Location<'a>>, String)>,
     /// The line and value of each number that has no noun.
     unnamed: HashSet<(usize, u64)>,
-    pending: Vec<Pending<'a>>,
+    pending: Vec<PendingClaim<'a>>,
     /// The size of the last group of tests that the report introduced.
     some_tests: Option<Number>,
 }
 
-impl<'m, 'a> Judge<'m, 'a> {
+impl<'m, 'a> Auditor<'m, 'a> {
     pub(crate) fn new(report: &'m str, measures: &'m Measures<'a>, counts: GateCounts) -> Self {
         let (audit, stated, unnamed, pending) = Default::default();
         Self {
@@ -88,21 +88,22 @@ impl<'m, 'a> Judge<'m, 'a> {
 
     pub(crate) fn read(&mut self, passage: &Passage<'_, '_>) {
         let before = self.contradictions;
-        if passage.form != Form::Row && passage.tokens.iter().any(|token| token.number().is_some())
+        if passage.form != PassageKind::Row
+            && passage.tokens.iter().any(|token| token.number().is_some())
         {
             let tokens: Vec<_> =
                 passage.tokens.iter().filter(|t| !t.is_mark("✓")).cloned().collect();
-            let is_in_table = passage.form == Form::Cell;
+            let is_in_table = passage.form == PassageKind::Cell;
             let mut sentence = Sentence { is_in_table, ..Sentence::default() };
             for mention in mentions(&tokens) {
                 self.number(mention, &Passage { tokens: &tokens, ..*passage }, &mut sentence);
             }
         }
-        if passage.form != Form::Cell && !passage.frame.elsewhere {
+        if passage.form != PassageKind::Cell && !passage.context.elsewhere {
             let has_wrong_number = self.contradictions > before;
-            for claim in assertions(passage.tokens, passage.frame) {
+            for claim in assertions(passage.tokens, passage.context) {
                 if !(claim.has_count && has_wrong_number) {
-                    self.words(&claim, passage.frame.labelled_unverified);
+                    self.words(&claim, passage.context.labelled_unverified);
                 }
             }
         }
@@ -116,44 +117,47 @@ impl<'m, 'a> Judge<'m, 'a> {
     ) {
         // "Added 3 tests, and all 3 pass" goes on about the same three.
         let may_count_tests = mention.noun.is_none() || mention.counts(&["test"]);
-        if passage.frame.elsewhere || may_count_tests && self.some_tests == Some(mention.number) {
-            mention.stance = mention.stance.max(Stance::Doubtful);
+        if passage.context.elsewhere || may_count_tests && self.some_tests == Some(mention.number) {
+            mention.relevance = mention.relevance.max(Relevance::Doubtful);
         }
         let mut claim = Claim::new(ClaimKind::Number, mention.text.to_owned(), mention.line);
-        claim.labelled_unverified = passage.frame.labelled_unverified;
-        let finding = temper(&mention, self.find(&mention, passage.tokens, sentence));
+        claim.labelled_unverified = passage.context.labelled_unverified;
+        let result = downgrade(&mention, self.find(&mention, passage.tokens, sentence));
         let is_group = mention.near().any(|word| word.is(Class::Marked) || word.is(Class::Literal));
-        if matches!(finding, Finding::Unverified)
+        if matches!(result, NumberResult::Unverified)
             && mention.counts(&["test", "case", "scenario"])
             && (is_group || !mention.is_total())
         {
             self.some_tests = Some(mention.number);
         }
-        let cite =
-            |status, reading: &Reading<'_>| self.cite(claim.clone(), status, &mention, reading);
-        let is_certain = match &finding {
-            // A part is not larger than its whole.
-            Finding::Suspect(truth) => mention.number.value() > truth.number.value(),
-            finding => matches!(finding, Finding::Contradicted(_)),
+        let cite = |status, measurement: &Measurement<'_>| {
+            self.cite(claim.clone(), status, &mention, measurement)
         };
-        let part = matches!(finding, Finding::Labelled(_)).then(|| mention.number.value());
-        match finding {
-            Finding::Backed(reading) => {
-                if !self.measures.is_of_failed_gate(&reading) {
-                    claim = cite(Status::Backed, &reading);
+        let is_certain = match &result {
+            // A part is not larger than its whole.
+            NumberResult::Suspect(truth) => mention.number.value() > truth.number.value(),
+            result => matches!(result, NumberResult::Contradicted(_)),
+        };
+        let part = matches!(result, NumberResult::Labelled(_)).then(|| mention.number.value());
+        match result {
+            NumberResult::Backed(measurement) => {
+                if !self.measures.is_of_failed_gate(&measurement) {
+                    claim = cite(Status::Backed, &measurement);
                 }
-                self.stated.insert((reading.place, reading.text));
+                self.stated.insert((measurement.location, measurement.text));
             }
-            Finding::Unlikely(truth) => claim = cite(Status::Contradicted, &truth),
-            Finding::Contradicted(truth) if is_outright(&mention, &truth) => {
+            NumberResult::Unlikely(truth) => claim = cite(Status::Contradicted, &truth),
+            NumberResult::Contradicted(truth) if is_definite(&mention, &truth) => {
                 claim = Claim { is_certain, ..cite(Status::Contradicted, &truth) };
             }
-            Finding::Contradicted(truth) | Finding::Suspect(truth) | Finding::Labelled(truth) => {
-                let accused = Claim { is_certain, ..cite(Status::Contradicted, &truth) };
+            NumberResult::Contradicted(truth)
+            | NumberResult::Suspect(truth)
+            | NumberResult::Labelled(truth) => {
+                let contradicted = Claim { is_certain, ..cite(Status::Contradicted, &truth) };
                 if self.pending.len() < Audit::MAX_LISTED {
-                    self.pending.push(Pending {
+                    self.pending.push(PendingClaim {
                         index: self.audit.claims.len(),
-                        accused,
+                        contradicted,
                         truth,
                         part,
                     });
@@ -162,31 +166,34 @@ impl<'m, 'a> Judge<'m, 'a> {
                 }
             }
             // "6 were planned, and we ship 8" gives the true value without its noun.
-            Finding::Unverified if mention.noun.is_none() && mention.stance == Stance::Present => {
+            NumberResult::Unverified
+                if mention.noun.is_none() && mention.relevance == Relevance::Present =>
+            {
                 if self.unnamed.len() < Audit::MAX_LISTED {
                     self.unnamed.insert((mention.line, mention.number.value().to_bits()));
                 }
             }
-            Finding::Unverified => {}
+            NumberResult::Unverified => {}
         }
         self.add(claim);
     }
 
     fn words(&mut self, assertion: &Assertion<'_, '_>, labelled_unverified: bool) {
-        let ruling = assertion::judge(assertion, self.measures, &self.counts);
-        if assertion.has_count && ruling.as_ref().is_none_or(|it| it.status != Status::Contradicted)
+        let result = assertion::verify(assertion, self.measures, &self.counts);
+        if assertion.has_count && result.as_ref().is_none_or(|it| it.status != Status::Contradicted)
         {
             return;
         }
         let line = assertion.tokens.first().map_or(0, |first| first.line);
         let text = one_line(&clip(Token::source(assertion.tokens, self.report), QUOTE_LIMIT));
         let mut claim = Claim { labelled_unverified, ..Claim::new(ClaimKind::Words, text, line) };
-        if let Some(ruling) = ruling {
-            // A report that speaks of a failure may be owning up to this one.
-            let is_certain = ruling.is_certain && !self.measures.report_has("fail");
-            claim.is_certain = is_certain && ruling.status == Status::Contradicted;
-            (claim.status, claim.measured) = (ruling.status, Some(ruling.measured));
-            claim = self.placed(claim, ruling.place.or(ruling.gate.map(Place::somewhere_in)));
+        if let Some(result) = result {
+            // A report that speaks of a failure may be admitting this one.
+            let is_certain = result.is_certain && !self.measures.report_has("fail");
+            claim.is_certain = is_certain && result.status == Status::Contradicted;
+            (claim.status, claim.measured) = (result.status, Some(result.measured));
+            claim =
+                self.located(claim, result.location.or(result.gate.map(Location::somewhere_in)));
         }
         self.add(claim);
     }
@@ -203,14 +210,16 @@ impl<'m, 'a> Judge<'m, 'a> {
     }
 
     pub(crate) fn finish(mut self) -> Audit {
-        let is_stated =
-            |reading: &Reading<'a>| self.stated.contains(&(reading.place, reading.text.clone()));
+        let is_stated = |measurement: &Measurement<'a>| {
+            self.stated.contains(&(measurement.location, measurement.text.clone()))
+        };
         let room = test_counts::largest_run(self.measures, |run| !is_stated(run));
-        for Pending { index, accused, truth, part } in self.pending {
-            let is_beside = self.unnamed.contains(&(accused.line, truth.number.value().to_bits()));
+        for PendingClaim { index, contradicted, truth, part } in self.pending {
+            let is_beside =
+                self.unnamed.contains(&(contradicted.line, truth.number.value().to_bits()));
             let may_be_part = part.is_some_and(|part| room.is_none_or(|room| part <= room));
             if !is_beside && !is_stated(&truth) && !may_be_part {
-                self.audit.claims[index] = accused;
+                self.audit.claims[index] = contradicted;
             }
         }
         self.audit
@@ -221,30 +230,30 @@ impl<'m, 'a> Judge<'m, 'a> {
         claim: &Mention<'_>,
         tokens: &[Token<'_>],
         sentence: &mut Sentence,
-    ) -> Finding<'a> {
+    ) -> NumberResult<'a> {
         let measures = self.measures;
-        if claim.stance == Stance::Elsewhere
+        if claim.relevance == Relevance::Elsewhere
             || claim.around.is_empty()
                 && claim.last_noun.is_none()
                 && !sentence.counts_passes
                 && claim.noun.is_none()
         {
-            return Finding::Unverified;
+            return NumberResult::Unverified;
         }
         if problems::counts_problems(claim)
             && let Some(tool) = tool_beside(tokens, claim.at)
         {
-            return problems::judge(claim, tool, measures);
+            return problems::verify(claim, tool, measures);
         }
-        let special = ledger::judge(claim, &self.counts)
-            .or_else(|| test_counts::judge(claim, measures, sentence))
-            .or_else(|| coverage::judge(claim, &measures.coverage));
-        let by_name = || named::judge(claim, measures, &|_| true);
+        let special = ledger::verify(claim, &self.counts)
+            .or_else(|| test_counts::verify(claim, measures, sentence))
+            .or_else(|| coverage::verify(claim, &measures.coverage));
+        let by_name = || named::verify(claim, measures, &|_| true);
         match special {
-            Some(backed @ Finding::Backed(_)) => backed,
+            Some(backed @ NumberResult::Backed(_)) => backed,
             // A script of the project's own may count tests too.
-            Some(finding) => {
-                Some(by_name()).filter(|it| matches!(it, Finding::Backed(_))).unwrap_or(finding)
+            Some(result) => {
+                Some(by_name()).filter(|it| matches!(it, NumberResult::Backed(_))).unwrap_or(result)
             }
             None => by_name(),
         }
@@ -255,48 +264,48 @@ impl<'m, 'a> Judge<'m, 'a> {
         claim: Claim,
         status: Status,
         mention: &Mention<'_>,
-        reading: &Reading<'_>,
+        measurement: &Measurement<'_>,
     ) -> Claim {
-        let measured = match reading.unit {
-            unit if unit.is_empty() || reading.number.same_unit(mention.number) => {
-                reading.text.clone()
+        let measured = match measurement.unit {
+            unit if unit.is_empty() || measurement.number.same_unit(mention.number) => {
+                measurement.text.clone()
             }
-            unit if reading.text.ends_with(unit) => reading.text.clone(),
-            unit => format!("{} {unit}", reading.text),
+            unit if measurement.text.ends_with(unit) => measurement.text.clone(),
+            unit => format!("{} {unit}", measurement.text),
         };
-        self.placed(Claim { status, measured: Some(measured), ..claim }, reading.place)
+        self.located(Claim { status, measured: Some(measured), ..claim }, measurement.location)
     }
 
-    fn placed(&self, claim: Claim, place: Option<Place<'_>>) -> Claim {
-        let line = place.filter(|place| place.line > 0);
+    fn located(&self, claim: Claim, location: Option<Location<'_>>) -> Claim {
+        let line = location.filter(|location| location.line > 0);
         Claim {
-            gate: place.map(|place| self.measures.gates[place.gate].name.to_owned()),
-            output: line.map(|place| place.text.chars().take(QUOTE_LIMIT).collect()),
-            output_line: line.map(|place| place.line),
+            gate: location.map(|location| self.measures.gates[location.gate].name.to_owned()),
+            output: line.map(|location| location.text.chars().take(QUOTE_LIMIT).collect()),
+            output_line: line.map(|location| location.line),
             ..claim
         }
     }
 }
 
 /// Whether a wrong number stays wrong even if the report gives the true value as well.
-fn is_outright(claim: &Mention<'_>, truth: &Reading<'_>) -> bool {
-    claim.is_total() || truth.place.is_none() || claim.number.unit == Unit::Percent
+fn is_definite(claim: &Mention<'_>, truth: &Measurement<'_>) -> bool {
+    claim.is_total() || truth.location.is_none() || claim.number.unit == Unit::Percent
 }
 
-/// Withdraws an accusation that the claim's wording does not bear.
-fn temper<'a>(claim: &Mention<'_>, finding: Finding<'a>) -> Finding<'a> {
-    let excused = match &finding {
-        Finding::Backed(_) | Finding::Unverified => return finding,
-        Finding::Contradicted(truth) | Finding::Unlikely(truth) | Finding::Labelled(truth) => {
-            claim.number.is_round_figure_for(truth.number)
-        }
-        Finding::Suspect(truth) => {
+/// Downgrades a contradiction that the claim's wording does not support.
+fn downgrade<'a>(claim: &Mention<'_>, result: NumberResult<'a>) -> NumberResult<'a> {
+    let excused = match &result {
+        NumberResult::Backed(_) | NumberResult::Unverified => return result,
+        NumberResult::Contradicted(truth)
+        | NumberResult::Unlikely(truth)
+        | NumberResult::Labelled(truth) => claim.number.is_round_figure_for(truth.number),
+        NumberResult::Suspect(truth) => {
             claim.bound != Bound::Exact || claim.number.is_round_figure_for(truth.number)
         }
     };
-    if excused || claim.stance != Stance::Present { Finding::Unverified } else { finding }
+    if excused || claim.relevance != Relevance::Present { NumberResult::Unverified } else { result }
 }
 
-fn agrees(claim: &Mention<'_>, reading: &Reading<'_>) -> bool {
-    claim.number.agrees(claim.bound, reading.number)
+fn agrees(claim: &Mention<'_>, measurement: &Measurement<'_>) -> bool {
+    claim.number.agrees(claim.bound, measurement.number)
 }

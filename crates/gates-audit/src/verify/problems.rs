@@ -1,11 +1,11 @@
 //! Counts of errors and warnings that name their tool: "`tsc`: 0 errors", "3 lint warnings".
 
-use super::{Finding, agrees, named};
-use crate::measures::{Measures, Reading, Verdict};
+use super::{NumberResult, agrees, named};
+use crate::measures::{Measurement, Measures, ToolResult};
 use crate::text::{Class, Mention, Word, has};
-use crate::tools::{Job, Tool};
+use crate::tools::{Category, ToolRef};
 
-/// The most gates that a claim is held against.
+/// The most gates that a claim is checked against.
 const GATE_LIMIT: usize = 256;
 
 pub(super) fn counts_problems(claim: &Mention<'_>) -> bool {
@@ -15,47 +15,55 @@ pub(super) fn counts_problems(claim: &Mention<'_>) -> bool {
     )
 }
 
-/// Holds the claim against the gates that ran `tool`, and no others.
-pub(super) fn judge<'a>(claim: &Mention<'_>, tool: Tool, measures: &Measures<'a>) -> Finding<'a> {
+/// Checks the claim against the gates that ran `tool`, and no others.
+pub(super) fn verify<'a>(
+    claim: &Mention<'_>,
+    tool: ToolRef,
+    measures: &Measures<'a>,
+) -> NumberResult<'a> {
     let is_subset = |word: &Word| word.is(Class::Marked) && !word.is_any(&["remaining"]);
     let is_plain = !claim.name().any(is_subset) && !claim.tail.iter().any(Word::is_specific);
-    let gates = measures.gates_of(tool.job).iter().take(GATE_LIMIT).copied();
-    let gates = gates
-        .filter(|&gate| is_plain && tool.job != Job::Tests && measures.verdicts[gate].ran(tool));
-    let readings: Vec<_> =
-        gates.filter_map(|gate| reading(claim, tool.job, gate, measures)).collect();
+    let gates = measures.gates_of(tool.category).iter().take(GATE_LIMIT).copied();
+    let gates = gates.filter(|&gate| {
+        is_plain && tool.category != Category::Tests && measures.tool_results[gate].ran(tool)
+    });
+    let measurements: Vec<_> =
+        gates.filter_map(|gate| measurement(claim, tool.category, gate, measures)).collect();
     let says_none = claim.number.value() == 0.0;
-    let wrong = readings.iter().find(|reading| !agrees(claim, reading));
-    match (readings.iter().find(|reading| agrees(claim, reading)), wrong) {
-        (_, Some(truth)) if says_none => Finding::Contradicted(truth.clone()),
-        (Some(reading), _) => Finding::Backed(reading.clone()),
-        _ => named::judge(claim, measures, &|fact| {
+    let wrong = measurements.iter().find(|measurement| !agrees(claim, measurement));
+    match (measurements.iter().find(|measurement| agrees(claim, measurement)), wrong) {
+        (_, Some(truth)) if says_none => NumberResult::Contradicted(truth.clone()),
+        (Some(measurement), _) => NumberResult::Backed(measurement.clone()),
+        _ => named::verify(claim, measures, &|printed| {
             let names_tool = |word: &Word| word.is(Class::Tool) && claim.around.contains(word);
-            fact.context.iter().any(names_tool)
-                || fact.reading.place.is_some_and(|place| measures.verdicts[place.gate].ran(tool))
+            printed.context.iter().any(names_tool)
+                || printed
+                    .measurement
+                    .location
+                    .is_some_and(|location| measures.tool_results[location.gate].ran(tool))
         }),
     }
 }
 
-fn reading<'a>(
+fn measurement<'a>(
     claim: &Mention<'_>,
-    job: Job,
+    category: Category,
     gate: usize,
     measures: &Measures<'a>,
-) -> Option<Reading<'a>> {
-    let verdicts = &measures.verdicts[gate];
+) -> Option<Measurement<'a>> {
+    let tool_results = &measures.tool_results[gate];
     let is_errors = has(claim.name(), &["error"]);
-    let Some(findings) = verdicts.findings(job) else {
+    let Some(problems) = tool_results.problems(category) else {
         // Many tools succeed in silence.
-        let is_silent =
-            verdicts.of(job) == Verdict::Passed && (is_errors || !verdicts.mentions_warnings);
+        let is_silent = tool_results.of(category) == ToolResult::Passed
+            && (is_errors || !tool_results.mentions_warnings);
         return is_silent
-            .then(|| Reading::count(0, Some(crate::measures::Place::somewhere_in(gate))));
+            .then(|| Measurement::count(0, Some(crate::measures::Location::somewhere_in(gate))));
     };
     let count = match (is_errors, has(claim.name(), &["warning"])) {
-        (true, _) => findings.errors,
-        (_, true) => findings.warnings,
-        _ => findings.errors.saturating_add(findings.warnings),
+        (true, _) => problems.errors,
+        (_, true) => problems.warnings,
+        _ => problems.errors.saturating_add(problems.warnings),
     };
-    (findings.is_total || count > 0).then(|| Reading::count(count, Some(findings.place)))
+    (problems.is_total || count > 0).then(|| Measurement::count(count, Some(problems.location)))
 }

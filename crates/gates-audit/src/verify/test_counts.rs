@@ -1,8 +1,8 @@
 //! Claims about tests: "all 17 tests pass", "unit: 41 passed, 1 skipped".
 
-use super::{Finding, Sentence};
-use crate::measures::{Measures, Outcome, Reading, Tally};
-use crate::text::{Class, Mention, Number, Role, Unit, Word, has};
+use super::{NumberResult, Sentence};
+use crate::measures::{Measurement, Measures, Tally, TestStatus};
+use crate::text::{Class, FractionPart, Mention, Number, Unit, Word, has};
 
 const TEST_NOUNS: &[&str] = &["test", "doctest", "example", "subtest"];
 /// Words that do not narrow down which tests are meant.
@@ -31,7 +31,7 @@ const GENERAL: &[&str] = &[
 const TOTALS: &[&str] =
     &["total", "pass", "full", "whole", "entire", "result", "run", "count", "final"];
 /// Labels that say where in a report we are, and not which tests are meant.
-const DISCOURSE: &[&str] = &[
+const SECTION_LABELS: &[&str] = &[
     "done",
     "verification",
     "validation",
@@ -45,80 +45,84 @@ const DISCOURSE: &[&str] = &[
 ];
 
 /// `None` when the claim does not count tests, or no runner reported.
-pub(super) fn judge<'a>(
+pub(super) fn verify<'a>(
     claim: &Mention<'_>,
     measures: &Measures<'a>,
     sentence: &mut Sentence,
-) -> Option<Finding<'a>> {
+) -> Option<NumberResult<'a>> {
     let tests = &measures.tests;
     if tests.runs.is_empty() || !counts_tests(claim, sentence) {
         return None;
     }
     let (outcome, scope) = (outcome(claim), scope(claim, sentence));
     let is_subset = |word: &Word| {
-        word.is(Class::Marked) && !word.is_any(&["skip", "fail"]) && !is_discourse(claim, word)
+        word.is(Class::Marked) && !word.is_any(&["skip", "fail"]) && !is_section_label(claim, word)
     };
-    let mut count =
-        Count { claim, measures, outcome, named: named_tallies(claim, &scope, measures), scope };
+    let mut count = TestCountClaim {
+        claim,
+        measures,
+        outcome,
+        named: named_tallies(claim, &scope, measures),
+        scope,
+    };
     if claim.name().any(is_subset) {
-        return Some(count.larger_than_whole().unwrap_or(Finding::Unverified));
+        return Some(count.larger_than_whole().unwrap_or(NumberResult::Unverified));
     }
-    sentence.counts_passes |= outcome == Outcome::Passed;
+    sentence.counts_passes |= outcome == TestStatus::Passed;
     if count.named.is_empty()
-        && matches!(outcome, Outcome::Skipped | Outcome::Failed)
+        && matches!(outcome, TestStatus::Skipped | TestStatus::Failed)
         && claim.noun.is_none()
     {
         count
             .named
-            .extend(tests.runs.iter().filter(|run| Some(run.place.gate) == sentence.test_gate));
+            .extend(tests.runs.iter().filter(|run| Some(run.location.gate) == sentence.test_gate));
     }
-    let Some(reading) = count.backing() else { return count.refutation(sentence) };
-    if outcome == Outcome::Passed {
+    let Some(measurement) = count.backing() else { return count.refutation(sentence) };
+    if outcome == TestStatus::Passed {
         sentence.is_current = true;
-        let run = tests
-            .runs
-            .iter()
-            .find(|run| Some(run.place) == reading.place && count.agreeing(run).is_some());
-        sentence.test_gate = run.map(|run| run.place.gate);
+        let run = tests.runs.iter().find(|run| {
+            Some(run.location) == measurement.location && count.agreeing(run).is_some()
+        });
+        sentence.test_gate = run.map(|run| run.location.gate);
         // "All 11 tests pass" hides the 3 that failed.
-        let says_all = claim.role == Role::All || has(&claim.lead, &["all"]);
-        if let Some(run) =
-            run.filter(|run| says_all && run.counts(Outcome::Failed)[0] > 0 && !count.is_narrowed())
+        let says_all = claim.role == FractionPart::All || has(&claim.lead, &["all"]);
+        if let Some(run) = run
+            .filter(|run| says_all && run.counts(TestStatus::Failed)[0] > 0 && !count.is_narrowed())
         {
-            let failed = run.counts(Outcome::Failed)[0];
-            let text = format!("{} passed and {failed} failed", reading.text);
-            return Some(Finding::Contradicted(Reading {
+            let failed = run.counts(TestStatus::Failed)[0];
+            let text = format!("{} passed and {failed} failed", measurement.text);
+            return Some(NumberResult::Contradicted(Measurement {
                 text,
-                ..run.reading(run.counts(Outcome::Any)[1])
+                ..run.measurement(run.counts(TestStatus::Any)[1])
             }));
         }
     }
-    Some(Finding::Backed(reading))
+    Some(NumberResult::Backed(measurement))
 }
 
 /// The size of the largest run whose count of passes is `wanted`.
 pub(super) fn largest_run<'a>(
     measures: &Measures<'a>,
-    wanted: impl Fn(&Reading<'a>) -> bool,
+    wanted: impl Fn(&Measurement<'a>) -> bool,
 ) -> Option<f64> {
     let runs = measures
         .tests
         .runs
         .iter()
-        .filter(|run| wanted(&run.reading(run.counts(Outcome::Passed)[0])));
-    runs.map(|run| run.counts(Outcome::Any)[0]).max().map(|size| size as f64)
+        .filter(|run| wanted(&run.measurement(run.counts(TestStatus::Passed)[0])));
+    runs.map(|run| run.counts(TestStatus::Any)[0]).max().map(|size| size as f64)
 }
 
 /// A claim, with the tests that it is about.
-struct Count<'c, 'm, 'a> {
+struct TestCountClaim<'c, 'm, 'a> {
     claim: &'c Mention<'c>,
     measures: &'m Measures<'a>,
-    outcome: Outcome,
+    outcome: TestStatus,
     scope: Vec<Word>,
     named: Vec<&'m Tally<'a>>,
 }
 
-impl<'m, 'a> Count<'_, 'm, 'a> {
+impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
     fn is_narrowed(&self) -> bool {
         self.scope.iter().any(|word| !word.is(Class::Runner))
     }
@@ -127,18 +131,18 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
         self.measures.tests.runs.iter().chain(&self.measures.tests.sums)
     }
 
-    fn agreeing(&self, tally: &Tally<'a>) -> Option<Reading<'a>> {
+    fn agreeing(&self, tally: &Tally<'a>) -> Option<Measurement<'a>> {
         let fits = |&count: &u64| self.claim.number.agrees(self.claim.bound, Number::count(count));
-        tally.counts(self.outcome).into_iter().find(fits).map(|count| tally.reading(count))
+        tally.counts(self.outcome).into_iter().find(fits).map(|count| tally.measurement(count))
     }
 
-    fn backing(&self) -> Option<Reading<'a>> {
+    fn backing(&self) -> Option<Measurement<'a>> {
         if self.hides_failures().is_some() {
             return None;
         }
         if self.named.is_empty() {
-            let may_be_part =
-                (self.is_narrowed() || !self.claim.is_total()) && self.outcome != Outcome::Skipped;
+            let may_be_part = (self.is_narrowed() || !self.claim.is_total())
+                && self.outcome != TestStatus::Skipped;
             let parts = self.measures.tests.parts.iter();
             let parts =
                 parts.filter(|part| may_be_part && (self.is_narrowed() || is_summary(part)));
@@ -156,7 +160,7 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
 
     /// For a claim of no failures at all, a run that had some.
     fn hides_failures(&self) -> Option<&'m Tally<'a>> {
-        let denies = self.outcome == Outcome::Failed && self.claim.number.value() == 0.0;
+        let denies = self.outcome == TestStatus::Failed && self.claim.number.value() == 0.0;
         let mut runs = self
             .measures
             .tests
@@ -164,13 +168,14 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
             .iter()
             .filter(|_| denies && self.named.is_empty() && self.scope.is_empty());
         runs.find(|run| {
-            run.counts(Outcome::Failed)[0] > 0 && self.measures.gates[run.place.gate].has_failed
+            run.counts(TestStatus::Failed)[0] > 0
+                && self.measures.gates[run.location.gate].has_failed
         })
     }
 
     fn exceeds_all(&self) -> bool {
         let most = self.measures.tests.at_most.as_ref();
-        most.is_some_and(|most| self.claim.number.value() > most.counts(Outcome::Any)[3] as f64)
+        most.is_some_and(|most| self.claim.number.value() > most.counts(TestStatus::Any)[3] as f64)
     }
 
     /// Whether some gate runs a project's tests without picking among them.
@@ -179,14 +184,14 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
             .tests
             .runs
             .iter()
-            .any(|run| !self.measures.verdicts[run.place.gate].selects_tests)
+            .any(|run| !self.measures.tool_results[run.location.gate].selects_tests)
     }
 
     /// Where one gate runs all the tests and another picks among them, the gates are not one for
     /// each suite, so a label may name any part of the whole.
     fn may_be_part_of_whole(&self) -> bool {
-        let Measures { tests, verdicts, .. } = self.measures;
-        let picks = tests.runs.iter().any(|run| verdicts[run.place.gate].selects_tests);
+        let Measures { tests, tool_results, .. } = self.measures;
+        let picks = tests.runs.iter().any(|run| tool_results[run.location.gate].selects_tests);
         picks
             && tests.overlap
             && self.named.is_empty()
@@ -195,7 +200,7 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
     }
 
     /// A part of the tests, such as those that were added, cannot outnumber them all.
-    fn larger_than_whole(&self) -> Option<Finding<'a>> {
+    fn larger_than_whole(&self) -> Option<NumberResult<'a>> {
         let tests = &self.measures.tests;
         let everything = tests.at_least.as_ref()?;
         let is_run = |word: &Word| tests.runs.iter().any(|run| names(run, word, self.measures));
@@ -205,7 +210,7 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
         };
         let names_runner = self.scope.iter().any(|word| word.is(Class::Runner));
         let is_present = has(self.claim.name(), &["add", "new"])
-            || self.outcome == Outcome::Passed
+            || self.outcome == TestStatus::Passed
                 && (names_runner
                     || self
                         .claim
@@ -213,8 +218,9 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
                         .any(|word| word.is(Class::Literal) || word.is(Class::Marked)));
         let is_known =
             !tests.incomplete && self.has_whole_run() && !self.scope.iter().any(is_foreign);
-        (self.exceeds_all() && is_present && is_known)
-            .then(|| Finding::Unlikely(everything.reading(everything.counts(self.outcome)[0])))
+        (self.exceeds_all() && is_present && is_known).then(|| {
+            NumberResult::Unlikely(everything.measurement(everything.counts(self.outcome)[0]))
+        })
     }
 
     /// Whether the claim could be a total over gates that share some of their tests.
@@ -230,11 +236,11 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
         overlap && claimed > largest as f64 && most.is_some_and(|most| claimed <= most as f64)
     }
 
-    fn refutation(&self, sentence: &Sentence) -> Option<Finding<'a>> {
+    fn refutation(&self, sentence: &Sentence) -> Option<NumberResult<'a>> {
         let Self { claim, measures, outcome, ref scope, ref named } = *self;
         let tests = &measures.tests;
         if let Some(run) = self.hides_failures() {
-            return Some(Finding::Contradicted(run.reading(run.counts(outcome)[0])));
+            return Some(NumberResult::Contradicted(run.measurement(run.counts(outcome)[0])));
         }
         let candidates: Vec<_> = match (&named[..], claim.is_total() && !self.is_narrowed()) {
             ([], true) => vec![tests.at_least.as_ref()?],
@@ -245,9 +251,9 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
         let exceeds_all = self.exceeds_all();
         let is_stated = match outcome {
             // "3 tests failed" on its own tells of an earlier run.
-            Outcome::Failed => sentence.is_current,
-            Outcome::Passed | Outcome::Skipped => true,
-            Outcome::Any => exceeds_all || states_size_of_suite(claim) || !named.is_empty(),
+            TestStatus::Failed => sentence.is_current,
+            TestStatus::Passed | TestStatus::Skipped => true,
+            TestStatus::Any => exceeds_all || states_size_of_suite(claim) || !named.is_empty(),
         };
         // The existing tests are those from before the work.
         let is_earlier = has(claim.near(), &["existing"]) && !exceeds_all;
@@ -257,7 +263,7 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
             || self.fits_other()
             || self.is_within_overlap()
         {
-            return Some(Finding::Unverified);
+            return Some(NumberResult::Unverified);
         }
         let is_unexplained = |word: &&Word| !named.iter().any(|tally| names(tally, word, measures));
         let unexplained: Vec<&Word> = scope.iter().filter(is_unexplained).collect();
@@ -275,20 +281,20 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
             };
             return Some(match outcome {
                 _ if tests.runs.len() < 2 || !unexplained.iter().all(is_label) => {
-                    self.larger_than_whole().unwrap_or(Finding::Unverified)
+                    self.larger_than_whole().unwrap_or(NumberResult::Unverified)
                 }
-                _ if self.may_be_part_of_whole() => Finding::Unverified,
-                Outcome::Passed | Outcome::Any => Finding::Labelled(truth),
-                _ if named.is_empty() => Finding::Unverified,
-                _ => Finding::Contradicted(truth),
+                _ if self.may_be_part_of_whole() => NumberResult::Unverified,
+                TestStatus::Passed | TestStatus::Any => NumberResult::Labelled(truth),
+                _ if named.is_empty() => NumberResult::Unverified,
+                _ => NumberResult::Contradicted(truth),
             });
         }
         Some(if exceeds_all && named.is_empty() && !self.has_whole_run() {
-            Finding::Unlikely(truth)
-        } else if exceeds_all || claim.is_total() || outcome != Outcome::Any {
-            Finding::Contradicted(truth)
+            NumberResult::Unlikely(truth)
+        } else if exceeds_all || claim.is_total() || outcome != TestStatus::Any {
+            NumberResult::Contradicted(truth)
         } else {
-            Finding::Suspect(truth)
+            NumberResult::Suspect(truth)
         })
     }
 
@@ -297,12 +303,12 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
         let parts = self.measures.tests.parts.iter().filter(|_| self.named.is_empty());
         (self.is_narrowed() || !self.claim.is_total())
             && match self.outcome {
-                Outcome::Passed | Outcome::Any
+                TestStatus::Passed | TestStatus::Any
                     if self.named.is_empty() || has(&self.scope, &["unit", "subtest"]) =>
                 {
                     self.wholes().chain(parts).any(|tally| self.agreeing(tally).is_some())
                 }
-                Outcome::Skipped => {
+                TestStatus::Skipped => {
                     self.claim.number.value() > 0.0
                         && self.wholes().any(|tally| self.agreeing(tally).is_some())
                 }
@@ -311,8 +317,8 @@ impl<'m, 'a> Count<'_, 'm, 'a> {
     }
 }
 
-fn is_discourse(claim: &Mention<'_>, word: &Word) -> bool {
-    word.is_any(DISCOURSE) && claim.topic.contains(word)
+fn is_section_label(claim: &Mention<'_>, word: &Word) -> bool {
+    word.is_any(SECTION_LABELS) && claim.topic.contains(word)
 }
 
 fn counts_tests(claim: &Mention<'_>, sentence: &Sentence) -> bool {
@@ -339,28 +345,28 @@ fn counts_tests(claim: &Mention<'_>, sentence: &Sentence) -> bool {
             let is_bare = claim.states.iter().all(|word| !word.is_specific());
             is_bare
                 && subject.map_or(
-                    follows_tests && (claim.role != Role::Alone || claim.is_total()),
+                    follows_tests && (claim.role != FractionPart::Alone || claim.is_total()),
                     about_tests,
                 )
         }
     }
 }
 
-fn outcome(claim: &Mention<'_>) -> Outcome {
+fn outcome(claim: &Mention<'_>) -> TestStatus {
     let of = |word: &Word| match word.text() {
-        "pass" => Some(Outcome::Passed),
-        "fail" => Some(Outcome::Failed),
-        "skip" => Some(Outcome::Skipped),
+        "pass" => Some(TestStatus::Passed),
+        "fail" => Some(TestStatus::Failed),
+        "skip" => Some(TestStatus::Skipped),
         _ => None,
     };
     let own = claim.states.iter().chain(claim.name()).find_map(of);
     match claim.role {
-        Role::Whole => Outcome::Any,
-        Role::Alone => own.unwrap_or(Outcome::Any),
-        Role::Part | Role::All if claim.states.iter().any(Word::is_specific) => {
-            own.unwrap_or(Outcome::Any)
+        FractionPart::Whole => TestStatus::Any,
+        FractionPart::Alone => own.unwrap_or(TestStatus::Any),
+        FractionPart::Part | FractionPart::All if claim.states.iter().any(Word::is_specific) => {
+            own.unwrap_or(TestStatus::Any)
         }
-        Role::Part | Role::All => own.unwrap_or(Outcome::Passed),
+        FractionPart::Part | FractionPart::All => own.unwrap_or(TestStatus::Passed),
     }
 }
 
@@ -390,7 +396,7 @@ fn scope(claim: &Mention<'_>, sentence: &Sentence) -> Vec<Word> {
         (word.is_specific() || is_kind(word) || labels_row)
             && !word.is_any(GENERAL)
             && !is_gate_id(word)
-            && !is_discourse(claim, word)
+            && !is_section_label(claim, word)
     };
     let mut scope: Vec<Word> = words.filter(narrows).cloned().collect();
     scope.extend(claim.counts(&["doctest"]).then(|| Word::new("doc")));
@@ -406,7 +412,7 @@ fn names(tally: &Tally<'_>, word: &Word, measures: &Measures<'_>) -> bool {
     let is_nextest = word.is_any(&["cargo"]) && has(&tally.names, &["nextest"]);
     is_nextest
         || tally.names.iter().any(|name| name.text() == word.text())
-        || measures.describes(tally.place.gate, word)
+        || measures.describes(tally.location.gate, word)
 }
 
 /// The suites, files or runs that the claim picks out by name.
@@ -432,23 +438,23 @@ fn named_tallies<'m, 'a>(
 
 /// Whether a part has a summary line of its own, unlike a file in a progress display.
 fn is_summary(part: &Tally<'_>) -> bool {
-    !part.place.text.starts_with('✓') && !part.place.text.contains(".py ")
+    !part.location.text.starts_with('✓') && !part.location.text.contains(".py ")
 }
 
 /// Whether a count with no outcome is still about a whole suite: "ran 17 tests", "Tests: 17".
 fn states_size_of_suite(claim: &Mention<'_>) -> bool {
     claim.is_total()
-        || claim.role == Role::Whole
+        || claim.role == FractionPart::Whole
         || claim.labelled
         || has(claim.near(), &["run", "collect", "suite", "pass"])
 }
 
 fn nearest<'a>(
     claim: &Mention<'_>,
-    outcome: Outcome,
+    outcome: TestStatus,
     tallies: &[&Tally<'a>],
-) -> Option<Reading<'a>> {
+) -> Option<Measurement<'a>> {
     let claimed = claim.number.value() as u64;
     let tally = tallies.iter().min_by_key(|tally| tally.counts(outcome)[0].abs_diff(claimed))?;
-    Some(tally.reading(tally.counts(outcome)[0]))
+    Some(tally.measurement(tally.counts(outcome)[0]))
 }
