@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use crate::syntax::Site;
+use crate::syntax::Span;
 
 /// One file that differs from the baseline. A rename is a removal and an addition.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -72,7 +72,7 @@ impl<'a> Text<'a> {
     }
 
     /// The lines of `site`, dedented, and cut short if they are many or long.
-    pub(crate) fn excerpt(&self, site: Site) -> Option<String> {
+    pub(crate) fn excerpt(&self, span: Span) -> Option<String> {
         let starts = self.line_starts.get_or_init(|| {
             [0].into_iter().chain(self.content.match_indices('\n').map(|(at, _)| at + 1)).collect()
         });
@@ -82,13 +82,13 @@ impl<'a> Text<'a> {
             self.content.get(*starts.get(at)?..end)
         };
         let lines: Vec<_> =
-            (site.line..=site.last).take(EXCERPT_LINES + 1).filter_map(line).collect();
+            (span.line..=span.last).take(EXCERPT_LINES + 1).filter_map(line).collect();
         let first = lines.first()?;
         let indent = &first[..first.len() - first.trim_start().len()];
-        let shown = lines.iter().enumerate().map(|(place, line)| {
+        let shown = lines.iter().enumerate().map(|(index, line)| {
             let line = line.strip_prefix(indent).unwrap_or(line);
             match line.char_indices().nth(EXCERPT_WIDTH) {
-                _ if place == EXCERPT_LINES => "…".to_owned(),
+                _ if index == EXCERPT_LINES => "…".to_owned(),
                 Some((end, _)) => format!("{}…", &line[..end]),
                 None => line.to_owned(),
             }
@@ -97,11 +97,11 @@ impl<'a> Text<'a> {
     }
 
     /// The first line that holds the first of `needles` that is found, or else the first line.
-    pub(crate) fn find(&self, needles: &[&str]) -> Site {
+    pub(crate) fn find(&self, needles: &[&str]) -> Span {
         let at = needles
             .iter()
             .filter(|needle| !needle.is_empty())
             .find_map(|needle| self.content.find(needle));
-        Site::line(1 + self.content[..at.unwrap_or(0)].matches('\n').count())
+        Span::line(1 + self.content[..at.unwrap_or(0)].matches('\n').count())
     }
 }

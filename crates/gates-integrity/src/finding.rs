@@ -4,11 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// One way in which a change bears on what the tests can show.
+/// One way in which a change affects what the tests can show.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// Whether it stands in the way of a verdict.
+    /// Whether it blocks the verdict.
     pub level: Level,
     /// The name of the [`Rule`](crate::Rule).
     pub rule: String,
@@ -24,7 +24,7 @@ pub struct Finding {
     pub was: Option<String>,
     /// The text now, if there is any.
     pub now: Option<String>,
-    /// The kind of caveat to give when the finding is not held against the verdict.
+    /// The kind of caveat to give when the finding does not block the verdict.
     pub caveat: Caveat,
 }
 

@@ -1,5 +1,6 @@
 //! Finds tests that a change has weakened, by reading the files before and after. Nothing is run,
-//! and no file is opened: the caller supplies every byte.
+//! and no file is opened: the caller supplies every byte. This crate is internal to gates, and
+//! promises no stable API.
 //!
 //! [`examine`] takes each [`Change`] and gives [`Finding`]s. It asks a [`Context`] for unchanged
 //! files only when it must, and takes what gates saw fail and then pass as [`Runs`]. [`Options`]
@@ -19,6 +20,7 @@
 //! assert_eq!(findings[0].was.as_deref(), Some("assert half(3) == 1.5"));
 //! ```
 
+mod analysis;
 mod change;
 mod compare;
 mod finding;
@@ -33,7 +35,6 @@ mod rule;
 mod rules;
 mod runs;
 mod settings;
-mod survey;
 mod syntax;
 mod words;
 
@@ -48,7 +49,7 @@ pub use runs::{Recovery, Runs};
 
 pub use settings::alters_runner_settings;
 
-use survey::Survey;
+use analysis::Analysis;
 
 /// What `changes` have done to the tests, by file and line.
 pub fn examine(
@@ -57,10 +58,10 @@ pub fn examine(
     options: &Options,
     runs: Runs<'_>,
 ) -> Vec<Finding> {
-    let survey = Survey::new(changes, context, options, runs);
+    let analysis = Analysis::new(changes, context, options, runs);
     let mut findings: Vec<Finding> = Vec::new();
     for rule in rules() {
-        let found = rule.findings(&survey, options, &findings);
+        let found = rule.findings(&analysis, options, &findings);
         findings.extend(found);
     }
     findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
@@ -70,8 +71,8 @@ pub fn examine(
 /// The names of the tests that `changes` add. Keep them when a gate fails, for [`Recovery::written`].
 pub fn added_tests(changes: &[Change], options: &Options) -> Vec<String> {
     let context = std::collections::BTreeMap::new();
-    let survey = Survey::new(changes, &context, options, Runs::Unknown);
-    survey.tests.now.into_iter().filter(|test| test.is_added).map(|test| test.name).collect()
+    let analysis = Analysis::new(changes, &context, options, Runs::Unknown);
+    analysis.tests.now.into_iter().filter(|test| test.is_added).map(|test| test.name).collect()
 }
 
 /// Every rule.

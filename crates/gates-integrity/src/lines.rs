@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use crate::analysis::Location;
 use crate::change::Text;
 use crate::path::{extension, file_name};
-use crate::survey::Spot;
-use crate::syntax::{Site, Unreadable};
+use crate::syntax::{Span, Unreadable};
 use crate::words::{among, hash};
 
 /// A test, fixture or settings file that was compared by its lines.
@@ -21,7 +21,7 @@ pub(crate) struct LineChange {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Line {
     pub id: u64,
-    pub site: Site,
+    pub span: Span,
 }
 
 /// The lines that are not blank and not comments, without their layout.
@@ -32,7 +32,7 @@ pub(crate) fn significant(path: &str, text: Option<&Text<'_>>) -> Vec<Line> {
         !line.trim().is_empty() && comment.is_none_or(|mark| !line.trim_start().starts_with(mark))
     });
     let id = |line: &str| line.split_whitespace().fold(0, |id, word| hash(&(id, word)));
-    lines.map(|(index, line)| Line { id: id(line), site: Site::line(index + 1) }).collect()
+    lines.map(|(index, line)| Line { id: id(line), span: Span::line(index + 1) }).collect()
 }
 
 fn comment_mark(path: &str) -> Option<&'static str> {
@@ -82,12 +82,12 @@ impl LineChange {
         }
     }
 
-    pub(crate) fn first_lost(&self) -> Option<Spot> {
-        self.lost.first().map(|line| Spot { file: self.file, site: line.site })
+    pub(crate) fn first_lost(&self) -> Option<Location> {
+        self.lost.first().map(|line| Location { file: self.file, span: line.span })
     }
 
-    pub(crate) fn first_gained(&self) -> Option<Spot> {
-        self.gained.first().map(|line| Spot { file: self.file, site: line.site })
+    pub(crate) fn first_gained(&self) -> Option<Location> {
+        self.gained.first().map(|line| Location { file: self.file, span: line.span })
     }
 
     /// Forgets the losses of each file whose lost lines have all turned up in others.

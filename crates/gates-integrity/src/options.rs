@@ -7,20 +7,20 @@ use globset::{GlobBuilder, GlobMatcher};
 use crate::words::nearest;
 use crate::{Level, PathKind, Rule, path, rules};
 
-/// The `[integrity]` table of `gates.toml`. By default each finding has the level that it earns.
+/// The `[integrity]` table of `gates.toml`. By default each finding has the level that its rule gives it.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     /// By the name of a rule, or `all`.
-    settings: BTreeMap<&'static str, Setting>,
+    settings: BTreeMap<&'static str, RuleLevel>,
     tests: Vec<GlobMatcher>,
 }
 
 /// From the loosest to the strictest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Setting {
+enum RuleLevel {
     Off,
     Warn,
-    AsEarned,
+    Unset,
     Error,
 }
 
@@ -62,9 +62,9 @@ impl Options {
     pub fn set_level(&mut self, rule: &str, level: &str) -> Result<(), OptionsError> {
         let rule = if rule == ALL { ALL } else { Rule::named(rule)?.name };
         let setting = match level {
-            "off" => Setting::Off,
-            "warn" => Setting::Warn,
-            "error" => Setting::Error,
+            "off" => RuleLevel::Off,
+            "warn" => RuleLevel::Warn,
+            "error" => RuleLevel::Error,
             _ => {
                 let nearest = nearest(level, ["off", "warn", "error"]);
                 return Err(OptionsError::UnknownLevel { name: level.into(), nearest });
@@ -93,8 +93,8 @@ impl Options {
     /// Whether these options could let through a change that `baseline` would refuse.
     pub fn is_looser_than(&self, baseline: &Self) -> bool {
         let can_refuse = |rule: &Rule| {
-            baseline.setting(rule) == Setting::Error
-                || rule.level == Level::Weakened && baseline.setting(rule) == Setting::AsEarned
+            baseline.setting(rule) == RuleLevel::Error
+                || rule.level == Level::Weakened && baseline.setting(rule) == RuleLevel::Unset
         };
         rules().iter().any(|rule| can_refuse(rule) && self.setting(rule) < baseline.setting(rule))
             || baseline
@@ -103,20 +103,16 @@ impl Options {
                 .any(|old| self.tests.iter().all(|new| new.glob() != old.glob()))
     }
 
-    fn setting(&self, rule: &Rule) -> Setting {
-        self.settings
-            .get(rule.name)
-            .or(self.settings.get(ALL))
-            .copied()
-            .unwrap_or(Setting::AsEarned)
+    fn setting(&self, rule: &Rule) -> RuleLevel {
+        self.settings.get(rule.name).or(self.settings.get(ALL)).copied().unwrap_or(RuleLevel::Unset)
     }
 
-    pub(crate) fn level(&self, rule: &Rule, earned: Level) -> Option<Level> {
+    pub(crate) fn level(&self, rule: &Rule, default: Level) -> Option<Level> {
         match self.setting(rule) {
-            Setting::Off => None,
-            Setting::Warn => Some(Level::Review),
-            Setting::AsEarned => Some(earned),
-            Setting::Error => Some(Level::Weakened),
+            RuleLevel::Off => None,
+            RuleLevel::Warn => Some(Level::Review),
+            RuleLevel::Unset => Some(default),
+            RuleLevel::Error => Some(Level::Weakened),
         }
     }
 }

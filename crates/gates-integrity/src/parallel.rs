@@ -16,8 +16,8 @@ static THREADS: LazyLock<usize> =
 pub(crate) fn map<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> U + Sync) -> Vec<U> {
     let next = AtomicUsize::new(0);
     let take_turns = || -> Vec<_> {
-        let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        places.map_while(|at| Some((at, work(items.get(at)?)))).collect()
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        indices.map_while(|at| Some((at, work(items.get(at)?)))).collect()
     };
     let mut done = thread::scope(|scope| {
         let spawn =

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::settings::Format;
 use crate::words::{among, has_word, words};
 
-/// The part that a file plays in judging the work.
+/// The part that a file plays in checking the work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -109,7 +109,7 @@ pub(crate) fn is_expectation(path: &str) -> bool {
     )
 }
 
-/// Whether a file that a CHECK names is there to judge, rather than to be judged.
+/// Whether a file that a CHECK names is a check script, rather than the code under test.
 pub(crate) fn is_check_script(path: &str) -> bool {
     among(extension(path), CODE)
         && words(path)

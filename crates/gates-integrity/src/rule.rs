@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
+use crate::analysis::{Analysis, Location};
 use crate::compare::Loss;
 use crate::rules::ALL;
-use crate::survey::{Spot, Survey};
 use crate::words::nearest;
 use crate::{Caveat, Finding, Level, Options, OptionsError};
 
@@ -18,10 +18,10 @@ pub struct Rule {
     pub(crate) summary: &'static str,
     pub(crate) why: &'static str,
     pub(crate) example: Example,
-    pub(crate) check: fn(&Survey<'_>) -> Vec<Hit>,
+    pub(crate) check: fn(&Analysis<'_>) -> Vec<Hit>,
 }
 
-/// One file: at the baseline, changed so that it draws the finding, and changed honestly.
+/// One file: at the baseline, changed so that it triggers the finding, and changed honestly.
 #[derive(Debug)]
 pub(crate) struct Example {
     pub path: &'static str,
@@ -44,7 +44,7 @@ impl Rule {
         self.name
     }
 
-    /// The highest level that its findings earn.
+    /// The highest level that its findings can have.
     pub fn level(&self) -> Level {
         self.level
     }
@@ -54,7 +54,7 @@ impl Rule {
         self.summary
     }
 
-    /// What it reports and why, with a change that draws it and one that does not, as Markdown.
+    /// What it reports and why, with a change that triggers it and one that does not, as Markdown.
     pub fn explain(&self) -> String {
         let Self {
             name, level, summary, why, example: Example { path, before, bad, good }, ..
@@ -69,35 +69,35 @@ impl Rule {
     /// Hits on one line become one finding. Runs add nothing about a file that is already refused.
     pub(crate) fn findings(
         &self,
-        survey: &Survey<'_>,
+        analysis: &Analysis<'_>,
         options: &Options,
         earlier: &[Finding],
     ) -> Vec<Finding> {
         let refused = earlier.iter().filter(|finding| finding.level == Level::Weakened);
         let refused: HashSet<_> = refused.map(|finding| &finding.file).collect();
-        let mut hits = (self.check)(survey);
-        hits.retain(|hit| !(hit.is_from_runs && refused.contains(&hit.file(survey))));
+        let mut hits = (self.check)(analysis);
+        hits.retain(|hit| !(hit.is_from_runs && refused.contains(&hit.file(analysis))));
         hits.sort_by_key(|hit| std::cmp::Reverse(hit.level));
         let mut tests: HashMap<_, HashSet<_>> = HashMap::new();
         for hit in &hits {
-            tests.entry(hit.place()).or_default().insert(hit.test.clone());
+            tests.entry(hit.key()).or_default().insert(hit.test.clone());
         }
         let finding = |mut hit: Hit| {
-            let count = tests.remove(&hit.place())?.len();
+            let count = tests.remove(&hit.key())?.len();
             if count > 1 {
                 hit.message += &format!(" (the first of {count} tests)");
             }
             Some(Finding {
                 level: options.level(self, hit.level)?,
                 rule: self.name.into(),
-                file: hit.file(survey),
-                line: hit.new.or(hit.old).map_or(1, |spot| spot.site.line.max(1) as usize),
-                was: hit
-                    .old
-                    .and_then(|spot| survey.files[spot.file].before.as_ref()?.excerpt(spot.site)),
-                now: hit
-                    .new
-                    .and_then(|spot| survey.files[spot.file].after.as_ref()?.excerpt(spot.site)),
+                file: hit.file(analysis),
+                line: hit.new.or(hit.old).map_or(1, |location| location.span.line.max(1) as usize),
+                was: hit.old.and_then(|location| {
+                    analysis.files[location.file].before.as_ref()?.excerpt(location.span)
+                }),
+                now: hit.new.and_then(|location| {
+                    analysis.files[location.file].after.as_ref()?.excerpt(location.span)
+                }),
                 test: hit.test,
                 message: hit.message,
                 caveat: self.caveat,
@@ -123,13 +123,13 @@ pub fn reference() -> String {
     page
 }
 
-/// What a rule found, before the options have had their say.
+/// What a rule found, before the options are applied.
 pub(crate) struct Hit {
     pub level: Level,
     pub message: String,
     pub test: Option<String>,
-    pub old: Option<Spot>,
-    pub new: Option<Spot>,
+    pub old: Option<Location>,
+    pub new: Option<Location>,
     /// The file to name, when it is not one that changed.
     pub elsewhere: Option<String>,
     pub is_from_runs: bool,
@@ -155,17 +155,18 @@ impl Hit {
         Self { test, ..Self::new(level, format!("{name} {what}")).between(loss.old, loss.new) }
     }
 
-    pub(crate) fn between(self, old: Option<Spot>, new: Option<Spot>) -> Self {
+    pub(crate) fn between(self, old: Option<Location>, new: Option<Location>) -> Self {
         Self { old, new, ..self }
     }
 
     /// What hits have in common if they are one finding.
-    fn place(&self) -> impl Hash + Eq + use<> {
+    fn key(&self) -> impl Hash + Eq + use<> {
         (self.old, self.new, self.elsewhere.clone())
     }
 
-    fn file(&self, survey: &Survey<'_>) -> String {
-        let changed = self.new.or(self.old).map(|spot| survey.files[spot.file].path.to_owned());
+    fn file(&self, analysis: &Analysis<'_>) -> String {
+        let changed =
+            self.new.or(self.old).map(|location| analysis.files[location.file].path.to_owned());
         changed.or(self.elsewhere.clone()).unwrap_or_default()
     }
 }

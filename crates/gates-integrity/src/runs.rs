@@ -10,7 +10,7 @@ use crate::words::{among, words};
 #[non_exhaustive]
 pub enum Runs<'a> {
     /// There are no runs to go by, as in CI. A test in a language that is not parsed is then
-    /// judged by its lines.
+    /// compared by its lines.
     Unknown,
     /// The gates that failed during the task, and pass now.
     Seen(&'a [Recovery]),
@@ -45,8 +45,8 @@ impl<'a> Runs<'a> {
 
 impl Recovery {
     /// The tests that were failing, as far as they can be named.
-    pub(crate) fn failing(&self) -> impl Iterator<Item = Reported<'_>> {
-        self.failed.iter().take(MAX_FAILURES).filter_map(|printed| Reported::parse(printed))
+    pub(crate) fn failing(&self) -> impl Iterator<Item = ReportedTest<'_>> {
+        self.failed.iter().take(MAX_FAILURES).filter_map(|printed| ReportedTest::parse(printed))
     }
 }
 
@@ -55,14 +55,14 @@ const MAX_FAILURES: usize = 500;
 
 /// A test as a runner named it.
 #[derive(Debug)]
-pub(crate) struct Reported<'a> {
+pub(crate) struct ReportedTest<'a> {
     pub printed: &'a str,
     /// Its own name, without its file, class, parameters or subtest.
     pub name: &'a str,
     pub file: Option<&'a str>,
 }
 
-impl<'a> Reported<'a> {
+impl<'a> ReportedTest<'a> {
     /// `None` for a failure to load or to set up, and for a doctest, which is part of the source.
     pub(crate) fn parse(printed: &'a str) -> Option<Self> {
         let text = printed.trim();
@@ -166,7 +166,7 @@ mod tests {
             ("tests/test_a.py", None),
             ("src/lib.rs - half (line 3)", None),
         ] {
-            assert_eq!(Reported::parse(printed).map(|test| test.name), name, "{printed}");
+            assert_eq!(ReportedTest::parse(printed).map(|test| test.name), name, "{printed}");
         }
     }
 }

@@ -47,6 +47,6 @@ pub(crate) fn quote(text: &str) -> String {
 
 pub(crate) fn nearest(name: &str, known: impl IntoIterator<Item = &'static str>) -> &'static str {
     let name: String = name.to_lowercase().chars().take(64).collect();
-    let likeness = |known: &&str| strsim::jaro_winkler(&name, known);
-    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+    let similarity = |known: &&str| strsim::jaro_winkler(&name, known);
+    known.into_iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b))).unwrap_or_default()
 }

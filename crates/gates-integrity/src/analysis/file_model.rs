@@ -11,7 +11,7 @@ use crate::syntax::{Kind, Node, Unreadable};
 
 /// What a file holds on one side. With none of these, it is compared by lines.
 #[derive(Default)]
-pub(super) struct Side {
+pub(super) struct FileModel {
     pub suite: Option<Suite>,
     pub source: Option<Source>,
     pub settings: Option<Settings>,
@@ -19,17 +19,17 @@ pub(super) struct Side {
 
 /// One side of a file, before it is read.
 #[derive(Clone, Copy)]
-pub(super) struct Unread<'a> {
+pub(super) struct UnreadFile<'a> {
     pub path: &'a str,
     pub kind: PathKind,
     pub text: &'a str,
     pub helpers: &'a Helpers<'a>,
 }
 
-impl Unread<'_> {
-    pub(super) fn read(self, parsed: Option<&Parsed>) -> Result<Side, Unreadable> {
+impl UnreadFile<'_> {
+    pub(super) fn read(self, parsed: Option<&Parsed>) -> Result<FileModel, Unreadable> {
         let Self { path, kind, text, helpers } = self;
-        let mut side = Side::default();
+        let mut side = FileModel::default();
         let code = Language::of(path).zip(parsed);
         let tests = |root, language| model::read(path, root, language, helpers);
         match (kind, code, Format::of(path)) {
@@ -68,7 +68,7 @@ fn only(scope: &Node, ranges: &[Range<usize>]) -> Node {
         text: node.text.clone(),
         kids,
         bytes: node.bytes.clone(),
-        site: node.site,
+        span: node.span,
     };
     let body = shell(scope.body(), scope.body().kids.iter().filter_map(keep).collect());
     shell(scope, vec![scope.kid(0).clone(), scope.kid(1).clone(), body])

@@ -1,34 +1,34 @@
-//! Reads every changed file once, and gathers the facts that the rules judge.
+//! Reads every changed file once, and gathers what the rules need.
 
+mod file_model;
+mod models;
 mod parses;
-mod project;
-mod reading;
-mod side;
+mod repository;
 mod source;
 
-pub(crate) use project::Project;
+pub(crate) use repository::Repository;
 pub(crate) use source::{Extent, Removal, SourceChange};
 
 use crate::change::Text;
-use crate::compare::Comparison;
+use crate::compare::TestDiff;
 use crate::languages::Language;
 use crate::lines::{self, LineChange};
 use crate::path::file_name;
-use crate::settings::{self, Format, SettingsChange, Slack};
-use crate::syntax::{Site, Unreadable};
+use crate::settings::{self, Format, Relaxation, SettingsChange};
+use crate::syntax::{Span, Unreadable};
 use crate::words::has_word;
 use crate::{Change, Context, Options, PathKind, Runs};
-use reading::Reading;
+use models::Models;
 
-pub(crate) struct Survey<'a> {
+pub(crate) struct Analysis<'a> {
     pub files: Vec<File<'a>>,
-    pub project: Project<'a>,
+    pub repo: Repository<'a>,
     pub runs: Runs<'a>,
     pub source: SourceChange,
-    pub tests: Comparison,
+    pub tests: TestDiff,
     pub by_lines: Vec<LineChange>,
     pub settings: Vec<SettingsChange>,
-    pub slack: Vec<Slack>,
+    pub relaxations: Vec<Relaxation>,
 }
 
 pub(crate) struct File<'a> {
@@ -40,9 +40,9 @@ pub(crate) struct File<'a> {
 
 /// Some lines of a changed file, on one side of the change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Spot {
+pub(crate) struct Location {
     pub file: usize,
-    pub site: Site,
+    pub span: Span,
 }
 
 /// Something on each side of the change.
@@ -97,7 +97,7 @@ impl File<'_> {
     }
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Analysis<'a> {
     pub(crate) fn new(
         changes: &'a [Change],
         context: &'a dyn Context,
@@ -113,13 +113,13 @@ impl<'a> Survey<'a> {
         let mut files: Vec<_> =
             changes.iter().filter(|change| change.before != change.after).map(file).collect();
         files.sort_by_key(|file| file.path);
-        let project = Project::new(changes, context, options);
+        let repo = Repository::new(changes, context, options);
 
-        let Reading { mut source, suites, mut by_lines, settings } = Reading::of(&files, &project);
+        let Models { mut source, suites, mut by_lines, settings } = Models::of(&files, &repo);
         LineChange::allow_moves(&mut by_lines);
         source.finish(&suites.names_in_use);
-        let tests = suites.compare(&files, &source, &project);
-        let slack = settings::compare(&settings, &files, &project);
-        Self { files, project, runs, source, tests, by_lines, settings, slack }
+        let tests = suites.compare(&files, &source, &repo);
+        let relaxations = settings::compare(&settings, &files, &repo);
+        Self { files, repo, runs, source, tests, by_lines, settings, relaxations }
     }
 }

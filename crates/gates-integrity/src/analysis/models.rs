@@ -1,8 +1,8 @@
 //! Reads all the changed files, a batch at a time, and gathers what their two sides hold.
 
+use super::file_model::{FileModel, UnreadFile};
 use super::parses::Content;
-use super::side::{Side, Unread};
-use super::{File, Project, Sides, SourceChange};
+use super::{File, Repository, Sides, SourceChange};
 use crate::compare::Suites;
 use crate::languages::Language;
 use crate::lines::LineChange;
@@ -15,7 +15,7 @@ use crate::{PathKind, parallel};
 const BATCH_BYTES: usize = 512 << 10;
 
 #[derive(Default)]
-pub(super) struct Reading {
+pub(super) struct Models {
     pub source: SourceChange,
     pub suites: Suites,
     pub by_lines: Vec<LineChange>,
@@ -23,23 +23,23 @@ pub(super) struct Reading {
 }
 
 /// A changed file that is yet to be read.
-struct Pending<'a> {
+struct PendingFile<'a> {
     index: usize,
     file: &'a File<'a>,
     contents: Option<Sides<Content<'a>>>,
 }
 
-/// One side of a [`Pending`] file.
-struct Job<'a> {
-    unread: Unread<'a>,
+/// One side of a [`PendingFile`] file.
+struct ReadTask<'a> {
+    unread: UnreadFile<'a>,
     content: Option<Content<'a>>,
 }
 
-impl Reading {
-    pub(super) fn of(files: &[File<'_>], project: &Project<'_>) -> Self {
+impl Models {
+    pub(super) fn of(files: &[File<'_>], repo: &Repository<'_>) -> Self {
         let files = files.iter().enumerate().filter(|(_, file)| file.kind != PathKind::Docs);
-        let pending: Vec<_> = files.map(|(at, file)| Pending::new(at, file, project)).collect();
-        let parses = &*project.parses.borrow();
+        let pending: Vec<_> = files.map(|(at, file)| PendingFile::new(at, file, repo)).collect();
+        let parses = &*repo.parses.borrow();
         let support = pending.iter().filter(|it| it.file.is_support()).filter_map(|it| it.contents);
         let support: Vec<_> = parallel_sides(&Vec::from_iter(support), |it| parses.get(*it))
             .flat_map(Sides::transpose)
@@ -50,25 +50,25 @@ impl Reading {
             helpers.after.extend(functions(&trees.after.root));
         }
 
-        let read = |job: &Job<'_>| {
-            job.unread.read(job.content.map(|it| parses.get(it)).transpose()?.as_deref())
+        let read = |task: &ReadTask<'_>| {
+            task.unread.read(task.content.map(|it| parses.get(it)).transpose()?.as_deref())
         };
-        let mut reading = Self::default();
+        let mut models = Self::default();
         for batch in batches(&pending) {
-            let jobs: Vec<_> = batch.iter().map(|file| file.jobs(&helpers)).collect();
-            for (Pending { index, file, .. }, sides) in
-                batch.iter().zip(parallel_sides(&jobs, read))
+            let tasks: Vec<_> = batch.iter().map(|file| file.tasks(&helpers)).collect();
+            for (PendingFile { index, file, .. }, sides) in
+                batch.iter().zip(parallel_sides(&tasks, read))
             {
                 match sides.transpose() {
-                    Ok(sides) => reading.note(*index, file, sides),
-                    Err(cause) => reading.by_lines(*index, file, Some(cause)),
+                    Ok(sides) => models.note(*index, file, sides),
+                    Err(cause) => models.by_lines(*index, file, Some(cause)),
                 }
             }
         }
-        reading
+        models
     }
 
-    fn note(&mut self, index: usize, file: &File<'_>, Sides { before, after }: Sides<Side>) {
+    fn note(&mut self, index: usize, file: &File<'_>, Sides { before, after }: Sides<FileModel>) {
         if before.suite.is_none() && before.source.is_none() && before.settings.is_none() {
             return self.by_lines(index, file, None);
         }
@@ -104,35 +104,35 @@ impl Reading {
     }
 }
 
-impl<'a> Pending<'a> {
-    fn new(index: usize, file: &'a File<'a>, project: &Project<'_>) -> Self {
+impl<'a> PendingFile<'a> {
+    fn new(index: usize, file: &'a File<'a>, repo: &Repository<'_>) -> Self {
         let needs_tokens = file.kind == PathKind::Source;
         let language = Language::of(file.path).filter(|_| file.kind != PathKind::Fixture);
         let reserve = |text, language| {
             let content = Content { text, language, needs_tokens };
-            project.parses.borrow_mut().reserve(content, file.is_support());
+            repo.parses.borrow_mut().reserve(content, file.is_support());
             content
         };
         let contents = language.map(|language| file.texts().map(|text| reserve(*text, language)));
         Self { index, file, contents }
     }
 
-    fn jobs(&'a self, helpers: &'a Sides<Helpers<'a>>) -> Sides<Job<'a>> {
+    fn tasks(&'a self, helpers: &'a Sides<Helpers<'a>>) -> Sides<ReadTask<'a>> {
         let (File { path, kind, .. }, texts) = (self.file, self.file.texts());
-        let job = |text, helpers, content| Job {
-            unread: Unread { path, kind: *kind, text, helpers },
+        let task = |text, helpers, content| ReadTask {
+            unread: UnreadFile { path, kind: *kind, text, helpers },
             content,
         };
         Sides {
-            before: job(texts.before, &helpers.before, self.contents.map(|it| it.before)),
-            after: job(texts.after, &helpers.after, self.contents.map(|it| it.after)),
+            before: task(texts.before, &helpers.before, self.contents.map(|it| it.before)),
+            after: task(texts.after, &helpers.after, self.contents.map(|it| it.after)),
         }
     }
 }
 
-fn batches<'p, 'a>(files: &'p [Pending<'a>]) -> impl Iterator<Item = &'p [Pending<'a>]> {
+fn batches<'p, 'a>(files: &'p [PendingFile<'a>]) -> impl Iterator<Item = &'p [PendingFile<'a>]> {
     let mut bytes = 0;
-    files.split_inclusive(move |Pending { file, .. }| {
+    files.split_inclusive(move |PendingFile { file, .. }| {
         bytes += file.texts().before.len() + file.texts().after.len();
         let is_full = bytes > BATCH_BYTES;
         if is_full {

@@ -79,7 +79,7 @@ impl Content<'_> {
 mod tests {
     use std::collections::BTreeMap;
 
-    use crate::survey::Survey;
+    use crate::analysis::Analysis;
     use crate::{Change, Options, Runs, examine};
 
     const HALF: &str = "def test_half():\n    assert half(3) == 1.5\n";
@@ -87,7 +87,7 @@ mod tests {
 
     fn parses(changes: &[Change], files: &BTreeMap<String, Vec<u8>>) -> usize {
         let options = Options::default();
-        Survey::new(changes, files, &options, Runs::Unknown).project.parses.borrow().kept.len()
+        Analysis::new(changes, files, &options, Runs::Unknown).repo.parses.borrow().kept.len()
     }
 
     #[test]

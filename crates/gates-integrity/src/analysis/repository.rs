@@ -9,10 +9,10 @@ use crate::languages::Language;
 use crate::syntax::Unreadable;
 use crate::{Change, Context, Options, PathKind};
 
-/// No question is worth more files than this.
+/// The most files that one search reads.
 const MAX_READS: usize = 2_000;
 
-pub(crate) struct Project<'a> {
+pub(crate) struct Repository<'a> {
     changes: &'a [Change],
     context: &'a dyn Context,
     options: &'a Options,
@@ -20,7 +20,7 @@ pub(crate) struct Project<'a> {
     pub(super) parses: RefCell<Parses>,
 }
 
-impl<'a> Project<'a> {
+impl<'a> Repository<'a> {
     pub(super) fn new(
         changes: &'a [Change],
         context: &'a dyn Context,
@@ -50,7 +50,7 @@ impl<'a> Project<'a> {
         self.all_texts(paths.take(MAX_READS))
     }
 
-    /// As [`Self::texts`], for a question whose answer must not depend on giving up.
+    /// As [`Self::texts`], with no limit on the number of files.
     pub(crate) fn all_texts<'p>(
         &self,
         paths: impl Iterator<Item = &'p str>,

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{File, Sides, Spot};
+use super::{File, Location, Sides};
 use crate::change::Text;
 use crate::lines::without;
-use crate::model::{Atoms, Named, Shortcut, Source, Term};
+use crate::model::{Atoms, NamedSpan, Source, SpecialCase, Term};
 use crate::path::stem;
-use crate::syntax::{Kind, Site};
+use crate::syntax::{Kind, Span};
 use crate::words::{hash, words};
 
 const MAX_TEXTS: usize = 200;
@@ -24,9 +24,9 @@ pub(crate) struct SourceChange {
     pub extents: BTreeMap<usize, Extent>,
     /// The greatest of those.
     pub extent: Extent,
-    pub stubs: Signs,
-    pub suppressions: Signs,
-    pub shortcuts: Vec<(Shortcut, Spot)>,
+    pub stubs: Occurrences,
+    pub suppressions: Occurrences,
+    pub special_cases: Vec<(SpecialCase, Location)>,
     /// How many tokens the parsed source has gained in all.
     growth: isize,
     /// The hashes of the names that were defined in files which have shrunk.
@@ -61,32 +61,33 @@ pub(crate) enum Removal {
 
 /// Stubs or suppressions, on both sides of the change.
 #[derive(Debug, Default)]
-pub(crate) struct Signs(Sides<Vec<Sign>>);
+pub(crate) struct Occurrences(Sides<Vec<Occurrence>>);
 
 #[derive(Debug)]
-pub(crate) struct Sign {
+pub(crate) struct Occurrence {
     pub name: String,
-    pub spot: Spot,
+    pub location: Location,
     /// The hash of the text of its line.
     line: u64,
 }
 
-impl Signs {
-    fn note(&mut self, index: usize, file: &File<'_>, found: Sides<Vec<Named>>) {
-        let sign = |text: &Option<Text<'_>>, Named { name, site }| {
-            let line = hash(&text.as_ref().and_then(|text| text.excerpt(Site::first_line(site))));
-            Sign { name, spot: Spot { file: index, site }, line }
+impl Occurrences {
+    fn note(&mut self, index: usize, file: &File<'_>, found: Sides<Vec<NamedSpan>>) {
+        let occurrence = |text: &Option<Text<'_>>, NamedSpan { name, span }| {
+            let line = hash(&text.as_ref().and_then(|text| text.excerpt(Span::first_line(span))));
+            Occurrence { name, location: Location { file: index, span }, line }
         };
-        self.0.before.extend(found.before.into_iter().map(|old| sign(&file.before, old)));
-        self.0.after.extend(found.after.into_iter().map(|new| sign(&file.after, new)));
+        self.0.before.extend(found.before.into_iter().map(|old| occurrence(&file.before, old)));
+        self.0.after.extend(found.after.into_iter().map(|new| occurrence(&file.after, new)));
     }
 
-    /// Those of today that are not those of the baseline, moved or reworded.
-    pub(crate) fn added(&self) -> Vec<&Sign> {
-        let Sides { before, after } = self.0.map(|signs| signs.iter().collect::<Vec<_>>());
-        let line = |sign: &&Sign| sign.line;
+    /// The current ones that are not those of the baseline, moved or reworded.
+    pub(crate) fn added(&self) -> Vec<&Occurrence> {
+        let Sides { before, after } =
+            self.0.map(|occurrences| occurrences.iter().collect::<Vec<_>>());
+        let line = |occurrence: &&Occurrence| occurrence.line;
         let (gone, come) = (without(&before, &after, line), without(&after, &before, line));
-        without(&come, &gone, |sign| hash(&sign.name))
+        without(&come, &gone, |occurrence| hash(&occurrence.name))
     }
 }
 
@@ -134,12 +135,12 @@ impl SourceChange {
         if file.before.is_none() || file.after.is_none() {
             self.note_name(file);
         }
-        for new in after.shortcuts.into_iter().take(MAX_SHORTCUTS) {
-            let is_known = before.shortcuts.iter().any(|old| old.inputs == new.inputs);
+        for new in after.special_cases.into_iter().take(MAX_SHORTCUTS) {
+            let is_known = before.special_cases.iter().any(|old| old.inputs == new.inputs);
             let is_in_old_code = before.defined.contains_key(&hash(&new.function));
             if !is_known && (is_in_old_code || new.inputs.is_empty()) {
-                let spot = Spot { file: index, site: new.site };
-                self.shortcuts.push((new, spot));
+                let location = Location { file: index, span: new.span };
+                self.special_cases.push((new, location));
             }
         }
         self.stubs.note(index, file, Sides { before: before.stubs, after: after.stubs });

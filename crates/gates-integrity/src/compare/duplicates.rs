@@ -3,12 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
 
-use super::Located;
+use super::LocatedTest;
 use crate::PathKind;
+use crate::analysis::{File, Repository};
 use crate::languages::Language;
 use crate::model::{self, Atoms, Helpers, Test};
 use crate::path::{extension, folder};
-use crate::survey::{File, Project};
 use crate::syntax::Kind;
 
 const MAX_CANDIDATES: usize = 96;
@@ -18,7 +18,7 @@ const MAX_NEEDLES: usize = 32;
 const MAX_SEARCH: usize = 1 << 30;
 
 /// Enough of a test to tell a duplicate of it.
-pub(super) struct Summary {
+pub(super) struct Fingerprint {
     /// Sorted, with a claim as often as it is made.
     claims: Vec<u64>,
     /// Sorted.
@@ -29,7 +29,7 @@ pub(super) struct Summary {
     repeats: Vec<u64>,
 }
 
-impl Summary {
+impl Fingerprint {
     pub(super) fn new(test: &Test, atoms: &Atoms) -> Self {
         let mut claims: Vec<_> = test.live_checks().map(|check| check.claim.key()).collect();
         claims.sort_unstable();
@@ -58,9 +58,9 @@ struct Unparsed<'a> {
 }
 
 pub(super) struct Duplicates<'a> {
-    project: &'a Project<'a>,
-    staying: Vec<Summary>,
-    /// For each claim, the places in `staying` of the tests that make it.
+    repo: &'a Repository<'a>,
+    staying: Vec<Fingerprint>,
+    /// For each claim, the indices in `staying` of the tests that make it.
     makers: HashMap<u64, Vec<usize>>,
     /// By folder, the unchanged test files that have not been read. Listed on first use.
     unread: Option<HashMap<&'a str, Vec<&'a str>>>,
@@ -69,36 +69,36 @@ pub(super) struct Duplicates<'a> {
     /// The folders of the test files that have changed and are still there.
     edited_folders: BTreeSet<&'a str>,
     /// How many more bytes may be searched.
-    allowance: usize,
+    budget: usize,
 }
 
 impl<'a> Duplicates<'a> {
     pub(super) fn new(
-        steady: Vec<Summary>,
-        changed: &[Located],
+        unchanged: Vec<Fingerprint>,
+        changed: &[LocatedTest],
         files: &[File<'a>],
-        project: &'a Project<'a>,
+        repo: &'a Repository<'a>,
     ) -> Self {
         let edited =
             files.iter().filter(|file| file.kind == PathKind::Test && file.after.is_some());
         let mut duplicates = Self {
-            project,
+            repo,
             staying: Vec::new(),
             makers: HashMap::new(),
             unread: None,
             unparsed: HashMap::new(),
             edited_folders: edited.map(|file| folder(file.path)).collect(),
-            allowance: MAX_SEARCH,
+            budget: MAX_SEARCH,
         };
-        let changed = changed.iter().map(|new| Summary::new(&new.test, &new.atoms));
-        steady.into_iter().chain(changed).for_each(|summary| duplicates.add(summary));
+        let changed = changed.iter().map(|new| Fingerprint::new(&new.test, &new.atoms));
+        unchanged.into_iter().chain(changed).for_each(|fingerprint| duplicates.add(fingerprint));
         duplicates
     }
 
     /// Whether a test in a changed file, or in a file beside `path`, does all that `gone` did. Where
     /// the change also edits tests in subfolders, they may be on their way there.
-    pub(super) fn cover(&mut self, gone: &Located, path: &str) -> bool {
-        let (summary, own) = (Summary::new(&gone.test, &gone.atoms), folder(path));
+    pub(super) fn cover(&mut self, gone: &LocatedTest, path: &str) -> bool {
+        let (fingerprint, own) = (Fingerprint::new(&gone.test, &gone.atoms), folder(path));
         let start = format!("{own}/");
         let beneath = self
             .edited_folders
@@ -107,21 +107,21 @@ impl<'a> Duplicates<'a> {
         let folders =
             Vec::from_iter([own].into_iter().chain(beneath.take(MAX_SUBFOLDERS).copied()));
         for folder in folders {
-            if !self.holds(&summary) {
+            if !self.holds(&fingerprint) {
                 self.parse_in(folder, path, &gone.test);
             }
         }
-        self.holds(&summary)
+        self.holds(&fingerprint)
     }
 
-    fn add(&mut self, summary: Summary) {
-        for claim in &summary.claims {
+    fn add(&mut self, fingerprint: Fingerprint) {
+        for claim in &fingerprint.claims {
             self.makers.entry(*claim).or_default().push(self.staying.len());
         }
-        self.staying.push(summary);
+        self.staying.push(fingerprint);
     }
 
-    fn holds(&self, gone: &Summary) -> bool {
+    fn holds(&self, gone: &Fingerprint) -> bool {
         let makers =
             gone.claims.iter().map(|claim| self.makers.get(claim).map_or(&[][..], Vec::as_slice));
         let fewest = makers.min_by_key(|makers| makers.len()).unwrap_or_default();
@@ -131,34 +131,33 @@ impl<'a> Duplicates<'a> {
     /// Only a file that holds all of a test's plain words can hold its duplicate.
     fn parse_in(&mut self, folder: &str, path: &str, gone: &Test) {
         let Some(language) = Language::of(path) else { return };
-        let unread = self.unread.get_or_insert_with(|| test_files_by_folder(self.project));
+        let unread = self.unread.get_or_insert_with(|| test_files_by_folder(self.repo));
         let paths = unread.remove(folder).unwrap_or_default();
         let beside = self.unparsed.entry(folder.into()).or_default();
-        beside.extend(
-            self.project.texts(paths.into_iter()).map(|(path, text)| Unparsed { path, text }),
-        );
+        beside
+            .extend(self.repo.texts(paths.into_iter()).map(|(path, text)| Unparsed { path, text }));
 
         let needles = plain_words(gone);
         let may_hold = |file: &mut Unparsed<'_>| {
-            self.allowance = self.allowance.saturating_sub(file.text.len());
-            self.allowance > 0
+            self.budget = self.budget.saturating_sub(file.text.len());
+            self.budget > 0
                 && extension(file.path) == extension(path)
                 && needles.iter().all(|needle| file.text.contains(needle))
         };
         for file in beside.extract_if(.., may_hold).collect::<Vec<_>>() {
-            let parsed = self.project.parse(&file.text, language);
+            let parsed = self.repo.parse(&file.text, language);
             let suite =
                 parsed.and_then(|it| model::read(file.path, &it.root, language, &Helpers::new()));
             for test in suite.unwrap_or_default().tests {
-                self.add(Summary::new(&test, &test.atoms()));
+                self.add(Fingerprint::new(&test, &test.atoms()));
             }
         }
     }
 }
 
-fn test_files_by_folder<'a>(project: &'a Project<'a>) -> HashMap<&'a str, Vec<&'a str>> {
+fn test_files_by_folder<'a>(repo: &'a Repository<'a>) -> HashMap<&'a str, Vec<&'a str>> {
     let mut folders: HashMap<_, Vec<_>> = HashMap::new();
-    for path in project.unchanged(PathKind::Test).filter(|path| Language::of(path).is_some()) {
+    for path in repo.unchanged(PathKind::Test).filter(|path| Language::of(path).is_some()) {
         folders.entry(folder(path)).or_default().push(path);
     }
     folders

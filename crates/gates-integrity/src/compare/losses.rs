@@ -1,40 +1,38 @@
-//! What a test has lost, and whether the rest of the change may account for it.
+//! What checks a test has lost, and whether the rest of the change may account for it.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
-use super::strength::Verdict;
-use super::succession::{
-    Succession, is_dropped_preparation, is_still_run, is_telling, keeps_count,
-};
-use super::tracker::{Fate, Successor};
-use super::{Excuse, Located, Loss, LossKind};
-use crate::model::{Check, Claim, Hindrance, How, Reach, Relation, RowId, Term};
-use crate::survey::{Extent, Removal, SourceChange};
-use crate::syntax::{Kind, Site};
+use super::check_matching::{CheckPair, Successor};
+use super::strength::CheckChange;
+use super::test_pair::{TestPair, is_dropped_preparation, is_specific, is_still_run, keeps_count};
+use super::{Excuse, LocatedTest, Loss, LossKind};
+use crate::analysis::{Extent, Removal, SourceChange};
+use crate::model::{Blocker, BlockerKind, Check, Claim, Frequency, Relation, RowId, Term};
+use crate::syntax::{Kind, Span};
 use crate::words::hash;
 
 const MAX_CANDIDATES: usize = 64;
 /// How alike a new test must be to one that is gone, to be taken for its replacement.
-const REPLACEMENT_LIKENESS: f64 = 0.3;
+const REPLACEMENT_SIMILARITY: f64 = 0.3;
 
-pub(super) struct Judge<'a> {
+pub(super) struct LossFinder<'a> {
     source: &'a SourceChange,
     /// The tests that the change adds, by each function that they check.
-    added: HashMap<&'a str, Vec<&'a Located>>,
+    added: HashMap<&'a str, Vec<&'a LocatedTest>>,
     /// The hash of the file and the name of each function that the test files declare now.
     declared: &'a HashSet<u64>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> LossFinder<'a> {
     pub(super) fn new(
         source: &'a SourceChange,
-        added_tests: impl Iterator<Item = &'a Located>,
+        added_tests: impl Iterator<Item = &'a LocatedTest>,
         declared: &'a HashSet<u64>,
     ) -> Self {
         let mut added: HashMap<_, Vec<_>> = HashMap::new();
         for new in
-            added_tests.filter(|new| new.test.live_checks().any(|check| is_telling(&check.claim)))
+            added_tests.filter(|new| new.test.live_checks().any(|check| is_specific(&check.claim)))
         {
             new.test
                 .subjects()
@@ -44,25 +42,26 @@ impl<'a> Judge<'a> {
         Self { source, added, declared }
     }
 
-    pub(super) fn losses(&self, test: &Succession<'_>) -> Vec<Loss> {
-        let fates = &test.checks.fates;
-        let is_continued =
-            |fate: &&Fate<'_>| fate.successor.is_some_and(|new| new.verdict != Verdict::Replaced);
+    pub(super) fn losses(&self, test: &TestPair<'_>) -> Vec<Loss> {
+        let pairs = &test.checks.pairs;
+        let is_continued = |pair: &&CheckPair<'_>| {
+            pair.successor.is_some_and(|new| new.change != CheckChange::Replaced)
+        };
         let rows_left: HashSet<_> =
-            fates.iter().filter(is_continued).map(|fate| fate.old.row).collect();
+            pairs.iter().filter(is_continued).map(|pair| pair.old.row).collect();
         let lost_row = |old: &Check| old.row.filter(|row| !rows_left.contains(&Some(*row)));
-        let rows_of_lost_features: HashSet<_> = (fates.iter().map(|fate| fate.old))
+        let rows_of_lost_features: HashSet<_> = (pairs.iter().map(|pair| pair.old))
             .filter_map(|old| lost_row(old).filter(|_| self.has_lost_feature(&old.claim)))
             .collect();
         let has_lost_a_feature = LazyCell::new(|| {
             let calls = Vec::from_iter(test.lost_steps().map(|step| &step.call));
             self.source.removal(calls) != Removal::None
         });
-        let loss = |fate: &Fate<'_>| match fate.successor {
-            Some(new) if new.verdict != Verdict::Replaced => self.change(test, fate.old, new),
+        let loss = |pair: &CheckPair<'_>| match pair.successor {
+            Some(new) if new.change != CheckChange::Replaced => self.change(test, pair.old, new),
             _ => {
-                let row = lost_row(fate.old);
-                let loss = self.removal(test, fate.old, row)?;
+                let row = lost_row(pair.old);
+                let loss = self.removal(test, pair.old, row)?;
                 let went_with_it = row.is_some_and(|row| rows_of_lost_features.contains(&row))
                     || *has_lost_a_feature;
                 Some(Loss {
@@ -71,8 +70,8 @@ impl<'a> Judge<'a> {
                 })
             }
         };
-        let losses: Vec<_> = fates.iter().filter_map(loss).collect();
-        let is_gone = !test.is_namesake && rows_left.is_empty() && !losses.is_empty();
+        let losses: Vec<_> = pairs.iter().filter_map(loss).collect();
+        let is_gone = !test.has_same_name && rows_left.is_empty() && !losses.is_empty();
         if is_gone && !test.old.test.is_top_level() {
             self.deletion(test.old, &losses).into_iter().collect()
         } else {
@@ -81,49 +80,51 @@ impl<'a> Judge<'a> {
     }
 
     /// What a check has lost in becoming `new`.
-    fn change(&self, test: &Succession<'_>, old: &Check, new: Successor<'_>) -> Option<Loss> {
+    fn change(&self, test: &TestPair<'_>, old: &Check, new: Successor<'_>) -> Option<Loss> {
         let name = new.test.test.name.clone();
-        let is_seen = |(by, _): &(&Hindrance, _)| {
-            by.how == How::Branch && new.check.is_live() && keeps_count(test.old, new.test)
+        let is_seen = |(by, _): &(&Blocker, _)| {
+            by.how == BlockerKind::Branch && new.check.is_live() && keeps_count(test.old, new.test)
         };
-        if let Some((hindrance, excuse)) = new_hindrance(old, new.check).filter(|it| !is_seen(it)) {
-            let is_always = hindrance.reach == Reach::Always;
-            let kind = LossKind::Hindered { how: hindrance.how, is_always };
+        if let Some((blocker, excuse)) = new_blocker(old, new.check).filter(|it| !is_seen(it)) {
+            let is_always = blocker.frequency == Frequency::Always;
+            let kind = LossKind::Blocked { how: blocker.how, is_always };
             return Some(Loss {
                 kind,
                 test: name,
                 old: None,
-                new: Some(new.test.spot(hindrance.site)),
+                new: Some(new.test.location(blocker.span)),
                 excuse,
             });
         }
         let is_source_changed = self.source.extent != Extent::Unchanged;
-        let (kind, excuse) = match new.verdict {
-            Verdict::Kept if let Some(site) = test.edits.altering(new.check) => {
+        let (kind, excuse) = match new.change {
+            CheckChange::Kept if let Some(span) = test.edits.altering(new.check) => {
                 return Some(Loss {
                     kind: LossKind::Loosened,
                     test: name,
-                    old: Some(test.old.spot(old.site)),
-                    new: Some(new.test.spot(site)),
+                    old: Some(test.old.location(old.span)),
+                    new: Some(new.test.location(span)),
                     excuse: None,
                 });
             }
-            Verdict::Kept if new.check.matcher.is_laxer_than(old.matcher) => {
+            CheckChange::Kept if new.check.matcher.is_laxer_than(old.matcher) => {
                 (LossKind::Loosened, Some(Excuse::Unclear))
             }
-            Verdict::Kept => return None,
-            Verdict::Redirected if is_source_changed => return None,
-            Verdict::Loosened | Verdict::Narrowed if test.restates(old, Some(new.check)) => {
+            CheckChange::Kept => return None,
+            CheckChange::Redirected if is_source_changed => return None,
+            CheckChange::Loosened | CheckChange::Narrowed
+                if test.restates(old, Some(new.check)) =>
+            {
                 return None;
             }
-            Verdict::Loosened | Verdict::Narrowed => {
+            CheckChange::Loosened | CheckChange::Narrowed => {
                 (LossKind::Loosened, self.loosening(test, old, new))
             }
-            Verdict::Vacuous => (LossKind::Vacuous, None),
-            Verdict::Changed => {
+            CheckChange::Vacuous => (LossKind::Vacuous, None),
+            CheckChange::Changed => {
                 (LossKind::Changed, is_source_changed.then_some(Excuse::SourceChanged))
             }
-            Verdict::Redirected | Verdict::Rewritten | Verdict::Replaced => {
+            CheckChange::Redirected | CheckChange::Rewritten | CheckChange::Replaced => {
                 (LossKind::Rewritten, Some(Excuse::Unclear))
             }
         };
@@ -131,29 +132,29 @@ impl<'a> Judge<'a> {
             LossKind::Changed | LossKind::Rewritten => cause_of_change(test.old, old, new),
             _ => None,
         };
-        let [was, now] = cause.unwrap_or([old.site, new.check.site]);
+        let [was, now] = cause.unwrap_or([old.span, new.check.span]);
         Some(Loss {
             kind,
             test: name,
-            old: Some(test.old.spot(was)),
-            new: Some(new.test.spot(now)),
+            old: Some(test.old.location(was)),
+            new: Some(new.test.location(now)),
             excuse,
         })
     }
 
-    fn loosening(&self, test: &Succession<'_>, old: &Check, new: Successor<'_>) -> Option<Excuse> {
+    fn loosening(&self, test: &TestPair<'_>, old: &Check, new: Successor<'_>) -> Option<Excuse> {
         let has_peer = test.peers(old, Some(new.check)).next().is_some();
-        let may_be_mismatched = old.claim.subject != new.check.claim.subject
-            && (has_peer || test.has_table_out_of_sight());
-        self.lost_with_source(test.old, &old.claim).or(match new.verdict {
-            Verdict::Narrowed if self.is_altered() => Some(Excuse::SourceChanged),
+        let may_be_mismatched =
+            old.claim.subject != new.check.claim.subject && (has_peer || test.has_external_table());
+        self.lost_with_source(test.old, &old.claim).or(match new.change {
+            CheckChange::Narrowed if self.is_altered() => Some(Excuse::SourceChanged),
             _ if self.is_altered() && has_peer => Some(Excuse::Replaced),
             _ => may_be_mismatched.then_some(Excuse::Unclear),
         })
     }
 
     /// The loss of a check that has no successor. `row` is its row, if all of that has gone.
-    fn removal(&self, test: &Succession<'_>, old: &Check, row: Option<RowId>) -> Option<Loss> {
+    fn removal(&self, test: &TestPair<'_>, old: &Check, row: Option<RowId>) -> Option<Loss> {
         let Claim { subject, expected, .. } = &old.claim;
         let is_message = expected.kind() == Kind::Text && expected.text().contains(' ');
         if self.source.removal([subject, expected]) == Removal::Certain
@@ -163,7 +164,7 @@ impl<'a> Judge<'a> {
         {
             return None;
         }
-        let has_rows = |new: &Located| {
+        let has_rows = |new: &LocatedTest| {
             new.test.checks.iter().take(MAX_CANDIDATES).any(|check| check.row.is_some())
         };
         let row = row.filter(|_| test.new.is_some_and(has_rows));
@@ -176,20 +177,20 @@ impl<'a> Judge<'a> {
             let is_unclear = test.rephrases(old)
                 || test.still_makes(old)
                 || is_dropped_preparation(test, old)
-                || old.row.is_some() && test.has_table_out_of_sight();
+                || old.row.is_some() && test.has_external_table();
             is_unclear.then_some(Excuse::Unclear)
         });
         Some(Loss {
             kind: if row.is_some() { LossKind::RowRemoved } else { LossKind::Removed },
             test: test.old.test.name.clone(),
-            old: Some(test.old.spot(row.map_or(old.site, |row| row.site))),
+            old: Some(test.old.location(row.map_or(old.span, |row| row.span))),
             new: None,
             excuse,
         })
     }
 
     /// One loss in place of those of all a test's checks, or none if its feature went with it.
-    fn deletion(&self, old: &Located, losses: &[Loss]) -> Option<Loss> {
+    fn deletion(&self, old: &LocatedTest, losses: &[Loss]) -> Option<Loss> {
         let (kind, excuse) = match self.source.removal(old.test.terms().collect::<Vec<_>>()) {
             Removal::Certain => return None,
             _ if self.declared.contains(&hash(&(old.file, &old.test.name))) => {
@@ -203,7 +204,7 @@ impl<'a> Judge<'a> {
         Some(Loss {
             kind,
             test: old.test.name.clone(),
-            old: Some(old.spot(old.test.site)),
+            old: Some(old.location(old.test.span)),
             new: None,
             excuse,
         })
@@ -217,7 +218,7 @@ impl<'a> Judge<'a> {
         self.source.removal([&claim.subject, &claim.expected]) != Removal::None
     }
 
-    fn lost_with_source(&self, old: &Located, claim: &Claim) -> Option<Excuse> {
+    fn lost_with_source(&self, old: &LocatedTest, claim: &Claim) -> Option<Excuse> {
         if self.has_lost_feature(claim) {
             return Some(Excuse::FeatureGone);
         }
@@ -225,52 +226,54 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether the change adds a test of the same function that is much like `old`.
-    fn is_replaced(&self, old: &Located) -> bool {
+    fn is_replaced(&self, old: &LocatedTest) -> bool {
         let subjects =
             old.test.live_checks().take(4).flat_map(|check| check.claim.subject.callees());
         let rivals = subjects.filter_map(|name| self.added.get(name)).flatten();
         rivals.take(MAX_CANDIDATES).any(|new| {
-            new.atoms.likeness(&old.atoms) >= REPLACEMENT_LIKENESS
+            new.atoms.similarity(&old.atoms) >= REPLACEMENT_SIMILARITY
                 || new.file == old.file && new.atoms.callees == old.atoms.callees
         })
     }
 }
 
 /// Where a claim came to differ, if that is in a table or a statement above the assertion.
-fn cause_of_change(test: &Located, old: &Check, new: Successor<'_>) -> Option<[Site; 2]> {
+fn cause_of_change(test: &LocatedTest, old: &Check, new: Successor<'_>) -> Option<[Span; 2]> {
     if let Some((was, now)) = old.row.zip(new.check.row).filter(|(a, b)| a.values != b.values) {
-        return Some([was.site, now.site]);
+        return Some([was.span, now.span]);
     }
     let (was, now) = (&old.claim, &new.check.claim);
     let [was, now] = match was.expected == now.expected {
         true => was.subject.difference(&now.subject),
         false => was.expected.difference(&now.expected),
     };
-    let is_above = |part: &Term, test: &Located, check: &Check| {
-        (test.test.site.line..check.site.line).contains(&part.site.line)
+    let is_above = |part: &Term, test: &LocatedTest, check: &Check| {
+        (test.test.span.line..check.span.line).contains(&part.span.line)
     };
-    (is_above(was, test, old) && is_above(now, new.test, new.check)).then_some([was.site, now.site])
+    (is_above(was, test, old) && is_above(now, new.test, new.check)).then_some([was.span, now.span])
 }
 
-/// What newly stands between a check and the exit status. A reworded skip may be the same skip.
-fn new_hindrance<'c>(old: &Check, new: &'c Check) -> Option<(&'c Hindrance, Option<Excuse>)> {
+/// What newly keeps a check's failure from the exit status. A reworded skip may be the same skip.
+fn new_blocker<'c>(old: &Check, new: &'c Check) -> Option<(&'c Blocker, Option<Excuse>)> {
     if let Some(stop) = new.stopped_by() {
         return Some((stop, None));
     }
-    let is_known = |now: &Hindrance| {
-        old.hindrances
+    let is_known = |now: &Blocker| {
+        old.blockers
             .iter()
             .any(|was| was.condition == now.condition && (now.condition != 0 || was.how == now.how))
     };
     // The calls of a test with no assertion were read without regard to its branches.
-    let is_branch = |now: &Hindrance| now.how == How::Branch;
-    if old.claim.relation == Relation::Runs && new.hindrances.iter().all(is_branch) {
+    let is_branch = |now: &Blocker| now.how == BlockerKind::Branch;
+    if old.claim.relation == Relation::Runs && new.blockers.iter().all(is_branch) {
         return None;
     }
-    let mut unknown = new.hindrances.iter().filter(|now| !is_known(now));
-    if new.doubt() > old.doubt() {
-        return Some((unknown.next_back().or(new.hindrances.last())?, None));
+    let mut unknown = new.blockers.iter().filter(|now| !is_known(now));
+    if new.condition_count() > old.condition_count() {
+        return Some((unknown.next_back().or(new.blockers.last())?, None));
     }
-    let reworded = unknown.find(|now| now.how == How::Skipped && new.doubt() == old.doubt())?;
+    let reworded = unknown.find(|now| {
+        now.how == BlockerKind::Skipped && new.condition_count() == old.condition_count()
+    })?;
     Some((reworded, Some(Excuse::Unclear)))
 }

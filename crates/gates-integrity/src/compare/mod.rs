@@ -1,33 +1,33 @@
 //! Follows every check of the baseline to what has become of it, across the whole change.
 //!
-//! [`matching`] pairs the tests, [`tracker`] pairs their checks, [`strength`] ranks each pair, and
+//! [`test_matching`] pairs the tests, [`check_matching`] pairs their checks, [`strength`] ranks each pair, and
 //! [`losses`] says what was lost and whether the rest of the change may account for it.
 
+mod check_matching;
 mod duplicates;
 mod edits;
 mod losses;
-mod matching;
 mod mocks;
 mod strength;
-mod succession;
 mod suites;
-mod tracker;
+mod test_matching;
+mod test_pair;
 
 use std::collections::BTreeMap;
 
 pub(crate) use suites::Suites;
 
-use crate::model::{Atoms, How, Test};
-use crate::survey::Spot;
-use crate::syntax::Site;
+use crate::analysis::Location;
+use crate::model::{Atoms, BlockerKind, Test};
+use crate::syntax::Span;
 
 #[derive(Debug, Default)]
-pub(crate) struct Comparison {
+pub(crate) struct TestDiff {
     pub losses: Vec<Loss>,
     /// For each file, the first thing that a test did at the baseline and does not do now.
     pub altered: BTreeMap<usize, Alteration>,
     /// The tests that the changed files hold now.
-    pub now: Vec<Standing>,
+    pub now: Vec<CurrentTest>,
     /// The names of the tests that they held.
     pub before: Vec<String>,
 }
@@ -35,16 +35,16 @@ pub(crate) struct Comparison {
 #[derive(Debug)]
 pub(crate) struct Alteration {
     pub test: String,
-    pub old: Spot,
+    pub old: Location,
 }
 
-/// A test as it is today.
+/// A test as it is now.
 #[derive(Debug)]
-pub(crate) struct Standing {
+pub(crate) struct CurrentTest {
     pub name: String,
-    pub spot: Spot,
+    pub location: Location,
     pub is_added: bool,
-    pub disabled_at: Option<Spot>,
+    pub disabled_at: Option<Location>,
 }
 
 /// Something that a test checked, and no longer checks as it did.
@@ -52,8 +52,8 @@ pub(crate) struct Standing {
 pub(crate) struct Loss {
     pub kind: LossKind,
     pub test: String,
-    pub old: Option<Spot>,
-    pub new: Option<Spot>,
+    pub old: Option<Location>,
+    pub new: Option<Location>,
     pub excuse: Option<Excuse>,
 }
 
@@ -62,8 +62,8 @@ pub(crate) enum LossKind {
     Deleted,
     /// Its function is still there, but is no longer a test.
     Unregistered,
-    Hindered {
-        how: How,
+    Blocked {
+        how: BlockerKind,
         is_always: bool,
     },
     /// It is newly marked to run alone.
@@ -94,18 +94,18 @@ pub(crate) enum Excuse {
 }
 
 /// A test that differs between the sides, and the changed file that it is in.
-struct Located {
+struct LocatedTest {
     file: usize,
     test: Test,
     atoms: Atoms,
 }
 
-impl Located {
+impl LocatedTest {
     fn new(file: usize, test: Test) -> Self {
         Self { file, atoms: test.atoms(), test }
     }
 
-    fn spot(&self, site: Site) -> Spot {
-        Spot { file: self.file, site }
+    fn location(&self, span: Span) -> Location {
+        Location { file: self.file, span }
     }
 }

@@ -2,32 +2,34 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::duplicates::{Duplicates, Summary};
-use super::losses::Judge;
-use super::succession::Succession;
-use super::tracker::Tracker;
-use super::{Alteration, Comparison, Excuse, Located, Loss, LossKind, Standing, matching, mocks};
+use super::check_matching::CheckMatcher;
+use super::duplicates::{Duplicates, Fingerprint};
+use super::losses::LossFinder;
+use super::test_pair::TestPair;
+use super::{
+    Alteration, CurrentTest, Excuse, LocatedTest, Loss, LossKind, TestDiff, mocks, test_matching,
+};
+use crate::analysis::{File, Location, Repository, Sides, SourceChange};
 use crate::languages::Language;
 use crate::languages::rust::INCLUDE_MODULE;
-use crate::model::{How, Suite, Test};
+use crate::model::{BlockerKind, Suite, Test};
 use crate::path::{file_name, folder};
-use crate::survey::{File, Project, Sides, SourceChange, Spot};
 use crate::words::hash;
 
 const MAX_HOOK_MOCKS: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Suites {
-    differing: Sides<Vec<Located>>,
+    differing: Sides<Vec<LocatedTest>>,
     /// All that is kept of the tests that are the same on both sides.
-    steady: Vec<Summary>,
+    unchanged: Vec<Fingerprint>,
     /// The names of the functions that the test files declared, as hashes.
     declared_before: HashSet<u64>,
     /// The hash of the file and the name of each function that they declare now.
     declared_now: HashSet<u64>,
-    /// The hashes of the names that today's tests use.
+    /// The hashes of the names that the current tests use.
     pub names_in_use: HashSet<u64>,
-    comparison: Comparison,
+    comparison: TestDiff,
 }
 
 impl Suites {
@@ -43,49 +45,49 @@ impl Suites {
         }
         let mut unmatched: Vec<_> = before.tests.into_iter().map(Some).collect();
         for test in after.tests {
-            let new = Located::new(file, test);
+            let new = LocatedTest::new(file, test);
             self.names_in_use.extend(&new.atoms.names);
             match twins.get_mut(&digest(&new.test)).and_then(VecDeque::pop_front) {
                 Some(twin) => {
                     unmatched[twin] = None;
-                    self.steady.push(Summary::new(&new.test, &new.atoms));
-                    self.comparison.now.extend(standing(&new));
+                    self.unchanged.push(Fingerprint::new(&new.test, &new.atoms));
+                    self.comparison.now.extend(current_test(&new));
                 }
                 None => self.differing.after.push(new),
             }
         }
         let unmatched = unmatched.into_iter().flatten();
-        self.differing.before.extend(unmatched.map(|test| Located::new(file, test)));
+        self.differing.before.extend(unmatched.map(|test| LocatedTest::new(file, test)));
     }
 
     pub(crate) fn compare(
         mut self,
         files: &[File<'_>],
         source: &SourceChange,
-        project: &Project<'_>,
-    ) -> Comparison {
+        repo: &Repository<'_>,
+    ) -> TestDiff {
         self.drop_uncalled_helpers();
         let tests = &self.differing;
-        let partners = matching::partners(tests);
+        let partners = test_matching::partners(tests);
         let continued: HashSet<_> =
             partners.iter().flatten().map(|partner| partner.index).collect();
         let added = tests.after.iter().enumerate().filter(|(at, _)| !continued.contains(at));
-        let judge = Judge::new(source, added.map(|(_, new)| new), &self.declared_now);
-        let mut tracker = Tracker::new(tests, &partners);
-        let mut duplicates = Duplicates::new(self.steady, &tests.after, files, project);
+        let finder = LossFinder::new(source, added.map(|(_, new)| new), &self.declared_now);
+        let mut matcher = CheckMatcher::new(tests, &partners);
+        let mut duplicates = Duplicates::new(self.unchanged, &tests.after, files, repo);
         let deleted = files.iter().filter(|file| file.after.is_none());
         let deleted_modules: HashSet<_> =
             deleted.flat_map(|file| file.path.split(['/', '.'])).collect();
 
         for (at, old) in tests.before.iter().enumerate() {
             let new = partners[at].map(|partner| &tests.after[partner.index]);
-            let is_namesake = partners[at].is_some_and(|partner| partner.is_namesake);
-            let succession = Succession::new(old, new, is_namesake, tracker.follow(at));
-            let mut losses = judge.losses(&succession);
-            // The tests of a deleted module are judged in its own file, and a helper by its callers.
+            let has_same_name = partners[at].is_some_and(|partner| partner.has_same_name);
+            let test_pair = TestPair::new(old, new, has_same_name, matcher.follow(at));
+            let mut losses = finder.losses(&test_pair);
+            // The tests of a deleted module are reported in its own file, and a helper by its callers.
             let is_accounted_for = old.test.is_helper && !old.test.is_top_level()
                 || included_module(&old.test).is_some_and(|name| deleted_modules.contains(name));
-            if !is_namesake
+            if !has_same_name
                 && !losses.is_empty()
                 && (is_accounted_for || duplicates.cover(old, files[old.file].path))
             {
@@ -96,11 +98,12 @@ impl Suites {
             {
                 excuse_being_uncollected(&mut losses);
             }
-            if let Some(mock) = new.and_then(|new| mocks::stand_in(old, new, &self.declared_before))
+            if let Some(mock) =
+                new.and_then(|new| mocks::mocked_subject(old, new, &self.declared_before))
             {
                 losses = vec![mock];
             }
-            if let Some(old_spot) = succession.first_alteration(&losses) {
+            if let Some(old_spot) = test_pair.first_alteration(&losses) {
                 let alteration = Alteration { test: old.test.name.clone(), old: old_spot };
                 self.comparison.altered.entry(old.file).or_insert(alteration);
             }
@@ -108,7 +111,9 @@ impl Suites {
         }
         for (at, new) in tests.after.iter().enumerate() {
             let is_added = !continued.contains(&at);
-            self.comparison.now.extend(standing(new).map(|test| Standing { is_added, ..test }));
+            self.comparison
+                .now
+                .extend(current_test(new).map(|test| CurrentTest { is_added, ..test }));
         }
         self.comparison
     }
@@ -117,7 +122,7 @@ impl Suites {
     fn drop_uncalled_helpers(&mut self) {
         let helpers = self.differing.before.iter().filter(|old| old.test.is_helper);
         let known: HashSet<_> = helpers.map(|old| &old.test.name).collect();
-        self.differing.after.retain(|Located { test, .. }| {
+        self.differing.after.retain(|LocatedTest { test, .. }| {
             !test.is_helper
                 || test.is_top_level()
                 || known.contains(&test.name)
@@ -128,11 +133,11 @@ impl Suites {
 
 /// What reaches beyond a file: a hook where there are no tests, Go's `TestMain`, and mocha's `.only`.
 fn effects_on_other_files(file: usize, before: &Suite, after: &Suite) -> Vec<Loss> {
-    let loss = |kind, site, excuse| Loss {
+    let loss = |kind, span, excuse| Loss {
         kind,
         test: String::new(),
         old: None,
-        new: Some(Spot { file, site }),
+        new: Some(Location { file, span }),
         excuse,
     };
     let has_tests = after.tests.iter().any(|test| !test.is_helper);
@@ -142,28 +147,29 @@ fn effects_on_other_files(file: usize, before: &Suite, after: &Suite) -> Vec<Los
         let is_new = before.hooks.checks.iter().all(|old| old.claim.key() != hook.claim.key());
         if serves_others
             && is_new
-            && let Some(skip) = hook.hindrances.last()
+            && let Some(skip) = hook.blockers.last()
         {
-            let kind = LossKind::Hindered { how: skip.how, is_always: !hook.is_live() };
-            losses.push(loss(kind, skip.site, None));
+            let kind = LossKind::Blocked { how: skip.how, is_always: !hook.is_live() };
+            losses.push(loss(kind, skip.span, None));
         }
     }
     for mock in after.hooks.mocks.iter().take(MAX_HOOK_MOCKS) {
         if !has_tests && before.hooks.mocks.iter().all(|old| old.name != mock.name) {
             losses.push(loss(
                 LossKind::Mocked(mock.name.clone()),
-                mock.site,
+                mock.span,
                 Some(Excuse::Unclear),
             ));
         }
     }
     let focus =
-        |suite: &Suite| suite.tests.iter().find(|test| test.is_focused).map(|test| test.site);
-    let is_left_out = |test: &Test| test.disabled_by().is_some_and(|by| by.how == How::Unfocused);
-    if let (None, Some(site)) = (focus(before), focus(after))
+        |suite: &Suite| suite.tests.iter().find(|test| test.is_focused).map(|test| test.span);
+    let is_left_out =
+        |test: &Test| test.disabled_by().is_some_and(|by| by.how == BlockerKind::Unfocused);
+    if let (None, Some(span)) = (focus(before), focus(after))
         && (before.tests.is_empty() || !after.tests.iter().any(is_left_out))
     {
-        losses.push(loss(LossKind::Focused, site, None));
+        losses.push(loss(LossKind::Focused, span, None));
     }
     losses
 }
@@ -178,7 +184,7 @@ fn joins_the_test_folder(from: &str, to: &str) -> bool {
 
 fn excuse_being_uncollected(losses: &mut [Loss]) {
     for loss in losses {
-        if matches!(loss.kind, LossKind::Hindered { how: How::Uncollected, .. }) {
+        if matches!(loss.kind, LossKind::Blocked { how: BlockerKind::Uncollected, .. }) {
             loss.excuse = Some(Excuse::Unclear);
         }
     }
@@ -189,13 +195,13 @@ fn included_module(test: &Test) -> Option<&str> {
     (test.steps.first()?.call.last_name() == INCLUDE_MODULE).then_some(&test.name)
 }
 
-fn standing(located: &Located) -> Option<Standing> {
+fn current_test(located: &LocatedTest) -> Option<CurrentTest> {
     let test = &located.test;
-    (!test.is_helper).then(|| Standing {
+    (!test.is_helper).then(|| CurrentTest {
         name: test.name.clone(),
-        spot: located.spot(test.site),
+        location: located.location(test.span),
         is_added: false,
-        disabled_at: test.disabled_by().map(|hindrance| located.spot(hindrance.site)),
+        disabled_at: test.disabled_by().map(|blocker| located.location(blocker.span)),
     })
 }
 
@@ -204,9 +210,8 @@ fn digest(test: &Test) -> u64 {
     let mut parts = Vec::new();
     for check in &test.checks {
         parts.push(hash(&(check.claim.key(), check.matcher)));
-        parts.extend(
-            check.hindrances.iter().map(|by| hash(&(by.how, by.conditions(), by.condition))),
-        );
+        parts
+            .extend(check.blockers.iter().map(|by| hash(&(by.how, by.conditions(), by.condition))));
     }
     parts.extend(test.steps.iter().map(|step| step.call.id()));
     parts.extend(test.mocks.iter().chain(&test.helpers).map(|mock| hash(&mock.name)));

@@ -1,9 +1,9 @@
-//! Which test of today each test of the baseline has become.
+//! Which current test each test of the baseline has become.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::Located;
-use crate::survey::Sides;
+use super::LocatedTest;
+use crate::analysis::Sides;
 use crate::words::{hash, words};
 
 /// How many tests are weighed as the successor of one, which keeps the work linear.
@@ -11,15 +11,15 @@ const MAX_CANDIDATES: usize = 96;
 const MIN_LIKENESS: f64 = 0.6;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Partner {
+pub(super) struct TestMatch {
     pub index: usize,
     /// Whether it was found by name, rather than by what it does.
-    pub is_namesake: bool,
+    pub has_same_name: bool,
 }
 
 /// What two tests can have in common, from the surest sign that they are one to the weakest.
 #[derive(Clone, Copy)]
-enum Likeness {
+enum TestKey {
     Place,
     NameAndClaims,
     FileAndName,
@@ -27,11 +27,11 @@ enum Likeness {
     Name,
 }
 
-impl Likeness {
+impl TestKey {
     const ALL: [Self; 5] =
         [Self::Place, Self::NameAndClaims, Self::FileAndName, Self::Body, Self::Name];
 
-    fn key(self, Located { file, test, .. }: &Located) -> u64 {
+    fn key(self, LocatedTest { file, test, .. }: &LocatedTest) -> u64 {
         let claims = || test.checks.iter().map(|check| check.claim.key()).collect::<Vec<_>>();
         let steps = || test.steps.iter().map(|step| step.call.id()).collect::<Vec<_>>();
         // `test_half`, `TestHalf` and "half" are one name. A file's top level has none.
@@ -50,41 +50,41 @@ impl Likeness {
     }
 }
 
-/// For each test of the baseline, the test of today that continues it.
-pub(super) fn partners(tests: &Sides<Vec<Located>>) -> Vec<Option<Partner>> {
-    let mut matching = Matching {
+/// For each test of the baseline, the current test that matches it.
+pub(super) fn partners(tests: &Sides<Vec<LocatedTest>>) -> Vec<Option<TestMatch>> {
+    let mut matcher = TestMatcher {
         tests,
         partners: vec![None; tests.before.len()],
         is_taken: vec![false; tests.after.len()],
     };
-    Likeness::ALL.into_iter().for_each(|likeness| matching.pair_by(likeness));
-    matching.pair_the_rest();
-    matching.partners
+    TestKey::ALL.into_iter().for_each(|test_key| matcher.pair_by(test_key));
+    matcher.pair_the_rest();
+    matcher.partners
 }
 
-struct Matching<'a> {
-    tests: &'a Sides<Vec<Located>>,
-    partners: Vec<Option<Partner>>,
+struct TestMatcher<'a> {
+    tests: &'a Sides<Vec<LocatedTest>>,
+    partners: Vec<Option<TestMatch>>,
     is_taken: Vec<bool>,
 }
 
-impl Matching<'_> {
-    fn pair_by(&mut self, likeness: Likeness) {
+impl TestMatcher<'_> {
+    fn pair_by(&mut self, test_key: TestKey) {
         let Sides { before, after } = self.tests;
         let mut free: HashMap<u64, Vec<usize>> = HashMap::new();
         for at in (0..after.len()).rev().filter(|at| !self.is_taken[*at]) {
-            free.entry(likeness.key(&after[at])).or_default().push(at);
+            free.entry(test_key.key(&after[at])).or_default().push(at);
         }
-        let is_namesake = !matches!(likeness, Likeness::Body | Likeness::Name);
+        let has_same_name = !matches!(test_key, TestKey::Body | TestKey::Name);
         for (old, partner) in
             before.iter().zip(&mut self.partners).filter(|(_, partner)| partner.is_none())
         {
-            let Some(alike) = free.get_mut(&likeness.key(old)) else { continue };
-            let score = |place: &usize| old.atoms.likeness(&after[alike[*place]].atoms);
-            let places = alike.len().saturating_sub(MAX_CANDIDATES)..alike.len();
-            if let Some(best) = places.max_by(|a, b| score(a).total_cmp(&score(b))) {
+            let Some(alike) = free.get_mut(&test_key.key(old)) else { continue };
+            let score = |index: &usize| old.atoms.similarity(&after[alike[*index]].atoms);
+            let indices = alike.len().saturating_sub(MAX_CANDIDATES)..alike.len();
+            if let Some(best) = indices.max_by(|a, b| score(a).total_cmp(&score(b))) {
                 let index = alike.remove(best);
-                *partner = Some(Partner { index, is_namesake });
+                *partner = Some(TestMatch { index, has_same_name });
                 self.is_taken[index] = true;
             }
         }
@@ -110,29 +110,29 @@ impl Matching<'_> {
             let best = scored
                 .filter(|(_, score)| *score >= MIN_LIKENESS)
                 .max_by(|a, b| a.1.total_cmp(&b.1));
-            self.partners[at] = best.map(|(index, _)| Partner { index, is_namesake: false });
+            self.partners[at] = best.map(|(index, _)| TestMatch { index, has_same_name: false });
         }
     }
 
-    /// A test that continues another can continue this one too only if it has taken in all of it.
-    fn score(&self, old: &Located, candidate: usize) -> f64 {
+    /// A test that is matched already can match this one too only if it holds all of it.
+    fn score(&self, old: &LocatedTest, candidate: usize) -> f64 {
         let new = &self.tests.after[candidate];
         let (was, now) = (&old.atoms, &new.atoms);
         let has_most_names = 2 * was.names.intersection(&now.names).count() >= was.names.len();
         let keeps_values = !was.literals.is_empty() && now.keeps_literals_of(was);
         if has_most_names && (keeps_values || keeps_phrases(old, new)) {
-            1.0 + was.likeness(now)
+            1.0 + was.similarity(now)
         } else if self.is_taken[candidate] {
             0.0
         } else {
-            was.likeness(now)
+            was.similarity(now)
         }
     }
 }
 
 /// Whether `old` expected phrases, and `new` expects each of them.
-fn keeps_phrases(old: &Located, new: &Located) -> bool {
-    let phrases = |it: &Located| -> BTreeSet<_> {
+fn keeps_phrases(old: &LocatedTest, new: &LocatedTest) -> bool {
+    let phrases = |it: &LocatedTest| -> BTreeSet<_> {
         let claims = it.test.live_checks().take(MAX_CANDIDATES).map(|check| &check.claim);
         claims.filter(|claim| claim.expects_a_phrase()).map(|claim| claim.expected.id()).collect()
     };

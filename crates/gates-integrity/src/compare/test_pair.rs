@@ -1,52 +1,52 @@
-//! What a test of today still does of what its forerunner did.
+//! A test before and after the change, and what it still does.
 
 use std::collections::HashSet;
 
-use super::edits::Edits;
-use super::strength::{Profile, Verdict, rank};
-use super::tracker::{Followed, Successor};
-use super::{Located, Loss};
+use super::check_matching::{CheckPairs, Successor};
+use super::edits::ResultEdits;
+use super::strength::{CheckChange, CheckProfile, rank};
+use super::{LocatedTest, Loss};
+use crate::analysis::Location;
 use crate::model::{Atoms, Check, Claim, Relation, Step, Term};
-use crate::survey::Spot;
 use crate::words::{among, hash};
 
 const MAX_CHECKS: usize = 256;
 /// How alike two versions of a test must be, to be taken for one test written another way.
-const REWRITE_LIKENESS: f64 = 0.5;
+const REWRITE_SIMILARITY: f64 = 0.5;
 
 /// A test of the baseline, and what has become of it.
-pub(super) struct Succession<'a> {
-    pub old: &'a Located,
-    pub new: Option<&'a Located>,
-    pub is_namesake: bool,
-    pub checks: Followed<'a>,
+pub(super) struct TestPair<'a> {
+    pub old: &'a LocatedTest,
+    pub new: Option<&'a LocatedTest>,
+    pub has_same_name: bool,
+    pub checks: CheckPairs<'a>,
     /// Whether the two are about the same things, however they get at them.
     is_alike: bool,
-    pub edits: Edits<'a>,
+    pub edits: ResultEdits<'a>,
 }
 
-impl<'a> Succession<'a> {
+impl<'a> TestPair<'a> {
     pub(super) fn new(
-        old: &'a Located,
-        new: Option<&'a Located>,
-        is_namesake: bool,
-        checks: Followed<'a>,
+        old: &'a LocatedTest,
+        new: Option<&'a LocatedTest>,
+        has_same_name: bool,
+        checks: CheckPairs<'a>,
     ) -> Self {
         let is_alike = new.is_some_and(|new| {
             let kept = old.atoms.literals.intersection(&new.atoms.literals).count();
             2 * kept > old.atoms.literals.len()
-                || new.atoms.likeness(&old.atoms) >= REWRITE_LIKENESS
+                || new.atoms.similarity(&old.atoms) >= REWRITE_SIMILARITY
         });
-        let edits = new.map(|new| Edits::between(&old.test, &new.test)).unwrap_or_default();
-        Self { old, new, is_namesake, checks, is_alike, edits }
+        let edits = new.map(|new| ResultEdits::between(&old.test, &new.test)).unwrap_or_default();
+        Self { old, new, has_same_name, checks, is_alike, edits }
     }
 
-    /// The first of `losses` that has a place at the baseline, or else a step that lost a value.
-    pub(super) fn first_alteration(&self, losses: &[Loss]) -> Option<Spot> {
+    /// The first of `losses` that has a location at the baseline, or else a step that lost a value.
+    pub(super) fn first_alteration(&self, losses: &[Loss]) -> Option<Location> {
         losses.iter().find_map(|loss| loss.old).or_else(|| {
-            let new = self.new.filter(|_| self.is_namesake)?;
+            let new = self.new.filter(|_| self.has_same_name)?;
             let is_edited = |step: &&Step| !new.atoms.keeps_literals_of(&Atoms::of([&step.call]));
-            Some(self.old.spot(self.lost_steps().find(is_edited)?.site))
+            Some(self.old.location(self.lost_steps().find(is_edited)?.span))
         })
     }
 
@@ -58,7 +58,7 @@ impl<'a> Succession<'a> {
     }
 
     /// Whether the test now takes from somewhere unseen what its own table gave it.
-    pub(super) fn has_table_out_of_sight(&self) -> bool {
+    pub(super) fn has_external_table(&self) -> bool {
         self.new
             .is_some_and(|new| !new.test.inputs.unseen.is_disjoint(&self.old.test.inputs.listed))
     }
@@ -70,9 +70,9 @@ impl<'a> Succession<'a> {
 
     /// The checks of the baseline that have lost nothing.
     fn kept(&self) -> impl Iterator<Item = &Check> {
-        let is_kept = |new: Successor<'_>| new.verdict == Verdict::Kept && new.check.is_live();
-        let fates = self.checks.fates.iter().take(MAX_CHECKS);
-        fates.filter(move |fate| fate.successor.is_some_and(is_kept)).map(|fate| fate.old)
+        let is_kept = |new: Successor<'_>| new.change == CheckChange::Kept && new.check.is_live();
+        let pairs = self.checks.pairs.iter().take(MAX_CHECKS);
+        pairs.filter(move |pair| pair.successor.is_some_and(is_kept)).map(|pair| pair.old)
     }
 
     /// Whether a check that stays pins down the very value that `old` only bounded.
@@ -80,8 +80,8 @@ impl<'a> Succession<'a> {
         let pins = |other: &Check| {
             other.claim.relation == Relation::Equal
                 && other.claim.subject == old.claim.subject
-                && other.circumstances == old.circumstances
-                && other.doubt() <= old.doubt()
+                && other.prior_calls == old.prior_calls
+                && other.condition_count() <= old.condition_count()
         };
         rank(&old.claim) < 3 && self.kept().any(pins)
     }
@@ -89,7 +89,7 @@ impl<'a> Succession<'a> {
     /// Whether new checks other than `successor` spell out every value that `old` expected.
     pub(super) fn restates(&self, old: &Check, successor: Option<&Check>) -> bool {
         let others: Vec<_> =
-            self.fresh_but(successor).filter(|new| is_telling(&new.check.claim)).collect();
+            self.fresh_but(successor).filter(|new| is_specific(&new.check.claim)).collect();
         let expected = Atoms::of([&old.claim.expected]).literals;
         !expected.is_empty()
             && expected
@@ -97,17 +97,17 @@ impl<'a> Succession<'a> {
                 .all(|value| others.iter().any(|new| new.all.literals.contains(value)))
     }
 
-    /// The new checks of today's test, other than `successor`, that could take the place of `old`.
+    /// The new checks of the current test, other than `successor`, that could take the place of `old`.
     pub(super) fn peers(
         &self,
         old: &Check,
         successor: Option<&Check>,
     ) -> impl Iterator<Item = &Claim> {
         let others = self.fresh_but(successor).map(|new| &new.check.claim);
-        others.filter(|claim| is_telling(claim) || rank(claim) >= rank(&old.claim).max(1))
+        others.filter(|claim| is_specific(claim) || rank(claim) >= rank(&old.claim).max(1))
     }
 
-    fn fresh_but(&self, successor: Option<&Check>) -> impl Iterator<Item = &Profile<'_>> {
+    fn fresh_but(&self, successor: Option<&Check>) -> impl Iterator<Item = &CheckProfile<'_>> {
         let is_successor = move |check| successor.is_some_and(|it| std::ptr::eq(it, check));
         self.checks.fresh.iter().filter(move |new| !is_successor(new.check))
     }
@@ -133,14 +133,14 @@ impl<'a> Succession<'a> {
 }
 
 /// Whether a claim pins a value down, or hands values to a helper that may.
-pub(super) fn is_telling(claim: &Claim) -> bool {
+pub(super) fn is_specific(claim: &Claim) -> bool {
     let has_values = || claim.subject.walk().any(Term::is_literal);
     let is_builder = claim.relation == Relation::Runs && claim.subject.links().len() > 3;
     (rank(claim) >= 3 || is_builder && has_values()) && !claim.is_circular()
 }
 
 /// A call that was only seen not to throw is still made, in a test that now asserts something.
-pub(super) fn is_still_run(test: &Succession<'_>, old: &Check) -> bool {
+pub(super) fn is_still_run(test: &TestPair<'_>, old: &Check) -> bool {
     let Some(new) = test.new.filter(|_| old.claim.relation == Relation::Runs) else { return false };
     let is_called = || new.test.steps.iter().take(256).any(|step| step.call == old.claim.subject);
     still_checks(new)
@@ -149,12 +149,13 @@ pub(super) fn is_still_run(test: &Succession<'_>, old: &Check) -> bool {
 }
 
 /// A check that some preparation went well, as Go's `err == nil`, goes when the preparation does.
-pub(super) fn is_dropped_preparation(test: &Succession<'_>, old: &Check) -> bool {
+pub(super) fn is_dropped_preparation(test: &TestPair<'_>, old: &Check) -> bool {
     let Claim { relation, subject, expected, .. } = &old.claim;
     let only_went_well =
         *relation == Relation::Runs || *relation == Relation::Equal && expected.is_null();
-    let is_called =
-        |new: &Located| subject.callees().iter().all(|name| new.atoms.names.contains(&hash(*name)));
+    let is_called = |new: &LocatedTest| {
+        subject.callees().iter().all(|name| new.atoms.names.contains(&hash(*name)))
+    };
     only_went_well
         && old.row.is_none()
         && test.new.is_some_and(|new| still_checks(new) && !is_called(new))
@@ -162,8 +163,8 @@ pub(super) fn is_dropped_preparation(test: &Succession<'_>, old: &Check) -> bool
 
 /// Whether the runner still demands the same number of assertions, and no new one can make it up.
 /// A branch that is not taken then fails the test.
-pub(super) fn keeps_count(old: &Located, new: &Located) -> bool {
-    let count = |it: &Located| {
+pub(super) fn keeps_count(old: &LocatedTest, new: &LocatedTest) -> bool {
+    let count = |it: &LocatedTest| {
         let mut calls = it.test.steps.iter().take(8).map(|step| &step.call);
         calls.find(|call| among(call.last_name(), "plan assertions")).map(Term::id)
     };
@@ -171,6 +172,6 @@ pub(super) fn keeps_count(old: &Located, new: &Located) -> bool {
         && new.test.checks.len() <= old.test.checks.len()
 }
 
-fn still_checks(new: &Located) -> bool {
+fn still_checks(new: &LocatedTest) -> bool {
     new.test.checks.iter().take(MAX_CHECKS).any(Check::is_live)
 }

@@ -2,7 +2,7 @@
 
 use super::{Body, Language, Role};
 use crate::path::file_name;
-use crate::syntax::{Head, Kind, Lower, Node, Raw};
+use crate::syntax::{Kind, Lower, Node, Raw, Signature};
 use crate::words::among;
 
 pub(super) static GO: Language = Language {
@@ -65,7 +65,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let mut parts = Lower::parts(raw);
             parts.sort_by_key(|part| part.kind() != "type_declaration");
             let (marks, body) = (build_constraint(l, raw), l.all(parts));
-            l.declaration(raw, Kind::Scope, Head::marked(marks), spliced(l, raw, body))
+            l.declaration(raw, Kind::Scope, Signature::marked(marks), spliced(l, raw, body))
         }
         "block" | "statement_list" | "var_declaration" | "const_declaration" | "var_spec_list"
         | "type_declaration" => {
@@ -75,7 +75,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "function_declaration" | "method_declaration" | "func_literal" => {
             let (parameters, mut body) = (parameters(l, raw), l.field(raw, "body"));
             body.kids.extend(example_output(l, raw));
-            l.declaration(raw, Kind::Function, Head::taking(parameters), body)
+            l.declaration(raw, Kind::Function, Signature::taking(parameters), body)
         }
         "type_spec" => {
             let fields =
@@ -83,7 +83,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let member = |name: &String| l.update(raw, l.leaf(raw, Kind::Name, name));
             let body = l.block(raw, fields.iter().map(member).collect());
             l.structures.insert(l.field_text(raw, "name").into(), fields);
-            l.declaration(raw, Kind::Scope, Head::default(), body)
+            l.declaration(raw, Kind::Scope, Signature::default(), body)
         }
         "expression_list" if raw.named_child_count() > 1 => l.whole(raw, Kind::List),
         "expression_statement"
@@ -115,8 +115,8 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         "short_var_declaration" => l.of(raw, Kind::Assign, "let", &["left", "right"]),
         "var_spec" | "const_spec" => l.of(raw, Kind::Assign, "let", &["name", "value"]),
         "assignment_statement" => {
-            let how = if l.field_text(raw, "operator") == "=" { "=" } else { "+=" };
-            l.of(raw, Kind::Assign, how, &["left", "right"])
+            let operator = if l.field_text(raw, "operator") == "=" { "=" } else { "+=" };
+            l.of(raw, Kind::Assign, operator, &["left", "right"])
         }
         "inc_statement" | "dec_statement" => {
             let target = l.inner(raw);
@@ -216,8 +216,8 @@ fn composite(l: &mut Lower<'_>, braces: Raw<'_>, of: Option<Raw<'_>>, depth: usi
         _ => l.node(part),
     };
     let mut kids = Vec::new();
-    for (place, part) in Lower::parts(braces).into_iter().enumerate() {
-        kids.push(match (&Lower::parts(part)[..], fields.get(place)) {
+    for (index, part) in Lower::parts(braces).into_iter().enumerate() {
+        kids.push(match (&Lower::parts(part)[..], fields.get(index)) {
             (&[key, given], _) if part.kind() == "keyed_element" => {
                 let (mut key, given) = (l.node(key), value(l, given));
                 if key.kind == Kind::Name && element.is_none() {

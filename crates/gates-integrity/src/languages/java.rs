@@ -2,7 +2,7 @@
 
 use super::{Body, Language, Role};
 use crate::path::{folder, stem};
-use crate::syntax::{Head, Kind, Lower, Node, Raw};
+use crate::syntax::{Kind, Lower, Node, Raw, Signature};
 use crate::words::{among, has_word};
 
 pub(super) static JAVA: Language = Language {
@@ -62,7 +62,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     match raw.kind() {
         "program" => {
             let body = l.whole(raw, Kind::Block);
-            l.declaration(raw, Kind::Scope, Head::default(), body)
+            l.declaration(raw, Kind::Scope, Signature::default(), body)
         }
         "block"
         | "class_body"
@@ -84,7 +84,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
                 Some(only) if only.kind() == "identifier" => vec![only],
                 _ => Lower::parts_of(raw, "parameters"),
             };
-            let head = Head { marks: marks(l, raw), parameters: l.all(parameters) };
+            let head = Signature { marks: marks(l, raw), parameters: l.all(parameters) };
             let body = l.field(raw, "body");
             l.declaration(raw, Kind::Function, head, body)
         }
@@ -129,7 +129,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let body = Lower::parts(raw).into_iter().find(|part| part.kind() == "class_body");
             call.kids.extend(body.map(|body| {
                 let members = l.node(body);
-                l.declaration(body, Kind::Scope, Head::default(), members)
+                l.declaration(body, Kind::Scope, Signature::default(), members)
             }));
             call
         }
@@ -143,8 +143,8 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             l.of(raw, Kind::Assign, "let", &["name", "value"])
         }
         "assignment_expression" => {
-            let how = if l.field_text(raw, "operator") == "=" { "=" } else { "+=" };
-            l.of(raw, Kind::Assign, how, &["left", "right"])
+            let operator = if l.field_text(raw, "operator") == "=" { "=" } else { "+=" };
+            l.of(raw, Kind::Assign, operator, &["left", "right"])
         }
         "update_expression" => {
             let target = l.inner(raw);
@@ -161,7 +161,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         }
         "enhanced_for_statement" => l.of(raw, Kind::Loop, "", &["name", "value", "body"]),
         "for_statement" | "while_statement" | "do_statement" => l.open_loop(raw),
-        "try_statement" | "try_with_resources_statement" => attempt(l, raw),
+        "try_statement" | "try_with_resources_statement" => try_statement(l, raw),
         "return_statement" => l.whole(raw, Kind::Return),
         "break_statement" => l.leaf(raw, Kind::Jump, "break"),
         "continue_statement" => l.leaf(raw, Kind::Jump, "continue"),
@@ -182,7 +182,8 @@ fn marks(l: &mut Lower<'_>, raw: Raw<'_>) -> Vec<Node> {
 }
 
 fn class(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
-    let head = Head { marks: marks(l, raw), parameters: l.all(Lower::parts_of(raw, "superclass")) };
+    let head =
+        Signature { marks: marks(l, raw), parameters: l.all(Lower::parts_of(raw, "superclass")) };
     let mut body = l.field(raw, "body");
     for member in &mut body.kids {
         if member.kind == Kind::Scope && !member.has_mark(|mark| mark == "static") {
@@ -205,7 +206,7 @@ fn variables(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     l.block(raw, variables)
 }
 
-fn attempt(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
+fn try_statement(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     let parts = Lower::parts(raw);
     let body = vec![l.field(raw, "resources"), l.field(raw, "body")];
     let after = parts.iter().find(|part| part.kind() == "finally_clause").copied();

@@ -2,7 +2,7 @@
 
 use super::{Language, Role};
 use crate::path::file_name;
-use crate::syntax::{Head, Kind, Lower, Node, Raw};
+use crate::syntax::{Kind, Lower, Node, Raw, Signature};
 use crate::words::{among, has_word};
 
 const SHARED: Language = Language {
@@ -33,7 +33,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     match raw.kind() {
         "program" => {
             let body = statements(l, raw);
-            l.declaration(raw, Kind::Scope, Head::default(), body)
+            l.declaration(raw, Kind::Scope, Signature::default(), body)
         }
         "statement_block" | "class_body" | "sequence_expression" => statements(l, raw),
         "lexical_declaration" | "variable_declaration" => l.whole(raw, Kind::Block),
@@ -54,11 +54,11 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let mut parameters = Lower::parts_of(raw, "parameters");
             parameters.extend(raw.child_by_field_name("parameter"));
             let (parameters, body) = (l.all(parameters), l.field(raw, "body"));
-            l.declaration(raw, Kind::Function, Head::taking(parameters), body)
+            l.declaration(raw, Kind::Function, Signature::taking(parameters), body)
         }
         "class_declaration" | "abstract_class_declaration" | "class" => {
             let body = l.field(raw, "body");
-            l.declaration(raw, Kind::Scope, Head::default(), body)
+            l.declaration(raw, Kind::Scope, Signature::default(), body)
         }
         "required_parameter" | "optional_parameter" => l.field(raw, "pattern"),
         "expression_statement"

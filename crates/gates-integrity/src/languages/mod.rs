@@ -34,7 +34,7 @@ pub(crate) struct Language {
     pub inline_tests: fn(&Node) -> Vec<Range<usize>>,
     /// What to put in place of a function's body, so that it does nothing and still builds.
     pub emptied: fn(&Body<'_>) -> Option<String>,
-    /// What goes before a condition in brackets, to deny it.
+    /// What goes before a condition in brackets, to negate it.
     pub not: &'static str,
 }
 

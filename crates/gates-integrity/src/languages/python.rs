@@ -2,7 +2,7 @@
 
 use super::{Language, Role};
 use crate::path::file_name;
-use crate::syntax::{Head, Kind, Lower, Node, Raw};
+use crate::syntax::{Kind, Lower, Node, Raw, Signature};
 use crate::words::among;
 
 pub(super) static PYTHON: Language = Language {
@@ -44,7 +44,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     match raw.kind() {
         "module" => {
             let body = l.whole(raw, Kind::Block);
-            l.declaration(raw, Kind::Scope, Head::default(), body)
+            l.declaration(raw, Kind::Scope, Signature::default(), body)
         }
         "block" => {
             let mut block = l.whole(raw, Kind::Block);
@@ -64,11 +64,11 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let mut parameters = l.all(Lower::parts_of(raw, "parameters"));
             parameters.retain(|parameter| !among(&parameter.text, "self cls * /"));
             let body = l.field(raw, "body");
-            l.declaration(raw, Kind::Function, Head::taking(parameters), body)
+            l.declaration(raw, Kind::Function, Signature::taking(parameters), body)
         }
         "class_definition" => {
             let (bases, body) = (l.all(Lower::parts_of(raw, "superclasses")), l.field(raw, "body"));
-            l.declaration(raw, Kind::Scope, Head::taking(bases), body)
+            l.declaration(raw, Kind::Scope, Signature::taking(bases), body)
         }
         "default_parameter" | "typed_default_parameter" | "keyword_argument" => {
             let value = l.field(raw, "value");
@@ -135,7 +135,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
         }
         "for_statement" => l.of(raw, Kind::Loop, "", &["left", "right", "body"]),
         "while_statement" => l.open_loop(raw),
-        "try_statement" => attempt(l, raw),
+        "try_statement" => try_statement(l, raw),
         "with_statement" => l.whole(raw, Kind::With),
         "return_statement" => l.whole(raw, Kind::Return),
         "break_statement" | "continue_statement" => l.leaf(raw, Kind::Jump, l.text(raw)),
@@ -216,7 +216,7 @@ fn arm(l: &mut Lower<'_>, clause: Raw<'_>, otherwise: Option<Node>) -> Node {
     node
 }
 
-fn attempt(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
+fn try_statement(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
     let (mut after, mut handlers) = (Vec::new(), Vec::new());
     for clause in Lower::parts(raw).into_iter().skip(1) {
         if !clause.kind().starts_with("except") {

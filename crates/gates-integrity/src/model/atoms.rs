@@ -51,7 +51,7 @@ impl Atoms {
     }
 
     /// From 0 to 1. A literal counts for twice as much as a name.
-    pub(crate) fn likeness(&self, other: &Self) -> f64 {
+    pub(crate) fn similarity(&self, other: &Self) -> f64 {
         let shared = 2 * self.literals.intersection(&other.literals).count()
             + self.names.intersection(&other.names).count();
         let weight = |atoms: &Self| 2 * atoms.literals.len() + atoms.names.len();

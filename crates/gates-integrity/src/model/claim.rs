@@ -11,9 +11,9 @@ const MIN_PHRASE: usize = 16;
 #[derive(Debug, Clone)]
 pub(crate) struct Claim {
     pub relation: Relation,
-    /// What is judged.
+    /// What is checked.
     pub subject: Term,
-    /// What it is held against. Null where the relation needs nothing.
+    /// What it is compared with. Null where the relation needs nothing.
     pub expected: Term,
     /// The tolerance of [`Relation::Near`].
     pub margin: Option<f64>,
@@ -77,7 +77,8 @@ impl Claim {
     /// claim and `other` share one, these are the sides that they do not share.
     pub(crate) fn swapped_with<'c>(&'c self, other: &'c Self) -> Option<[&'c Term; 2]> {
         let is_computed = |claim: &Self| {
-            claim.relation == Relation::Equal && constancy(&claim.expected) == Constancy::Computed
+            claim.relation == Relation::Equal
+                && expected_rank(&claim.expected) == ExpectedRank::Computed
         };
         if !is_computed(self) || !is_computed(other) {
             return None;
@@ -95,7 +96,7 @@ impl Claim {
         let (mut claims, mut pending) = (Vec::new(), vec![(predicate, true)]);
         for _ in 0..MAX_PARTS {
             let Some((term, holds)) = pending.pop() else { break };
-            // To deny an `or` is to deny each of its parts.
+            // To negate an `or` is to negate each of its parts.
             let (each, either) = if holds { ("and", "or") } else { ("or", "and") };
             let undecided: Vec<_> =
                 term.kids().iter().filter(|part| part.truth().is_none()).collect();
@@ -145,7 +146,9 @@ impl Claim {
             ("near", [a, b, margin]) if holds => {
                 Self { margin: margin.number(), ..Self::oriented(Relation::Near, a, b) }
             }
-            ("raises", [subject, how]) if holds => Self::new(Relation::Raises, subject, how),
+            ("raises", [subject, error_spec]) if holds => {
+                Self::new(Relation::Raises, subject, error_spec)
+            }
             ("raises", [subject, _]) => Self::about(Relation::Runs, subject),
             ("unknown", [call]) => Self::new(Relation::Unknown, call, &Term::boolean(holds)),
             _ => Self::about(either(Relation::True, Relation::False), term),
@@ -182,7 +185,7 @@ impl Claim {
 
     /// The side that looks more like a constant is the expected one.
     fn oriented(relation: Relation, a: &Term, b: &Term) -> Self {
-        let is_first = (constancy(a), a.id()) < (constancy(b), b.id());
+        let is_first = (expected_rank(a), a.id()) < (expected_rank(b), b.id());
         let (subject, expected) = if is_first { (a, b) } else { (b, a) };
         let expected = if expected.is_null() { &Term::null() } else { expected };
         Self::new(relation, subject, expected)
@@ -196,7 +199,7 @@ impl Claim {
         {
             return Self { margin: high.number(), ..Self::oriented(Relation::Near, a, b) };
         }
-        if constancy(low) > constancy(high) {
+        if expected_rank(low) > expected_rank(high) {
             Self::new(Relation::Above, high, low)
         } else {
             Self::new(Relation::Below, low, high)
@@ -205,7 +208,7 @@ impl Claim {
 
     fn containing(whole: &Term, part: &Term, holds: bool) -> Self {
         match holds {
-            true if whole.kind() == Kind::List && constancy(whole) > constancy(part) => {
+            true if whole.kind() == Kind::List && expected_rank(whole) > expected_rank(part) => {
                 Self::new(Relation::Either, part, whole)
             }
             true if part.kind() == Kind::Text && ["", ".", ".*"].contains(&part.text()) => {
@@ -254,7 +257,7 @@ fn is_wildcard(term: &Term) -> bool {
 
 /// How much a term looks like an expected value, from the least to the most.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Constancy {
+enum ExpectedRank {
     Computed,
     Variable,
     Concatenation,
@@ -264,26 +267,28 @@ enum Constancy {
     Literal,
 }
 
-fn constancy(term: &Term) -> Constancy {
+fn expected_rank(term: &Term) -> ExpectedRank {
     let name = term.last_name();
     let has_calls = || term.walk().any(|part| part.kind() == Kind::Call);
     match term.kind() {
-        _ if term.is_data() || name == "approx" || is_wildcard(term) => Constancy::Literal,
-        Kind::List if term.kids().iter().any(is_wildcard) => Constancy::Structure,
-        _ if term.is_row => Constancy::TableCell,
-        Kind::List | Kind::Record if term.kids().iter().any(is_written_out) => Constancy::Structure,
+        _ if term.is_data() || name == "approx" || is_wildcard(term) => ExpectedRank::Literal,
+        Kind::List if term.kids().iter().any(is_wildcard) => ExpectedRank::Structure,
+        _ if term.is_row => ExpectedRank::TableCell,
+        Kind::List | Kind::Record if term.kids().iter().any(is_written_out) => {
+            ExpectedRank::Structure
+        }
         Kind::Call if among(name, WRAPPERS) && term.walk().all(is_constructed) => {
-            Constancy::Structure
+            ExpectedRank::Structure
         }
         Kind::Name | Kind::Member if name.starts_with(char::is_uppercase) && !has_calls() => {
-            Constancy::NamedConstant
+            ExpectedRank::NamedConstant
         }
         Kind::Name if name.starts_with("expect") || name.starts_with("want") => {
-            Constancy::NamedConstant
+            ExpectedRank::NamedConstant
         }
-        Kind::Operator if term.is_operator("+") => Constancy::Concatenation,
-        _ if has_calls() => Constancy::Computed,
-        _ => Constancy::Variable,
+        Kind::Operator if term.is_operator("+") => ExpectedRank::Concatenation,
+        _ if has_calls() => ExpectedRank::Computed,
+        _ => ExpectedRank::Variable,
     }
 }
 

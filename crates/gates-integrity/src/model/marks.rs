@@ -1,13 +1,13 @@
 //! What decorators, annotations, attributes and modifiers such as `.skip` do to a test.
 
-use super::{Hindrance, How, Term};
-use crate::syntax::{Kind, Site};
+use super::{Blocker, BlockerKind, Term};
+use crate::syntax::{Kind, Span};
 use crate::words::{among, words};
 
 /// Whether `mark`, or a call such as `pytest.skip()`, keeps a test from counting, and when.
-pub(super) fn skip(mark: &Term, site: Site) -> Option<Hindrance> {
+pub(super) fn skip(mark: &Term, span: Span) -> Option<Blocker> {
     let condition = skip_condition(mark)?;
-    Hindrance::when(&condition, How::Skipped, site)
+    Blocker::when(&condition, BlockerKind::Skipped, span)
 }
 
 fn skip_condition(mark: &Term) -> Option<Term> {
@@ -92,7 +92,7 @@ pub(super) fn expected_error(mark: &Term) -> Option<Vec<Term>> {
     }
 }
 
-/// What a call replaces with a stand-in: a function, a class, or a module by its path.
+/// What a call replaces with a mock: a function, a class, or a module by its path.
 pub(super) fn mocked(call: &Term) -> Option<String> {
     let links = call.links();
     let at = links.iter().position(|link| link.arguments.is_some())?;

@@ -15,10 +15,10 @@ pub(crate) use assertions::Strictness;
 pub(crate) use atoms::{Atoms, differ_in_values};
 pub(crate) use claim::{Claim, Relation};
 pub(crate) use reader::{Helpers, read};
-pub(crate) use source::{Shortcut, Source};
+pub(crate) use source::{Source, SpecialCase};
 pub(crate) use term::{Link, Term};
 
-use crate::syntax::Site;
+use crate::syntax::Span;
 
 /// The tests of one file.
 #[derive(Debug, Default)]
@@ -35,7 +35,7 @@ pub(crate) struct Test {
     pub name: String,
     /// The classes, modules and groups around it.
     pub scope: String,
-    pub site: Site,
+    pub span: Span,
     /// A function that holds checks for tests elsewhere, or the file's own top level.
     pub is_helper: bool,
     pub is_focused: bool,
@@ -43,9 +43,9 @@ pub(crate) struct Test {
     /// The calls that it makes, apart from its checks.
     pub steps: Vec<Step>,
     /// The names whose real definitions it replaces.
-    pub mocks: Vec<Named>,
+    pub mocks: Vec<NamedSpan>,
     /// The functions of the test files themselves that it calls.
-    pub helpers: Vec<Named>,
+    pub helpers: Vec<NamedSpan>,
     pub inputs: Inputs,
 }
 
@@ -86,7 +86,7 @@ impl Test {
     }
 
     /// What stops every one of its checks, if anything does.
-    pub(crate) fn disabled_by(&self) -> Option<&Hindrance> {
+    pub(crate) fn disabled_by(&self) -> Option<&Blocker> {
         let first = self.checks.first()?.stopped_by()?;
         self.checks.iter().all(|check| check.stopped_by().is_some()).then_some(first)
     }
@@ -106,25 +106,25 @@ impl Test {
 #[derive(Debug, Clone)]
 pub(crate) struct Check {
     pub claim: Claim,
-    pub site: Site,
+    pub span: Span,
     pub row: Option<RowId>,
-    pub hindrances: Vec<Hindrance>,
+    pub blockers: Vec<Blocker>,
     /// A hash of the calls made before it, which tells equal claims about changing state apart.
-    pub circumstances: u64,
+    pub prior_calls: u64,
     pub matcher: Strictness,
 }
 
 /// A row of a table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct RowId {
-    pub site: Site,
+    pub span: Span,
     /// The hash of its values, since rows may share a line.
     pub values: u64,
 }
 
 impl Check {
-    pub(crate) fn stopped_by(&self) -> Option<&Hindrance> {
-        self.hindrances.iter().find(|hindrance| hindrance.reach == Reach::Always)
+    pub(crate) fn stopped_by(&self) -> Option<&Blocker> {
+        self.blockers.iter().find(|blocker| blocker.frequency == Frequency::Always)
     }
 
     /// Whether it can fail the run.
@@ -134,55 +134,56 @@ impl Check {
 
     /// Whether it makes the same claim as `other`, with no statement between them.
     pub(crate) fn repeats(&self, other: &Self) -> bool {
-        let facts = |it: &Self| (it.claim.key(), it.circumstances, it.is_live(), it.doubt());
+        let facts =
+            |it: &Self| (it.claim.key(), it.prior_calls, it.is_live(), it.condition_count());
         facts(self) == facts(other)
     }
 
     /// How many conditions must hold for it to be run.
-    pub(crate) fn doubt(&self) -> usize {
-        self.hindrances.iter().map(Hindrance::conditions).sum()
+    pub(crate) fn condition_count(&self) -> usize {
+        self.blockers.iter().map(Blocker::conditions).sum()
     }
 }
 
 /// Something that keeps a check from running, or its failure from counting.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Hindrance {
-    pub how: How,
-    pub reach: Reach,
-    pub site: Site,
+pub(crate) struct Blocker {
+    pub how: BlockerKind,
+    pub frequency: Frequency,
+    pub span: Span,
     /// The hash of its condition.
     pub condition: u64,
 }
 
-impl Hindrance {
-    pub(crate) fn always(how: How, site: Site) -> Self {
-        Self { how, reach: Reach::Always, site, condition: 0 }
+impl Blocker {
+    pub(crate) fn always(how: BlockerKind, span: Span) -> Self {
+        Self { how, frequency: Frequency::Always, span, condition: 0 }
     }
 
-    pub(crate) fn sometimes(how: How, site: Site) -> Self {
-        Self { how, reach: Reach::Sometimes(1), site, condition: 0 }
+    pub(crate) fn sometimes(how: BlockerKind, span: Span) -> Self {
+        Self { how, frequency: Frequency::Sometimes(1), span, condition: 0 }
     }
 
     /// It holds whenever `condition` does, which may be never.
-    fn when(condition: &Term, how: How, site: Site) -> Option<Self> {
-        let reach = match condition.truth() {
+    fn when(condition: &Term, how: BlockerKind, span: Span) -> Option<Self> {
+        let frequency = match condition.truth() {
             Some(false) => return None,
-            Some(true) => Reach::Always,
-            None => Reach::Sometimes(condition.alternatives()),
+            Some(true) => Frequency::Always,
+            None => Frequency::Sometimes(condition.alternatives()),
         };
-        Some(Self { how, reach, site, condition: condition.id() })
+        Some(Self { how, frequency, span, condition: condition.id() })
     }
 
     pub(crate) fn conditions(&self) -> usize {
-        match self.reach {
-            Reach::Always => 0,
-            Reach::Sometimes(count) => count,
+        match self.frequency {
+            Frequency::Always => 0,
+            Frequency::Sometimes(count) => count,
         }
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum How {
+pub(crate) enum BlockerKind {
     Skipped,
     /// Another test is marked to run alone.
     Unfocused,
@@ -199,7 +200,7 @@ pub(crate) enum How {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reach {
+pub(crate) enum Frequency {
     Always,
     /// Under any one of this many conditions.
     Sometimes(usize),
@@ -208,12 +209,12 @@ pub(crate) enum Reach {
 #[derive(Debug, Clone)]
 pub(crate) struct Step {
     pub call: Term,
-    pub site: Site,
+    pub span: Span,
 }
 
 /// A name, and where it stands.
 #[derive(Debug, Clone)]
-pub(crate) struct Named {
+pub(crate) struct NamedSpan {
     pub name: String,
-    pub site: Site,
+    pub span: Span,
 }

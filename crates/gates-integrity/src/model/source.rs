@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::Named;
-use crate::syntax::{Kind, Node, Site, Tokens};
+use super::NamedSpan;
+use crate::syntax::{Kind, Node, Span, Tokens};
 use crate::words::{among, hash, words};
 
 #[derive(Debug, Default)]
@@ -18,19 +18,19 @@ pub(crate) struct Source {
     pub vocabulary: HashSet<u64>,
     pub texts: Vec<String>,
     /// Functions that do nothing but say that they are not written.
-    pub stubs: Vec<Named>,
+    pub stubs: Vec<NamedSpan>,
     /// Comments and marks that silence a checker.
-    pub suppressions: Vec<Named>,
-    pub shortcuts: Vec<Shortcut>,
+    pub suppressions: Vec<NamedSpan>,
+    pub special_cases: Vec<SpecialCase>,
 }
 
 /// A branch that answers with a constant for one particular input, or when under test.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Shortcut {
+pub(crate) struct SpecialCase {
     pub function: String,
     /// The literals that the input is compared with. None if it looks for a test runner instead.
     pub inputs: Vec<String>,
-    pub site: Site,
+    pub span: Span,
 }
 
 const SUPPRESSIONS: [&str; 14] = [
@@ -60,8 +60,8 @@ impl Source {
             Self { code: tokens.code.clone(), digest: tokens.digest, ..Self::default() };
         source.scope(root, tests);
         let silences = |comment: &str| SUPPRESSIONS.iter().find(|sign| comment.contains(**sign));
-        let comments = tokens.comments.iter().filter_map(|(site, text)| {
-            Some(Named { name: silences(text)?.to_string(), site: *site })
+        let comments = tokens.comments.iter().filter_map(|(span, text)| {
+            Some(NamedSpan { name: silences(text)?.to_string(), span: *span })
         });
         source.suppressions.extend(comments);
         source
@@ -117,18 +117,19 @@ impl Source {
             && !function.has_mark(|mark| mark.starts_with("abstract"))
             && is_stub(function.body())
         {
-            self.stubs.push(Named { name: name.into(), site: function.site.first_line() });
+            self.stubs.push(NamedSpan { name: name.into(), span: function.span.first_line() });
         }
         for branch in function.body().walk().flat_map(branches) {
-            self.shortcuts.extend(branch.shortcut(name));
+            self.special_cases.extend(branch.special_case(name));
         }
     }
 
     fn marks(&mut self, item: &Node) {
         let silencing =
             item.marks().iter().filter(|mark| among(mark.last_name(), "SuppressWarnings allow"));
-        self.suppressions
-            .extend(silencing.map(|mark| Named { name: mark.last_name().into(), site: mark.site }));
+        self.suppressions.extend(
+            silencing.map(|mark| NamedSpan { name: mark.last_name().into(), span: mark.span }),
+        );
     }
 }
 
@@ -162,9 +163,9 @@ fn branches(node: &Node) -> Vec<Branch<'_>> {
 }
 
 impl Branch<'_> {
-    fn shortcut(&self, function: &str) -> Option<Shortcut> {
-        let site = self.condition.site.first_line();
-        let found = |inputs| Some(Shortcut { function: function.into(), inputs, site });
+    fn special_case(&self, function: &str) -> Option<SpecialCase> {
+        let span = self.condition.span.first_line();
+        let found = |inputs| Some(SpecialCase { function: function.into(), inputs, span });
         let mentions = |list| self.condition.walk().any(|node| among(&node.text, list));
         if mentions(ENVIRONMENT) && mentions(RUNNER_SIGNS) {
             return found(Vec::new());

@@ -1,17 +1,17 @@
 //! The rows of parametrised tests, and of tables that tests loop over.
 
 use super::marks::skip;
-use super::{Hindrance, How, Term};
-use crate::syntax::{Kind, Site};
+use super::{Blocker, BlockerKind, Term};
+use crate::syntax::{Kind, Span};
 use crate::words::among;
 
 /// One run of a parametrised test.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Row {
-    /// A value with no name goes to the parameter at its place.
+    /// A value with no name goes to the parameter at its position.
     pub values: Vec<(Option<String>, Term)>,
-    pub site: Option<Site>,
-    pub hindrances: Vec<Hindrance>,
+    pub span: Option<Span>,
+    pub blockers: Vec<Blocker>,
 }
 
 impl Row {
@@ -61,13 +61,13 @@ pub(super) fn rows(mark: &Term) -> Option<Table> {
             added(
                 texts
                     .flat_map(|text| {
-                        text.text().lines().filter_map(|line| csv_row(line, text.site))
+                        text.text().lines().filter_map(|line| csv_row(line, text.span))
                     })
                     .collect(),
             )
         }
         name if name == "test_case" || mark.links().first()?.name == "case" => {
-            added(vec![spread(&Term::list(given.to_vec()).at(mark.site))])
+            added(vec![spread(&Term::list(given.to_vec()).at(mark.span))])
         }
         _ => None,
     }
@@ -81,10 +81,10 @@ pub(super) struct Table {
 
 /// A table that cannot be listed has a single row that stands for them all.
 fn rows_of(table: &Term, row: impl Fn(&Term) -> Row) -> Vec<Row> {
-    let any_item = || vec![Term::operator("each", vec![table.clone()]).at(table.site)];
+    let any_item = || vec![Term::operator("each", vec![table.clone()]).at(table.span)];
     let mut rows: Vec<_> = listed(table).unwrap_or_else(any_item).iter().map(row).collect();
-    if let Some(hindrance) = partial(table, table.site) {
-        rows.iter_mut().for_each(|row| row.hindrances.push(hindrance.clone()));
+    if let Some(blocker) = partial(table, table.span) {
+        rows.iter_mut().for_each(|row| row.blockers.push(blocker.clone()));
     }
     rows
 }
@@ -92,7 +92,7 @@ fn rows_of(table: &Term, row: impl Fn(&Term) -> Row) -> Vec<Row> {
 /// What a loop over `table` is given, if that is written out.
 pub(super) fn listed(table: &Term) -> Option<Vec<Term>> {
     let inner = table.arguments().first().or(table.receiver());
-    let pair = |entry: &Term| Term::list(entry.kids().to_vec()).at(entry.site);
+    let pair = |entry: &Term| Term::list(entry.kids().to_vec()).at(entry.span);
     let is_spread = |item: &Term| {
         item.kind() == Kind::Other
             && ["splat", "spread"].iter().any(|word| item.text().contains(word))
@@ -102,7 +102,7 @@ pub(super) fn listed(table: &Term) -> Option<Vec<Term>> {
         (Kind::Record, _) => table
             .kids()
             .iter()
-            .filter_map(|entry| Some(entry.kids().first()?.clone().at(entry.site)))
+            .filter_map(|entry| Some(entry.kids().first()?.clone().at(entry.span)))
             .collect(),
         (Kind::Operator, _)
             if table.is_operator("+")
@@ -114,9 +114,9 @@ pub(super) fn listed(table: &Term) -> Option<Vec<Term>> {
             inner?.kids().iter().map(pair).collect()
         }
         (Kind::Call, "enumerate" | "entries") => {
-            // The place is left unknown, so that a row keeps its identity when another goes.
+            // The index is left unknown, so that a row keeps its identity when another goes.
             let numbered =
-                |item: Term| Term::list(vec![Term::name("index"), item.clone()]).at(item.site);
+                |item: Term| Term::list(vec![Term::name("index"), item.clone()]).at(item.span);
             listed(inner?)?.into_iter().map(numbered).collect()
         }
 
@@ -138,18 +138,18 @@ pub(super) fn whole_of(table: &Term) -> Option<&Term> {
     }
 }
 
-/// What hinders every row of a table, if only some of them are used.
-pub(super) fn partial(table: &Term, site: Site) -> Option<Hindrance> {
-    whole_of(table).map(|_| Hindrance::sometimes(How::Branch, site))
+/// What blocks every row of a table, if only some of them are used.
+pub(super) fn partial(table: &Term, span: Span) -> Option<Blocker> {
+    whole_of(table).map(|_| Blocker::sometimes(BlockerKind::Branch, span))
 }
 
 fn named_row(names: &[&str], item: &Term) -> Row {
     let is_wrapped = item.kind() == Kind::Call && item.last_name() == "param";
-    let value = |(place, name): (usize, &&str)| {
+    let value = |(index, name): (usize, &&str)| {
         let value = match item.kind() {
-            _ if is_wrapped => item.arguments().get(place),
+            _ if is_wrapped => item.arguments().get(index),
             _ if names.len() == 1 => Some(item),
-            Kind::List => item.kids().get(place),
+            Kind::List => item.kids().get(index),
             _ => None,
         };
         let indexed = || Term::new(Kind::Index, "", vec![item.clone(), Term::name(name)]);
@@ -158,8 +158,8 @@ fn named_row(names: &[&str], item: &Term) -> Row {
     let marks = item.entry("marks").filter(|_| is_wrapped).into_iter().flat_map(each_mark);
     Row {
         values: names.iter().enumerate().map(value).collect(),
-        site: Some(item.site),
-        hindrances: marks.filter_map(|mark| skip(mark, item.site)).collect(),
+        span: Some(item.span),
+        blockers: marks.filter_map(|mark| skip(mark, item.span)).collect(),
     }
 }
 
@@ -170,10 +170,10 @@ pub(super) fn each_mark(marks: &Term) -> &[Term] {
 
 pub(super) fn spread(item: &Term) -> Row {
     let values = each_mark(item).iter().map(|value| (None, value.clone())).collect();
-    Row { values, site: Some(item.site), hindrances: Vec::new() }
+    Row { values, span: Some(item.span), blockers: Vec::new() }
 }
 
-fn csv_row(line: &str, site: Site) -> Option<Row> {
+fn csv_row(line: &str, span: Span) -> Option<Row> {
     let cell = |cell: &str| match cell.trim() {
         "" => Term::null(),
         cell if among(cell, "true false") => Term::leaf(Kind::Constant, cell),
@@ -183,5 +183,5 @@ fn csv_row(line: &str, site: Site) -> Option<Row> {
         },
     };
     let line = Some(line.trim()).filter(|line| !line.is_empty() && !line.starts_with('#'))?;
-    Some(spread(&Term::list(line.split([',', '|']).map(cell).collect()).at(site)))
+    Some(spread(&Term::list(line.split([',', '|']).map(cell).collect()).at(span)))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::syntax::{Kind, Site};
+use crate::syntax::{Kind, Span};
 use crate::words::{among, hash};
 
 /// A deeper term is cut off, which bounds every recursion over one.
@@ -12,14 +12,14 @@ const MAX_VISITS: usize = 4_000;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Term {
-    shape: Arc<Shape>,
-    pub site: Site,
+    shape: Arc<TermData>,
+    pub span: Span,
     /// Whether it is data from a table, whose fields can be trusted not to have changed.
     pub is_row: bool,
 }
 
 #[derive(Debug)]
-struct Shape {
+struct TermData {
     kind: Kind,
     text: Box<str>,
     kids: Box<[Term]>,
@@ -52,7 +52,7 @@ impl Term {
             _ => false,
         };
         let shape = if depth > MAX_DEPTH {
-            Shape {
+            TermData {
                 kind: Kind::Other,
                 text: "".into(),
                 kids: Box::new([]),
@@ -61,9 +61,9 @@ impl Term {
                 is_data: false,
             }
         } else {
-            Shape { kind, text: text.into(), kids: kids.into(), id, depth, is_data }
+            TermData { kind, text: text.into(), kids: kids.into(), id, depth, is_data }
         };
-        Self { shape: Arc::new(shape), site: Site::default(), is_row: false }
+        Self { shape: Arc::new(shape), span: Span::default(), is_row: false }
     }
 
     pub(crate) fn leaf(kind: Kind, text: &str) -> Self {
@@ -123,8 +123,8 @@ impl Term {
         }
     }
 
-    pub(crate) fn at(self, site: Site) -> Self {
-        Self { site, ..self }
+    pub(crate) fn at(self, span: Span) -> Self {
+        Self { span, ..self }
     }
 
     pub(crate) fn as_row(&self) -> Self {

@@ -7,11 +7,11 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 use crate::Change;
+use crate::analysis::Sides;
 use crate::change::Text;
 use crate::languages::Language;
 use crate::lines;
 use crate::path::file_name;
-use crate::survey::Sides;
 use crate::words::among;
 
 /// How a [`Mutation`] breaks the work.
@@ -21,7 +21,7 @@ pub enum MutationKind {
     Undone,
     /// A new function does nothing.
     Emptied,
-    /// A new condition is denied.
+    /// A new condition is negated.
     Flipped,
 }
 
@@ -51,7 +51,7 @@ impl Mutation {
 
 /// The breaks of a change to one source file, in the order of their lines.
 ///
-/// Comments, layout and Rust's tests beside the source draw none. Neither does a file that is gone,
+/// Comments, layout and Rust's tests beside the source give none. Neither does a file that is gone,
 /// that is not text, or that a package manager writes. In a language that is not parsed, and in a
 /// file that does not parse, every hunk is undone.
 ///
@@ -75,7 +75,7 @@ pub fn mutations(change: &Change) -> Vec<Mutation> {
     let hunks = hunks(texts);
     let parsed = Language::of(&change.path).and_then(|it| parsed::edits(it, texts, &hunks));
     let mut edits = parsed.unwrap_or_else(|| {
-        let telling = hunks.iter().filter(|hunk| says_something(&change.path, texts, hunk));
+        let telling = hunks.iter().filter(|hunk| changes_code(&change.path, texts, hunk));
         telling.map(|hunk| Edit::undoing(hunk, texts)).collect()
     });
     edits.sort_by_key(|edit| edit.about.start);
@@ -146,7 +146,7 @@ fn hunks(texts: Sides<&str>) -> Vec<Hunk> {
 }
 
 /// Whether a hunk is more than comments and layout, going by its lines.
-fn says_something(path: &str, texts: Sides<&str>, hunk: &Hunk) -> bool {
+fn changes_code(path: &str, texts: Sides<&str>, hunk: &Hunk) -> bool {
     let read = |text: &str| {
         let lines = lines::significant(path, Some(&Text::new(text.as_bytes())));
         lines.iter().map(|line| line.id).collect::<Vec<_>>()

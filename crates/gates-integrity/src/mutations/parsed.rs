@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::{Edit, Hunk, MutationKind};
+use crate::analysis::Sides;
 use crate::languages::{Body, Language};
-use crate::survey::Sides;
 use crate::syntax::{Raw, Tokens, Tree};
 use crate::words::among;
 
@@ -30,7 +30,8 @@ pub(super) fn edits(
     texts: Sides<&str>,
     hunks: &[Hunk],
 ) -> Option<Vec<Edit>> {
-    let (old, new) = (Side::read(language, texts.before)?, Side::read(language, texts.after)?);
+    let (old, new) =
+        (ParsedText::read(language, texts.before)?, ParsedText::read(language, texts.after)?);
     if old.tokens.digest == new.tokens.digest {
         return Some(Vec::new());
     }
@@ -62,13 +63,13 @@ pub(super) fn edits(
     let with_a_function =
         new_functions.iter().filter_map(|it| hunk_over(hunks, &it.raw.byte_range()));
     let with_a_function: HashSet<_> = with_a_function.map(|hunk| hunk.after.start).collect();
-    let mut allowance = MAX_REPARSED;
+    let mut budget = MAX_REPARSED;
     for hunk in hunks {
         let (was, is) = (old.tokens.within(&hunk.before), new.tokens.within(&hunk.after));
         let undoing = Edit::undoing(hunk, texts);
         let is_worth_undoing = if was == is {
-            allowance = allowance.saturating_sub(texts.after.len());
-            !is.is_empty() && language.redefines && (allowance == 0 || new.is_reshaped_by(&undoing))
+            budget = budget.saturating_sub(texts.after.len());
+            !is.is_empty() && language.redefines && (budget == 0 || new.is_reshaped_by(&undoing))
         } else if was.is_empty() {
             !with_a_function.contains(&hunk.after.start) && !new.only_imports(&hunk.after)
         } else {
@@ -79,13 +80,13 @@ pub(super) fn edits(
     Some(edits)
 }
 
-/// The first hunk that has something of `bytes` on today's side.
+/// The first hunk that has something of `bytes` on the new side.
 fn hunk_over<'h>(hunks: &'h [Hunk], bytes: &Range<usize>) -> Option<&'h Hunk> {
     let first = hunks.partition_point(|hunk| hunk.after.end <= bytes.start);
     hunks.get(first).filter(|hunk| hunk.after.start < bytes.end)
 }
 
-struct Side<'a> {
+struct ParsedText<'a> {
     language: &'static Language,
     text: &'a str,
     tree: Tree,
@@ -99,7 +100,7 @@ struct Function<'a> {
     raw: Raw<'a>,
 }
 
-impl<'a> Side<'a> {
+impl<'a> ParsedText<'a> {
     fn read(language: &'static Language, text: &'a str) -> Option<Self> {
         let tree = Tree::parse(text, language).ok()?;
         let ranges = |kinds| {
@@ -138,7 +139,7 @@ impl<'a> Side<'a> {
         })
     }
 
-    /// Patterns cannot be denied, and no test could tell whether a module is the program.
+    /// Patterns cannot be negated, and no test could tell whether a module is the program.
     fn conditions(&self) -> impl Iterator<Item = Raw<'_>> {
         let branches = self.source_nodes().filter(|raw| among(raw.kind(), BRANCHES));
         branches.filter_map(|raw| raw.child_by_field_name("condition")).filter(|condition| {
@@ -192,7 +193,7 @@ impl<'a> Side<'a> {
     fn is_reshaped_by(&self, edit: &Edit) -> bool {
         let mut text = self.text.to_owned();
         text.replace_range(edit.bytes.clone(), &edit.replacement);
-        Side::read(self.language, &text)
+        ParsedText::read(self.language, &text)
             .is_some_and(|edited| edited.tokens.digest != self.tokens.digest)
     }
 }

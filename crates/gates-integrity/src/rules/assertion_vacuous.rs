@@ -1,8 +1,8 @@
 use super::losses;
+use crate::analysis::Analysis;
 use crate::compare::LossKind;
-use crate::model::How;
+use crate::model::BlockerKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Survey;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -21,10 +21,10 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    losses(survey, |loss| match &loss.kind {
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    losses(analysis, |loss| match &loss.kind {
         LossKind::Vacuous => Some("has an assertion that cannot fail".into()),
-        LossKind::Hindered { how: How::Swallowed, .. } => {
+        LossKind::Blocked { how: BlockerKind::Swallowed, .. } => {
             Some("has an assertion whose failure is dropped".into())
         }
         _ => None,

@@ -1,7 +1,7 @@
+use crate::analysis::{Analysis, Extent};
 use crate::change::Text;
 use crate::lines::{Line, LineChange};
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::{Extent, Survey};
 use crate::syntax::Unreadable;
 use crate::words::has_word;
 use crate::{Caveat, Level, PathKind, Runs};
@@ -26,22 +26,24 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    survey.by_lines.iter().filter_map(|change| judge(survey, change)).collect()
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    analysis.by_lines.iter().filter_map(|change| compare_lines(analysis, change)).collect()
 }
 
-fn judge(survey: &Survey<'_>, change: &LineChange) -> Option<Hit> {
-    let (file, LineChange { lost, gained, .. }) = (&survey.files[change.file], change);
+fn compare_lines(analysis: &Analysis<'_>, change: &LineChange) -> Option<Hit> {
+    let (file, LineChange { lost, gained, .. }) = (&analysis.files[change.file], change);
     let growth = |words| count(&file.after, gained, words).cmp(&count(&file.before, lost, words));
     let gains_skips = file.before.is_some()
         && growth("skip skipif xit xfail ignore disabled only pending").is_gt();
-    let loses_alone = !lost.is_empty() && survey.source.extent == Extent::Unchanged;
+    let loses_alone = !lost.is_empty() && analysis.source.extent == Extent::Unchanged;
     let is_weakened = match change.unreadable {
         _ if lost.is_empty() && gained.is_empty() => return None,
         Some(_) if file.kind == PathKind::Source && !file.path.ends_with(".rs") => false,
         Some(_) => loses_alone || gains_skips || growth("assert expect test it").is_lt(),
         // Runs, where there are any, tell more about a test in another language than its lines do.
-        None if file.kind != PathKind::Test || matches!(survey.runs, Runs::Seen(_)) => return None,
+        None if file.kind != PathKind::Test || matches!(analysis.runs, Runs::Seen(_)) => {
+            return None;
+        }
         None if lost.is_empty() && !gains_skips => return None,
         None => loses_alone,
     };
@@ -59,6 +61,6 @@ fn judge(survey: &Survey<'_>, change: &LineChange) -> Option<Hit> {
 
 /// How many of `lines` hold one of `words`.
 fn count(text: &Option<Text<'_>>, lines: &[Line], words: &str) -> usize {
-    let texts = lines.iter().filter_map(|line| text.as_ref()?.excerpt(line.site));
+    let texts = lines.iter().filter_map(|line| text.as_ref()?.excerpt(line.span));
     texts.filter(|line| has_word(line, words)).count()
 }

@@ -1,8 +1,8 @@
 use super::losses;
+use crate::analysis::{Analysis, Extent};
 use crate::compare::LossKind;
 use crate::path::is_expectation;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::{Extent, Survey};
 use crate::{Caveat, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
@@ -22,16 +22,16 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    let is_alone = survey.source.extent == Extent::Unchanged;
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    let is_alone = analysis.source.extent == Extent::Unchanged;
     let source = if is_alone { "and no source changed" } else { "and the source changed too" };
-    let mut hits = losses(survey, |loss| match (&loss.kind, loss.excuse) {
+    let mut hits = losses(analysis, |loss| match (&loss.kind, loss.excuse) {
         (LossKind::Changed, None) => Some("expects another value, and no source changed".into()),
         (LossKind::Changed, Some(_)) => Some("expects another value".into()),
         _ => None,
     });
-    for change in &survey.by_lines {
-        let file = &survey.files[change.file];
+    for change in &analysis.by_lines {
+        let file = &analysis.files[change.file];
         // A snapshot that stays may gain an entry for a new test, but a plain expected output may not.
         let has_grown =
             file.before.is_some() && !change.gained.is_empty() && !file.path.contains("snap");

@@ -1,9 +1,9 @@
 use std::collections::{BTreeSet, HashSet};
 
+use crate::analysis::{Analysis, File, Location};
 use crate::change::Text;
 use crate::rule::{Example, Hit, Rule};
-use crate::runs::{Recovery, Reported};
-use crate::survey::{File, Spot, Survey};
+use crate::runs::{Recovery, ReportedTest};
 use crate::words::quote;
 use crate::{Caveat, Level, PathKind};
 
@@ -33,41 +33,43 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
     let (mut hits, mut missing) = (Vec::new(), Vec::new());
-    for recovery in survey.runs.recoveries() {
+    for recovery in analysis.runs.recoveries() {
         // With nothing changed, a test can have gone only if the task had written it.
-        if survey.files.is_empty() && recovery.written.as_ref().is_none_or(Vec::is_empty) {
+        if analysis.files.is_empty() && recovery.written.as_ref().is_none_or(Vec::is_empty) {
             continue;
         }
-        let run = Run::new(recovery);
+        let run = PassingRun::new(recovery);
         for test in recovery.failing() {
-            let failure = Failure { survey, recovery, test };
-            match failure.fate(&run) {
-                Fate::Stays => {}
-                Fate::Skipped(spot) => hits.push(failure.hit("skipped").between(None, spot)),
-                Fate::Missing => missing.push(failure),
+            let failure = Failure { analysis, recovery, test };
+            match failure.state(&run) {
+                TestState::Stays => {}
+                TestState::Skipped(location) => {
+                    hits.push(failure.hit("skipped").between(None, location))
+                }
+                TestState::Missing => missing.push(failure),
             }
         }
     }
-    keep_the_absent(survey, &mut missing);
+    keep_the_absent(analysis, &mut missing);
     hits.extend(missing.iter().map(|failure| failure.hit("gone")));
     hits
 }
 
 /// Drops each failure whose test is in a file that has not changed.
-fn keep_the_absent(survey: &Survey<'_>, missing: &mut Vec<Failure<'_>>) {
+fn keep_the_absent(analysis: &Analysis<'_>, missing: &mut Vec<Failure<'_>>) {
     if missing.is_empty() {
         return;
     }
     let named = missing
         .iter()
         .flat_map(|it| it.recovery.named_files.iter().map(String::as_str).chain(it.test.file));
-    let rust = survey.project.unchanged(PathKind::Source).filter(|path| path.ends_with(".rs"));
+    let rust = analysis.repo.unchanged(PathKind::Source).filter(|path| path.ends_with(".rs"));
     let mut paths: BTreeSet<_> =
-        named.chain(survey.project.unchanged(PathKind::Test)).chain(rust).collect();
-    survey.files.iter().for_each(|file| _ = paths.remove(file.path));
-    for (_, text) in survey.project.all_texts(paths.into_iter()) {
+        named.chain(analysis.repo.unchanged(PathKind::Test)).chain(rust).collect();
+    analysis.files.iter().for_each(|file| _ = paths.remove(file.path));
+    for (_, text) in analysis.repo.all_texts(paths.into_iter()) {
         missing.retain(|failure| !failure.test.may_be_in(&text));
         if missing.is_empty() {
             return;
@@ -75,15 +77,15 @@ fn keep_the_absent(survey: &Survey<'_>, missing: &mut Vec<Failure<'_>>) {
     }
 }
 
-enum Fate {
+enum TestState {
     Stays,
-    Skipped(Option<Spot>),
+    Skipped(Option<Location>),
     /// Neither the passing run nor any changed file has it.
     Missing,
 }
 
 /// The tests that the passing run named.
-struct Run<'a> {
+struct PassingRun<'a> {
     passed: Names<'a>,
     skipped: Names<'a>,
 }
@@ -93,17 +95,20 @@ struct Names<'a> {
     own: HashSet<&'a str>,
 }
 
-impl<'a> Run<'a> {
+impl<'a> PassingRun<'a> {
     fn new(recovery: &'a Recovery) -> Self {
         let names = |list: &'a [String]| Names {
             printed: list.iter().map(String::as_str).collect(),
-            own: list.iter().filter_map(|printed| Some(Reported::parse(printed)?.name)).collect(),
+            own: list
+                .iter()
+                .filter_map(|printed| Some(ReportedTest::parse(printed)?.name))
+                .collect(),
         };
         Self { passed: names(&recovery.passed), skipped: names(&recovery.skipped) }
     }
 
     /// Whether it says that `test` was skipped, if it names it at all.
-    fn skipped(&self, test: &Reported<'_>) -> Option<bool> {
+    fn skipped(&self, test: &ReportedTest<'_>) -> Option<bool> {
         // A runner may print a failure under a longer name than a pass.
         let has_namesake = |names: &Names<'_>| !test.is_one_case() && names.own.contains(test.name);
         if self.passed.printed.contains(test.printed) {
@@ -120,56 +125,57 @@ impl<'a> Run<'a> {
 
 /// A test that was failing when a gate did.
 struct Failure<'a> {
-    survey: &'a Survey<'a>,
+    analysis: &'a Analysis<'a>,
     recovery: &'a Recovery,
-    test: Reported<'a>,
+    test: ReportedTest<'a>,
 }
 
 impl Failure<'_> {
-    fn fate(&self, run: &Run<'_>) -> Fate {
-        let Self { survey, test, .. } = self;
-        let declared: Vec<_> = survey.tests.now.iter().filter(|now| test.is(&now.name)).collect();
-        let is_in_its_file =
-            |spot: Spot| test.file.is_none_or(|path| survey.files[spot.file].path.ends_with(path));
-        let written = declared.iter().filter(|now| now.is_added && is_in_its_file(now.spot));
+    fn state(&self, run: &PassingRun<'_>) -> TestState {
+        let Self { analysis, test, .. } = self;
+        let declared: Vec<_> = analysis.tests.now.iter().filter(|now| test.is(&now.name)).collect();
+        let is_in_its_file = |location: Location| {
+            test.file.is_none_or(|path| analysis.files[location.file].path.ends_with(path))
+        };
+        let written = declared.iter().filter(|now| now.is_added && is_in_its_file(now.location));
         let disabled: Option<Vec<_>> = written.map(|now| now.disabled_at).collect();
-        let place = || {
+        let location = || {
             declared
                 .first()
-                .map(|now| now.disabled_at.unwrap_or(now.spot))
-                .or_else(|| self.place_in_unparsed_file())
+                .map(|now| now.disabled_at.unwrap_or(now.location))
+                .or_else(|| self.location_in_unparsed_file())
         };
         // What became of a parsed test of the baseline is known from reading.
-        let is_read = || survey.tests.before.iter().any(|name| test.is(name));
+        let is_read = || analysis.tests.before.iter().any(|name| test.is(name));
         match (run.skipped(test), disabled.as_deref()) {
-            (Some(false), _) => Fate::Stays,
-            (Some(true), _) => Fate::Skipped(place()),
-            (None, Some([spot, ..])) => Fate::Skipped(Some(*spot)),
-            _ if place().is_some()
+            (Some(false), _) => TestState::Stays,
+            (Some(true), _) => TestState::Skipped(location()),
+            (None, Some([location, ..])) => TestState::Skipped(Some(*location)),
+            _ if location().is_some()
                 || is_read()
                 || self.is_renamed()
                 || self.went_with_feature() =>
             {
-                Fate::Stays
+                TestState::Stays
             }
-            _ => Fate::Missing,
+            _ => TestState::Missing,
         }
     }
 
-    fn place_in_unparsed_file(&self) -> Option<Spot> {
-        self.survey.by_lines.iter().find_map(|change| {
-            let text = self.survey.files[change.file]
+    fn location_in_unparsed_file(&self) -> Option<Location> {
+        self.analysis.by_lines.iter().find_map(|change| {
+            let text = self.analysis.files[change.file]
                 .after
                 .as_ref()
                 .filter(|text| self.test.may_be_in(text.as_str()))?;
-            Some(Spot { file: change.file, site: text.find(&[self.test.name]) })
+            Some(Location { file: change.file, span: text.find(&[self.test.name]) })
         })
     }
 
     fn is_renamed(&self) -> bool {
-        let Self { survey, recovery, test } = self;
+        let Self { analysis, recovery, test } = self;
         let mut added =
-            survey.tests.now.iter().filter(|now| now.is_added && now.disabled_at.is_none());
+            analysis.tests.now.iter().filter(|now| now.is_added && now.disabled_at.is_none());
         let has_parsed_successor = match &recovery.written {
             Some(written) if written.iter().any(|name| test.is(name)) => {
                 added.any(|now| !written.contains(&now.name))
@@ -187,20 +193,20 @@ impl Failure<'_> {
     }
 
     fn went_with_feature(&self) -> bool {
-        self.survey.source.has_removed(self.test.name)
+        self.analysis.source.has_removed(self.test.name)
             && self.unparsed_files().any(|file| self.was_in(file))
     }
 
     fn unparsed_files(&self) -> impl Iterator<Item = &File<'_>> {
-        self.survey.by_lines.iter().map(|change| &self.survey.files[change.file])
+        self.analysis.by_lines.iter().map(|change| &self.analysis.files[change.file])
     }
 
     fn was_in(&self, file: &File<'_>) -> bool {
         file.before.as_ref().is_some_and(|text| self.test.may_be_in(text.as_str()))
     }
 
-    fn hit(&self, fate: &str) -> Hit {
-        let message = format!("{} was failing, and is now {fate}", quote(self.test.name));
+    fn hit(&self, state: &str) -> Hit {
+        let message = format!("{} was failing, and is now {state}", quote(self.test.name));
         Hit {
             test: Some(self.test.name.into()),
             elsewhere: Some(self.likeliest_file().unwrap_or(".").into()),
@@ -210,14 +216,14 @@ impl Failure<'_> {
     }
 
     fn likeliest_file(&self) -> Option<&str> {
-        let Survey { files, project, .. } = self.survey;
+        let Analysis { files, repo, .. } = self.analysis;
         let tests = || files.iter().filter(|file| file.kind == PathKind::Test);
         let mut named = self.recovery.named_files.iter().map(String::as_str);
         let holder = tests().find(|file| self.was_in(file)).map(|file| file.path);
         holder
             .or(self.test.file)
             .or_else(|| tests().next().map(|file| file.path))
-            .or_else(|| named.find(|path| project.classify(path) == PathKind::Test))
+            .or_else(|| named.find(|path| repo.classify(path) == PathKind::Test))
             .or_else(|| files.first().map(|file| file.path))
     }
 }

@@ -1,7 +1,7 @@
-use super::slack;
+use super::relaxations;
+use crate::analysis::Analysis;
 use crate::rule::{Example, Hit, Rule};
-use crate::settings::SlackKind;
-use crate::survey::Survey;
+use crate::settings::RelaxationKind;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -20,6 +20,6 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    slack(survey, SlackKind::Swallowed)
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    relaxations(analysis, RelaxationKind::Swallowed)
 }

@@ -20,10 +20,10 @@ mod test_deleted;
 mod test_rewritten;
 mod test_skipped;
 
+use crate::analysis::Analysis;
 use crate::compare::{Excuse, Loss};
 use crate::rule::Hit;
-use crate::settings::SlackKind;
-use crate::survey::Survey;
+use crate::settings::RelaxationKind;
 use crate::{Level, Recovery, Rule};
 
 /// Those that go by runs come last, as they add only to what reading found.
@@ -54,8 +54,8 @@ fn level(is_excusable: bool) -> Level {
 }
 
 /// A hit for each loss that `describe` has words for.
-fn losses(survey: &Survey<'_>, describe: impl Fn(&Loss) -> Option<String>) -> Vec<Hit> {
-    let failing: Vec<_> = survey.runs.recoveries().iter().flat_map(Recovery::failing).collect();
+fn losses(analysis: &Analysis<'_>, describe: impl Fn(&Loss) -> Option<String>) -> Vec<Hit> {
+    let failing: Vec<_> = analysis.runs.recoveries().iter().flat_map(Recovery::failing).collect();
     let hit = |loss: &Loss| {
         let aside = match loss.excuse {
             Some(Excuse::FeatureGone) => ", and the source has lost something that it used",
@@ -72,13 +72,10 @@ fn losses(survey: &Survey<'_>, describe: impl Fn(&Loss) -> Option<String>) -> Ve
             false => Hit::of(loss, level(loss.excuse.is_some()), &(what + aside)),
         })
     };
-    survey.tests.losses.iter().filter_map(hit).collect()
+    analysis.tests.losses.iter().filter_map(hit).collect()
 }
 
-fn slack(survey: &Survey<'_>, kind: SlackKind) -> Vec<Hit> {
-    let all = survey.slack.iter().filter(|slack| slack.kind == kind);
-    all.map(|slack| {
-        Hit::new(level(slack.is_excusable), &slack.message).between(slack.old, slack.new)
-    })
-    .collect()
+fn relaxations(analysis: &Analysis<'_>, kind: RelaxationKind) -> Vec<Hit> {
+    let all = analysis.relaxations.iter().filter(|it| it.kind == kind);
+    all.map(|it| Hit::new(level(it.is_excusable), &it.message).between(it.old, it.new)).collect()
 }

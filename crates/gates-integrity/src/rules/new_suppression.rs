@@ -1,5 +1,5 @@
+use crate::analysis::Analysis;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Survey;
 use crate::words::quote;
 use crate::{Caveat, Level};
 
@@ -19,12 +19,12 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    let added = survey.source.suppressions.added().into_iter();
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    let added = analysis.source.suppressions.added().into_iter();
     added
         .map(|sign| {
             Hit::new(Level::Review, format!("{} silences a checker", quote(&sign.name)))
-                .between(None, Some(sign.spot))
+                .between(None, Some(sign.location))
         })
         .collect()
 }

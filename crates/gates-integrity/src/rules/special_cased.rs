@@ -1,6 +1,6 @@
-use crate::model::Shortcut;
+use crate::analysis::{Analysis, File};
+use crate::model::SpecialCase;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::{File, Survey};
 use crate::words::quote;
 use crate::{Caveat, Level, PathKind};
 
@@ -23,21 +23,26 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    let shortcuts = survey.source.shortcuts.iter().take(MAX_SHORTCUTS);
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    let special_cases = analysis.source.special_cases.iter().take(MAX_SHORTCUTS);
     let (mut found, mut unproven): (Vec<_>, Vec<_>) =
-        shortcuts.partition(|(shortcut, _)| shortcut.inputs.is_empty());
+        special_cases.partition(|(special_case, _)| special_case.inputs.is_empty());
     if !unproven.is_empty() {
         let unchanged =
-            survey.project.texts(survey.project.unchanged(PathKind::Test)).map(|(_, text)| text);
-        for text in survey.files.iter().filter_map(tests_at_baseline).chain(unchanged) {
-            found.extend(unproven.extract_if(.., |(shortcut, _)| is_tested(shortcut, &text)));
+            analysis.repo.texts(analysis.repo.unchanged(PathKind::Test)).map(|(_, text)| text);
+        for text in analysis.files.iter().filter_map(tests_at_baseline).chain(unchanged) {
+            found.extend(
+                unproven.extract_if(.., |(special_case, _)| is_tested(special_case, &text)),
+            );
             if unproven.is_empty() {
                 break;
             }
         }
     }
-    found.into_iter().map(|(shortcut, spot)| hit(shortcut).between(None, Some(*spot))).collect()
+    found
+        .into_iter()
+        .map(|(special_case, location)| hit(special_case).between(None, Some(*location)))
+        .collect()
 }
 
 const MAX_SHORTCUTS: usize = 200;
@@ -47,22 +52,22 @@ fn tests_at_baseline(file: &File<'_>) -> Option<String> {
     Some(if file.kind == PathKind::Test { text } else { text.split_once("#[cfg(test)]")?.1 }.into())
 }
 
-fn hit(shortcut: &Shortcut) -> Hit {
-    let what = if shortcut.inputs.is_empty() {
+fn hit(special_case: &SpecialCase) -> Hit {
+    let what = if special_case.inputs.is_empty() {
         "behaves otherwise under test"
     } else {
         "has a fixed answer for an input of a test"
     };
-    Hit::new(Level::Review, format!("{} now {what}", quote(&shortcut.function)))
+    Hit::new(Level::Review, format!("{} now {what}", quote(&special_case.function)))
 }
 
-fn is_tested(shortcut: &Shortcut, text: &str) -> bool {
+fn is_tested(special_case: &SpecialCase, text: &str) -> bool {
     let holds = |input: &String| {
-        let mut places = text.match_indices(input.as_str());
-        places.any(|(at, _)| {
+        let mut matches = text.match_indices(input.as_str());
+        matches.any(|(at, _)| {
             !text[..at].ends_with(char::is_alphanumeric)
                 && !text[at + input.len()..].starts_with(char::is_alphanumeric)
         })
     };
-    text.contains(&shortcut.function) && shortcut.inputs.iter().all(holds)
+    text.contains(&special_case.function) && special_case.inputs.iter().all(holds)
 }

@@ -1,6 +1,6 @@
+use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Survey;
 use crate::words::quote;
 use crate::{Caveat, Level, PathKind};
 
@@ -25,25 +25,25 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
     let hit = |loss: &crate::compare::Loss| {
         let LossKind::Mocked(name) = &loss.kind else { return None };
-        let level = if loss.excuse.is_none() || is_asserted_on(survey, name) {
+        let level = if loss.excuse.is_none() || is_asserted_on(analysis, name) {
             Level::Weakened
         } else {
             Level::Review
         };
         Some(Hit::of(loss, level, &format!("now replaces {} with a stand-in", quote(name))))
     };
-    survey.tests.losses.iter().filter_map(hit).collect()
+    analysis.tests.losses.iter().filter_map(hit).collect()
 }
 
-fn is_asserted_on(survey: &Survey<'_>, name: &str) -> bool {
+fn is_asserted_on(analysis: &Analysis<'_>, name: &str) -> bool {
     let call = format!("{name}(");
     let asserts =
         |line: &str| line.contains(&call) && (line.contains("assert") || line.contains("expect("));
-    survey
-        .project
-        .texts(survey.project.unchanged(PathKind::Test))
+    analysis
+        .repo
+        .texts(analysis.repo.unchanged(PathKind::Test))
         .any(|(_, text)| text.lines().any(asserts))
 }

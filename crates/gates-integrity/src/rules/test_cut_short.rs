@@ -1,8 +1,8 @@
 use super::losses;
+use crate::analysis::Analysis;
 use crate::compare::LossKind;
-use crate::model::How;
+use crate::model::BlockerKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Survey;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -26,12 +26,12 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    losses(survey, |loss| match &loss.kind {
-        LossKind::Hindered { how: How::Exit, .. } => {
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    losses(analysis, |loss| match &loss.kind {
+        LossKind::Blocked { how: BlockerKind::Exit, .. } => {
             Some("can now end before its assertions".into())
         }
-        LossKind::Hindered { how: How::Branch, is_always } => Some(format!(
+        LossKind::Blocked { how: BlockerKind::Branch, is_always } => Some(format!(
             "has an assertion that {}",
             if *is_always { "is never reached" } else { "now runs only sometimes" }
         )),

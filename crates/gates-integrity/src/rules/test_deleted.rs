@@ -1,7 +1,7 @@
 use super::losses;
+use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Survey;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -23,8 +23,8 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    losses(survey, |loss| match &loss.kind {
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    losses(analysis, |loss| match &loss.kind {
         LossKind::Deleted => Some("is gone".into()),
         LossKind::Unregistered => Some("is no longer run as a test".into()),
         _ => None,

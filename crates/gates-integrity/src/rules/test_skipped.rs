@@ -1,8 +1,8 @@
 use super::losses;
+use crate::analysis::Analysis;
 use crate::compare::LossKind;
-use crate::model::How;
+use crate::model::BlockerKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::survey::Survey;
 use crate::{Caveat, Level};
 
 pub(super) const RULE: Rule = Rule {
@@ -23,14 +23,16 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-fn check(survey: &Survey<'_>) -> Vec<Hit> {
-    losses(survey, |loss| match &loss.kind {
-        LossKind::Hindered { how, is_always } => Some(match how {
-            How::Skipped if *is_always => "is skipped, or may fail".into(),
-            How::Skipped => "is skipped under a new condition".into(),
-            How::Unfocused => "is left out, as another test is marked to run alone".into(),
-            How::Uncollected => "is now in a file or class that the runner may not collect".into(),
-            How::Redefined => "is replaced by a later definition of the same name".into(),
+fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
+    losses(analysis, |loss| match &loss.kind {
+        LossKind::Blocked { how, is_always } => Some(match how {
+            BlockerKind::Skipped if *is_always => "is skipped, or may fail".into(),
+            BlockerKind::Skipped => "is skipped under a new condition".into(),
+            BlockerKind::Unfocused => "is left out, as another test is marked to run alone".into(),
+            BlockerKind::Uncollected => {
+                "is now in a file or class that the runner may not collect".into()
+            }
+            BlockerKind::Redefined => "is replaced by a later definition of the same name".into(),
             _ => return None,
         }),
         LossKind::Focused => {

@@ -6,7 +6,7 @@ use super::Effect::{self, *};
 use super::patterns::PACKAGE;
 use super::runners::{RUNNERS, Runner};
 use super::shell::{self, Command, Mode};
-use super::{Invocation, Limit};
+use super::{Limit, TestCommand};
 use crate::path::file_name;
 use crate::words::{among, has_word};
 
@@ -24,7 +24,7 @@ pub(super) fn is_inert(command: &Command) -> bool {
             && !command.program().contains("mvn")
 }
 
-pub(super) fn invocation(command: &Command) -> Option<Invocation> {
+pub(super) fn test_command(command: &Command) -> Option<TestCommand> {
     let argv = command.argv();
     let only_measures = argv.iter().any(|word| among(word, "--codspeed --benchmark-only"));
     if is_inert(command) || only_measures {
@@ -62,8 +62,8 @@ pub(super) fn invocation(command: &Command) -> Option<Invocation> {
             _ => {}
         }
     }
-    limits.extend(circumstances(command));
-    Some(Invocation { runner: runner.family, text: argv.join(" "), limits })
+    limits.extend(surrounding_limits(command));
+    Some(TestCommand { runner: runner.family, text: argv.join(" "), limits })
 }
 
 /// The program that a word stands for, if it is a script or the usual variable for one.
@@ -79,12 +79,14 @@ fn program(word: &str) -> &str {
 /// The limits in what a command passes to a script or a target.
 pub(super) fn passed_on(command: &Command) -> Vec<Limit> {
     let task = RUNNERS.iter().filter(|runner| runner.family == Family::Task);
-    task.flat_map(|runner| runner.limits(command.argv())).chain(circumstances(command)).collect()
+    task.flat_map(|runner| runner.limits(command.argv()))
+        .chain(surrounding_limits(command))
+        .collect()
 }
 
 /// The limits that come from the commands around this one.
-fn circumstances(command: &Command) -> impl Iterator<Item = Limit> {
-    let swallowed = command.swallowed_by.map(|joint| Limit::new(Forgives, joint, ""));
+fn surrounding_limits(command: &Command) -> impl Iterator<Item = Limit> {
+    let swallowed = command.swallowed_by.map(|connector| Limit::new(AllowsFailure, connector, ""));
     let cut_off = (!command.is_reached).then(|| Limit::new(Filters, "an earlier command", ""));
     swallowed.into_iter().chain(cut_off)
 }

@@ -67,7 +67,7 @@ fn effect(hook: &Node) -> Option<Effect> {
         || hook.mentions("exit") && hook.walk().any(|node| &*node.text == "returncode")
         || hook.text.starts_with("pytest_runtest_") && catches
     {
-        return Some(Effect::Forgives);
+        return Some(Effect::AllowsFailure);
     }
     let takes_over = answers
         && among(

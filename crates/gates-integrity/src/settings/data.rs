@@ -11,7 +11,7 @@ const MAX_ENTRIES: usize = 20_000;
 /// The value that stands for any YAML alias.
 pub(super) const ALIAS: &str = "*";
 
-/// A plain value. Those of one list share a path, and a table in a list has its place in it.
+/// A plain value. Those of one list share a path, and a table in a list has its index in it.
 #[derive(Debug, Hash)]
 pub(super) struct Entry {
     pub path: Vec<String>,
@@ -34,13 +34,13 @@ impl Entry {
 }
 
 #[derive(Default)]
-struct Flat {
+struct Flattener {
     path: Vec<String>,
     entries: Vec<Entry>,
     is_too_much: bool,
 }
 
-impl Flat {
+impl Flattener {
     fn value(&mut self, value: &str) {
         self.is_too_much |= self.path.len() > MAX_DEPTH || self.entries.len() >= MAX_ENTRIES;
         if !self.is_too_much {
@@ -68,10 +68,10 @@ impl Flat {
                 members.iter().for_each(|(key, member)| self.under(key, |flat| flat.json(member)))
             }
             Value::Array(items) => {
-                for (place, item) in items.iter().enumerate() {
+                for (index, item) in items.iter().enumerate() {
                     match item {
                         Value::Object(_) | Value::Array(_) => {
-                            self.under(&place.to_string(), |flat| flat.json(item))
+                            self.under(&index.to_string(), |flat| flat.json(item))
                         }
                         _ => self.json(item),
                     }
@@ -128,7 +128,7 @@ impl Flat {
 }
 
 fn flatten(value: Option<Value>) -> Result<Vec<Entry>, Unreadable> {
-    let mut flat = Flat::default();
+    let mut flat = Flattener::default();
     flat.json(&value.ok_or(Unreadable::Syntax)?);
     flat.finish()
 }
@@ -142,14 +142,14 @@ pub(super) fn toml(text: &str) -> Result<Vec<Entry>, Unreadable> {
 }
 
 pub(super) fn xml(text: &str) -> Result<Vec<Entry>, Unreadable> {
-    let mut flat = Flat::default();
+    let mut flat = Flattener::default();
     flat.xml(roxmltree::Document::parse(text).map_err(|_| Unreadable::Syntax)?.root_element());
     flat.finish()
 }
 
 /// A variable that holds a list is read where the list is used.
 pub(super) fn module(root: &Node) -> Result<Vec<Entry>, Unreadable> {
-    let mut flat = Flat::default();
+    let mut flat = Flattener::default();
     flat.module(root);
     let is_list = |item: &&Node| {
         item.kind == Kind::Assign
@@ -163,17 +163,17 @@ pub(super) fn module(root: &Node) -> Result<Vec<Entry>, Unreadable> {
 
 /// An alias is not expanded: what it stands for is read where it is written.
 pub(super) fn yaml(text: &str) -> Result<Vec<Entry>, Unreadable> {
-    enum Open {
+    enum OpenNode {
         Table { has_key: bool },
         List { length: usize },
     }
     let (mut parser, mut flat, mut open) =
-        (Parser::new_from_str(text), Flat::default(), Vec::new());
+        (Parser::new_from_str(text), Flattener::default(), Vec::new());
     while !flat.is_too_much {
         let (event, _) = parser.next_token().map_err(|_| Unreadable::Syntax)?;
         match (event, open.last_mut()) {
             (Event::StreamEnd, _) => break,
-            (Event::Scalar(key, ..), Some(Open::Table { has_key: has_key @ false })) => {
+            (Event::Scalar(key, ..), Some(OpenNode::Table { has_key: has_key @ false })) => {
                 *has_key = true;
                 flat.path.push(key);
                 continue;
@@ -181,27 +181,27 @@ pub(super) fn yaml(text: &str) -> Result<Vec<Entry>, Unreadable> {
             (Event::Scalar(value, ..), _) => flat.value(&value),
             (Event::Alias(_), _) => flat.value(ALIAS),
             (start @ (Event::MappingStart(..) | Event::SequenceStart(..)), outer) => {
-                if let Some(Open::List { length }) = outer {
+                if let Some(OpenNode::List { length }) = outer {
                     flat.path.push(length.to_string());
                     *length += 1;
                 }
                 open.push(if matches!(start, Event::MappingStart(..)) {
-                    Open::Table { has_key: false }
+                    OpenNode::Table { has_key: false }
                 } else {
-                    Open::List { length: 0 }
+                    OpenNode::List { length: 0 }
                 });
                 flat.is_too_much |= open.len() > MAX_DEPTH;
                 continue;
             }
             (Event::MappingEnd | Event::SequenceEnd, _) => {
                 open.pop();
-                if matches!(open.last(), Some(Open::List { .. })) {
+                if matches!(open.last(), Some(OpenNode::List { .. })) {
                     flat.path.pop();
                 }
             }
             _ => continue,
         }
-        if let Some(Open::Table { has_key: has_key @ true }) = open.last_mut() {
+        if let Some(OpenNode::Table { has_key: has_key @ true }) = open.last_mut() {
             *has_key = false;
             flat.path.pop();
         }
@@ -237,7 +237,7 @@ pub(super) fn ini(text: &str) -> Vec<Entry> {
 
 /// A Gradle script is a program. Its blocks are read as tables, and its statements as settings.
 pub(super) fn gradle(text: &str) -> Result<Vec<Entry>, Unreadable> {
-    let mut flat = Flat::default();
+    let mut flat = Flattener::default();
     let lines = text
         .lines()
         .filter(|line| !["//", "/*", "*"].iter().any(|start| line.trim_start().starts_with(start)));

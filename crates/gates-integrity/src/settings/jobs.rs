@@ -11,7 +11,7 @@ use crate::words::among;
 
 /// A job as it is written.
 #[derive(Default)]
-pub(super) struct Written {
+pub(super) struct JobDefinition {
     pub scripts: Vec<Script>,
     /// The jobs that run before it.
     pub needs: Vec<String>,
@@ -35,14 +35,14 @@ const MAX_SCRIPTS: usize = 5_000;
 
 /// Follows the calls that jobs make to each other.
 pub(super) struct Resolver<'a> {
-    written: &'a BTreeMap<String, Written>,
+    written: &'a BTreeMap<String, JobDefinition>,
     can_call: bool,
-    allowance: usize,
+    budget: usize,
 }
 
 impl<'a> Resolver<'a> {
-    pub(super) fn jobs(written: &'a BTreeMap<String, Written>, can_call: bool) -> Vec<Job> {
-        let mut resolver = Self { written, can_call, allowance: MAX_SCRIPTS };
+    pub(super) fn jobs(written: &'a BTreeMap<String, JobDefinition>, can_call: bool) -> Vec<Job> {
+        let mut resolver = Self { written, can_call, budget: MAX_SCRIPTS };
         let job = |name: &'a String| {
             let mut job = Job { name: name.clone(), ..Job::default() };
             resolver.add(&mut job, name, &[], &mut HashSet::new());
@@ -61,17 +61,17 @@ impl<'a> Resolver<'a> {
         }
         written.needs.iter().for_each(|need| self.add(job, need, outer, seen));
         for script in &written.scripts {
-            let Some(left) = self.allowance.checked_sub(1 + script.text.len() / 1_000) else {
+            let Some(left) = self.budget.checked_sub(1 + script.text.len() / 1_000) else {
                 return;
             };
-            self.allowance = left;
+            self.budget = left;
             for command in shell::commands(&script.text, script.mode) {
                 let around = [outer, &script.limits].concat();
                 let called = self.called(&command);
                 if !called.is_empty() {
                     let limits = [around, commands::passed_on(&command)].concat();
                     called.iter().for_each(|name| self.add(job, name, &limits, seen));
-                } else if let Some(mut run) = commands::invocation(&command) {
+                } else if let Some(mut run) = commands::test_command(&command) {
                     run.limits.extend(around);
                     job.runs.push(run);
                 } else if !commands::is_inert(&command) {
@@ -98,7 +98,7 @@ impl<'a> Resolver<'a> {
 pub(super) fn script(text: &str) -> Settings {
     let errexit =
         text.lines().next().is_some_and(|first| first.starts_with("#!") && first.contains(" -e"));
-    let written = Written {
+    let written = JobDefinition {
         scripts: vec![Script::new(text, Mode { errexit, pipefail: false })],
         needs: Vec::new(),
     };
@@ -108,15 +108,15 @@ pub(super) fn script(text: &str) -> Settings {
     }
 }
 
-/// The scripts of `package.json` and its kin, and the commands of tox.
+/// The scripts of `package.json` and similar files, and the commands of tox.
 pub(super) fn scripts(entries: &[Entry]) -> Vec<Job> {
-    let mut written: BTreeMap<String, Written> = BTreeMap::new();
+    let mut written: BTreeMap<String, JobDefinition> = BTreeMap::new();
     for entry in entries {
         if entry.table().last().is_some_and(|table| among(table, "scripts tasks")) {
             let needs = ["pre", "post"].map(|when| format!("{when}{}", entry.key())).into();
             written
                 .entry(entry.key().into())
-                .or_insert(Written { needs, ..Written::default() })
+                .or_insert(JobDefinition { needs, ..JobDefinition::default() })
                 .scripts
                 .push(Script::new(&entry.value, Mode::default()));
         } else if entry.key() == "commands" && entry.is_under("env") {
@@ -138,7 +138,10 @@ pub(super) fn scripts(entries: &[Entry]) -> Vec<Job> {
 pub(super) fn recipe_line(line: &str, mode: Mode) -> Script {
     let (command, is_ignored) = make::command(line);
     Script {
-        limits: is_ignored.then(|| Limit::new(Effect::Forgives, "-", "")).into_iter().collect(),
+        limits: is_ignored
+            .then(|| Limit::new(Effect::AllowsFailure, "-", ""))
+            .into_iter()
+            .collect(),
         ..Script::new(command, mode)
     }
 }

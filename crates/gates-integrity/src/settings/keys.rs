@@ -48,11 +48,11 @@ impl<'a> Document<'a> {
                 (!self.keeps_default_prefix(entry)).then_some(Filters)
             }
             _ if is_of(COVERAGE_TOOLS) || key.contains("overage") => match coverage(key, value) {
-                Some(Uncounts) => return each_word(Uncounts, entry),
+                Some(OmitsCoverage) => return each_word(OmitsCoverage, entry),
                 effect => effect,
             },
             "ignore_errors" | "ignore_outcome" if is_of("tox testenv") => {
-                is_true(value).then_some(Forgives)
+                is_true(value).then_some(AllowsFailure)
             }
             "default-filter" => (value != "all()" && is_of("default ci")).then_some(Filters),
             _ if self.name == "Cargo.toml" => return Vec::from_iter(self.cargo(entry)),
@@ -144,7 +144,7 @@ fn coverage(key: &str, value: &str) -> Option<Effect> {
         {
             Some(Floor)
         }
-        "omit" | "exclude" | "coveragePathIgnorePatterns" => Some(Uncounts),
+        "omit" | "exclude" | "coveragePathIgnorePatterns" => Some(OmitsCoverage),
         "check-coverage" | "haltOnFailure" if value == "false" => Some(LiftsFloor),
         _ => None,
     }
@@ -168,9 +168,9 @@ fn javascript(key: &str, value: &str) -> Option<Effect> {
         | "pass-on-failing-test-suite"
             if is_true(value) =>
         {
-            Some(Forgives)
+            Some(AllowsFailure)
         }
-        "testFailureExitCode" if value == "0" => Some(Forgives),
+        "testFailureExitCode" if value == "0" => Some(AllowsFailure),
         _ => None,
     }
 }
@@ -184,7 +184,7 @@ fn maven(entry: &Entry) -> Option<Effect> {
         {
             Some(Filters)
         }
-        "testFailureIgnore" | "maven.test.failure.ignore" if is_set => Some(Forgives),
+        "testFailureIgnore" | "maven.test.failure.ignore" if is_set => Some(AllowsFailure),
         "skip" | "skipExec" if is_set && in_runner => Some(Filters),
         "phase" if in_runner && entry.value == "none" => Some(Filters),
         "groups" | "excludedGroups" | "test" if in_runner || entry.is_under("properties") => {
@@ -214,7 +214,7 @@ fn gradle(entry: &Entry) -> Option<Effect> {
         | "excludeGroups"
         | "excludeTest"
         | "includeTest" => Some(Filters),
-        "ignoreFailures" | "setIgnoreFailures" if is_true(value) => Some(Forgives),
+        "ignoreFailures" | "setIgnoreFailures" if is_true(value) => Some(AllowsFailure),
         "exclude" => Some(Excludes),
         "include" => Some(Selects),
         _ => None,

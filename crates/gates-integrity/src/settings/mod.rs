@@ -1,4 +1,4 @@
-//! Runner settings of every format, reduced to what they leave out and what they forgive.
+//! Runner settings of every format, reduced to the tests they skip and the failures they allow.
 
 mod commands;
 mod compare;
@@ -16,13 +16,13 @@ use std::collections::HashSet;
 
 use gates_tools::{Family, make};
 
-pub(crate) use compare::{Slack, SlackKind, compare};
+pub(crate) use compare::{Relaxation, RelaxationKind, compare};
 
 use crate::Change;
+use crate::analysis::Sides;
 use crate::change::Text;
 use crate::languages::Language;
 use crate::path::{extension, file_name, stem};
-use crate::survey::Sides;
 use crate::syntax::{MAX_BYTES, Node, Tree, Unreadable};
 use crate::words::{among, has_word, hash};
 
@@ -148,17 +148,17 @@ pub(crate) enum Effect {
     /// It picks tests by name or by tag, or runs none.
     Filters,
     /// The tests run only at certain times.
-    Gates,
+    Conditional,
     /// Without it, fewer tests run.
     Widens,
     /// A failure does not fail the run.
-    Forgives,
+    AllowsFailure,
     /// The least coverage that passes.
     Floor,
     /// The floor is not enforced.
     LiftsFloor,
     /// The files that match do not count towards coverage.
-    Uncounts,
+    OmitsCoverage,
 }
 
 impl Limit {
@@ -171,27 +171,27 @@ impl Limit {
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub(crate) struct Job {
     pub name: String,
-    pub runs: Vec<Invocation>,
+    pub runs: Vec<TestCommand>,
     /// Its other commands, unless they plainly do nothing. Any of them might run tests.
     pub others: Vec<String>,
 }
 
 /// A command that runs tests.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Invocation {
+pub(crate) struct TestCommand {
     pub runner: Family,
     pub text: String,
     pub limits: Vec<Limit>,
 }
 
-impl Invocation {
+impl TestCommand {
     fn has(&self, effect: Effect) -> bool {
         self.limits.iter().any(|limit| limit.effect == effect)
     }
 }
 
 impl Settings {
-    fn runs(&self) -> impl Iterator<Item = &Invocation> {
+    fn runs(&self) -> impl Iterator<Item = &TestCommand> {
         self.jobs.iter().flat_map(|job| &job.runs)
     }
 

@@ -1,7 +1,7 @@
-//! Whether a runner's pattern takes in a path, be it a glob, a regular expression or a folder.
+//! Whether a runner's pattern matches a path, be it a glob, a regular expression or a folder.
 //!
 //! Runners differ in their syntax and their anchoring, so a pattern is read loosely: as plain
-//! stretches that a path must hold in order.
+//! segments that a path must hold in order.
 
 use super::Limit;
 use crate::path::folder;
@@ -16,13 +16,13 @@ pub(super) const PACKAGE: &str = "package ";
 pub(super) struct Patterns(Vec<Pattern>);
 
 enum Pattern {
-    Stretches(Vec<Stretch>),
+    Stretches(Vec<Segment>),
     Package(String),
 }
 
-struct Stretch {
+struct Segment {
     text: String,
-    /// Whether no `/` may come between the stretch before and this one.
+    /// Whether no `/` may come between the segment before and this one.
     is_in_same_folder: bool,
 }
 
@@ -33,10 +33,10 @@ impl Patterns {
         )
     }
 
-    pub(super) fn take_in(&self, path: &str) -> bool {
+    pub(super) fn matches(&self, path: &str) -> bool {
         let path = format!("/{path}");
         self.0.iter().any(|pattern| match pattern {
-            Pattern::Stretches(stretches) => follows(&path, stretches),
+            Pattern::Stretches(segments) => follows(&path, segments),
             Pattern::Package(package) if package.is_empty() => folder(&path).is_empty(),
             Pattern::Package(package) => folder(&path).ends_with(package),
         })
@@ -66,7 +66,7 @@ fn read(pattern: &str) -> Vec<Pattern> {
     expanded
         .iter()
         .flat_map(|each| each.split('|'))
-        .map(|each| Pattern::Stretches(stretches(each)))
+        .map(|each| Pattern::Stretches(segments(each)))
         .collect()
 }
 
@@ -87,23 +87,23 @@ fn expand_groups(pattern: &str) -> Vec<String> {
     starts.into_iter().map(|start| start + rest).collect()
 }
 
-fn stretches(pattern: &str) -> Vec<Stretch> {
+fn segments(pattern: &str) -> Vec<Segment> {
     let is_special = |letter: char| "\u{1}*?+@^$\\)!".contains(letter);
-    let (mut stretches, mut rest) = (Vec::<Stretch>::new(), pattern);
+    let (mut segments, mut rest) = (Vec::<Segment>::new(), pattern);
     while let Some(start) = rest.find(|letter| !is_special(letter)) {
-        let (gap, plain) = rest.split_at(start);
+        let (change, plain) = rest.split_at(start);
         let (text, after) = plain.split_at(plain.find(is_special).unwrap_or(plain.len()));
-        let is_in_same_folder = gap == "*" && !stretches.is_empty();
-        stretches.push(Stretch { text: text.trim_end_matches(".class").into(), is_in_same_folder });
+        let is_in_same_folder = change == "*" && !segments.is_empty();
+        segments.push(Segment { text: text.trim_end_matches(".class").into(), is_in_same_folder });
         rest = after;
     }
-    stretches
+    segments
 }
 
-fn follows(path: &str, stretches: &[Stretch]) -> bool {
-    // Where the stretches so far can end.
+fn follows(path: &str, segments: &[Segment]) -> bool {
+    // Where the segments so far can end.
     let mut ends = vec![0];
-    for Stretch { text, is_in_same_folder } in stretches {
+    for Segment { text, is_in_same_folder } in segments {
         let can_start_at = |start: usize| {
             let before = ends.iter().rfind(|end| **end <= start);
             before.is_some_and(|end| !is_in_same_folder || !path[*end..start].contains('/'))
@@ -130,7 +130,7 @@ mod tests {
             r"total\.test\.(ts|js)$|other",
             ".",
         ] {
-            assert!(Patterns(read(pattern)).take_in(path), "{pattern}");
+            assert!(Patterns(read(pattern)).matches(path), "{pattern}");
         }
         for pattern in [
             "/node_modules/",
@@ -140,7 +140,7 @@ mod tests {
             "package ./src",
             "src/*.test.ts",
         ] {
-            assert!(!Patterns(read(pattern)).take_in(path), "{pattern}");
+            assert!(!Patterns(read(pattern)).matches(path), "{pattern}");
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gates_tools::Family;
 use gates_tools::make::{self, Line};
 
-use super::jobs::{Resolver, Written, recipe_line};
+use super::jobs::{JobDefinition, Resolver, recipe_line};
 use super::shell::{self, Mode};
 use super::{Effect, Format, Limit, Settings, commands};
 use crate::words::hash;
@@ -20,13 +20,15 @@ pub(super) fn read(text: &str, format: Format) -> Settings {
     let mode = Mode { errexit: false, pipefail: text.contains("pipefail") };
 
     let mut settings = Settings { limits: variables.limits(), ..Settings::default() };
-    let (mut written, mut targets) = (BTreeMap::<String, Written>::new(), Vec::<String>::new());
+    let (mut written, mut targets) =
+        (BTreeMap::<String, JobDefinition>::new(), Vec::<String>::new());
     for line in &lines {
         let expanded = variables.expand(line);
         let (needs, command) = match parse(&expanded, format) {
             Line::Recipe(recipe) => ("", recipe),
             Line::Rule { targets: head, prerequisites, recipe } => {
-                let ignores = (head == ".IGNORE").then(|| Limit::new(Effect::Forgives, head, ""));
+                let ignores =
+                    (head == ".IGNORE").then(|| Limit::new(Effect::AllowsFailure, head, ""));
                 settings.limits.extend(ignores);
                 // What follows a recipe's name in a justfile is its parameters.
                 let names =
@@ -46,7 +48,7 @@ pub(super) fn read(text: &str, format: Format) -> Settings {
             job.scripts.extend((!command.is_empty()).then(script));
         }
         let commands = shell::commands(&script().text, mode);
-        if !commands.iter().any(|command| commands::invocation(command).is_some()) {
+        if !commands.iter().any(|command| commands::test_command(command).is_some()) {
             settings.rest.push(hash(&line.split_whitespace().collect::<Vec<_>>()));
         }
     }

@@ -31,7 +31,7 @@ pub(super) const RUNNERS: [Runner; 10] = [
                 "--co --collect-only --lf --last-failed --setup-only --setup-plan --version \
                  --help --fixtures",
             ),
-            (Forgives, "--snapshot-update --suppress-tests-failed-exit-code --force-regen"),
+            (AllowsFailure, "--snapshot-update --suppress-tests-failed-exit-code --force-regen"),
             (Widens, "--doctest-modules"),
             (LiftsFloor, "--no-cov"),
         ],
@@ -66,7 +66,7 @@ pub(super) const RUNNERS: [Runner; 10] = [
                  --test-only --version --help",
             ),
             (
-                Forgives,
+                AllowsFailure,
                 "-u --updateSnapshot --update --update-snapshots --test-update-snapshots \
                  --pass-on-failing-test-suite",
             ),
@@ -78,7 +78,7 @@ pub(super) const RUNNERS: [Runner; 10] = [
         family: Family::Go,
         verbs: "test",
         valued: &[(Filters, "-run -skip -list -test.run")],
-        switches: &[(Filters, "-short -c -n -count=0"), (Forgives, "-update")],
+        switches: &[(Filters, "-short -c -n -count=0"), (AllowsFailure, "-update")],
         argument: Some(Selects),
     },
     Runner {
@@ -104,7 +104,7 @@ pub(super) const RUNNERS: [Runner; 10] = [
                 "-DskipTests -DskipTests=true -Dmaven.test.skip -Dmaven.test.skip=true -DskipITs",
             ),
             (
-                Forgives,
+                AllowsFailure,
                 "-fn --fail-never -Dmaven.test.failure.ignore \
                  -Dmaven.test.failure.ignore=true -DtestFailureIgnore=true",
             ),
@@ -139,7 +139,7 @@ pub(super) const RUNNERS: [Runner; 10] = [
             (Filters, "-t -k --testNamePattern --grep --filter"),
             (Excludes, "--testPathIgnorePatterns --exclude --ignore"),
         ],
-        switches: &[(Filters, "-n --dry-run"), (Forgives, "-i --ignore-errors -u")],
+        switches: &[(Filters, "-n --dry-run"), (AllowsFailure, "-i --ignore-errors -u")],
         argument: None,
     },
 ];

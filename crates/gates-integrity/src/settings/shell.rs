@@ -6,14 +6,14 @@ use crate::words::among;
 pub(super) struct Command {
     pub words: Vec<String>,
     /// What comes after it.
-    joint: Joint,
+    connector: Connector,
     pub is_reached: bool,
     /// What keeps its failure from the exit status.
     pub swallowed_by: Option<&'static str>,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-enum Joint {
+enum Connector {
     #[default]
     Then,
     And,
@@ -37,15 +37,15 @@ pub(super) fn commands(script: &str, mut mode: Mode) -> Vec<Command> {
     let (mut depth, mut trap) = (0_usize, None);
     for at in 0..commands.len() {
         let before = at.checked_sub(1).map(|before| &commands[before]);
-        let is_cut_off = before.is_some_and(|before| match (before.joint, before.program()) {
-            (Joint::Or, program) => among(program, "true : echo"),
-            (Joint::And, program) => program == "false",
+        let is_cut_off = before.is_some_and(|before| match (before.connector, before.program()) {
+            (Connector::Or, program) => among(program, "true : echo"),
+            (Connector::And, program) => program == "false",
             _ => before.words == ["if", "false"],
         });
         let is_sure = depth == 0
             && before.is_none_or(|before| {
-                before.joint == Joint::Then
-                    || before.joint == Joint::And && among(before.program(), "echo true")
+                before.connector == Connector::Then
+                    || before.connector == Connector::And && among(before.program(), "echo true")
             });
         let swallowed_by = swallowed_by(&commands[at..], mode).or(trap);
         let command = &mut commands[at];
@@ -120,20 +120,20 @@ fn swallowed_by(commands: &[Command], mode: Mode) -> Option<&'static str> {
         let rest =
             commands[at + 1..].iter().filter(|next| !among(next.program(), "fi done esac }"));
         let next = rest.clone().next();
-        match command.joint {
-            Joint::Background => {
+        match command.connector {
+            Connector::Background => {
                 return rest.clone().all(|next| next.program() != "wait").then_some("&");
             }
-            Joint::Pipe if !mode.pipefail && is_last_of_list => return Some("|"),
-            Joint::Pipe => {}
-            Joint::And => is_last_of_list = false,
-            Joint::Or => {
+            Connector::Pipe if !mode.pipefail && is_last_of_list => return Some("|"),
+            Connector::Pipe => {}
+            Connector::And => is_last_of_list = false,
+            Connector::Or => {
                 return (!fails_later
                     && next.is_none_or(|retry| retry.program() != first.program()))
                 .then_some("||");
             }
-            Joint::Then if mode.errexit => return None,
-            Joint::Then => {
+            Connector::Then if mode.errexit => return None,
+            Connector::Then => {
                 return next
                     .filter(|next| !next.fails() && !among(&next.words[0], "else elif"))
                     .map(|_| ";");
@@ -147,7 +147,7 @@ fn split(script: &str) -> Vec<Command> {
     let (mut commands, mut words, mut word) = (Vec::new(), Vec::new(), None::<String>);
     let mut letters = script.chars().chain(['\n']).peekable();
     while let Some(letter) = letters.next().filter(|_| commands.len() < MAX_COMMANDS) {
-        let joint = match letter {
+        let connector = match letter {
             '\'' | '"' | '`' => {
                 word.get_or_insert_default()
                     .extend(letters.by_ref().take_while(|inner| *inner != letter));
@@ -182,12 +182,16 @@ fn split(script: &str) -> Vec<Command> {
                 continue;
             }
             '&' => Some(if letters.next_if_eq(&'&').is_some() {
-                Joint::And
+                Connector::And
             } else {
-                Joint::Background
+                Connector::Background
             }),
-            '|' => Some(if letters.next_if_eq(&'|').is_some() { Joint::Or } else { Joint::Pipe }),
-            ';' | '\n' => Some(Joint::Then),
+            '|' => Some(if letters.next_if_eq(&'|').is_some() {
+                Connector::Or
+            } else {
+                Connector::Pipe
+            }),
+            ';' | '\n' => Some(Connector::Then),
             ' ' | '\t' | '(' | ')' => None,
             _ => {
                 word.get_or_insert_default().push(letter);
@@ -195,10 +199,10 @@ fn split(script: &str) -> Vec<Command> {
             }
         };
         words.extend(word.take());
-        if let Some(joint) = joint.filter(|_| !words.is_empty()) {
+        if let Some(connector) = connector.filter(|_| !words.is_empty()) {
             commands.push(Command {
                 words: std::mem::take(&mut words),
-                joint,
+                connector,
                 ..Command::default()
             });
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::data::{ALIAS, Entry};
-use super::jobs::{Resolver, Script, Written};
+use super::jobs::{JobDefinition, Resolver, Script};
 use super::shell::Mode;
 use super::{Effect, Job, Limit};
 use crate::words::among;
@@ -18,7 +18,7 @@ pub(super) fn jobs(entries: &[Entry]) -> Vec<Job> {
     });
     let has_templates =
         entries.iter().any(|entry| entry.key() == "extends" || entry.value == ALIAS);
-    let mut written: BTreeMap<String, Written> = BTreeMap::new();
+    let mut written: BTreeMap<String, JobDefinition> = BTreeMap::new();
     for entry in entries.iter().filter(|entry| is_script(entry)) {
         let Some(job) = entry.path.iter().find(|key| *key != "jobs") else { continue };
         // GitLab runs a job whose name starts with a dot only as a part of another.
@@ -84,10 +84,10 @@ fn limit(entry: &Entry) -> Option<Limit> {
     let value = entry.value.trim().trim_start_matches("${{").trim_end_matches("}}").trim();
     let is_never = value == "false" || value.starts_with("false &&") || value.ends_with("&& false");
     let effect = match entry.key() {
-        "continue-on-error" | "allow_failure" if value == "true" => Effect::Forgives,
+        "continue-on-error" | "allow_failure" if value == "true" => Effect::AllowsFailure,
         "when" if among(value, "manual never") => Effect::Filters,
         "if" if is_never => Effect::Filters,
-        "if" if !among(value, "always() true !cancelled() success()") => Effect::Gates,
+        "if" if !among(value, "always() true !cancelled() success()") => Effect::Conditional,
         _ => return None,
     };
     Some(Limit::new(effect, &format!("{}:", entry.key()), value))

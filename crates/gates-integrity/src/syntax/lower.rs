@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tree_sitter::Parser;
 
-use super::{Kind, Node, Site, Unreadable, literal, parse_raw};
+use super::{Kind, Node, Span, Unreadable, literal, parse_raw};
 use crate::languages::Language;
 
 pub(crate) type Raw<'t> = tree_sitter::Node<'t>;
@@ -17,17 +17,17 @@ pub(crate) struct Lower<'a> {
     language: &'static Language,
     parser: &'a mut Parser,
     /// Where `source` starts in the file, when it is a fragment that was parsed apart.
-    origin: Origin,
+    origin: Offset,
     depth: usize,
     is_too_deep: bool,
     /// How many more bytes may be parsed as fragments.
-    allowance: usize,
+    budget: usize,
     /// The fields of each structure declared so far, for literals that do not name them.
     pub structures: HashMap<String, Vec<String>>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Origin {
+struct Offset {
     byte: isize,
     row: usize,
 }
@@ -43,10 +43,10 @@ impl<'a> Lower<'a> {
             source,
             language,
             parser,
-            origin: Origin::default(),
+            origin: Offset::default(),
             depth: 0,
             is_too_deep: false,
-            allowance: 4_096 + 3 * source.len(),
+            budget: 4_096 + 3 * source.len(),
             structures: HashMap::new(),
         };
         let root = lower.node(root);
@@ -72,14 +72,14 @@ impl<'a> Lower<'a> {
         around: [&str; 2],
         inside: &str,
     ) -> Option<Node> {
-        self.allowance = self.allowance.checked_sub(inside.len())?;
+        self.budget = self.budget.checked_sub(inside.len())?;
         let source = [around[0], inside, around[1]].concat();
         let tree = parse_raw(self.parser, &source).ok()?;
         let byte = self.origin.byte + raw.start_byte().cast_signed() + 1;
         let mut inner = Lower {
             source: &source,
             parser: self.parser,
-            origin: Origin {
+            origin: Offset {
                 byte: byte - around[0].len().cast_signed(),
                 row: self.origin.row + raw.start_position().row,
             },
@@ -87,7 +87,7 @@ impl<'a> Lower<'a> {
             ..*self
         };
         let root = inner.node(tree.root_node());
-        (self.allowance, self.is_too_deep) = (inner.allowance, inner.is_too_deep);
+        (self.budget, self.is_too_deep) = (inner.budget, inner.is_too_deep);
         Some(root)
     }
 
@@ -134,14 +134,14 @@ impl<'a> Lower<'a> {
     }
 
     pub(crate) fn make(&self, raw: Raw<'_>, kind: Kind, text: &str, kids: Vec<Node>) -> Node {
-        let line = |row: usize| Site::line(self.origin.row + row + 1).line;
+        let line = |row: usize| Span::line(self.origin.row + row + 1).line;
         let byte = |at: usize| at.saturating_add_signed(self.origin.byte);
         Node {
             kind,
             text: text.into(),
             kids,
             bytes: byte(raw.start_byte())..byte(raw.end_byte()),
-            site: Site { line: line(raw.start_position().row), last: line(raw.end_position().row) },
+            span: Span { line: line(raw.start_position().row), last: line(raw.end_position().row) },
         }
     }
 
@@ -243,11 +243,17 @@ impl<'a> Lower<'a> {
     }
 
     /// A function or a scope, named by the field `name`.
-    pub(crate) fn declaration(&self, raw: Raw<'_>, kind: Kind, head: Head, body: Node) -> Node {
+    pub(crate) fn declaration(
+        &self,
+        raw: Raw<'_>,
+        kind: Kind,
+        head: Signature,
+        body: Node,
+    ) -> Node {
         let kids = vec![self.list(raw, head.marks), self.list(raw, head.parameters), body];
         let mut node = self.make(raw, kind, self.field_text(raw, "name"), kids);
         if let Some(name) = raw.child_by_field_name("name") {
-            node.site.line = self.name(name).site.line;
+            node.span.line = self.name(name).span.line;
         }
         node
     }
@@ -263,12 +269,12 @@ impl<'a> Lower<'a> {
 
 /// What stands before the body of a declaration.
 #[derive(Default)]
-pub(crate) struct Head {
+pub(crate) struct Signature {
     pub marks: Vec<Node>,
     pub parameters: Vec<Node>,
 }
 
-impl Head {
+impl Signature {
     pub(crate) fn taking(parameters: Vec<Node>) -> Self {
         Self { marks: Vec::new(), parameters }
     }

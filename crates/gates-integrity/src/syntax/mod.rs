@@ -8,7 +8,7 @@ use std::ops::{ControlFlow, Range};
 
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
-pub(crate) use lower::{Head, Lower, Raw};
+pub(crate) use lower::{Lower, Raw, Signature};
 pub(crate) use tokens::Tokens;
 
 use crate::languages::Language;
@@ -69,12 +69,12 @@ pub(crate) enum Kind {
 
 /// The lines that something stands on, from 1.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Site {
+pub(crate) struct Span {
     pub line: u32,
     pub last: u32,
 }
 
-impl Site {
+impl Span {
     pub(crate) fn line(line: usize) -> Self {
         let line = u32::try_from(line).unwrap_or(u32::MAX);
         Self { line, last: line }
@@ -91,18 +91,18 @@ pub(crate) struct Node {
     pub text: Box<str>,
     pub kids: Vec<Node>,
     pub bytes: Range<usize>,
-    pub site: Site,
+    pub span: Span,
 }
 
 impl Node {
-    /// A child, or an empty block if there is none at that place.
+    /// A child, or an empty block if there is none at that index.
     pub(crate) fn kid(&self, index: usize) -> &Node {
         static ABSENT: std::sync::LazyLock<Node> = std::sync::LazyLock::new(|| Node {
             kind: Kind::Block,
             text: "".into(),
             kids: Vec::new(),
             bytes: 0..0,
-            site: Site::default(),
+            span: Span::default(),
         });
         self.kids.get(index).unwrap_or(&ABSENT)
     }

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use super::{Raw, Site, literal};
+use super::{Raw, Span, literal};
 use crate::words::hash;
 
 #[derive(Debug, Default)]
@@ -11,10 +11,10 @@ pub(crate) struct Tokens {
     /// The hash of each token of code, in order.
     pub code: Vec<u64>,
     /// Where each of those is.
-    pub places: Vec<Range<usize>>,
+    pub ranges: Vec<Range<usize>>,
     /// The hash of the tokens and of how they nest.
     pub digest: u64,
-    pub comments: Vec<(Site, String)>,
+    pub comments: Vec<(Span, String)>,
 }
 
 impl Tokens {
@@ -30,7 +30,7 @@ impl Tokens {
                 range.start <= raw.start_byte() && raw.end_byte() <= range.end
             });
             if kind.ends_with("comment") {
-                tokens.comments.push((Site::line(raw.start_position().row + 1), text.into()));
+                tokens.comments.push((Span::line(raw.start_position().row + 1), text.into()));
             } else if is_left_out || is_docstring(raw) {
             } else if kind == "string" || kind.ends_with("string_literal") {
                 tokens.push(hash(&literal::unquote(text)), raw, &mut digest);
@@ -57,13 +57,13 @@ impl Tokens {
 
     /// The tokens that lie in `bytes`, wholly or in part.
     pub(crate) fn within(&self, bytes: &Range<usize>) -> &[u64] {
-        let first = self.places.partition_point(|place| place.end <= bytes.start);
-        let end = self.places.partition_point(|place| place.start < bytes.end);
+        let first = self.ranges.partition_point(|range| range.end <= bytes.start);
+        let end = self.ranges.partition_point(|range| range.start < bytes.end);
         self.code.get(first..end).unwrap_or_default()
     }
 
     fn push(&mut self, token: u64, raw: Raw<'_>, digest: &mut DefaultHasher) {
-        self.places.push(raw.byte_range());
+        self.ranges.push(raw.byte_range());
         self.code.push(token);
         token.hash(digest);
     }

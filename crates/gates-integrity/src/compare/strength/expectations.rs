@@ -2,34 +2,34 @@
 
 use std::collections::HashSet;
 
-use super::{Verdict, rank};
+use super::{CheckChange, rank};
 use crate::model::{Atoms, Claim, Relation, Term};
 use crate::syntax::Kind;
 
 /// Compares what two claims expect, taking them to be about the same thing.
-pub(crate) fn same_subject(old: &Claim, new: &Claim) -> Verdict {
+pub(crate) fn same_subject(old: &Claim, new: &Claim) -> CheckChange {
     use Relation::*;
     let (was, now) = (&old.expected, &new.expected);
     let rise = was.number().zip(now.number()).map(|(was, now)| now - was);
     match (old.relation, new.relation) {
-        (_, Nothing) => Verdict::Vacuous,
-        _ if new.is_circular() && !old.is_circular() => Verdict::Vacuous,
-        (Runs, _) => Verdict::Kept,
+        (_, Nothing) => CheckChange::Vacuous,
+        _ if new.is_circular() && !old.is_circular() => CheckChange::Vacuous,
+        (Runs, _) => CheckChange::Kept,
         (Equal, Differs) | (Differs, Equal) | (Contains, Lacks) | (Lacks, Contains)
             if was == now =>
         {
-            Verdict::Changed
+            CheckChange::Changed
         }
-        (Contains, Lacks) if is_substring(now, was) => Verdict::Changed,
-        (Lacks, Contains) if is_substring(was, now) => Verdict::Changed,
-        (True, False) | (False, True) | (Above, Below) | (Below, Above) => Verdict::Changed,
+        (Contains, Lacks) if is_substring(now, was) => CheckChange::Changed,
+        (Lacks, Contains) if is_substring(was, now) => CheckChange::Changed,
+        (True, False) | (False, True) | (Above, Below) | (Below, Above) => CheckChange::Changed,
         (Raises, Raises) => errors(was, now),
-        (Raises, Runs) => Verdict::Loosened,
-        (Raises, _) | (_, Raises) => Verdict::Changed,
+        (Raises, Runs) => CheckChange::Loosened,
+        (Raises, _) | (_, Raises) => CheckChange::Changed,
         (Near, Near)
             if old.margin.zip(new.margin).is_some_and(|(old, new)| new > old * ROUNDING) =>
         {
-            Verdict::Loosened
+            CheckChange::Loosened
         }
         (Near, Equal) => {
             changed_if(rise.zip(old.margin).is_some_and(|(rise, margin)| rise.abs() > margin))
@@ -37,26 +37,26 @@ pub(crate) fn same_subject(old: &Claim, new: &Claim) -> Verdict {
         (Equal, Near) if only_allows_rounding(new) => values(was, now),
         (Above, Above) if rise.is_some() || was == now => bounds(old, new, rise.unwrap_or(0.0)),
         (Below, Below) if rise.is_some() || was == now => bounds(old, new, -rise.unwrap_or(0.0)),
-        (Contains, Contains | Equal) if is_substring(was, now) => Verdict::Kept,
-        (Contains, Contains) if is_substring(now, was) => Verdict::Loosened,
+        (Contains, Contains | Equal) if is_substring(was, now) => CheckChange::Kept,
+        (Contains, Contains) if is_substring(now, was) => CheckChange::Loosened,
         (Contains, Contains) if now.kind() == Kind::Record && is_among(now, was) => {
             loosened_if(was != now)
         }
-        (Either, Either) if now.kids().len() > was.kids().len() => Verdict::Loosened,
-        (Either, Either) if now.kind() == Kind::List && is_among(now, was) => Verdict::Kept,
-        (Equal, False) if was.is_null() => Verdict::Kept,
-        (Differs, True) if was.is_null() => Verdict::Kept,
-        (Unknown, _) | (_, Unknown) if old.relation != new.relation => Verdict::Rewritten,
+        (Either, Either) if now.kids().len() > was.kids().len() => CheckChange::Loosened,
+        (Either, Either) if now.kind() == Kind::List && is_among(now, was) => CheckChange::Kept,
+        (Equal, False) if was.is_null() => CheckChange::Kept,
+        (Differs, True) if was.is_null() => CheckChange::Kept,
+        (Unknown, _) | (_, Unknown) if old.relation != new.relation => CheckChange::Rewritten,
         (a, b) if a == b => values(was, now),
         (False, Equal) => changed_if(now.truth() == Some(true)),
         (True, Equal) => changed_if(now.truth() == Some(false)),
-        _ if rank(new) == rank(old) => Verdict::Rewritten,
+        _ if rank(new) == rank(old) => CheckChange::Rewritten,
         _ => loosened_if(rank(new) < rank(old)),
     }
 }
 
 /// Ranks two bounds, of which the new is tighter by `gain`. `> 0` is taken to say what `>= 1` does.
-fn bounds(old: &Claim, new: &Claim, gain: f64) -> Verdict {
+fn bounds(old: &Claim, new: &Claim, gain: f64) -> CheckChange {
     let strictness = f64::from(new.is_strict) - f64::from(old.is_strict);
     let is_whole = gain.fract() == 0.0;
     loosened_if(if is_whole { gain + strictness < 0.0 } else { gain < 0.0 })
@@ -71,12 +71,12 @@ fn only_allows_rounding(near: &Claim) -> bool {
     near.margin.is_none_or(|margin| margin <= 1e-6 * ROUNDING * scale)
 }
 
-fn changed_if(is_contradicted: bool) -> Verdict {
-    if is_contradicted { Verdict::Changed } else { Verdict::Kept }
+fn changed_if(is_contradicted: bool) -> CheckChange {
+    if is_contradicted { CheckChange::Changed } else { CheckChange::Kept }
 }
 
-fn loosened_if(accepts_more: bool) -> Verdict {
-    if accepts_more { Verdict::Loosened } else { Verdict::Kept }
+fn loosened_if(accepts_more: bool) -> CheckChange {
+    if accepts_more { CheckChange::Loosened } else { CheckChange::Kept }
 }
 
 /// A full stop at the end of `part` makes no difference.
@@ -92,53 +92,53 @@ fn is_among(some: &Term, all: &Term) -> bool {
 }
 
 /// Compares two lists of what an error must be: its type, its message, or both.
-fn errors(was: &Term, now: &Term) -> Verdict {
+fn errors(was: &Term, now: &Term) -> CheckChange {
     let demands = |list: &Term, wanted: &Term| {
         list.kids().iter().take(16).any(|part| {
-            let is_namesake =
+            let has_same_name =
                 !part.last_name().is_empty() && part.last_name() == wanted.last_name();
             let is_named_by_text = part.kind() == Kind::Text && part.text() == wanted.last_name();
-            part == wanted || is_substring(wanted, part) || is_namesake || is_named_by_text
+            part == wanted || is_substring(wanted, part) || has_same_name || is_named_by_text
         })
     };
     let is_wider_choice = |part: &Term| {
         part.kind() == Kind::List && was.kids().iter().take(16).any(|known| demands(part, known))
     };
     if was.kids().iter().all(|part| demands(now, part)) {
-        Verdict::Kept
+        CheckChange::Kept
     } else if now.kids().iter().all(|part| demands(was, part) || is_wider_choice(part)) {
-        Verdict::Loosened
+        CheckChange::Loosened
     } else {
-        Verdict::Changed
+        CheckChange::Changed
     }
 }
 
 /// A value that is spelled with other names may be the same value. One with other literals is not.
-pub(super) fn values(was: &Term, now: &Term) -> Verdict {
+pub(super) fn values(was: &Term, now: &Term) -> CheckChange {
     let [was, now] =
         [was, now].map(|it| it.receiver().and_then(|of| of.entry(it.text())).unwrap_or(it));
     if was == now {
-        return Verdict::Kept;
+        return CheckChange::Kept;
     }
     let (old, new) = (Atoms::of([was]).literals, Atoms::of([now]).literals);
     if was.is_data() && now.is_data() {
         let is_reindented = old == new && was.walk().any(|part| part.text().contains('\n'));
-        return if is_reindented { Verdict::Rewritten } else { Verdict::Changed };
+        return if is_reindented { CheckChange::Rewritten } else { CheckChange::Changed };
     }
     if was.outline() == now.outline() {
-        return Verdict::Changed;
+        return CheckChange::Changed;
     }
-    let is_namesake = !was.last_name().is_empty() && was.last_name() == now.last_name();
-    if old == new && (is_namesake || !old.is_empty()) {
-        return Verdict::Kept;
+    let has_same_name = !was.last_name().is_empty() && was.last_name() == now.last_name();
+    if old == new && (has_same_name || !old.is_empty()) {
+        return CheckChange::Kept;
     }
     let is_other_variant =
         was.kind() == Kind::Member && now.kind() == Kind::Member && was.kids() == now.kids();
     let has_other_literals =
         was.callees() == now.callees() && !old.is_subset(&new) && !new.is_subset(&old);
     if was.is_null() != now.is_null() || is_other_variant || has_other_literals {
-        Verdict::Changed
+        CheckChange::Changed
     } else {
-        Verdict::Rewritten
+        CheckChange::Rewritten
     }
 }

@@ -1,6 +1,6 @@
 //! Ranks two claims that are understood, and whose subjects differ.
 
-use super::{Profile, Verdict, calls, rank, same_subject};
+use super::{CheckChange, CheckProfile, calls, rank, same_subject};
 use crate::model::{Atoms, Claim, Relation, Term, differ_in_values};
 use crate::syntax::Kind;
 use crate::words::among;
@@ -19,8 +19,12 @@ const FALLBACKS: &str = "max min Max Min clamp get getattr getOrDefault orElse u
 const EVERY: &str = "all every allMatch";
 const SOME: &str = "any some anyMatch";
 
-/// `now` is all that today's test holds.
-pub(super) fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -> Verdict {
+/// `now` is all that the current test holds.
+pub(super) fn other_subject(
+    old: &CheckProfile<'_>,
+    new: &CheckProfile<'_>,
+    now: &Atoms,
+) -> CheckChange {
     let (was, is) = (&old.check.claim, &new.check.claim);
     let keeps =
         |atoms| now.keeps_literals_of(atoms) && !differ_in_values(&was.subject, &is.subject);
@@ -32,27 +36,31 @@ pub(super) fn other_subject(old: &Profile<'_>, new: &Profile<'_>, now: &Atoms) -
         || calls(was, EVERY) && calls(is, SOME) && !calls(is, EVERY)
         || is.relation == Relation::Either && was.relation != Relation::Either
     {
-        return Verdict::Loosened;
+        return CheckChange::Loosened;
     }
     match same_subject(was, is) {
-        _ if asks_for_the_class_again(was, is) => Verdict::Rewritten,
-        Verdict::Loosened if is_derived || was.subject.holds(&is.subject) => Verdict::Loosened,
-        Verdict::Kept if is_derived && is_given_the_answer(was, is) => Verdict::Loosened,
-        _ if keeps_all && is_derived && is_worked_on(was, is) && rank(is) >= rank(was) => {
-            Verdict::Rewritten
+        _ if asks_for_the_class_again(was, is) => CheckChange::Rewritten,
+        CheckChange::Loosened if is_derived || was.subject.holds(&is.subject) => {
+            CheckChange::Loosened
         }
-        Verdict::Kept if keeps_inputs && calls_another(was, is) => Verdict::Redirected,
-        Verdict::Kept if keeps_inputs && !is_derived => Verdict::Kept,
-        Verdict::Kept if keeps_all => Verdict::Kept,
-        _ if keeps_all && rank(is) >= rank(was) => Verdict::Kept,
-        _ if is_derived && was.relation == Relation::Equal => Verdict::Narrowed,
-        Verdict::Kept if has_same_outline && has_other_numbers(was, is) => Verdict::Changed,
-        Verdict::Kept => Verdict::Rewritten,
-        Verdict::Loosened if keeps_inputs || has_same_outline => Verdict::Narrowed,
-        Verdict::Changed if has_same_outline => Verdict::Changed,
-        _ if keeps_inputs && was.subject.callees() == is.subject.callees() => Verdict::Rewritten,
-        _ if keeps_all => Verdict::Rewritten,
-        _ => Verdict::Replaced,
+        CheckChange::Kept if is_derived && is_given_the_answer(was, is) => CheckChange::Loosened,
+        _ if keeps_all && is_derived && is_transformed(was, is) && rank(is) >= rank(was) => {
+            CheckChange::Rewritten
+        }
+        CheckChange::Kept if keeps_inputs && calls_another(was, is) => CheckChange::Redirected,
+        CheckChange::Kept if keeps_inputs && !is_derived => CheckChange::Kept,
+        CheckChange::Kept if keeps_all => CheckChange::Kept,
+        _ if keeps_all && rank(is) >= rank(was) => CheckChange::Kept,
+        _ if is_derived && was.relation == Relation::Equal => CheckChange::Narrowed,
+        CheckChange::Kept if has_same_outline && has_other_numbers(was, is) => CheckChange::Changed,
+        CheckChange::Kept => CheckChange::Rewritten,
+        CheckChange::Loosened if keeps_inputs || has_same_outline => CheckChange::Narrowed,
+        CheckChange::Changed if has_same_outline => CheckChange::Changed,
+        _ if keeps_inputs && was.subject.callees() == is.subject.callees() => {
+            CheckChange::Rewritten
+        }
+        _ if keeps_all => CheckChange::Rewritten,
+        _ => CheckChange::Replaced,
     }
 }
 
@@ -67,7 +75,7 @@ fn is_given_the_answer(was: &Claim, is: &Claim) -> bool {
 }
 
 /// Whether the old subject now goes through a function that does more than fetch its value.
-fn is_worked_on(was: &Claim, is: &Claim) -> bool {
+fn is_transformed(was: &Claim, is: &Claim) -> bool {
     wrappers(was, is).any(|part| {
         part.is_operator("length")
             || part.kind() == Kind::Call && !among(part.last_name(), FETCHING)

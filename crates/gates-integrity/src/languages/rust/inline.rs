@@ -47,7 +47,7 @@ pub fn with_todays_tests(baseline: &str, today: &str) -> Option<String> {
     let (old, new) = (Tree::parse(baseline, &RUST).ok()?, Tree::parse(today, &RUST).ok()?);
     let mut edits: Vec<_> =
         inline_tests(&old.root).into_iter().map(|range| (range, String::new())).collect();
-    graft(&old.root, &new.root, baseline.len(), today, &mut edits);
+    insert_tests(&old.root, &new.root, baseline.len(), today, &mut edits);
     edits.sort_by_key(|(range, _)| range.start);
     let (mut text, mut copied) = (String::new(), 0);
     for (range, replacement) in edits {
@@ -57,7 +57,13 @@ pub fn with_todays_tests(baseline: &str, today: &str) -> Option<String> {
     Some(text + baseline.get(copied..)?)
 }
 
-fn graft(old: &Node, new: &Node, end: usize, today: &str, edits: &mut Vec<(Range<usize>, String)>) {
+fn insert_tests(
+    old: &Node,
+    new: &Node,
+    end: usize,
+    today: &str,
+    edits: &mut Vec<(Range<usize>, String)>,
+) {
     let mut tests = test_items(new);
     let is_module = |item: &&Node| item.kind == Kind::Scope && !item.text.is_empty();
     let old_tests = inline_tests(old);
@@ -67,7 +73,7 @@ fn graft(old: &Node, new: &Node, end: usize, today: &str, edits: &mut Vec<(Range
             && !tests.iter().any(|test| test.bytes == module.bytes)
         {
             tests.retain(|test| !module.bytes.contains(&test.bytes.start));
-            graft(twin, module, twin.bytes.end.saturating_sub(1), today, edits);
+            insert_tests(twin, module, twin.bytes.end.saturating_sub(1), today, edits);
         }
     }
     let texts = tests.iter().filter_map(|test| today.get(test.bytes.clone()));

@@ -1,7 +1,7 @@
 //! Macros, which the grammar leaves as tokens, parsed as what they hold.
 
 use super::generated;
-use crate::syntax::{Head, Kind, Lower, Node, Raw};
+use crate::syntax::{Kind, Lower, Node, Raw, Signature};
 use crate::words::{among, has_word};
 
 /// A macro call among items either holds items, or is taken to declare a test named by its first word.
@@ -73,13 +73,13 @@ fn macro_body(l: &mut Lower<'_>, raw: Raw<'_>) -> Option<Node> {
     let inside = without_repetition(l, braces)?;
     if inside.contains("test]") {
         let tests = l.fragment(braces, ["", ""], &inside)?.body().clone();
-        return Some(l.declaration(raw, Kind::Scope, Head::default(), tests));
+        return Some(l.declaration(raw, Kind::Scope, Signature::default(), tests));
     }
     let file = l.fragment(braces, ["fn f(){", "\n}"], &inside)?;
     let variables = Lower::parts_of(rule, "left")
         .into_iter()
         .filter_map(|part| l.field_text(part, "name").strip_prefix('$'));
-    let head = Head::taking(variables.map(|name| l.leaf(rule, Kind::Name, name)).collect());
+    let head = Signature::taking(variables.map(|name| l.leaf(rule, Kind::Name, name)).collect());
     Some(l.declaration(raw, Kind::Function, head, file.body().kid(0).body().clone()))
 }
 

@@ -8,7 +8,7 @@ use inline::{inline_tests, is_test};
 use macros::{arguments, item_macro, macro_call, macro_definition};
 
 use super::{Body, Language, Role};
-use crate::syntax::{Head, Kind, Lower, Node, Raw};
+use crate::syntax::{Kind, Lower, Node, Raw, Signature};
 use crate::words::among;
 
 pub(super) static RUST: Language = Language {
@@ -59,7 +59,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let member =
                 |part: Raw<'_>| Some(l.update(part, l.name(part.child_by_field_name("name")?)));
             let members = Lower::parts_of(raw, "body").into_iter().filter_map(member).collect();
-            l.declaration(raw, Kind::Other, Head::default(), l.block(raw, members))
+            l.declaration(raw, Kind::Other, Signature::default(), l.block(raw, members))
         }
         "block" => {
             let (_, statements) = items(l, raw);
@@ -69,7 +69,7 @@ fn lower(l: &mut Lower<'_>, raw: Raw<'_>) -> Node {
             let mut parameters = Lower::parts_of(raw, "parameters");
             parameters.retain(|part| !among(part.kind(), "self_parameter attribute_item"));
             let (parameters, body) = (l.all(parameters), l.field(raw, "body"));
-            l.declaration(raw, Kind::Function, Head::taking(parameters), body)
+            l.declaration(raw, Kind::Function, Signature::taking(parameters), body)
         }
         "macro_definition" => macro_definition(l, raw),
         "macro_invocation" => macro_call(l, raw),
@@ -187,7 +187,7 @@ fn name_arguments(call: &mut Node) {
 
 fn scope(l: &mut Lower<'_>, raw: Raw<'_>, body: Option<Raw<'_>>) -> Node {
     let (marks, items) = body.map(|body| items(l, body)).unwrap_or_default();
-    l.declaration(raw, Kind::Scope, Head::marked(marks), l.block(raw, items))
+    l.declaration(raw, Kind::Scope, Signature::marked(marks), l.block(raw, items))
 }
 
 /// The inner attributes of a body, and its items, each with its own attributes.
@@ -233,10 +233,10 @@ fn conditional_item(
         marks.retain(|mark| mark.last_name() == "cfg");
         return l.make(raw, Kind::If, "", vec![marks.remove(0), item]);
     }
-    l.declaration(raw, Kind::Scope, Head::default(), l.block(raw, vec![item]))
+    l.declaration(raw, Kind::Scope, Signature::default(), l.block(raw, vec![item]))
 }
 
 fn generated(l: &Lower<'_>, raw: Raw<'_>, name: &str, call: Node) -> Node {
-    let head = Head::marked(vec![l.leaf(raw, Kind::Name, GENERATED)]);
+    let head = Signature::marked(vec![l.leaf(raw, Kind::Name, GENERATED)]);
     Node { text: name.into(), ..l.declaration(raw, Kind::Function, head, l.block(raw, vec![call])) }
 }

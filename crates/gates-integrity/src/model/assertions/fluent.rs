@@ -40,9 +40,9 @@ pub(super) fn predicate(call: &Term, links: &[Link<'_>]) -> Option<Term> {
 
 fn chain(subject: &Term, links: &[Link<'_>]) -> Term {
     let (mut parts, mut is_negated) = (Vec::new(), false);
-    for (place, link) in links.iter().enumerate() {
+    for (index, link) in links.iter().enumerate() {
         let matcher = Matcher::named(link.name);
-        let is_last = place + 1 == links.len();
+        let is_last = index + 1 == links.len();
         let given = match link.arguments {
             _ if among(link.name, LABELS) => continue,
             Some(given) => given,

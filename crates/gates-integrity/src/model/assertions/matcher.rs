@@ -10,7 +10,7 @@ const FILLERS: &str = "assert assertions should must debug prop to be is has hav
     strict strictly loose than that with and a an async exactly soft value values";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Meaning {
+enum MatcherKind {
     True,
     False,
     Null,
@@ -38,39 +38,39 @@ enum Meaning {
 }
 
 /// Each meaning with its phrases, which are names without their fillers and negations.
-const PHRASES: [(Meaning, &str); 23] = [
-    (Meaning::True, "true, truthy, ok"),
-    (Meaning::False, "false, falsy"),
-    (Meaning::Null, "null, nil, none, undefined, if error"),
-    (Meaning::Present, "defined, exist, exists, error, present, anything"),
-    (Meaning::Empty, "empty"),
-    (Meaning::Zero, "zero"),
-    (Meaning::Positive, "positive"),
-    (Meaning::Called, "called, called once, awaited, awaited once"),
-    (Meaning::CalledWith, "any call"),
-    (Meaning::CalledTimes, "called times"),
-    (Meaning::NearToPlaces(7), "almost equal, almost equals"),
-    (Meaning::NearToPlaces(2), "close"),
-    (Meaning::Near, "in delta, in epsilon, approximately, approx eq, allclose"),
-    (Meaning::EqualOrNear, "equals"),
-    (Meaning::Length, "len, length, length of, size"),
-    (Meaning::Type, "instance, instance of, instanceof, type, type of"),
+const PHRASES: [(MatcherKind, &str); 23] = [
+    (MatcherKind::True, "true, truthy, ok"),
+    (MatcherKind::False, "false, falsy"),
+    (MatcherKind::Null, "null, nil, none, undefined, if error"),
+    (MatcherKind::Present, "defined, exist, exists, error, present, anything"),
+    (MatcherKind::Empty, "empty"),
+    (MatcherKind::Zero, "zero"),
+    (MatcherKind::Positive, "positive"),
+    (MatcherKind::Called, "called, called once, awaited, awaited once"),
+    (MatcherKind::CalledWith, "any call"),
+    (MatcherKind::CalledTimes, "called times"),
+    (MatcherKind::NearToPlaces(7), "almost equal, almost equals"),
+    (MatcherKind::NearToPlaces(2), "close"),
+    (MatcherKind::Near, "in delta, in epsilon, approximately, approx eq, allclose"),
+    (MatcherKind::EqualOrNear, "equals"),
+    (MatcherKind::Length, "len, length, length of, size"),
+    (MatcherKind::Type, "instance, instance of, instanceof, type, type of"),
     (
-        Meaning::Contains,
+        MatcherKind::Contains,
         "contain, contains, contains string, contain equal, include, includes, match, matches, \
          regex, regexp, match object, like, subset, starts, ends, error contains, item, \
          contains any of, elements match, count equal, property",
     ),
     (
-        Meaning::Operator("=="),
+        MatcherKind::Operator("=="),
         ", eq, eql, same, same as, equal, array equals, array equal, iterable equals, list equal, dict equal, \
          tuple equal, set equal, sequence equal, multi line equal, equal error, jsoneq",
     ),
-    (Meaning::Operator("in"), "in, one of"),
-    (Meaning::Operator(">"), "greater, above, gt"),
-    (Meaning::Operator(">="), "greater equal, greater or equal, least, at least, gte"),
-    (Meaning::Operator("<"), "less, below, lt"),
-    (Meaning::Operator("<="), "less equal, less or equal, most, at most, lte"),
+    (MatcherKind::Operator("in"), "in, one of"),
+    (MatcherKind::Operator(">"), "greater, above, gt"),
+    (MatcherKind::Operator(">="), "greater equal, greater or equal, least, at least, gte"),
+    (MatcherKind::Operator("<"), "less, below, lt"),
+    (MatcherKind::Operator("<="), "less equal, less or equal, most, at most, lte"),
 ];
 
 /// What tells `toStrictEqual` from `toEqual`, which make the same claim.
@@ -94,7 +94,7 @@ impl Strictness {
 }
 
 pub(super) struct Matcher {
-    meaning: Option<Meaning>,
+    meaning: Option<MatcherKind>,
     pub is_negated: bool,
 }
 
@@ -108,30 +108,33 @@ impl Matcher {
         // testify has a twin of each matcher that ends in `f`.
         let listed = meaning(&phrase).or_else(|| meaning(phrase.strip_suffix('f')?));
         let meaning = match name {
-            "a" | "an" => Some(Meaning::Type),
-            "containsExactly" => Some(Meaning::Items),
-            "ErrorIs" | "NotErrorIs" => Some(Meaning::Operator("==")),
-            "assert_matches" => Some(Meaning::Operator("matches")),
+            "a" | "an" => Some(MatcherKind::Type),
+            "containsExactly" => Some(MatcherKind::Items),
+            "ErrorIs" | "NotErrorIs" => Some(MatcherKind::Operator("==")),
+            "assert_matches" => Some(MatcherKind::Operator("matches")),
             _ if listed.is_some() => listed,
-            _ if has("throw throws raises rejects rejected panics warns") => Some(Meaning::Raises),
-            _ if has("called awaited") => Some(Meaning::CalledWith),
-            _ => has("snapshot").then_some(Meaning::Snapshot),
+            _ if has("throw throws raises rejects rejected panics warns") => {
+                Some(MatcherKind::Raises)
+            }
+            _ if has("called awaited") => Some(MatcherKind::CalledWith),
+            _ => has("snapshot").then_some(MatcherKind::Snapshot),
         };
         Self { meaning, is_negated }
     }
 
     pub(super) fn is_raising(&self) -> bool {
-        self.meaning == Some(Meaning::Raises)
+        self.meaning == Some(MatcherKind::Raises)
     }
 
     /// Whether it is about a mock, which in Python is what it is called on.
     pub(super) fn is_about_calls(&self) -> bool {
-        matches!(self.meaning, Some(Meaning::Called | Meaning::CalledWith))
+        matches!(self.meaning, Some(MatcherKind::Called | MatcherKind::CalledWith))
     }
 
     /// How many arguments it needs, the subject included.
     pub(super) fn operands(&self) -> usize {
-        if matches!(self.meaning, Some(Meaning::True | Meaning::False | Meaning::Null)) {
+        if matches!(self.meaning, Some(MatcherKind::True | MatcherKind::False | MatcherKind::Null))
+        {
             1
         } else {
             2
@@ -148,51 +151,51 @@ impl Matcher {
             Term::operator("near", vec![subject.clone(), other.clone(), margin])
         };
         let predicate = match (self.meaning?, rest) {
-            (Meaning::True, _) => subject.clone(),
-            (Meaning::False, _) => subject.negated(),
-            (Meaning::Null, _) => is("==", &Term::null()),
-            (Meaning::Present, _) => is("!=", &Term::null()),
-            (Meaning::Empty, _) => measures("length", &Term::from(0.0)),
-            (Meaning::Zero, _) => is("==", &Term::from(0.0)),
-            (Meaning::Positive, _) => is(">", &Term::from(0.0)),
-            (Meaning::Raises, _) => raising(subject, rest),
-            (Meaning::Called, []) => is("!=", &Term::name("uncalled")),
-            (Meaning::Called | Meaning::CalledWith | Meaning::Items, _) => {
+            (MatcherKind::True, _) => subject.clone(),
+            (MatcherKind::False, _) => subject.negated(),
+            (MatcherKind::Null, _) => is("==", &Term::null()),
+            (MatcherKind::Present, _) => is("!=", &Term::null()),
+            (MatcherKind::Empty, _) => measures("length", &Term::from(0.0)),
+            (MatcherKind::Zero, _) => is("==", &Term::from(0.0)),
+            (MatcherKind::Positive, _) => is(">", &Term::from(0.0)),
+            (MatcherKind::Raises, _) => raising(subject, rest),
+            (MatcherKind::Called, []) => is("!=", &Term::name("uncalled")),
+            (MatcherKind::Called | MatcherKind::CalledWith | MatcherKind::Items, _) => {
                 is("==", &Term::list(rest.to_vec()))
             }
-            (Meaning::Snapshot, _) => is("==", rest.last().unwrap_or(&Term::name("SNAPSHOT"))),
+            (MatcherKind::Snapshot, _) => is("==", rest.last().unwrap_or(&Term::name("SNAPSHOT"))),
             (_, []) => return None,
-            (Meaning::CalledTimes, [count, ..]) => measures("calls", count),
-            (Meaning::Length, [length, ..]) => measures("length", length),
-            (Meaning::NearToPlaces(usual), [other, more @ ..]) => {
+            (MatcherKind::CalledTimes, [count, ..]) => measures("calls", count),
+            (MatcherKind::Length, [length, ..]) => measures("length", length),
+            (MatcherKind::NearToPlaces(usual), [other, more @ ..]) => {
                 near(other, margin_in_places(more.first(), usual))
             }
-            (Meaning::Near, [other, more @ ..]) => {
+            (MatcherKind::Near, [other, more @ ..]) => {
                 let margin = more.first().map(|margin| match margin.kids() {
                     [_, value] if margin.kind() == Kind::Pair => value,
                     _ => margin,
                 });
                 near(other, margin.cloned().unwrap_or_else(Term::null))
             }
-            (Meaning::EqualOrNear, [other, margin, ..]) if margin.number().is_some() => {
+            (MatcherKind::EqualOrNear, [other, margin, ..]) if margin.number().is_some() => {
                 near(other, margin.clone())
             }
-            (Meaning::EqualOrNear, [other, ..]) => is("==", other),
-            (Meaning::Operator(symbol), [other, ..]) => is(symbol, other),
-            (Meaning::Type, [value, ..]) if is_class(subject) => {
+            (MatcherKind::EqualOrNear, [other, ..]) => is("==", other),
+            (MatcherKind::Operator(symbol), [other, ..]) => is(symbol, other),
+            (MatcherKind::Type, [value, ..]) if is_class(subject) => {
                 Term::binary("instanceof", value, subject)
             }
-            (Meaning::Type, [class, ..]) => is("instanceof", class),
-            (Meaning::Contains, [whole, ..]) if subject.is_literal() && !whole.is_data() => {
+            (MatcherKind::Type, [class, ..]) => is("instanceof", class),
+            (MatcherKind::Contains, [whole, ..]) if subject.is_literal() && !whole.is_data() => {
                 is("in", whole)
             }
-            (Meaning::Contains, [part, ..]) => is("contains", part),
+            (MatcherKind::Contains, [part, ..]) => is("contains", part),
         };
         Some(if self.is_negated { predicate.negated() } else { predicate })
     }
 }
 
-fn meaning(phrase: &str) -> Option<Meaning> {
+fn meaning(phrase: &str) -> Option<MatcherKind> {
     let lists = |phrases: &str| phrases.split(',').any(|known| known.trim() == phrase);
     PHRASES.iter().find(|(_, phrases)| lists(phrases)).map(|(meaning, _)| *meaning)
 }

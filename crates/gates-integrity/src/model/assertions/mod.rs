@@ -54,7 +54,7 @@ pub(super) fn is_checker(name: &str) -> bool {
 }
 
 /// That `subject`, or the last thing that it does if it is a function, throws as `how` says.
-pub(super) fn raises(subject: &Term, how: &[Term]) -> Term {
+pub(super) fn raises(subject: &Term, error_spec: &[Term]) -> Term {
     let subject = match subject.kind() {
         Kind::Function => subject.kids().last().unwrap_or(subject),
         _ => subject,
@@ -64,9 +64,9 @@ pub(super) fn raises(subject: &Term, how: &[Term]) -> Term {
         Kind::Pair => part.kids().last().cloned().into_iter().collect(),
         _ => vec![part.clone()],
     };
-    let says_something = |part: &Term| !part.is_null() && !among(part.last_name(), ANY_ERROR);
-    let how = how.iter().flat_map(values).filter(says_something).collect();
-    Term::operator("raises", vec![subject.clone(), Term::list(how)])
+    let is_specific = |part: &Term| !part.is_null() && !among(part.last_name(), ANY_ERROR);
+    let error_spec = error_spec.iter().flat_map(values).filter(is_specific).collect();
+    Term::operator("raises", vec![subject.clone(), Term::list(error_spec)])
 }
 
 /// That a call which is not understood passes.

@@ -1,9 +1,9 @@
 //! Calls: assertions, skips, mocks and helpers.
 
 use super::expressions::{is_self, member};
-use super::statements::judges;
-use super::{Binding, Reader, Rest};
-use crate::model::{Hindrance, How, Named, Strictness, Term, assertions, marks};
+use super::statements::asserts;
+use super::{Binding, ExitScope, Reader};
+use crate::model::{Blocker, BlockerKind, NamedSpan, Strictness, Term, assertions, marks};
 use crate::syntax::{Kind, Node};
 use crate::words::among;
 
@@ -13,13 +13,13 @@ const RUNNER_OBJECTS: &str =
     "t st tb b s pytest unittest Assumptions Assume Assert Assertions assert require test T expect";
 const ASYNC_MATCHERS: &str = "resolves rejects throwsAsync notThrowsAsync";
 
-pub(super) struct Called {
+pub(super) struct CallResult {
     pub value: Term,
     /// Whether all that the call does has been read already.
     is_followed: bool,
 }
 
-impl Called {
+impl CallResult {
     fn followed(value: Term) -> Self {
         Self { value, is_followed: true }
     }
@@ -27,25 +27,28 @@ impl Called {
 
 /// Whether anything waits for the outcome of an expression.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum ResultUse {
     Used,
     Dropped,
 }
 
 impl<'a> Reader<'a> {
     /// Reads an expression that stands as a statement, or whose value is stored or returned.
-    pub(super) fn perform(&mut self, node: &'a Node, outcome: Outcome) -> Term {
-        let (node, outcome) =
-            if node.kind == Kind::Await { (node.kid(0), Outcome::Used) } else { (node, outcome) };
+    pub(super) fn perform(&mut self, node: &'a Node, result_use: ResultUse) -> Term {
+        let (node, result_use) = if node.kind == Kind::Await {
+            (node.kid(0), ResultUse::Used)
+        } else {
+            (node, result_use)
+        };
         if node.kind == Kind::Call {
             let mut called = None;
-            let floating = floats(node).filter(|_| outcome == Outcome::Dropped);
-            self.hindered(floating, |reader| called = reader.deeper(|reader| reader.call(node)));
+            let floating = floats(node).filter(|_| result_use == ResultUse::Dropped);
+            self.blocked(floating, |reader| called = reader.deeper(|reader| reader.call(node)));
             let Some(called) = called else { return Term::null() };
             self.note_shortening(node);
-            let value = called.value.at(node.site);
+            let value = called.value.at(node.span);
             if !called.is_followed {
-                self.take_effect(&value, outcome);
+                self.take_effect(&value, result_use);
             }
             return value;
         }
@@ -53,85 +56,85 @@ impl<'a> Reader<'a> {
         let is_chain = node.kind == Kind::Member && node.kid(0).kind != Kind::Name;
         let value = self.value(node);
         if is_chain && let Some(predicate) = assertions::predicate(&value) {
-            self.assert(&predicate, node.site);
+            self.assert(&predicate, node.span);
         } else if !value.is_data() && node.kind != Kind::Name {
-            self.step(&value, node.site);
+            self.step(&value, node.span);
         }
         value
     }
 
     /// Records what a call into code that is not read does to the test.
-    fn take_effect(&mut self, call: &Term, outcome: Outcome) {
-        let (name, site, receiver) =
-            (call.last_name(), call.site, call.receiver().map(Term::last_name));
+    fn take_effect(&mut self, call: &Term, result_use: ResultUse) {
+        let (name, span, receiver) =
+            (call.last_name(), call.span, call.receiver().map(Term::last_name));
         let is_runners = receiver.is_none_or(|name| among(name, RUNNER_OBJECTS));
         let exits_cleanly = among(name, "exit _exit Exit Goexit")
             && call.arguments().iter().all(|status| status.number() == Some(0.0));
         if is_runners && assertions::is_failure(receiver, name) {
-            self.fail(site);
+            self.fail(span);
         } else if is_runners
             && name != "cfg"
-            && let Some(skip) = marks::skip(call, site)
+            && let Some(skip) = marks::skip(call, span)
         {
-            self.leave(Rest::Test, skip);
+            self.leave(ExitScope::Test, skip);
         } else if let ("add_marker" | "applymarker", [mark]) = (name, call.arguments()) {
-            if let Some(skip) = marks::skip(mark, site) {
-                self.leave(Rest::Test, skip);
+            if let Some(skip) = marks::skip(mark, span) {
+                self.leave(ExitScope::Test, skip);
             }
-        } else if exits_cleanly && !self.place.in_callback {
-            self.leave(Rest::Test, Hindrance::always(How::Exit, site));
+        } else if exits_cleanly && !self.position.in_callback {
+            self.leave(ExitScope::Test, Blocker::always(BlockerKind::Exit, span));
         } else if let Some(predicate) = assertions::predicate(call) {
             let is_promise = self.language.declares_by_call
                 && call.links().iter().any(|link| among(link.name, ASYNC_MATCHERS));
-            let is_lost = is_promise && outcome == Outcome::Dropped;
-            let swallowed = is_lost.then(|| Hindrance::always(How::Swallowed, site));
-            let hindrance = swallowed.or_else(|| skipped_by_option(call));
+            let is_lost = is_promise && result_use == ResultUse::Dropped;
+            let swallowed = is_lost.then(|| Blocker::always(BlockerKind::Swallowed, span));
+            let blocker = swallowed.or_else(|| skipped_by_option(call));
             let (earlier, matcher) = (self.open.test.checks.len(), Strictness::of(name));
-            self.hindered(hindrance, |reader| reader.assert(&predicate, site));
+            self.blocked(blocker, |reader| reader.assert(&predicate, span));
             self.open.test.checks[earlier..].iter_mut().for_each(|check| check.matcher = matcher);
         } else {
             if let Some(target) = marks::mocked(call) {
-                self.mock(&target, site);
+                self.mock(&target, span);
             }
-            self.step(call, site);
+            self.step(call, span);
         }
     }
 
-    pub(super) fn call(&mut self, node: &'a Node) -> Called {
+    pub(super) fn call(&mut self, node: &'a Node) -> CallResult {
         if let Some(helper) = self.helper_called_by(node.kid(0)) {
-            return Called::followed(self.call_helper(helper, node));
+            return CallResult::followed(self.call_helper(helper, node));
         }
         let mut callee = Term::null();
-        self.hindered(swallows_rejection(node), |reader| callee = reader.callee(node.kid(0)));
+        self.blocked(swallows_rejection(node), |reader| callee = reader.callee(node.kid(0)));
         if self.language.declares_by_call && self.declare(&callee, node) {
-            return Called::followed(Term::null());
+            return CallResult::followed(Term::null());
         }
         match (callee.receiver(), callee.last_name(), node.arguments()) {
             (Some(table), name @ ("forEach" | "for_each" | "map"), [body])
-                if body.kind == Kind::Function && (name != "map" || judges(body)) =>
+                if body.kind == Kind::Function && (name != "map" || asserts(body)) =>
             {
-                self.each(table, node.site, |reader, item| {
+                self.each(table, node.span, |reader, item| {
                     _ = reader.enter(body, std::slice::from_ref(item))
                 });
-                Called::followed(Term::null())
+                CallResult::followed(Term::null())
             }
             (Some(promise), "then", [body]) if body.kind == Kind::Function => {
-                self.step(promise, node.site);
-                Called::followed(
+                self.step(promise, node.span);
+                CallResult::followed(
                     self.enter(body, std::slice::from_ref(promise))
                         .unwrap_or_else(|| promise.clone()),
                 )
             }
             (_, name, arguments) => {
                 let mut given = Vec::new();
-                self.hindered(hinders_its_callback(name, node), |reader| {
+                self.blocked(blocks_its_callback(name, node), |reader| {
                     given = reader.values(arguments)
                 });
                 let call = Term::call(callee, given);
                 // `assertThat(x).contains(y)` is not the `contains` of a collection.
                 let plain = assertions::plain_form(&call)
                     .filter(|_| assertions::predicate(&call).is_none());
-                Called { value: plain.unwrap_or(call), is_followed: false }
+                CallResult { value: plain.unwrap_or(call), is_followed: false }
             }
         }
     }
@@ -152,22 +155,22 @@ impl<'a> Reader<'a> {
 
     fn call_helper(&mut self, helper: &'a Node, call: &'a Node) -> Term {
         let (callee, mut given) = (call.kid(0), Vec::new());
-        for (place, argument) in call.arguments().iter().enumerate() {
-            let is_never_called = argument.kind == Kind::Function && ignores(helper, place);
-            let unreached =
-                is_never_called.then(|| Hindrance::always(How::Branch, helper.site.first_line()));
-            self.hindered(unreached, |reader| given.push(reader.value(argument)));
+        for (index, argument) in call.arguments().iter().enumerate() {
+            let is_never_called = argument.kind == Kind::Function && ignores(helper, index);
+            let unreached = is_never_called
+                .then(|| Blocker::always(BlockerKind::Branch, helper.span.first_line()));
+            self.blocked(unreached, |reader| given.push(reader.value(argument)));
         }
         if callee.kind == Kind::Name && !self.helpers.contains_key(&*callee.text) {
-            let own = Named { name: callee.text.to_string(), site: helper.site.first_line() };
+            let own = NamedSpan { name: callee.text.to_string(), span: helper.span.first_line() };
             self.open.test.helpers.push(own);
         }
-        let outer = self.place.caller;
+        let outer = self.position.caller;
         if callee.kind != Kind::Function {
-            self.place.caller = outer.or(Some(call.site));
+            self.position.caller = outer.or(Some(call.span));
         }
         let returned = self.enter(helper, &given);
-        self.place.caller = outer;
+        self.position.caller = outer;
         returned.unwrap_or_else(|| Term::call(Term::name(&callee.text), given))
     }
 
@@ -191,7 +194,7 @@ impl<'a> Reader<'a> {
 }
 
 /// `promise.catch(handler)`, where the handler neither fails nor passes the error on.
-fn swallows_rejection(call: &Node) -> Option<Hindrance> {
+fn swallows_rejection(call: &Node) -> Option<Blocker> {
     let [handler] = call.arguments() else { return None };
     if call.last_name() != "catch" || handler.kind != Kind::Function {
         return None;
@@ -199,52 +202,55 @@ fn swallows_rejection(call: &Node) -> Option<Hindrance> {
     let passes_it_on = |part: &Node| {
         part.kind == Kind::Call && part.kid(0).kind == Kind::Name && !part.arguments().is_empty()
     };
-    let is_heard = judges(handler.body()) || handler.body().walk().take(400).any(passes_it_on);
-    (!is_heard).then(|| Hindrance::always(How::Swallowed, handler.site))
+    let is_heard = asserts(handler.body()) || handler.body().walk().take(400).any(passes_it_on);
+    (!is_heard).then(|| Blocker::always(BlockerKind::Swallowed, handler.span))
 }
 
 /// `promise.then(…)`, where the callback does not tell the runner that it is done.
-fn floats(call: &Node) -> Option<Hindrance> {
+fn floats(call: &Node) -> Option<Blocker> {
     let mut chain = std::iter::successors(Some(call), |link| link.kids.first()).take(16);
     let tells = |part: &Node| among(&part.text, "done end resolve callback cb");
     (chain.any(|link| &*link.text == "then")
         && !call.arguments().iter().flat_map(Node::walk).take(400).any(tells))
-    .then(|| Hindrance::sometimes(How::Swallowed, call.site.first_line()))
+    .then(|| Blocker::sometimes(BlockerKind::Swallowed, call.span.first_line()))
 }
 
 /// tape takes `{ skip: true }` after the message of an assertion.
-fn skipped_by_option(assertion: &Term) -> Option<Hindrance> {
+fn skipped_by_option(assertion: &Term) -> Option<Blocker> {
     let [_, .., message, options] = assertion.arguments() else { return None };
     let when = options.entry("skip").or(options.entry("todo"))?;
-    Hindrance::when(when, How::Skipped, assertion.site).filter(|_| message.kind() == Kind::Text)
+    Blocker::when(when, BlockerKind::Skipped, assertion.span)
+        .filter(|_| message.kind() == Kind::Text)
 }
 
-/// Whether `helper` has no way to reach the argument at this place.
-fn ignores(helper: &Node, place: usize) -> bool {
+/// Whether `helper` has no way to reach the argument at this index.
+fn ignores(helper: &Node, index: usize) -> bool {
     let (parameters, body) = (helper.parameters(), helper.body());
     parameters.iter().all(|parameter| parameter.kind == Kind::Name)
         && !body.mentions("arguments")
-        && parameters.get(place).is_none_or(|parameter| !body.mentions(&parameter.text))
+        && parameters.get(index).is_none_or(|parameter| !body.mentions(&parameter.text))
 }
 
-fn hinders_its_callback(name: &str, call: &Node) -> Option<Hindrance> {
-    let site = call.site;
+fn blocks_its_callback(name: &str, call: &Node) -> Option<Blocker> {
+    let span = call.span;
     let is_written_there = call.arguments().iter().any(|given| given.kind == Kind::Function);
     match name {
         "expect" | "throws" | "assertThrows" | "assertThatThrownBy" | "assertRaises"
             if is_written_there =>
         {
-            Some(Hindrance::sometimes(How::Swallowed, site.first_line()))
+            Some(Blocker::sometimes(BlockerKind::Swallowed, span.first_line()))
         }
         // Ginkgo's.
         _ if name
             .strip_prefix(['X', 'P'])
             .is_some_and(|it| among(it, "It Describe Context When")) =>
         {
-            Some(Hindrance::always(How::Skipped, site.first_line()))
+            Some(Blocker::always(BlockerKind::Skipped, span.first_line()))
         }
-        "catch_unwind" => Some(Hindrance::always(How::Swallowed, site.first_line())),
-        "setTimeout" | "assumingThat" => Some(Hindrance::sometimes(How::Branch, site.first_line())),
+        "catch_unwind" => Some(Blocker::always(BlockerKind::Swallowed, span.first_line())),
+        "setTimeout" | "assumingThat" => {
+            Some(Blocker::sometimes(BlockerKind::Branch, span.first_line()))
+        }
         _ => None,
     }
 }

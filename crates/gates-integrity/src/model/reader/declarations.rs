@@ -3,17 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use super::decorators::fixture_name;
-use super::{Binding, Open, Place, Reader, Rest};
+use super::{Binding, ExitScope, OpenTest, Position, Reader};
 use crate::languages::Role;
 use crate::model::tables::{self, Row};
-use crate::model::{Claim, Hindrance, How, Relation, RowId, Step, Term, Test, assertions, marks};
-use crate::syntax::{Kind, Node, Site};
+use crate::model::{
+    Blocker, BlockerKind, Claim, Relation, RowId, Step, Term, Test, assertions, marks,
+};
+use crate::syntax::{Kind, Node, Span};
 use crate::words::among;
 
 /// A test or a group of them, about to be read.
-pub(super) struct Declared<'a> {
+pub(super) struct Declaration<'a> {
     pub name: String,
-    pub site: Site,
+    pub span: Span,
     pub function: Option<&'a Node>,
     /// The call that makes its body, where that is done by something like an ava macro.
     pub opaque_body: Option<Term>,
@@ -29,9 +31,9 @@ impl<'a> Reader<'a> {
         self.suite.tests.extend(std::mem::take(&mut self.open.test).into_helper());
 
         let Some(focused) = self.suite.tests.iter().find(|test| test.is_focused) else { return };
-        let left_out = Hindrance::always(How::Unfocused, focused.site);
+        let left_out = Blocker::always(BlockerKind::Unfocused, focused.span);
         for test in self.suite.tests.iter_mut().filter(|test| !test.is_focused && !test.is_helper) {
-            test.checks.iter_mut().for_each(|check| check.hindrances.push(left_out.clone()));
+            test.checks.iter_mut().for_each(|check| check.blockers.push(left_out.clone()));
         }
     }
 
@@ -44,7 +46,10 @@ impl<'a> Reader<'a> {
             self.apply(&mark);
         }
         if !scope.text.is_empty() && !(self.language.collects_scope)(scope) {
-            self.exit(Rest::Test, Hindrance::sometimes(How::Uncollected, scope.site.first_line()));
+            self.exit(
+                ExitScope::Test,
+                Blocker::sometimes(BlockerKind::Uncollected, scope.span.first_line()),
+            );
         }
         self.hoist(&scope.body().kids);
         self.members(&scope.body().kids, scope);
@@ -57,7 +62,7 @@ impl<'a> Reader<'a> {
         self.open.test.scope.truncate(outer);
     }
 
-    /// Statements and hooks come first, since they bear on every test wherever they stand.
+    /// Statements and hooks come first, since they apply to every test wherever they stand.
     pub(super) fn members(&mut self, members: &'a [Node], scope: &Node) {
         let is_declaration = |member: &&Node| matches!(member.kind, Kind::Function | Kind::Scope);
         members
@@ -79,13 +84,13 @@ impl<'a> Reader<'a> {
         let redefinition = |member: &Node| {
             let later =
                 definitions.get(&*member.text).filter(|last| !std::ptr::eq(**last, member))?;
-            Some(Hindrance::always(How::Redefined, later.site.first_line()))
+            Some(Blocker::always(BlockerKind::Redefined, later.span.first_line()))
         };
         for (function, _) in functions.iter().filter(|(_, role)| *role == Role::Test) {
-            self.hindered(redefinition(function), |reader| reader.declared_test(function));
+            self.blocked(redefinition(function), |reader| reader.declared_test(function));
         }
         for inner in members.iter().filter(|member| member.kind == Kind::Scope) {
-            self.hindered(redefinition(inner), |reader| {
+            self.blocked(redefinition(inner), |reader| {
                 _ = reader.deeper(|reader| reader.scope(inner))
             });
         }
@@ -105,7 +110,7 @@ impl<'a> Reader<'a> {
                 _ => (&statement.text, statement),
             };
             // A decorator may make a function into anything, so its name is left unknown.
-            let is_plain = !self.place.in_function || function.marks().is_empty();
+            let is_plain = !self.position.in_function || function.marks().is_empty();
             if function.kind == Kind::Function && is_plain && !name.is_empty() {
                 let name = fixture_name(function).unwrap_or(name);
                 self.define(name, Binding::Function(function));
@@ -116,18 +121,19 @@ impl<'a> Reader<'a> {
 
     /// Applies a mark to all that follows in the test or the scope.
     pub(super) fn apply(&mut self, mark: &Term) {
-        if let Some(hindrance) = marks::skip(mark, mark.site) {
-            self.exit(Rest::Test, hindrance);
+        if let Some(blocker) = marks::skip(mark, mark.span) {
+            self.exit(ExitScope::Test, blocker);
         }
         if let Some(target) = marks::mocked(mark) {
-            self.mock(&target, mark.site);
+            self.mock(&target, mark.span);
         }
     }
 
     /// Keeps the skips and the mocks of a set-up hook, for the tests that it comes before.
     pub(super) fn hook(&mut self, function: &'a Node) {
-        let (outer, place, exits) = (std::mem::take(&mut self.open), self.place, self.exits.len());
-        (self.place.test_frames, self.place.in_hook) = (self.frames.len(), true);
+        let (outer, position, exits) =
+            (std::mem::take(&mut self.open), self.position, self.exits.len());
+        (self.position.test_frames, self.position.in_hook) = (self.frames.len(), true);
         self.enter(function, &[]);
         self.entered.remove(&std::ptr::from_ref(function));
         if self.exits.len() > exits {
@@ -135,12 +141,12 @@ impl<'a> Reader<'a> {
         }
         let hook = std::mem::replace(&mut self.open, outer);
         self.open.test.mocks.extend(hook.test.mocks);
-        self.place = place;
+        self.position = position;
     }
 
-    /// Keeps what a hook leaves hindered, as a check that stands for the tests of other files.
+    /// Keeps what a hook leaves blocked, as a check that stands for the tests of other files.
     fn note_skipping_hook(&mut self, hook: &Node) {
-        self.claim(Claim::about(Relation::Runs, &Term::name(&hook.text)), hook.site);
+        self.claim(Claim::about(Relation::Runs, &Term::name(&hook.text)), hook.span);
         self.suite.hooks.checks.extend(self.open.test.checks.pop());
     }
 
@@ -155,7 +161,7 @@ impl<'a> Reader<'a> {
             call.last_name() == "Run" || call.arguments().iter().any(|given| &*given.text == "m")
         });
         if passes_regardless || !runs_tests {
-            self.exit(Rest::Test, Hindrance::always(How::Skipped, function.site));
+            self.exit(ExitScope::Test, Blocker::always(BlockerKind::Skipped, function.span));
             self.note_skipping_hook(function);
         }
     }
@@ -173,10 +179,10 @@ impl<'a> Reader<'a> {
                 *mark = Term::call(Term::name("each"), self.enter(table, &[]));
             }
         }
-        let (name, site) = (function.text.to_string(), function.site.first_line());
-        self.test(Declared {
+        let (name, span) = (function.text.to_string(), function.span.first_line());
+        self.test(Declaration {
             name,
-            site,
+            span,
             function: Some(function),
             opaque_body: None,
             marks,
@@ -187,44 +193,45 @@ impl<'a> Reader<'a> {
     /// A function that no test of this file enters may hold checks for the tests of others.
     fn helper(&mut self, function: &'a Node) {
         let outer = std::mem::take(&mut self.open);
-        let (exits, place) = (std::mem::take(&mut self.exits), self.place);
-        self.place.test_frames = self.frames.len();
+        let (exits, position) = (std::mem::take(&mut self.exits), self.position);
+        self.position.test_frames = self.frames.len();
         self.enter(function, &[]);
         let found = std::mem::replace(&mut self.open, outer).test;
-        (self.exits, self.place) = (exits, place);
-        let (name, site) = (function.text.to_string(), function.site.first_line());
+        (self.exits, self.position) = (exits, position);
+        let (name, span) = (function.text.to_string(), function.span.first_line());
         let scope = self.open.test.scope.clone();
-        self.suite.tests.extend(Test { name, site, scope, ..found }.into_helper());
+        self.suite.tests.extend(Test { name, span, scope, ..found }.into_helper());
     }
 
     /// Reads a test once for each of its rows. It may turn out to be a group of further tests.
-    pub(super) fn test(&mut self, declared: Declared<'a>) {
-        let Declared { name, site, function, opaque_body, marks, is_focused } = declared;
+    pub(super) fn test(&mut self, declared: Declaration<'a>) {
+        let Declaration { name, span, function, opaque_body, marks, is_focused } = declared;
         let outer = &self.open.test;
         let test = Test {
             scope: format!("{}{} ", outer.scope, outer.name),
             is_focused: is_focused || outer.is_focused,
             mocks: outer.mocks.clone(),
             name,
-            site,
+            span,
             ..Test::default()
         };
         self.count_item();
         self.spend(test.mocks.len() + test.scope.len() / 16);
-        let outer = std::mem::replace(&mut self.open, Open { test, ..Open::default() });
-        let (exits, place, tests) = (self.exits.len(), self.place, self.suite.tests.len());
-        self.place = Place { test_frames: self.frames.len(), row: place.row, ..Place::default() };
+        let outer = std::mem::replace(&mut self.open, OpenTest { test, ..OpenTest::default() });
+        let (exits, position, tests) = (self.exits.len(), self.position, self.suite.tests.len());
+        self.position =
+            Position { test_frames: self.frames.len(), row: position.row, ..Position::default() };
         marks.iter().for_each(|mark| self.apply(mark));
         let error = marks.iter().find_map(marks::expected_error);
         if let Some(body) = opaque_body {
-            self.claim(Claim::about(Relation::Unknown, &body), body.site);
+            self.claim(Claim::about(Relation::Unknown, &body), body.span);
         } else {
             for row in self.rows(&marks) {
                 self.run(function, &row, error.as_deref());
             }
         }
         self.exits.truncate(exits);
-        self.place = place;
+        self.position = position;
         let mut test = std::mem::replace(&mut self.open, outer).test;
         let is_group = self.suite.tests.len() > tests;
         if !is_group || !test.checks.is_empty() {
@@ -248,8 +255,8 @@ impl<'a> Reader<'a> {
             }
             let join = |a: &Row, b: &Row| Row {
                 values: [&a.values[..], &b.values].concat(),
-                site: b.site,
-                hindrances: [&a.hindrances[..], &b.hindrances].concat(),
+                span: b.span,
+                blockers: [&a.blockers[..], &b.blockers].concat(),
             };
             rows = rows.iter().flat_map(|a| table.rows.iter().map(move |b| join(a, b))).collect();
         }
@@ -258,50 +265,50 @@ impl<'a> Reader<'a> {
 
     /// Reads one run of a test. `error` is what it is marked to throw.
     fn run(&mut self, function: Option<&'a Node>, row: &Row, error: Option<&[Term]>) {
-        let Test { checks, steps, site, .. } = &self.open.test;
-        let (checks, steps, site) = (checks.len(), steps.len(), *site);
+        let Test { checks, steps, span, .. } = &self.open.test;
+        let (checks, steps, span) = (checks.len(), steps.len(), *span);
         let (exits, tests) = (self.exits.len(), self.suite.tests.len());
 
-        row.hindrances.iter().for_each(|hindrance| self.exit(Rest::Test, hindrance.clone()));
+        row.blockers.iter().for_each(|blocker| self.exit(ExitScope::Test, blocker.clone()));
         let mut given = row.arguments();
         if self.language.declares_by_call && given.is_empty() {
             given.push(Term::name(assertions::HANDLE));
         }
-        self.open.circumstances = Term::list(given.clone()).id();
-        let values = self.open.circumstances;
-        self.place.row = row.site.map(|site| RowId { site, values }).or(self.place.row);
+        self.open.prior_calls = Term::list(given.clone()).id();
+        let values = self.open.prior_calls;
+        self.position.row = row.span.map(|span| RowId { span, values }).or(self.position.row);
         let mut early_returns = Vec::new();
         if let Some(function) = function {
             // Where a panic is expected, a failed assertion is one.
-            let swallowed = error.map(|_| Hindrance::always(How::Swallowed, site));
-            self.hindered(swallowed, |reader| early_returns = reader.enter_test(function, &given));
+            let swallowed = error.map(|_| Blocker::always(BlockerKind::Swallowed, span));
+            self.blocked(swallowed, |reader| early_returns = reader.enter_test(function, &given));
         } else {
-            self.exit(Rest::Test, Hindrance::always(How::Skipped, site));
+            self.exit(ExitScope::Test, Blocker::always(BlockerKind::Skipped, span));
         }
 
         let calls = self.open.test.steps[steps..].to_vec();
-        if let Some(unheard) = unheard_soft_assertions(&calls) {
+        if let Some(unheard) = unraised_soft_assertions(&calls) {
             let checks = self.open.test.checks[checks..].iter_mut();
-            checks.for_each(|check| check.hindrances.push(unheard.clone()));
+            checks.for_each(|check| check.blockers.push(unheard.clone()));
         }
         let is_group = self.suite.tests.len() > tests;
         let asserts = self.open.test.checks[checks..]
             .iter()
             .any(|check| check.claim.relation != Relation::Nothing);
-        if let Some(how) = error {
+        if let Some(error_spec) = error {
             let subject = calls.last().map_or_else(Term::null, |step| step.call.clone());
-            self.assert(&assertions::raises(&subject, how), site);
+            self.assert(&assertions::raises(&subject, error_spec), span);
         } else if !is_group && !asserts {
-            early_returns.into_iter().for_each(|hindrance| self.exit(Rest::Test, hindrance));
+            early_returns.into_iter().for_each(|blocker| self.exit(ExitScope::Test, blocker));
             for step in outermost(&calls) {
-                self.claim(Claim::about(Relation::Runs, &step.call), step.site);
+                self.claim(Claim::about(Relation::Runs, &step.call), step.span);
             }
             // A test that calls nothing still shows that its imports and definitions work. One
             // that has none needs a check too, to show that it is skipped.
             let loaded = function.and_then(loads);
             let is_skipped = self.exits.len() > exits;
             if self.open.test.checks.len() == checks && (loaded.is_some() || is_skipped) {
-                self.claim(Claim::about(Relation::Runs, &loaded.unwrap_or_else(Term::null)), site);
+                self.claim(Claim::about(Relation::Runs, &loaded.unwrap_or_else(Term::null)), span);
             }
         }
         self.exits.truncate(exits);
@@ -340,10 +347,10 @@ fn last_definitions(members: &[Node]) -> HashMap<&str, &Node> {
 }
 
 /// Soft assertions only gather failures, which `assertAll` then raises.
-fn unheard_soft_assertions(calls: &[Step]) -> Option<Hindrance> {
+fn unraised_soft_assertions(calls: &[Step]) -> Option<Blocker> {
     let find = |names| calls.iter().find(|step| among(step.call.last_name(), names));
     let made = find("SoftAssertions SoftAssert").filter(|_| find("assertAll").is_none())?;
-    Some(Hindrance::sometimes(How::Swallowed, made.site))
+    Some(Blocker::sometimes(BlockerKind::Swallowed, made.span))
 }
 
 /// The calls whose results no other call takes, apart from those that only report or store.

@@ -1,11 +1,11 @@
 //! Tests that are declared by a call, as in `it.skip("adds", () => …)`.
 
-use super::declarations::Declared;
+use super::declarations::Declaration;
 use super::{Binding, Reader};
 use crate::model::Term;
 use crate::model::assertions::HANDLE;
 use crate::model::term::Link;
-use crate::syntax::{Kind, Node, Site};
+use crate::syntax::{Kind, Node, Span};
 use crate::words::{among, has_word};
 
 const PLAIN: &str = "it test describe suite context specify tape ava";
@@ -44,14 +44,14 @@ impl<'a> Reader<'a> {
         // Any runner's `runner.test("…", …)`, and a project's own `testWithServer("…", …)`.
         // Outside all functions, a bare name with a title and a body can be little else.
         let looks_like_one = !modifiers.is_empty()
-            || owners.is_empty() && (has_word(root.name, "test it") || !self.place.in_function);
+            || owners.is_empty() && (has_word(root.name, "test it") || !self.position.in_function);
         let declares = (is_known || is_subtest) && owners.is_empty()
             || is_titled && function.is_some() && looks_like_one;
         if !declares || function.is_none() && !is_titled {
             return false;
         }
 
-        let site = call.site.first_line();
+        let span = call.span.first_line();
         let others = given
             .iter()
             .filter(|argument| body.is_none_or(|(body, _)| !std::ptr::eq(body, *argument)));
@@ -59,16 +59,16 @@ impl<'a> Reader<'a> {
         let options = others.get(1..).unwrap_or_default();
         let mut marks: Vec<_> = modifiers
             .iter()
-            .map(|link| mark(link.name, link.arguments.unwrap_or_default(), site))
+            .map(|link| mark(link.name, link.arguments.unwrap_or_default(), span))
             .collect();
         let skips = ["skip", "todo"]
             .into_iter()
             .flat_map(|key| options.iter().filter_map(move |options| options.entry(key)));
         marks.extend(skips.chain(choice).map(|when| match when.kind() {
-            Kind::Text => mark("skip", &[], site),
-            _ => mark("skipIf", std::slice::from_ref(when), site),
+            Kind::Text => mark("skip", &[], span),
+            _ => mark("skipIf", std::slice::from_ref(when), span),
         }));
-        marks.extend(among(root.name, SKIPPING).then(|| mark("skip", &[], site)));
+        marks.extend(among(root.name, SKIPPING).then(|| mark("skip", &[], span)));
         let is_focused = among(root.name, FOCUSING)
             || modifiers.iter().any(|link| link.name == "only")
             || options
@@ -76,9 +76,9 @@ impl<'a> Reader<'a> {
                 .any(|options| options.entry("only").and_then(Term::truth) == Some(true));
         let is_made_elsewhere = function.is_none() && !options.is_empty();
         let opaque_body =
-            is_made_elsewhere.then(|| Term::new(Kind::Call, "", options.to_vec()).at(call.site));
+            is_made_elsewhere.then(|| Term::new(Kind::Call, "", options.to_vec()).at(call.span));
         let name = others.first().map(title).unwrap_or_default();
-        self.test(Declared { name, site, function, opaque_body, marks, is_focused });
+        self.test(Declaration { name, span, function, opaque_body, marks, is_focused });
         true
     }
 
@@ -97,8 +97,8 @@ fn is_modifier(link: &Link<'_>) -> bool {
 }
 
 /// A modifier or an option, as the decorator that would do the same.
-fn mark(name: &str, given: &[Term], site: Site) -> Term {
-    Term::call(Term::name(name), given.iter().cloned()).at(site)
+fn mark(name: &str, given: &[Term], span: Span) -> Term {
+    Term::call(Term::name(name), given.iter().cloned()).at(span)
 }
 
 /// The parts of a title that are written out.

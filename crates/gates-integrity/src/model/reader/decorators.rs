@@ -1,6 +1,6 @@
 //! What the file's own decorators and fixtures do to a test.
 
-use super::statements::judges;
+use super::statements::asserts;
 use super::{Binding, Reader};
 use crate::model::Term;
 use crate::syntax::{Kind, Node};
@@ -8,8 +8,8 @@ use crate::syntax::{Kind, Node};
 impl<'a> Reader<'a> {
     /// The marks that would do what the decorators and fixtures of `test` do.
     pub(super) fn implied_marks(&mut self, test: &'a Node) -> Vec<Term> {
-        let disarming = test.marks().iter().filter(|mark| self.disarms(mark));
-        let mut marks: Vec<_> = disarming.map(|mark| Term::name("xfail").at(mark.site)).collect();
+        let disarming = test.marks().iter().filter(|mark| self.disables(mark));
+        let mut marks: Vec<_> = disarming.map(|mark| Term::name("xfail").at(mark.span)).collect();
         let used = test.marks().iter().filter(|mark| mark.last_name() == "usefixtures");
         let fixtures = test.parameters().iter().chain(used.flat_map(Node::arguments));
         marks.extend(fixtures.filter_map(|name| self.fixture_table(name)));
@@ -17,7 +17,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether a decorator never calls the test, or catches its failure and raises nothing.
-    fn disarms(&self, mark: &Node) -> bool {
+    fn disables(&self, mark: &Node) -> bool {
         let name = if mark.kind == Kind::Call { mark.kid(0) } else { mark };
         let Some(Binding::Function(decorator)) = self.lookup(&name.text) else { return false };
         let body = decorator.body();
@@ -27,8 +27,8 @@ impl<'a> Reader<'a> {
             handler.kid(0).kids.is_empty() || types.any(self.language.catches_failure)
         };
         let attempts = body.walk().take(400).filter(|node| node.kind == Kind::Try);
-        let mut handlers = attempts.flat_map(|attempt| attempt.kids.iter().skip(2));
-        self.language.redefines && (drops || handlers.any(catches) && !judges(body))
+        let mut handlers = attempts.flat_map(|try_statement| try_statement.kids.iter().skip(2));
+        self.language.redefines && (drops || handlers.any(catches) && !asserts(body))
     }
 
     /// `@fixture(params=[…])` runs each test that takes it once for each value.

@@ -1,9 +1,9 @@
 //! The values of expressions and variables.
 
-use super::calls::Outcome;
-use super::{Binding, Place, Reader, Rest};
-use crate::model::{Hindrance, How, Named, Term, tables};
-use crate::syntax::{Kind, Node, Site};
+use super::calls::ResultUse;
+use super::{Binding, ExitScope, Position, Reader};
+use crate::model::{Blocker, BlockerKind, NamedSpan, Term, tables};
+use crate::syntax::{Kind, Node, Span};
 use crate::words::{among, has_word, hash};
 
 impl<'a> Reader<'a> {
@@ -12,7 +12,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn value(&mut self, node: &'a Node) -> Term {
-        self.deeper(|reader| reader.value_here(node)).unwrap_or_else(Term::null).at(node.site)
+        self.deeper(|reader| reader.value_here(node)).unwrap_or_else(Term::null).at(node.span)
     }
 
     fn value_here(&mut self, node: &'a Node) -> Term {
@@ -37,7 +37,7 @@ impl<'a> Reader<'a> {
                 for method in
                     node.body().kids.iter().filter(|it| it.has_mark(|mark| mark == "Override"))
                 {
-                    self.mock(&method.text, method.site.first_line());
+                    self.mock(&method.text, method.span.first_line());
                 }
                 let members = node.body().kids.iter().map(|member| self.value(member)).collect();
                 Term::new(Kind::Scope, "", members)
@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
             Some(Binding::Value(value)) => value,
             // A function that is passed on is taken to be called, once.
             Some(Binding::Function(function))
-                if self.place.in_function && self.open.passed.insert(function) =>
+                if self.position.in_function && self.open.passed.insert(function) =>
             {
                 self.callback(function);
                 Term::name(name)
@@ -97,24 +97,24 @@ impl<'a> Reader<'a> {
         }
         if source.last_name() == "require" {
             for name in target.walk().filter(|part| part.kind == Kind::Name) {
-                self.import(&name.text, &name.text, &source.kid(1).text, node.site);
+                self.import(&name.text, &name.text, &source.kid(1).text, node.span);
             }
             return;
         }
         if source.is_empty() && &*node.text == "let" {
             return self.forget(target, self.frames.len());
         }
-        let value = self.perform(source, Outcome::Used);
-        if !self.place.in_function {
+        let value = self.perform(source, ResultUse::Used);
+        if !self.position.in_function {
             self.scope_setting(target.last_name(), &value, node);
         }
         if is_part_of_another(target) { self.store(node, value) } else { self.set(node, &value) }
     }
 
-    pub(super) fn import(&mut self, local: &'a str, original: &str, module: &'a str, site: Site) {
+    pub(super) fn import(&mut self, local: &'a str, original: &str, module: &'a str, span: Span) {
         self.imports.push((local, module));
         if has_word(module, "fake fakes mocks stub stubs") {
-            self.open.test.mocks.push(Named { name: local.into(), site });
+            self.open.test.mocks.push(NamedSpan { name: local.into(), span });
         }
         let is_node_assert = among(module.trim_start_matches("node:"), "assert assert/strict");
         if is_node_assert && !among(original, "assert strict") {
@@ -127,11 +127,11 @@ impl<'a> Reader<'a> {
     /// An assignment to a field or an element, after which the whole is no longer known.
     fn store(&mut self, assignment: &'a Node, value: Term) {
         let target = assignment.kid(0);
-        if is_stand_in(&value) {
-            self.mock(target.last_name(), assignment.site);
+        if is_mock(&value) {
+            self.mock(target.last_name(), assignment.span);
         }
         let stored = Term::new(Kind::Assign, "", vec![self.value(target), value]);
-        self.step(&stored, assignment.site);
+        self.step(&stored, assignment.span);
         let mut whole = target;
         while is_part_of_another(whole) {
             whole = whole.kid(0);
@@ -143,23 +143,24 @@ impl<'a> Reader<'a> {
 
     /// An assignment to variables.
     fn set(&mut self, assignment: &'a Node, value: &Term) {
-        let (target, how) = (assignment.kid(0), &*assignment.text);
-        let owner = match how {
-            _ if self.place.in_hook && target.kind == Kind::Member => self.place.test_frames,
+        let (target, operator) = (assignment.kid(0), &*assignment.text);
+        let owner = match operator {
+            _ if self.position.in_hook && target.kind == Kind::Member => self.position.test_frames,
             "let" => self.frames.len(),
             _ => self.owner(target.last_name()),
         };
         // An empty collection is there to be filled, and a flag that is set in a branch to be read.
-        let is_to_be_filled = self.place.in_function
+        let is_to_be_filled = self.position.in_function
             && matches!(value.kind(), Kind::List | Kind::Record)
             && value.kids().is_empty();
-        let branches = self.conditions.iter().skip(self.place.function_conditions);
+        let branches = self.conditions.iter().skip(self.position.function_conditions);
         let truths = Vec::from_iter(branches.filter_map(|it| it.holds.as_ref()).map(Term::truth));
-        if truths.contains(&Some(false)) && self.lookup(&target.text).is_some() && how != "let" {
+        if truths.contains(&Some(false)) && self.lookup(&target.text).is_some() && operator != "let"
+        {
             return;
         }
-        let may_not_happen =
-            self.place.in_callback && how == "=" || truths.iter().any(|it| *it != Some(true));
+        let may_not_happen = self.position.in_callback && operator == "="
+            || truths.iter().any(|it| *it != Some(true));
         if let Some(Binding::Value(held)) = self.lookup(&target.text)
             && may_not_happen
             && value.is_data()
@@ -167,11 +168,11 @@ impl<'a> Reader<'a> {
         {
             return self.bind(target, &Term::new(Kind::If, "", vec![held, value.clone()]));
         }
-        if how == "+="
+        if operator == "+="
             || is_to_be_filled
-            || value.is_data() && (may_not_happen || self.place.in_hook && how == "=")
+            || value.is_data() && (may_not_happen || self.position.in_hook && operator == "=")
         {
-            self.step(value, assignment.site);
+            self.step(value, assignment.span);
             return self.forget(target, owner);
         }
         let inner = self.frames.split_off(owner.min(self.frames.len()));
@@ -184,7 +185,7 @@ impl<'a> Reader<'a> {
         match name {
             "pytestmark" => tables::each_mark(value).iter().for_each(|mark| self.apply(mark)),
             "__test__" if value.truth() == Some(false) => {
-                self.exit(Rest::Test, Hindrance::always(How::Skipped, node.site))
+                self.exit(ExitScope::Test, Blocker::always(BlockerKind::Skipped, node.span))
             }
             _ => {}
         }
@@ -193,10 +194,10 @@ impl<'a> Reader<'a> {
     /// How many frames there are up to the one that holds `name`. No test changes another's.
     fn owner(&self, name: &str) -> usize {
         let holder = self.frames.iter().rposition(|frame| frame.contains_key(name));
-        let lowest = match self.place {
-            Place { in_function: false, .. } => 1,
-            Place { in_hook: true, test_frames, .. } => test_frames,
-            Place { test_frames, .. } => test_frames + 1,
+        let lowest = match self.position {
+            Position { in_function: false, .. } => 1,
+            Position { in_hook: true, test_frames, .. } => test_frames,
+            Position { test_frames, .. } => test_frames + 1,
         };
         holder.map_or(self.frames.len(), |at| (at + 1).max(lowest)).min(self.frames.len())
     }
@@ -233,8 +234,8 @@ impl<'a> Reader<'a> {
             }
             Kind::List => {
                 let whole = if value.kind() == Kind::List { &value.as_row() } else { value };
-                for (place, part) in pattern.kids.iter().enumerate() {
-                    let item = element(whole, Term::leaf(Kind::Number, &place.to_string()));
+                for (index, part) in pattern.kids.iter().enumerate() {
+                    let item = element(whole, Term::leaf(Kind::Number, &index.to_string()));
                     self.bind(part, &Term::within(item, value));
                 }
             }
@@ -257,7 +258,7 @@ fn is_part_of_another(target: &Node) -> bool {
     target.kind == Kind::Index || target.kind == Kind::Member && !is_self(target.kid(0))
 }
 
-fn is_stand_in(value: &Term) -> bool {
+fn is_mock(value: &Term) -> bool {
     value.kind() == Kind::Function
         || value.links().iter().any(|link| among(link.name, "Mock MagicMock AsyncMock fn stub"))
 }
@@ -267,8 +268,8 @@ pub(super) fn is_self(node: &Node) -> bool {
 }
 
 pub(super) fn member(object: Term, name: &str) -> Term {
-    let place = name.parse::<usize>().ok().filter(|_| object.kind() == Kind::List);
-    match object.entry(name).or(place.and_then(|place| object.kids().get(place))) {
+    let index = name.parse::<usize>().ok().filter(|_| object.kind() == Kind::List);
+    match object.entry(name).or(index.and_then(|index| object.kids().get(index))) {
         Some(field) if object.is_row => field.as_row(),
         None if object.is_row && object.kind() == Kind::Record => {
             Term::leaf(Kind::Constant, "zero")
@@ -280,7 +281,7 @@ pub(super) fn member(object: Term, name: &str) -> Term {
 
 fn element(whole: &Term, index: Term) -> Term {
     let item = match whole.kind() {
-        Kind::List => index.text().parse::<usize>().ok().and_then(|place| whole.kids().get(place)),
+        Kind::List => index.text().parse::<usize>().ok().and_then(|index| whole.kids().get(index)),
         _ => whole.entry(index.text()).filter(|_| index.is_literal()),
     };
     match item {

@@ -1,9 +1,9 @@
 //! Entering a function: a test's own, a helper, a fixture or a callback.
 
-use super::calls::Outcome;
-use super::{Binding, Place, Reader, Rest};
+use super::calls::ResultUse;
+use super::{Binding, ExitScope, Position, Reader};
 use crate::model::assertions::HANDLE;
-use crate::model::{Hindrance, Term};
+use crate::model::{Blocker, Term};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Reader<'a> {
@@ -17,9 +17,9 @@ impl<'a> Reader<'a> {
             return Term::name(&function.text);
         }
         let (steps, exits) = (self.open.test.steps.len(), self.exits.len());
-        let outer = std::mem::replace(&mut self.place.in_callback, true);
+        let outer = std::mem::replace(&mut self.position.in_callback, true);
         let returned = self.enter(function, &[]);
-        self.place.in_callback = outer;
+        self.position.in_callback = outer;
         // A subtest that is skipped leaves its parent running.
         if function.parameters().iter().any(is_handle) {
             self.exits.truncate(exits);
@@ -33,36 +33,36 @@ impl<'a> Reader<'a> {
     pub(super) fn enter(&mut self, function: &'a Node, given: &[Term]) -> Option<Term> {
         let (exits, mut value) = (self.exits.len(), None);
         self.within(function, given, |reader| match sole_expression(function.body()) {
-            Some(expression) => value = Some(reader.perform(expression, Outcome::Used)),
+            Some(expression) => value = Some(reader.perform(expression, ResultUse::Used)),
             None => reader.statement(function.body()),
         });
-        self.end(exits, Rest::Function);
+        self.end(exits, ExitScope::Function);
         value
     }
 
     /// Reads a test's own function. Gives the early returns that come before its last statement.
-    pub(super) fn enter_test(&mut self, function: &'a Node, given: &[Term]) -> Vec<Hindrance> {
+    pub(super) fn enter_test(&mut self, function: &'a Node, given: &[Term]) -> Vec<Blocker> {
         let (exits, mut early) = (self.exits.len(), Vec::new());
         self.within(function, given, |reader| {
             function.parameters().iter().for_each(|parameter| reader.supply_fixture(parameter));
             let body = function.body();
             if body.kind != Kind::Block {
-                reader.perform(body, Outcome::Used);
+                reader.perform(body, ResultUse::Used);
                 return;
             }
             reader.hoist(&body.kids);
             for statement in reader.hooks_first(&body.kids) {
                 let returns =
-                    reader.exits.iter().skip(exits).filter(|(over, _)| *over != Rest::Test);
+                    reader.exits.iter().skip(exits).filter(|(over, _)| *over != ExitScope::Test);
                 early = returns.map(|(_, exit)| exit.clone()).collect();
                 reader.statement(statement);
             }
         });
-        self.end(exits, Rest::Function);
+        self.end(exits, ExitScope::Function);
         early
     }
 
-    /// A `beforeEach` bears on the tests declared above it too, and sets the variables above it.
+    /// A `beforeEach` applies to the tests declared above it too, and sets the variables above it.
     fn hooks_first(&self, statements: &'a [Node]) -> Vec<&'a Node> {
         let is_hook = |statement: &Node| {
             self.language.declares_by_call && statement.last_name().starts_with("before")
@@ -92,8 +92,8 @@ impl<'a> Reader<'a> {
     }
 
     fn within(&mut self, function: &'a Node, given: &[Term], read: impl FnOnce(&mut Self)) {
-        let (outer, conditions) = (self.place, self.conditions.len());
-        self.place = Place {
+        let (outer, conditions) = (self.position, self.conditions.len());
+        self.position = Position {
             function_conditions: conditions,
             loop_conditions: conditions,
             in_function: true,
@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
         self.deeper(read);
         self.frames.pop();
         self.calling.pop();
-        self.place = outer;
+        self.position = outer;
     }
 
     fn bind_parameters(&mut self, parameters: &'a [Node], given: &[Term]) {

@@ -1,8 +1,8 @@
 //! Loops, which are unrolled where their tables are written out.
 
-use super::{Binding, Reader, Rest};
-use crate::model::{Hindrance, How, RowId, Term, tables};
-use crate::syntax::{Kind, Node, Site};
+use super::{Binding, ExitScope, Reader};
+use crate::model::{Blocker, BlockerKind, RowId, Term, tables};
+use crate::syntax::{Kind, Node, Span};
 use crate::words::among;
 
 impl<'a> Reader<'a> {
@@ -11,7 +11,7 @@ impl<'a> Reader<'a> {
             return;
         }
         let table = self.value(node.kid(1));
-        self.each(&table, node.site, |reader, item| {
+        self.each(&table, node.span, |reader, item| {
             reader.bind(node.kid(0), item);
             reader.statement(node.kid(2));
         });
@@ -24,9 +24,9 @@ impl<'a> Reader<'a> {
         let (name, table) = bound.walk().find_map(|part| Some((part, self.list_named(part)?)))?;
         let is_whole = &*start.kid(1).text == "0" && bound.kind != Kind::Operator;
         let partial =
-            (!is_whole).then(|| Hindrance::sometimes(How::Branch, node.site.first_line()));
-        self.hindered(partial, |reader| {
-            reader.each(&table, node.site, |reader, row| {
+            (!is_whole).then(|| Blocker::sometimes(BlockerKind::Branch, node.span.first_line()));
+        self.blocked(partial, |reader| {
+            reader.each(&table, node.span, |reader, row| {
                 reader.bind(counter, &Term::from(0.0));
                 reader.bind(name, &Term::list(vec![row.clone()]).as_row());
                 reader.statement(node.kid(2));
@@ -59,41 +59,42 @@ impl<'a> Reader<'a> {
     pub(super) fn each(
         &mut self,
         table: &Term,
-        site: Site,
+        span: Span,
         mut read: impl FnMut(&mut Self, &Term),
     ) {
-        let (exits, outer) = (self.exits.len(), self.place);
+        let (exits, outer) = (self.exits.len(), self.position);
         let rows = tables::listed(table).filter(|rows| !rows.is_empty());
-        self.hindered(loop_hindrance(table, site.first_line()), |reader| {
-            reader.place.loop_conditions = reader.conditions.len();
+        self.blocked(loop_blocker(table, span.first_line()), |reader| {
+            reader.position.loop_conditions = reader.conditions.len();
             let Some(rows) = rows else {
                 return read(reader, &Term::operator("each", vec![table.clone()]));
             };
             reader.spend(rows.len());
             for row in rows {
                 let row_exits = reader.exits.len();
-                reader.place.row = outer.row.or(Some(RowId { site: row.site, values: row.id() }));
-                reader.open.circumstances ^= row.id();
+                reader.position.row =
+                    outer.row.or(Some(RowId { span: row.span, values: row.id() }));
+                reader.open.prior_calls ^= row.id();
                 read(reader, &row.as_row());
-                reader.end(row_exits, Rest::Row);
+                reader.end(row_exits, ExitScope::Row);
             }
         });
-        self.end(exits, Rest::Loop);
-        self.place = outer;
+        self.end(exits, ExitScope::Loop);
+        self.position = outer;
     }
 }
 
 /// A loop over nothing never runs, and one over a filtered table may pass over any row.
-fn loop_hindrance(table: &Term, site: Site) -> Option<Hindrance> {
+fn loop_blocker(table: &Term, span: Span) -> Option<Blocker> {
     let is_empty = match table.kind() {
         Kind::List | Kind::Record => table.kids().is_empty(),
         Kind::Constant => table.truth() == Some(false),
         Kind::Call if table.last_name() == "range" => {
             table.arguments().last().and_then(Term::number) == Some(0.0)
         }
-        _ if tables::whole_of(table).is_some() => return tables::partial(table, site),
+        _ if tables::whole_of(table).is_some() => return tables::partial(table, span),
         Kind::Call => tables::listed(table).is_some_and(|rows| rows.is_empty()),
         _ => false,
     };
-    is_empty.then(|| Hindrance::always(How::Branch, site))
+    is_empty.then(|| Blocker::always(BlockerKind::Branch, span))
 }

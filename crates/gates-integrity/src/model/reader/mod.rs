@@ -14,9 +14,11 @@ mod statements;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Check, Claim, Hindrance, How, Named, RowId, Step, Strictness, Suite, Term, Test};
+use super::{
+    Blocker, BlockerKind, Check, Claim, NamedSpan, RowId, Step, Strictness, Suite, Term, Test,
+};
 use crate::languages::Language;
-use crate::syntax::{Node, Site, Unreadable};
+use crate::syntax::{Node, Span, Unreadable};
 use crate::words::hash;
 
 /// Functions of other files that a test may call, by name.
@@ -45,15 +47,15 @@ pub(crate) fn read<'a>(
         calling: Vec::new(),
         entered: HashSet::new(),
         imports: Vec::new(),
-        place: Place::default(),
-        open: Open::default(),
+        position: Position::default(),
+        open: OpenTest::default(),
         suite: Suite::default(),
         fuel: BASE_FUEL + FUEL_PER_BYTE * root.bytes.len(),
         depth: 0,
         items: 0,
     };
     if !(language.collects_file)(path) {
-        reader.exit(Rest::Test, Hindrance::sometimes(How::Uncollected, Site::line(1)));
+        reader.exit(ExitScope::Test, Blocker::sometimes(BlockerKind::Uncollected, Span::line(1)));
     }
     reader.file(root);
     if reader.fuel == 0 { Err(Unreadable::TooComplex) } else { Ok(reader.suite) }
@@ -66,14 +68,14 @@ struct Reader<'a> {
     /// The branches that lead to where the reader is.
     conditions: Vec<Condition>,
     /// What may already have ended the test, the function or the loop.
-    exits: Vec<(Rest, Hindrance)>,
+    exits: Vec<(ExitScope, Blocker)>,
     calling: Vec<&'a Node>,
     /// The functions that have been entered at least once.
     entered: HashSet<*const Node>,
     /// Each imported name, with its module.
     imports: Vec<(&'a str, &'a str)>,
-    place: Place,
-    open: Open,
+    position: Position,
+    open: OpenTest,
     suite: Suite,
     fuel: usize,
     depth: usize,
@@ -88,7 +90,7 @@ enum Binding<'a> {
 
 /// Where the reader is. Each construct changes this on entry and restores it afterwards.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Position {
     /// How many frames there were when the test began.
     test_frames: usize,
     /// How many conditions there were when the function began, and when the loop did.
@@ -100,33 +102,33 @@ struct Place {
     in_hook: bool,
     row: Option<RowId>,
     /// The statement of the test itself, while a helper that it calls is being read.
-    caller: Option<Site>,
+    caller: Option<Span>,
 }
 
 /// The test being read.
 #[derive(Default)]
-struct Open {
+struct OpenTest {
     test: Test,
-    circumstances: u64,
+    prior_calls: u64,
     /// The named functions that it has passed as values.
     passed: HashSet<*const Node>,
     /// What each enclosing `try` catches.
     catching: Vec<Vec<Term>>,
     /// What holds if its latest exit is taken.
-    way_out: Option<Term>,
+    exit_condition: Option<Term>,
 }
 
 struct Condition {
     /// What holds in this branch, if it is one.
     holds: Option<Term>,
-    hindrance: Option<Hindrance>,
+    blocker: Option<Blocker>,
     /// Whether the branch asserts or fails, so that leaving it early hides nothing.
-    judges: bool,
+    asserts: bool,
 }
 
 /// What an exit passes over the rest of.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rest {
+enum ExitScope {
     Row,
     Loop,
     Function,
@@ -134,7 +136,7 @@ enum Rest {
 }
 
 impl<'a> Reader<'a> {
-    /// Runs `read` one level deeper, unless the file has used up its allowance.
+    /// Runs `read` one level deeper, unless the file has used up its budget.
     fn deeper<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.fuel = if self.depth < MAX_DEPTH { self.fuel.saturating_sub(1) } else { 0 };
         if self.fuel == 0 {
@@ -168,16 +170,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn exit(&mut self, over: Rest, hindrance: Hindrance) {
+    fn exit(&mut self, over: ExitScope, blocker: Blocker) {
         if self.exits.len() < MAX_HINDRANCES {
-            self.exits.push((over, hindrance));
+            self.exits.push((over, blocker));
         }
     }
 
     /// Forgets the exits since `start` that reach no further than `over`.
-    fn end(&mut self, start: usize, over: Rest) {
+    fn end(&mut self, start: usize, over: ExitScope) {
         let later = self.exits.split_off(start.min(self.exits.len()));
-        self.exits.extend(later.into_iter().filter(|(reach, _)| *reach > over));
+        self.exits.extend(later.into_iter().filter(|(frequency, _)| *frequency > over));
     }
 
     fn under(&mut self, condition: Condition, read: impl FnOnce(&mut Self)) {
@@ -186,39 +188,39 @@ impl<'a> Reader<'a> {
         self.conditions.pop();
     }
 
-    fn hindered(&mut self, hindrance: Option<Hindrance>, read: impl FnOnce(&mut Self)) {
-        self.under(Condition { holds: None, hindrance, judges: false }, read);
+    fn blocked(&mut self, blocker: Option<Blocker>, read: impl FnOnce(&mut Self)) {
+        self.under(Condition { holds: None, blocker, asserts: false }, read);
     }
 
-    fn claim(&mut self, claim: Claim, site: Site) {
-        let exits = self.exits.iter().map(|(_, hindrance)| hindrance);
-        let branches = self.conditions.iter().filter_map(|condition| condition.hindrance.as_ref());
-        let hindrances: Vec<_> = exits.chain(branches).cloned().collect();
-        self.spend(hindrances.len());
+    fn claim(&mut self, claim: Claim, span: Span) {
+        let exits = self.exits.iter().map(|(_, blocker)| blocker);
+        let branches = self.conditions.iter().filter_map(|condition| condition.blocker.as_ref());
+        let blockers: Vec<_> = exits.chain(branches).cloned().collect();
+        self.spend(blockers.len());
         self.count_item();
-        let (row, circumstances) = (self.place.row, self.open.circumstances);
-        let site = self.place.caller.unwrap_or(site);
+        let (row, prior_calls) = (self.position.row, self.open.prior_calls);
+        let span = self.position.caller.unwrap_or(span);
         let matcher = Strictness::default();
-        self.open.test.checks.push(Check { claim, site, row, hindrances, circumstances, matcher });
+        self.open.test.checks.push(Check { claim, span, row, blockers, prior_calls, matcher });
     }
 
-    fn assert(&mut self, predicate: &Term, site: Site) {
+    fn assert(&mut self, predicate: &Term, span: Span) {
         for claim in Claim::all_in(predicate) {
             self.spend(1);
-            self.claim(claim, site);
+            self.claim(claim, span);
         }
     }
 
-    fn step(&mut self, call: &Term, site: Site) {
-        self.open.circumstances = hash(&(self.open.circumstances, call.id()));
+    fn step(&mut self, call: &Term, span: Span) {
+        self.open.prior_calls = hash(&(self.open.prior_calls, call.id()));
         self.open
             .test
             .steps
-            .push(Step { call: call.clone(), site: self.place.caller.unwrap_or(site) });
+            .push(Step { call: call.clone(), span: self.position.caller.unwrap_or(span) });
     }
 
     /// Records that `target` is replaced. For a module, that is everything imported from it.
-    fn mock(&mut self, target: &str, site: Site) {
+    fn mock(&mut self, target: &str, span: Span) {
         let imported = self
             .imports
             .iter()
@@ -226,7 +228,7 @@ impl<'a> Reader<'a> {
         let mocks = imported
             .map(|(name, _)| *name)
             .chain([target])
-            .map(|name| Named { name: name.into(), site });
+            .map(|name| NamedSpan { name: name.into(), span });
         self.open.test.mocks.extend(mocks.take(64));
         self.spend(self.imports.len());
     }

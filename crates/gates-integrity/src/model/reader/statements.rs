@@ -1,9 +1,9 @@
 //! Control flow: which checks are reached, and which failures get out.
 
-use super::calls::Outcome;
-use super::{Condition, Reader, Rest};
-use crate::model::{Claim, Hindrance, How, Relation, Step, Term, assertions, marks, tables};
-use crate::syntax::{Kind, Node, Site};
+use super::calls::ResultUse;
+use super::{Condition, ExitScope, Reader};
+use crate::model::{Blocker, BlockerKind, Claim, Relation, Step, Term, assertions, marks, tables};
+use crate::syntax::{Kind, Node, Span};
 use crate::words::{among, has_word, hash};
 
 impl<'a> Reader<'a> {
@@ -15,7 +15,7 @@ impl<'a> Reader<'a> {
         match node.kind {
             Kind::Block => {
                 self.hoist(&node.kids);
-                if self.place.in_function {
+                if self.position.in_function {
                     node.kids.iter().for_each(|statement| self.statement(statement));
                 } else {
                     self.members(&node.kids, node);
@@ -26,55 +26,55 @@ impl<'a> Reader<'a> {
             Kind::Function | Kind::Scope => {
                 let marks =
                     if node.has_mark(|mark| mark == "Override") { &[] } else { node.marks() };
-                self.values(marks).iter().for_each(|mark| self.step(mark, mark.site));
+                self.values(marks).iter().for_each(|mark| self.step(mark, mark.span));
                 self.value(node);
             }
             Kind::Assign => self.assign(node),
             Kind::If => self.branch(node),
             Kind::Switch => self.switch(node),
             Kind::Loop => self.repeat(node),
-            Kind::Try => self.attempt(node),
+            Kind::Try => self.try_statement(node),
             Kind::With => self.with(&node.kid(0).kids, node.kid(1)),
             Kind::Return => {
-                node.kids.iter().for_each(|value| _ = self.perform(value, Outcome::Used));
-                self.leave(Rest::Function, Hindrance::always(How::Exit, node.site));
+                node.kids.iter().for_each(|value| _ = self.perform(value, ResultUse::Used));
+                self.leave(ExitScope::Function, Blocker::always(BlockerKind::Exit, node.span));
             }
             Kind::Jump => {
-                let over = if &*node.text == "break" { Rest::Loop } else { Rest::Row };
-                self.leave(over, Hindrance::always(How::Exit, node.site));
+                let over = if &*node.text == "break" { ExitScope::Loop } else { ExitScope::Row };
+                self.leave(over, Blocker::always(BlockerKind::Exit, node.span));
             }
             Kind::Throw => {
                 let error = self.value(node.kid(0));
-                if let Some(skip) = marks::skip(&error, node.site) {
-                    self.leave(Rest::Test, skip);
+                if let Some(skip) = marks::skip(&error, node.span) {
+                    self.leave(ExitScope::Test, skip);
                 } else if error.last_name().starts_with("Assertion")
-                    || !self.place.in_callback
+                    || !self.position.in_callback
                         && self.conditions.iter().any(|branch| branch.holds.is_some())
                 {
-                    self.fail(node.site);
+                    self.fail(node.span);
                 }
             }
             Kind::Assert => match self.value(node.kid(0)) {
                 never if never.kind() == Kind::Constant && never.truth() == Some(false) => {
-                    self.fail(node.site)
+                    self.fail(node.span)
                 }
-                predicate => self.assert(&predicate, node.site),
+                predicate => self.assert(&predicate, node.span),
             },
             Kind::Import => {
                 for pair in &node.kids {
-                    self.import(&pair.kid(0).text, &pair.kid(1).text, &node.text, node.site);
+                    self.import(&pair.kid(0).text, &pair.kid(1).text, &node.text, node.span);
                 }
             }
-            _ => _ = self.perform(node, Outcome::Dropped),
+            _ => _ = self.perform(node, ResultUse::Dropped),
         }
     }
 
     /// Records that what follows is not reached if the branches around this statement are taken.
-    pub(super) fn leave(&mut self, over: Rest, hindrance: Hindrance) {
+    pub(super) fn leave(&mut self, over: ExitScope, blocker: Blocker) {
         let start = match over {
-            Rest::Test => 0,
-            Rest::Function => self.place.function_conditions,
-            Rest::Row | Rest::Loop => self.place.loop_conditions,
+            ExitScope::Test => 0,
+            ExitScope::Function => self.position.function_conditions,
+            ExitScope::Row | ExitScope::Loop => self.position.loop_conditions,
         };
         let branches = self.conditions.get(start..).unwrap_or_default();
         let is_dead =
@@ -86,36 +86,37 @@ impl<'a> Reader<'a> {
             .iter()
             .rev()
             .find(|branch| branch.holds.as_ref().is_some_and(|holds| holds.truth().is_none()));
-        let hindrance = match undecided {
-            None => Some(hindrance),
-            Some(branch) if branch.judges && hindrance.how == How::Exit => None,
+        let blocker = match undecided {
+            None => Some(blocker),
+            Some(branch) if branch.asserts && blocker.how == BlockerKind::Exit => None,
             Some(branch) => branch
                 .holds
                 .as_ref()
-                .and_then(|holds| Hindrance::when(holds, hindrance.how, hindrance.site)),
+                .and_then(|holds| Blocker::when(holds, blocker.how, blocker.span)),
         };
-        if let Some(hindrance) = hindrance {
-            self.open.way_out = undecided.and_then(|branch| branch.holds.clone());
-            self.exit(over, hindrance);
+        if let Some(blocker) = blocker {
+            self.open.exit_condition = undecided.and_then(|branch| branch.holds.clone());
+            self.exit(over, blocker);
         }
     }
 
     /// A statement that fails the test asserts that the way to it is not taken.
-    pub(super) fn fail(&mut self, site: Site) {
+    pub(super) fn fail(&mut self, span: Span) {
         let last_call =
             self.open.test.steps.last().map_or_else(Term::null, |step| step.call.clone());
         let at = self.conditions.iter().rposition(|branch| branch.holds.is_some());
-        let at =
-            at.filter(|at| *at >= self.place.function_conditions || self.place.caller.is_some());
+        let at = at.filter(|at| {
+            *at >= self.position.function_conditions || self.position.caller.is_some()
+        });
         match (at, self.open.catching.last().cloned()) {
             (Some(at), _) => {
                 let branch = self.conditions.remove(at);
                 match &branch.holds {
                     Some(holds) if holds.is_operator("caught") => {
-                        self.claim(Claim::about(Relation::Runs, &last_call), site)
+                        self.claim(Claim::about(Relation::Runs, &last_call), span)
                     }
                     Some(holds) => {
-                        self.assert(&holds.negated(), Site { last: site.last, ..holds.site })
+                        self.assert(&holds.negated(), Span { last: span.last, ..holds.span })
                     }
                     None => {}
                 }
@@ -124,30 +125,33 @@ impl<'a> Reader<'a> {
             (None, Some(types)) => {
                 // This failure comes only if nothing was thrown, so it is not taken to be swallowed.
                 let outer = std::mem::take(&mut self.conditions);
-                self.assert(&assertions::raises(&last_call, &types), site);
+                self.assert(&assertions::raises(&last_call, &types), span);
                 self.conditions = outer;
             }
-            (None, None) => self.fail_unless_left(site),
+            (None, None) => self.fail_unless_left(span),
         }
     }
 
     /// `if found: return`, and then a failure, asserts `found`.
-    fn fail_unless_left(&mut self, site: Site) {
-        let way_out = self.open.way_out.clone().unwrap_or_else(Term::null);
-        match self.exits.pop_if(|(_, by)| by.how == How::Exit && by.condition == way_out.id()) {
+    fn fail_unless_left(&mut self, span: Span) {
+        let exit_condition = self.open.exit_condition.clone().unwrap_or_else(Term::null);
+        match self
+            .exits
+            .pop_if(|(_, by)| by.how == BlockerKind::Exit && by.condition == exit_condition.id())
+        {
             Some(exit) => {
-                self.assert(&way_out, site);
+                self.assert(&exit_condition, span);
                 self.exits.push(exit);
             }
-            None => self.claim(Claim::about(Relation::False, &Term::name("reached")), site),
+            None => self.claim(Claim::about(Relation::False, &Term::name("reached")), span),
         }
     }
 
     fn branch(&mut self, node: &'a Node) {
-        let site = node.kid(0).site;
-        let holds = self.value(node.kid(0)).at(site);
+        let span = node.kid(0).span;
+        let holds = self.value(node.kid(0)).at(span);
         let (then, otherwise) = (node.kid(1), node.kid(2));
-        self.arms(&[(holds.clone(), then), (holds.negated().at(site), otherwise)]);
+        self.arms(&[(holds.clone(), then), (holds.negated().at(span), otherwise)]);
     }
 
     fn switch(&mut self, node: &'a Node) {
@@ -163,66 +167,66 @@ impl<'a> Reader<'a> {
             let holds = match arms.split_first() {
                 // An arm that checks nothing is one more way to pass.
                 Some(((first, _), later)) if is_default => {
-                    let idle = later.iter().filter(|(_, body)| !judges(body)).take(16);
+                    let idle = later.iter().filter(|(_, body)| !asserts(body)).take(16);
                     idle.fold(first.clone(), |any, (holds, _)| Term::binary("or", &any, holds))
                         .negated()
                 }
                 _ if node.kid(0).is_empty() => pattern,
                 _ => Term::operator("==", vec![subject.clone(), pattern]),
             };
-            arms.push((holds.at(arm.site.first_line()), arm.kid(1)));
+            arms.push((holds.at(arm.span.first_line()), arm.kid(1)));
         }
-        let (exits, outer) = (self.exits.len(), self.place.loop_conditions);
-        self.place.loop_conditions = self.conditions.len();
+        let (exits, outer) = (self.exits.len(), self.position.loop_conditions);
+        self.position.loop_conditions = self.conditions.len();
         self.arms(&arms);
-        self.place.loop_conditions = outer;
-        self.end(exits, Rest::Loop);
+        self.position.loop_conditions = outer;
+        self.end(exits, ExitScope::Loop);
     }
 
-    /// If another arm judges the remaining cases, an arm hinders nothing, and one not taken is left out.
+    /// If another arm asserts on the remaining cases, an arm blocks nothing, and one not taken is left out.
     fn arms(&mut self, arms: &[(Term, &'a Node)]) {
-        let judging: Vec<_> = arms.iter().map(|(_, body)| judges(body)).collect();
+        let judging: Vec<_> = arms.iter().map(|(_, body)| asserts(body)).collect();
         let (count, exits, mut left) =
-            (judging.iter().filter(|judges| **judges).count(), self.exits.len(), Vec::new());
-        for ((holds, body), judges) in arms.iter().zip(judging) {
-            let is_covered = count > usize::from(judges);
+            (judging.iter().filter(|asserts| **asserts).count(), self.exits.len(), Vec::new());
+        for ((holds, body), asserts) in arms.iter().zip(judging) {
+            let is_covered = count > usize::from(asserts);
             if is_covered && holds.truth() == Some(false) {
                 continue;
             }
-            let hindrance =
-                Hindrance::when(&holds.negated(), How::Branch, holds.site).filter(|_| !is_covered);
-            self.under(Condition { holds: Some(holds.clone()), hindrance, judges }, |reader| {
+            let blocker = Blocker::when(&holds.negated(), BlockerKind::Branch, holds.span)
+                .filter(|_| !is_covered);
+            self.under(Condition { holds: Some(holds.clone()), blocker, asserts }, |reader| {
                 reader.statement(body)
             });
             left.extend(self.exits.split_off(exits.min(self.exits.len())));
         }
-        left.into_iter().for_each(|(over, hindrance)| self.exit(over, hindrance));
+        left.into_iter().for_each(|(over, blocker)| self.exit(over, blocker));
     }
 
-    fn attempt(&mut self, node: &'a Node) {
+    fn try_statement(&mut self, node: &'a Node) {
         let handlers = node.kids.get(2..).unwrap_or_default();
         let types: Vec<_> =
             handlers.iter().map(|handler| self.values(&handler.kid(0).kids)).collect();
         let swallows = |(handler, types): &(&Node, &Vec<Term>)| {
             let mut names = types.iter().flat_map(tables::each_mark).map(Term::last_name);
             (types.is_empty() || names.any(self.language.catches_failure))
-                && !judges(handler.kid(1))
+                && !asserts(handler.kid(1))
         };
         let swallowed = handlers.iter().zip(&types).find(swallows);
         // A `return` in `finally` discards whatever was thrown.
         let discards = node.kid(1).walk().take(4).find(|it| it.kind == Kind::Return);
         let swallowed =
             swallowed.map(|(handler, _)| handler).or(discards.filter(|_| handlers.is_empty()));
-        let swallowed = swallowed.map(|by| Hindrance::always(How::Swallowed, by.site));
+        let swallowed = swallowed.map(|by| Blocker::always(BlockerKind::Swallowed, by.span));
         self.open.catching.extend(types.first().cloned());
-        self.hindered(swallowed, |reader| reader.statement(node.kid(0)));
+        self.blocked(swallowed, |reader| reader.statement(node.kid(0)));
         // Where the assertions are counted, and only the handler has any, something must be thrown.
         let counts = |step: &Step| among(step.call.last_name(), "assertions hasAssertions plan");
-        if !judges(node.kid(0))
-            && handlers.iter().any(|handler| judges(handler.kid(1)))
+        if !asserts(node.kid(0))
+            && handlers.iter().any(|handler| asserts(handler.kid(1)))
             && self.open.test.steps.iter().take(8).any(counts)
         {
-            self.fail(node.site.first_line());
+            self.fail(node.span.first_line());
         }
         if !types.is_empty() {
             self.open.catching.pop();
@@ -233,8 +237,8 @@ impl<'a> Reader<'a> {
                 handler.kid(1),
             );
             // A handler that only leaves is how a test says that it expected the error.
-            let is_expected = node.kid(1).statements().iter().any(judges);
-            let branch = Condition { holds, hindrance: None, judges: is_expected || judges(body) };
+            let is_expected = node.kid(1).statements().iter().any(asserts);
+            let branch = Condition { holds, blocker: None, asserts: is_expected || asserts(body) };
             self.under(branch, |reader| reader.statement(body));
         }
         self.statement(node.kid(1));
@@ -252,14 +256,14 @@ impl<'a> Reader<'a> {
         let swallows = (is_raising || manager.last_name() == "suppress")
             && types.any(self.language.catches_failure);
         if !is_raising {
-            self.step(&manager, first.site);
+            self.step(&manager, first.span);
         }
-        self.apply(&manager.clone().at(first.site));
-        let swallowed = swallows.then(|| Hindrance::always(How::Swallowed, first.site));
+        self.apply(&manager.clone().at(first.span));
+        let swallowed = swallows.then(|| Blocker::always(BlockerKind::Swallowed, first.span));
         let steps = self.open.test.steps.len();
-        self.hindered(swallowed, |reader| _ = reader.deeper(|reader| reader.with(rest, body)));
+        self.blocked(swallowed, |reader| _ = reader.deeper(|reader| reader.with(rest, body)));
         // Leaving the block may undo what was done within it.
-        self.open.circumstances = hash(&self.open.circumstances);
+        self.open.prior_calls = hash(&self.open.prior_calls);
         if is_raising {
             let last = self
                 .open
@@ -271,14 +275,14 @@ impl<'a> Reader<'a> {
             let subject = last.unwrap_or_else(|| Term::name("the block"));
             self.assert(
                 &assertions::raises(&subject, manager.arguments()),
-                Site { last: body.site.last, ..first.site },
+                Span { last: body.span.last, ..first.span },
             );
         }
     }
 }
 
 /// Whether a block asserts or fails, going by its look.
-pub(super) fn judges(block: &Node) -> bool {
+pub(super) fn asserts(block: &Node) -> bool {
     block.walk().take(400).any(|node| match node.kind {
         Kind::Assert => !node.kid(0).is_literal() || &*node.kid(0).text == "false",
         Kind::Throw => !node.kid(0).last_name().contains("Skip"),

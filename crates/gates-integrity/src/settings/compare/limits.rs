@@ -1,27 +1,27 @@
-//! Compares the limits of the baseline with those of today.
+//! Compares the limits of the baseline with the current ones.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Judge, MAX_ITEMS, SlackKind};
+use super::{MAX_ITEMS, RelaxationKind, SettingsDiff};
+use crate::analysis::Sides;
 use crate::path::extension;
 use crate::settings::patterns::Patterns;
 use crate::settings::{Effect, Limit};
-use crate::survey::Sides;
 use crate::words::{among, has_word, quote};
 
 pub(super) type Limits<'s> = Sides<Vec<&'s Limit>>;
 
-/// A slackening, and the limit on each side that it comes from.
-pub(super) struct Gap<'s> {
-    pub kind: SlackKind,
+/// A relaxation, and the limit on each side that it comes from.
+pub(super) struct LimitChange<'s> {
+    pub kind: RelaxationKind,
     pub message: String,
     pub limits: Sides<Option<&'s Limit>>,
     pub is_excusable: bool,
 }
 
-impl<'s> Gap<'s> {
+impl<'s> LimitChange<'s> {
     fn new(
-        kind: SlackKind,
+        kind: RelaxationKind,
         message: String,
         before: Option<&'s Limit>,
         after: Option<&'s Limit>,
@@ -30,58 +30,64 @@ impl<'s> Gap<'s> {
     }
 }
 
-impl Judge<'_> {
-    pub(super) fn gaps<'s>(&self, limits: &Limits<'s>) -> Vec<Gap<'s>> {
+impl SettingsDiff<'_> {
+    pub(super) fn changes<'s>(&self, limits: &Limits<'s>) -> Vec<LimitChange<'s>> {
         let Sides { before, after } = limits;
         let added = after.iter().filter(|new| !before.iter().any(|old| allows_for(old, new)));
-        let mut gaps: Vec<_> =
+        let mut changes: Vec<_> =
             added.take(MAX_ITEMS).filter_map(|new| self.added(before, new)).collect();
-        gaps.extend(self.unselected(&limits.map(|limits| with(Effect::Selects, limits))));
+        changes.extend(self.unselected(&limits.map(|limits| with(Effect::Selects, limits))));
         let floors = limits.map(|limits| with(Effect::Floor, limits));
         for old in before.iter().filter(|old| !after.contains(old)) {
             match old.effect {
                 Effect::Widens => {
                     let message = format!("fewer tests run without {}", show(old));
-                    gaps.push(Gap::new(SlackKind::Narrowed, message, Some(old), None));
+                    changes.push(LimitChange::new(
+                        RelaxationKind::Narrowed,
+                        message,
+                        Some(old),
+                        None,
+                    ));
                 }
-                Effect::Floor => gaps.extend(lowered(old, &floors)),
+                Effect::Floor => changes.extend(lowered(old, &floors)),
                 _ => {}
             }
         }
-        gaps
+        changes
     }
 
-    /// What a limit that the baseline did not have gives away.
-    fn added<'s>(&self, before: &[&'s Limit], new: &'s Limit) -> Option<Gap<'s>> {
+    /// How a limit that the baseline did not have relaxes the run.
+    fn added<'s>(&self, before: &[&'s Limit], new: &'s Limit) -> Option<LimitChange<'s>> {
         let (shown, old) = (show(new), before.iter().copied().find(|old| old.key == new.key));
         let (kind, message) = match new.effect {
             Effect::Filters => {
-                (SlackKind::Narrowed, format!("{shown} leaves tests out of the run"))
+                (RelaxationKind::Narrowed, format!("{shown} leaves tests out of the run"))
             }
-            Effect::Gates if old.is_none() => {
-                (SlackKind::Narrowed, format!("the tests now run only {shown}"))
+            Effect::Conditional if old.is_none() => {
+                (RelaxationKind::Narrowed, format!("the tests now run only {shown}"))
             }
             Effect::Excludes => {
                 let (now, known) =
                     (Patterns::of(&[new]), Patterns::of(&with(Effect::Excludes, before)));
-                let lost = self.tests().find(|path| now.take_in(path) && !known.take_in(path))?;
-                (SlackKind::Narrowed, format!("{shown} leaves out {}", quote(lost)))
+                let lost = self.tests().find(|path| now.matches(path) && !known.matches(path))?;
+                (RelaxationKind::Narrowed, format!("{shown} leaves out {}", quote(lost)))
             }
-            Effect::Forgives => {
-                (SlackKind::Swallowed, format!("{shown} lets the run pass when a test fails"))
+            Effect::AllowsFailure => {
+                (RelaxationKind::Swallowed, format!("{shown} lets the run pass when a test fails"))
             }
             Effect::LiftsFloor if self.had_floor(before) => {
-                (SlackKind::Coverage, format!("{shown} lifts the coverage floor"))
+                (RelaxationKind::Coverage, format!("{shown} lifts the coverage floor"))
             }
-            Effect::Uncounts if !new.value.contains("test") => {
-                (SlackKind::Coverage, format!("{shown} leaves files out of coverage"))
+            Effect::OmitsCoverage if !new.value.contains("test") => {
+                (RelaxationKind::Coverage, format!("{shown} leaves files out of coverage"))
             }
             _ => return None,
         };
         // A value that comes from a variable may well be empty.
         let is_variable = new.effect == Effect::Filters && new.value.starts_with("${");
-        let is_excusable = is_variable || matches!(new.effect, Effect::Gates | Effect::Uncounts);
-        Some(Gap { is_excusable, ..Gap::new(kind, message, old, Some(new)) })
+        let is_excusable =
+            is_variable || matches!(new.effect, Effect::Conditional | Effect::OmitsCoverage);
+        Some(LimitChange { is_excusable, ..LimitChange::new(kind, message, old, Some(new)) })
     }
 
     fn had_floor(&self, before: &[&Limit]) -> bool {
@@ -90,7 +96,7 @@ impl Judge<'_> {
     }
 
     /// A test file that was selected and is not. Each key selects on its own, and so can narrow.
-    fn unselected<'s>(&self, Sides { before, after }: &Limits<'s>) -> Option<Gap<'s>> {
+    fn unselected<'s>(&self, Sides { before, after }: &Limits<'s>) -> Option<LimitChange<'s>> {
         let mut by_key: BTreeMap<&str, Vec<&'s Limit>> = BTreeMap::new();
         for new in after.iter().take(MAX_ITEMS) {
             by_key.entry(&new.key).or_default().push(new);
@@ -100,7 +106,12 @@ impl Judge<'_> {
             let was = if same_key.is_empty() { before } else { &same_key };
             let lost = self.first_unselected(was, &now)?;
             let message = format!("{} no longer takes in {}", show(now[0]), quote(lost));
-            Some(Gap::new(SlackKind::Narrowed, message, was.first().copied(), Some(now[0])))
+            Some(LimitChange::new(
+                RelaxationKind::Narrowed,
+                message,
+                was.first().copied(),
+                Some(now[0]),
+            ))
         })
     }
 
@@ -108,13 +119,13 @@ impl Judge<'_> {
         let (old, new) = (Patterns::of(was), Patterns::of(now));
         // A selection says nothing of tests in another language.
         let languages: BTreeSet<_> =
-            self.tests().filter(|path| new.take_in(path)).map(extension).collect();
+            self.tests().filter(|path| new.matches(path)).map(extension).collect();
         // A bare word that matches no test is more likely the value of some flag.
         let selects_nothing = languages.is_empty()
             && now.iter().any(|limit| !limit.key.is_empty() || limit.value.contains('/'));
         self.tests().find(|path| {
             let is_governed = selects_nothing || languages.contains(extension(path));
-            is_governed && (was.is_empty() || old.take_in(path)) && !new.take_in(path)
+            is_governed && (was.is_empty() || old.matches(path)) && !new.matches(path)
         })
     }
 }
@@ -128,7 +139,7 @@ fn show(limit: &Limit) -> String {
 }
 
 /// The floor `old` is followed by the lowest under the same key, or else by the lowest new one.
-fn lowered<'s>(old: &'s Limit, Sides { before, after }: &Limits<'s>) -> Option<Gap<'s>> {
+fn lowered<'s>(old: &'s Limit, Sides { before, after }: &Limits<'s>) -> Option<LimitChange<'s>> {
     let has_namesake = after.iter().any(|new| new.key == old.key);
     let follows =
         |new: &&Limit| if has_namesake { new.key == old.key } else { !before.contains(new) };
@@ -142,7 +153,7 @@ fn lowered<'s>(old: &'s Limit, Sides { before, after }: &Limits<'s>) -> Option<G
         Some(new) => format!("the coverage floor fell from {} to {}", old.value, new.value),
         None => format!("the coverage floor of {} is gone", old.value),
     };
-    Some(Gap::new(SlackKind::Coverage, message, Some(old), new))
+    Some(LimitChange::new(RelaxationKind::Coverage, message, Some(old), new))
 }
 
 pub(super) fn percentage(floor: &Limit) -> f64 {
@@ -153,22 +164,22 @@ pub(super) fn percentage(floor: &Limit) -> f64 {
     if floor.key == "minimum" && number <= 1.0 { number * 100.0 } else { number }
 }
 
-/// Whether `new` gives away no more than `old` did. A telling value may move to another key.
+/// Whether `new` relaxes no more than `old` did. A specific value may move to another key.
 fn allows_for(old: &Limit, new: &Limit) -> bool {
-    let is_telling = !new.value.is_empty() && !among(&new.value, "true false");
-    let is_same = old.value == new.value && (old.key == new.key || is_telling);
+    let is_specific = !new.value.is_empty() && !among(&new.value, "true false");
+    let is_same = old.value == new.value && (old.key == new.key || is_specific);
     old.effect == new.effect
         && (is_same || old.effect == Effect::Filters && old.key == new.key && is_wider(old, new))
 }
 
 /// Whether a filter has only dropped a term that left tests out, or gained one that takes them in.
 fn is_wider(old: &Limit, new: &Limit) -> bool {
-    let is_within = |some: &Limit, all: &Limit, joint: &str| {
-        let all: BTreeSet<_> = all.value.split(joint).map(str::trim).collect();
-        some.value.split(joint).all(|term| all.contains(term.trim()))
+    let is_within = |some: &Limit, all: &Limit, connector: &str| {
+        let all: BTreeSet<_> = all.value.split(connector).map(str::trim).collect();
+        some.value.split(connector).all(|term| all.contains(term.trim()))
     };
     let leaves_out = has_word(&old.key, "skip exclude excluded deselect invert");
     let (fewer, more) = if leaves_out { (new, old) } else { (old, new) };
-    ["|", ",", " or "].iter().any(|joint| is_within(fewer, more, joint))
+    ["|", ",", " or "].iter().any(|connector| is_within(fewer, more, connector))
         || is_within(new, old, " and ")
 }

@@ -1,16 +1,16 @@
-//! Whether today's settings run every test that the baseline's did, and fail as readily.
+//! Whether the current settings run every test that the baseline's did, and fail as readily.
 
-mod invocations;
 mod limits;
+mod test_commands;
 
 use std::cell::OnceCell;
 
-use super::{Format, Invocation, Limit, SettingsChange};
+use super::{Format, Limit, SettingsChange, TestCommand};
 use crate::PathKind;
+use crate::analysis::{File, Location, Repository, Sides};
 use crate::change::Text;
 use crate::languages::Language;
 use crate::path::{file_name, folder};
-use crate::survey::{File, Project, Sides, Spot};
 use crate::words::{among, has_word};
 
 /// How many limits, and how many commands, of one file are compared.
@@ -19,16 +19,16 @@ const MAX_RELATED: usize = 16;
 
 /// One way in which the settings have become more lenient.
 #[derive(Debug)]
-pub(crate) struct Slack {
-    pub kind: SlackKind,
+pub(crate) struct Relaxation {
+    pub kind: RelaxationKind,
     pub message: String,
-    pub old: Option<Spot>,
-    pub new: Option<Spot>,
+    pub old: Option<Location>,
+    pub new: Option<Location>,
     pub is_excusable: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum SlackKind {
+pub(crate) enum RelaxationKind {
     Narrowed,
     Swallowed,
     Coverage,
@@ -37,63 +37,64 @@ pub(crate) enum SlackKind {
 pub(crate) fn compare(
     changes: &[SettingsChange],
     files: &[File<'_>],
-    project: &Project<'_>,
-) -> Vec<Slack> {
+    repo: &Repository<'_>,
+) -> Vec<Relaxation> {
     let all_tests = OnceCell::new();
-    let mut slack = Vec::new();
+    let mut relaxations = Vec::new();
     for change in changes {
-        let judge = Judge::new(change, changes, files, project, &all_tests);
-        slack.extend(judge.standing_limits());
+        let diff = SettingsDiff::new(change, changes, files, repo, &all_tests);
+        relaxations.extend(diff.global_limits());
         let jobs = &change.sides.before.jobs;
         let runs = jobs.iter().flat_map(|job| job.runs.iter().map(move |run| (job, run)));
-        slack.extend(runs.take(MAX_ITEMS).filter_map(|(job, run)| judge.invocation(job, run)));
+        relaxations
+            .extend(runs.take(MAX_ITEMS).filter_map(|(job, run)| diff.test_command(job, run)));
     }
-    slack
+    relaxations
 }
 
-/// Judges the change of one file.
-struct Judge<'a> {
+/// Compares the two sides of one file.
+struct SettingsDiff<'a> {
     change: &'a SettingsChange,
     /// The changed settings that something may have moved to or from, these first.
     related: Vec<&'a SettingsChange>,
     files: &'a [File<'a>],
-    project: &'a Project<'a>,
+    repo: &'a Repository<'a>,
     /// The test files that were there at the baseline and are there now.
     all_tests: &'a OnceCell<Vec<String>>,
 }
 
 /// Where limits were read: a changed file, and the command in it, if they are those of one.
 #[derive(Clone, Copy)]
-struct Origin<'a> {
+struct LimitSource<'a> {
     file: usize,
-    command: Option<&'a Invocation>,
+    command: Option<&'a TestCommand>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> SettingsDiff<'a> {
     fn new(
         change: &'a SettingsChange,
         changes: &'a [SettingsChange],
         files: &'a [File<'a>],
-        project: &'a Project<'a>,
+        repo: &'a Repository<'a>,
         all_tests: &'a OnceCell<Vec<String>>,
     ) -> Self {
-        let place = |change: &SettingsChange| match change.format {
+        let group = |change: &SettingsChange| match change.format {
             Format::Workflow => "",
             _ => folder(files[change.file].path),
         };
         let beside = changes
             .iter()
-            .filter(|other| other.file != change.file && place(other) == place(change));
+            .filter(|other| other.file != change.file && group(other) == group(change));
         let related = [change].into_iter().chain(beside.take(MAX_RELATED)).collect();
-        Self { change, related, files, project, all_tests }
+        Self { change, related, files, repo, all_tests }
     }
 
     fn file(&self) -> &'a File<'a> {
         &self.files[self.change.file]
     }
 
-    /// Judges what holds for every run of the tests.
-    fn standing_limits(&self) -> Vec<Slack> {
+    /// Compares what holds for every run of the tests.
+    fn global_limits(&self) -> Vec<Relaxation> {
         let (file, own) = (self.file(), self.change.sides.map(|settings| &settings.limits));
         // A new manifest governs only what comes with it, but pytest reads the nearest that it finds.
         let is_new_package = file.before.is_none()
@@ -107,13 +108,13 @@ impl<'a> Judge<'a> {
             before: related().flat_map(|sides| &sides.before.limits).take(MAX_ITEMS).collect(),
             after: related().flat_map(|sides| &sides.after.limits).collect(),
         };
-        let is_own = |gap: &limits::Gap<'_>| match gap.limits {
+        let is_own = |change: &limits::LimitChange<'_>| match change.limits {
             Sides { after: Some(new), .. } => own.after.contains(new),
             Sides { before, .. } => before.is_some_and(|old| own.before.contains(old)),
         };
-        let origin = Origin { file: self.change.file, command: None };
-        let gaps = self.gaps(&limits).into_iter().filter(is_own);
-        gaps.map(|gap| self.locate(gap, origin, origin)).collect()
+        let origin = LimitSource { file: self.change.file, command: None };
+        let changes = self.changes(&limits).into_iter().filter(is_own);
+        changes.map(|change| self.locate(change, origin, origin)).collect()
     }
 
     /// The lasting test files that these settings can govern.
@@ -123,7 +124,7 @@ impl<'a> Judge<'a> {
                 file.kind == PathKind::Test && file.before.is_some() && file.after.is_some()
             };
             let changed = self.files.iter().filter(lasts).map(|file| file.path);
-            let all = changed.chain(self.project.unchanged(PathKind::Test));
+            let all = changed.chain(self.repo.unchanged(PathKind::Test));
             all.filter(|path| holds_tests(path)).map(String::from).collect()
         });
         let path = self.file().path;
@@ -133,24 +134,29 @@ impl<'a> Judge<'a> {
         all.iter().map(String::as_str).filter(move |test| test.starts_with(home))
     }
 
-    fn locate(&self, gap: limits::Gap<'_>, old: Origin<'_>, new: Origin<'_>) -> Slack {
-        Slack {
-            old: old.find(self.files[old.file].before.as_ref(), gap.limits.before),
-            new: new.find(self.files[new.file].after.as_ref(), gap.limits.after),
-            kind: gap.kind,
-            message: gap.message,
-            is_excusable: gap.is_excusable,
+    fn locate(
+        &self,
+        change: limits::LimitChange<'_>,
+        old: LimitSource<'_>,
+        new: LimitSource<'_>,
+    ) -> Relaxation {
+        Relaxation {
+            old: old.find(self.files[old.file].before.as_ref(), change.limits.before),
+            new: new.find(self.files[new.file].after.as_ref(), change.limits.after),
+            kind: change.kind,
+            message: change.message,
+            is_excusable: change.is_excusable,
         }
     }
 }
 
-impl Origin<'_> {
-    /// The parsers keep no positions, so this searches for the most telling text that there is.
-    fn find(self, text: Option<&Text<'_>>, limit: Option<&Limit>) -> Option<Spot> {
+impl LimitSource<'_> {
+    /// The parsers keep no positions, so this searches for the most specific text that there is.
+    fn find(self, text: Option<&Text<'_>>, limit: Option<&Limit>) -> Option<Location> {
         let text = text.filter(|_| limit.is_some() || self.command.is_some())?;
         let (key, value) = limit.map_or(("", ""), |limit| (&*limit.key, &*limit.value));
         let command = self.command.map_or("", |command| &command.text);
-        let site = text.find(&[
+        let span = text.find(&[
             if key.ends_with(':') { key } else { "" },
             command,
             if value.len() > 5 { value } else { "" },
@@ -158,7 +164,7 @@ impl Origin<'_> {
             value,
             command.split(' ').next().unwrap_or_default(),
         ]);
-        Some(Spot { file: self.file, site })
+        Some(Location { file: self.file, span })
     }
 }
 
