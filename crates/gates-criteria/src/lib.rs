@@ -1,5 +1,5 @@
 //! Reads the acceptance criteria in a specification. Bytes go in and criteria come out: this crate
-//! touches no file.
+//! touches no file. It is internal to gates, and promises no stable API.
 //!
 //! [`read`] tells the [`Format`] from the content, and gives each [`Criterion`] a key that a
 //! ledger's `COVERS:` line can name.

@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 3;
 const OTHER_BULLETS: [char; 8] = ['•', '◦', '‣', '▪', '·', '–', '—', '−'];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Shape {
+pub(crate) enum BlockKind {
     Heading {
         level: usize,
     },
@@ -32,7 +32,7 @@ pub(crate) enum Shape {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Block {
-    pub shape: Shape,
+    pub kind: BlockKind,
     /// All that it holds, nested items included, on one line and without emphasis.
     pub text: String,
     pub line: usize,
@@ -41,23 +41,23 @@ pub(crate) struct Block {
 
 impl Block {
     pub(crate) fn level(&self) -> Option<usize> {
-        if let Shape::Heading { level } = self.shape { Some(level) } else { None }
+        if let BlockKind::Heading { level } = self.kind { Some(level) } else { None }
     }
 
     pub(crate) fn depth(&self) -> usize {
-        if let Shape::Item { depth, .. } = self.shape { depth } else { 0 }
+        if let BlockKind::Item { depth, .. } = self.kind { depth } else { 0 }
     }
 
     pub(crate) fn is_top_item(&self) -> bool {
-        matches!(self.shape, Shape::Item { depth: 0, .. })
+        matches!(self.kind, BlockKind::Item { depth: 0, .. })
     }
 
     pub(crate) fn number(&self) -> Option<u64> {
-        if let Shape::Item { number, .. } = self.shape { number } else { None }
+        if let BlockKind::Item { number, .. } = self.kind { number } else { None }
     }
 
     /// Whether it holds one of `phrases`, which are in lower case.
-    pub(crate) fn says(&self, phrases: &[&str]) -> bool {
+    pub(crate) fn contains_any(&self, phrases: &[&str]) -> bool {
         let text = self.text.to_lowercase();
         phrases.iter().any(|phrase| text.contains(phrase))
     }
@@ -180,7 +180,7 @@ impl Reader<'_> {
                 }
                 self.is_in_comment = tag == Tag::HtmlBlock && source.trim().starts_with("<!--");
                 self.push(" ");
-                let begun = self.shape(&tag, source).map(|shape| self.begin(shape, line));
+                let begun = self.kind(&tag, source).map(|kind| self.begin(kind, line));
                 self.open.push(begun);
             }
             Event::End(_) => {
@@ -202,34 +202,39 @@ impl Reader<'_> {
     }
 
     /// The block that `tag` begins, unless it is only a part of one.
-    fn shape(&self, tag: &Tag<'_>, source: &str) -> Option<Shape> {
+    fn kind(&self, tag: &Tag<'_>, source: &str) -> Option<BlockKind> {
         let (outer, depth) = (self.filling.first(), self.filling.len());
-        match (tag, outer.map(|&at| self.blocks[at].shape)) {
-            (Tag::Item, None | Some(Shape::Item { .. })) if depth < MAX_DEPTH => {
+        match (tag, outer.map(|&at| self.blocks[at].kind)) {
+            (Tag::Item, None | Some(BlockKind::Item { .. })) if depth < MAX_DEPTH => {
                 let digits = source.trim_start().split(|c: char| !c.is_ascii_digit()).next();
-                Some(Shape::Item { depth, number: digits.and_then(|digits| digits.parse().ok()) })
+                Some(BlockKind::Item {
+                    depth,
+                    number: digits.and_then(|digits| digits.parse().ok()),
+                })
             }
             (Tag::Heading { .. }, None) if source.contains(BOLD_MARK) => {
-                Some(Shape::Heading { level: BOLD_LINE })
+                Some(BlockKind::Heading { level: BOLD_LINE })
             }
-            (Tag::Heading { level, .. }, None) => Some(Shape::Heading { level: *level as usize }),
-            (Tag::Paragraph, None) => Some(Shape::Paragraph),
-            (Tag::CodeBlock(_) | Tag::BlockQuote(_), None) => Some(Shape::Example),
+            (Tag::Heading { level, .. }, None) => {
+                Some(BlockKind::Heading { level: *level as usize })
+            }
+            (Tag::Paragraph, None) => Some(BlockKind::Paragraph),
+            (Tag::CodeBlock(_) | Tag::BlockQuote(_), None) => Some(BlockKind::Example),
             _ => None,
         }
     }
 
-    fn begin(&mut self, shape: Shape, line: usize) -> usize {
+    fn begin(&mut self, kind: BlockKind, line: usize) -> usize {
         self.filling.push(self.blocks.len());
-        self.blocks.push(Block { shape, text: String::new(), line, starts_bold: false });
+        self.blocks.push(Block { kind, text: String::new(), line, starts_bold: false });
         self.blocks.len() - 1
     }
 
     /// Within a paragraph, a line that starts in bold is a thing of its own.
     fn bold(&mut self, line: usize, is_line_start: bool) {
-        let is_paragraph = |&mut at: &mut usize| self.blocks[at].shape == Shape::Paragraph;
+        let is_paragraph = |&mut at: &mut usize| self.blocks[at].kind == BlockKind::Paragraph;
         if is_line_start && self.filling.pop_if(is_paragraph).is_some() {
-            self.begin(Shape::Paragraph, line);
+            self.begin(BlockKind::Paragraph, line);
         }
         if let Some(block) = self.filling.last().map(|&at| &mut self.blocks[at]) {
             block.starts_bold |= block.text.trim_start().is_empty();

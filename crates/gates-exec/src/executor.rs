@@ -9,7 +9,7 @@ use crate::{Approved, Cancel};
 /// A closure is one, whose [`files`](Self::files) are unknown.
 pub trait Executor: Sync {
     /// Runs [`Approved::argv`] to its end. `None` means that it was cancelled first, and
-    /// [`Run::outage`] that the executor itself is out of order.
+    /// [`Run::outage`] that the executor itself is unavailable.
     ///
     /// A run that comes back after its invocation's `timeout` counts as timed out, however it ended.
     fn run(&self, approved: &Approved, cancel: &Cancel) -> Option<Run>;

@@ -12,7 +12,7 @@ use crate::Error;
 pub struct Shell(PathBuf);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Family {
+enum ShellKind {
     Posix,
     Cmd,
     PowerShell,
@@ -51,31 +51,31 @@ impl Shell {
 
     /// Whether it reads commands as `sh` does.
     pub fn is_posix(&self) -> bool {
-        self.family() == Family::Posix
+        self.kind() == ShellKind::Posix
     }
 
-    fn family(&self) -> Family {
+    fn kind(&self) -> ShellKind {
         match self.name().as_str() {
-            "cmd" => Family::Cmd,
-            "powershell" | "pwsh" => Family::PowerShell,
-            "fish" | "nu" | "csh" | "tcsh" | "elvish" | "xonsh" => Family::Other,
-            _ => Family::Posix,
+            "cmd" => ShellKind::Cmd,
+            "powershell" | "pwsh" => ShellKind::PowerShell,
+            "fish" | "nu" | "csh" | "tcsh" | "elvish" | "xonsh" => ShellKind::Other,
+            _ => ShellKind::Posix,
         }
     }
 
     /// The arguments with which it runs `command`, or why it cannot.
     pub(crate) fn arguments<'c>(&self, command: &'c str) -> Result<Vec<&'c str>, String> {
-        Ok(match self.family() {
-            Family::Posix => gates_core::shell_arguments(command),
+        Ok(match self.kind() {
+            ShellKind::Posix => gates_core::shell_arguments(command),
             _ if command.contains('\n') => {
                 let name = self.name();
                 return Err(format!(
                     "{name} would go on past a failing line; join the lines with `&&`, or use `--shell sh`"
                 ));
             }
-            Family::Other => vec!["-c", command],
-            Family::PowerShell => vec!["-NoProfile", "-NonInteractive", "-Command", command],
-            Family::Cmd => vec!["/d", "/s", "/c", command],
+            ShellKind::Other => vec!["-c", command],
+            ShellKind::PowerShell => vec!["-NoProfile", "-NonInteractive", "-Command", command],
+            ShellKind::Cmd => vec!["/d", "/s", "/c", command],
         })
     }
 
@@ -84,7 +84,7 @@ impl Shell {
         let (arguments, mut process) = (self.arguments(command)?, Command::new(&self.0));
         // cmd.exe reads its own command line, and would keep the backslashes that quoting adds.
         #[cfg(windows)]
-        if self.family() == Family::Cmd {
+        if self.kind() == ShellKind::Cmd {
             use std::os::windows::process::CommandExt;
             process.args(["/d", "/s", "/c"]).raw_arg(format!("\"{command}\""));
             return Ok(process);

@@ -16,7 +16,7 @@ pub(crate) fn read(blocks: &[Block]) -> Option<Vec<Criterion>> {
             heading.level() == Some(3) && number(heading).is_some_and(|it| !it.contains('.'))
         });
         // Numbered steps or phases, in a file that keeps its criteria elsewhere.
-        let stated = sections(blocks, |heading| heading.says(&ACCEPTANCE));
+        let stated = sections(blocks, |heading| heading.contains_any(&ACCEPTANCE));
         if stated.iter().any(|section| !is_within(&requirements, section.heading)) {
             return None;
         }
@@ -39,7 +39,7 @@ fn number(heading: &Block) -> Option<&str> {
 }
 
 fn items(requirement: Section<'_>) -> Vec<&Block> {
-    let stated = sections(requirement.body, |heading| heading.says(&ACCEPTANCE));
+    let stated = sections(requirement.body, |heading| heading.contains_any(&ACCEPTANCE));
     if !stated.is_empty() {
         return stated.into_iter().flat_map(Section::items).collect();
     }

@@ -4,18 +4,18 @@ use gates_core::Criterion;
 
 use crate::Error;
 use crate::keys::{Id, derived};
-use crate::outline::{Block, Shape, is_within, sections};
+use crate::outline::{Block, BlockKind, is_within, sections};
 
 const HEADINGS: [&str; 3] = ["acceptance criteria", "requirements", "definition of done"];
 
 pub(crate) fn read(blocks: &[Block]) -> Result<Vec<Criterion>, Error> {
-    let announced = sections(blocks, |heading| heading.says(&HEADINGS));
+    let announced = sections(blocks, |heading| heading.contains_any(&HEADINGS));
     let counts = |block: &Block| announced.is_empty() || is_within(&announced, block);
     // BMAD writes these two in its epics and its specs, beside lists that are no criteria.
     let is_bare_scenario = |block: &Block| {
-        block.shape == Shape::Paragraph
+        block.kind == BlockKind::Paragraph
             && block.after("given ").is_some()
-            && (block.starts_bold || (!announced.is_empty() && block.says(&[" then "])))
+            && (block.starts_bold || (!announced.is_empty() && block.contains_any(&[" then "])))
             && counts(block)
     };
     let is_capability =

@@ -13,7 +13,7 @@ pub(crate) fn read(blocks: &[Block]) -> Option<Vec<Criterion>> {
             .any(|it| heading.after(it).is_some())
     });
     let names_requirements =
-        |section: &Section<'_>| section.items().any(|it| it.says(&["requirement:"]));
+        |section: &Section<'_>| section.items().any(|it| it.contains_any(&["requirement:"]));
     if requirements.is_empty() && !withdrawn.iter().any(names_requirements) {
         return None;
     }

@@ -20,7 +20,7 @@ struct Document<'a> {
 struct Story<'a> {
     #[serde(default)]
     id: Value,
-    /// Borrowed, so that each one's place in the text is known.
+    /// Borrowed, so that each one's position in the text is known.
     #[serde(borrow)]
     acceptance_criteria: Vec<&'a RawValue>,
 }

@@ -3,7 +3,7 @@
 use gates_core::Criterion;
 
 use crate::keys::{Id, numbered};
-use crate::outline::{Block, Section, Shape, is_within, sections};
+use crate::outline::{Block, BlockKind, Section, is_within, sections};
 
 const SERIES: [&str; 3] = ["FR", "SC", "NFR"];
 
@@ -28,7 +28,7 @@ fn story_number(heading: &Block) -> Option<&str> {
 }
 
 fn scenarios(story: Section<'_>) -> Vec<Criterion> {
-    let listed = sections(story.body, |heading| heading.says(&["acceptance"]));
+    let listed = sections(story.body, |heading| heading.contains_any(&["acceptance"]));
     let is_scenario = |item: &&Block| {
         item.after("given").is_some() || (item.number().is_some() && is_within(&listed, item))
     };
@@ -39,15 +39,16 @@ fn scenarios(story: Section<'_>) -> Vec<Criterion> {
 /// What has an id of a usual series, or any id in bold among the requirements. An item inside one
 /// of those is a part of it.
 fn with_ids(blocks: &[Block]) -> Vec<Criterion> {
-    let required = sections(blocks, |heading| heading.says(&["requirements", "success criteria"]));
+    let required =
+        sections(blocks, |heading| heading.contains_any(&["requirements", "success criteria"]));
     let (mut found, mut outer) = (Vec::new(), None);
     for block in blocks {
         outer = outer.filter(|&depth| block.depth() > depth);
-        let is_placed = match block.shape {
-            Shape::Item { .. } => outer.is_none(),
-            Shape::Paragraph => block.starts_bold,
-            Shape::Heading { .. } => true,
-            Shape::Example => false,
+        let is_placed = match block.kind {
+            BlockKind::Item { .. } => outer.is_none(),
+            BlockKind::Paragraph => block.starts_bold,
+            BlockKind::Heading { .. } => true,
+            BlockKind::Example => false,
         };
         let is_required = |id: &Id<'_>| match is_within(&required, block) {
             true => block.starts_bold || SERIES.contains(&id.series.as_str()),

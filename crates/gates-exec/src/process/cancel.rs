@@ -1,4 +1,4 @@
-//! The caller's hold on the checks that it has started.
+//! Cancelling checks, and ending the processes that they leave.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -7,21 +7,21 @@ use super::platform::Leftover;
 
 /// Asks running checks to stop, and ends what finished ones left running. Clones share both.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<Shared>);
+pub struct Cancel(Arc<CancelState>);
 
 #[derive(Debug, Default)]
-struct Shared {
+struct CancelState {
     flag: Arc<AtomicBool>,
     leftovers: Mutex<Vec<Leftover>>,
 }
 
 impl Cancel {
-    /// Raises the flag.
+    /// Sets the flag.
     pub fn cancel(&self) {
         self.0.flag.store(true, Ordering::SeqCst);
     }
 
-    /// Whether the flag is raised.
+    /// Whether the flag is set.
     pub fn is_cancelled(&self) -> bool {
         self.0.flag.load(Ordering::SeqCst)
     }
@@ -46,9 +46,9 @@ impl Cancel {
     }
 }
 
-/// Uses a flag that something else raises, such as a signal handler.
+/// Uses a flag that something else sets, such as a signal handler.
 impl From<Arc<AtomicBool>> for Cancel {
     fn from(flag: Arc<AtomicBool>) -> Self {
-        Self(Arc::new(Shared { flag, leftovers: Mutex::default() }))
+        Self(Arc::new(CancelState { flag, leftovers: Mutex::default() }))
     }
 }

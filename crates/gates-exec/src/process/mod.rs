@@ -1,11 +1,11 @@
 //! Runs one approved command, within its limits of time and output.
 
 mod cancel;
+#[cfg(target_os = "linux")]
+mod escaped;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
-#[cfg(target_os = "linux")]
-mod strays;
 
 use std::io;
 use std::process::{Command, Stdio};
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use gates_core::{Ending, Run};
 
 pub use self::cancel::Cancel;
-use self::platform::{Pipes, Tree};
+use self::platform::{Pipes, ProcessTree};
 use crate::{Approved, Executor, Files, Invocation};
 
 /// How often the clock and the cancel flag are looked at.
@@ -22,7 +22,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// How long output is awaited from children that outlive the shell.
 const LINGER: Duration = Duration::from_millis(100);
 
-/// Runs commands on this machine with no standard input. On a timeout, a flood of output or
+/// Runs commands on this machine with no standard input. On a timeout, too much output or
 /// cancellation, the whole process tree is ended. What a finished command leaves in its process
 /// group runs on until [`Cancel::end_leftovers`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,7 +73,7 @@ fn supervise(
     let ((stdout, stdout_writer), (stderr, stderr_writer)) = (io::pipe()?, io::pipe()?);
     process.stdin(Stdio::null()).stdout(stdout_writer).stderr(stderr_writer);
     // The command owns the writers, and must be gone before the pipes can end.
-    let mut tree = Tree::start(process)?;
+    let mut tree = ProcessTree::start(process)?;
     let mut pipes = Pipes::new([stdout, stderr]);
     let mut captured = Captured::default();
     let started = Instant::now();

@@ -20,14 +20,14 @@ use super::{Captured, TICK};
 const GRACE: Duration = Duration::from_millis(500);
 
 /// A shell and everything that it starts.
-pub(super) struct Tree {
+pub(super) struct ProcessTree {
     shell: Child,
     /// A variable that only this tree's processes have.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux can look for it"))]
     mark: String,
 }
 
-impl Tree {
+impl ProcessTree {
     pub(super) fn start(mut command: Command) -> io::Result<Self> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
@@ -36,7 +36,7 @@ impl Tree {
             std::process::id(),
             STARTED.fetch_add(1, Ordering::Relaxed)
         );
-        set_apart(command.env(&mark, "1"))?;
+        detach(command.env(&mark, "1"))?;
         Ok(Self { shell: command.spawn()?, mark })
     }
 
@@ -69,7 +69,7 @@ impl Tree {
     pub(super) fn end(mut self) {
         let Some(leader) = self.leader() else { return };
         #[cfg(target_os = "linux")]
-        let strays = super::strays::find(leader, &self.mark);
+        let escaped = super::escaped::find(leader, &self.mark);
         _ = kill_process_group(leader, Signal::TERM);
         let asked = Instant::now();
         while asked.elapsed() < GRACE
@@ -79,7 +79,7 @@ impl Tree {
         }
         _ = kill_process_group(leader, Signal::KILL);
         #[cfg(target_os = "linux")]
-        for stray in strays.into_iter().chain(super::strays::find(leader, &self.mark)) {
+        for stray in escaped.into_iter().chain(super::escaped::find(leader, &self.mark)) {
             _ = rustix::process::kill_process(stray, Signal::KILL);
         }
         // The shell itself may have left its group.
@@ -90,7 +90,7 @@ impl Tree {
 
 /// Gives `command` a process group of its own, and no terminal. A background group that touches
 /// its terminal is stopped, and would hang; with none, opening `/dev/tty` fails as in a pipeline.
-fn set_apart(command: &mut Command) -> io::Result<()> {
+fn detach(command: &mut Command) -> io::Result<()> {
     static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| File::open("/dev/tty").is_ok());
     if *HAS_TERMINAL {
         // A session costs a fork, which a group does not.
@@ -100,7 +100,7 @@ fn set_apart(command: &mut Command) -> io::Result<()> {
     Ok(())
 }
 
-/// A process group that outlived its shell. Its id is free for a stranger once it is empty, so a
+/// A process group that outlived its shell. Its id can be reused once it is empty, so a
 /// thread watches for that.
 #[derive(Debug)]
 pub(super) struct Leftover(Arc<Group>);
@@ -155,10 +155,10 @@ impl Pipes {
     }
 
     /// Reads what arrives within `patience`.
-    pub(super) fn read(&mut self, captured: &mut Captured, patience: Duration) {
+    pub(super) fn read(&mut self, captured: &mut Captured, timeout: Duration) {
         let mut watched: Vec<PollFd<'_>> =
             self.0.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
-        if poll(&mut watched, Timespec::try_from(patience).ok().as_ref()).is_err() {
+        if poll(&mut watched, Timespec::try_from(timeout).ok().as_ref()).is_err() {
             return;
         }
         let ready: Vec<bool> = watched.iter().map(|pipe| !pipe.revents().is_empty()).collect();

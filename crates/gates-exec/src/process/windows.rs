@@ -21,12 +21,12 @@ use windows_sys::Win32::System::Threading::{
 use super::Captured;
 
 /// A shell and everything that it starts once it has joined the job, an instant after starting.
-pub(super) struct Tree {
+pub(super) struct ProcessTree {
     shell: Child,
     job: Option<OwnedHandle>,
 }
 
-impl Tree {
+impl ProcessTree {
     pub(super) fn start(mut command: Command) -> io::Result<Self> {
         // In a group of its own it does not get Ctrl-C, so an interrupt is never taken for a failure.
         let shell = command.creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
@@ -109,8 +109,8 @@ impl Pipes {
     pub(super) fn discard_the_rest(self) {}
 
     /// Reads what arrives within `patience`.
-    pub(super) fn read(&mut self, captured: &mut Captured, patience: Duration) {
-        match self.0.as_ref().map(|receiver| receiver.recv_timeout(patience)) {
+    pub(super) fn read(&mut self, captured: &mut Captured, timeout: Duration) {
+        match self.0.as_ref().map(|receiver| receiver.recv_timeout(timeout)) {
             Some(Ok((stream, bytes))) => captured.0[stream].extend(bytes),
             Some(Err(RecvTimeoutError::Timeout)) => {}
             _ => self.0 = None,
