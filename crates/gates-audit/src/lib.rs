@@ -52,7 +52,7 @@ pub struct Unlisted {
     /// Those that are unverified.
     pub unverified: usize,
     /// The unverified numbers among them that the report does not label so.
-    pub unlabelled: usize,
+    pub(crate) unlabelled: usize,
 }
 
 impl Unlisted {
@@ -136,7 +136,7 @@ pub struct Claim {
     pub output: Option<String>,
     /// That line's number, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub output_line: Option<usize>,
+    pub(crate) output_line: Option<usize>,
     /// Whether the report itself calls the number unverified, unmeasured or an estimate.
     pub labelled_unverified: bool,
     /// Whether it is contradicted and has no other reading. The stop hook acts only on these.

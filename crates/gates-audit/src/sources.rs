@@ -25,15 +25,15 @@ pub struct GateCounts {
     /// Met by a run here, on these inputs.
     pub verified: usize,
     /// Met by evidence from elsewhere.
-    pub recorded: usize,
+    pub(crate) recorded: usize,
     /// Met by a person's word.
     pub attested: usize,
     /// Unmet, stale or weakened.
     pub unmet: usize,
     /// Given up.
-    pub abandoned: usize,
+    pub(crate) abandoned: usize,
     /// Waiting for a sign-off.
-    pub waiting: usize,
+    pub(crate) waiting: usize,
 }
 
 /// A gate that is verified now, with what its check printed.
@@ -41,17 +41,17 @@ pub struct GateCounts {
 #[non_exhaustive]
 pub struct VerifiedGate {
     /// The full name, such as `GATES:G1`.
-    pub name: String,
+    pub(crate) name: String,
     /// The title. It only helps to tell one gate's numbers from another's.
     pub title: String,
     /// The CHECK, which also says what tools it ran.
     pub check: String,
     /// The output, with LF line ends and no colour codes.
-    pub output: String,
+    pub(crate) output: String,
     /// The name and matched text of each named group in the EXPECT.
     pub groups: Vec<(String, String)>,
     /// Whether lint says that it passes whatever the work, so that only its output counts.
-    pub cannot_fail: bool,
+    pub(crate) cannot_fail: bool,
 }
 
 impl VerifiedGate {
@@ -66,15 +66,15 @@ impl VerifiedGate {
 #[non_exhaustive]
 pub struct FailedGate {
     /// The full name, such as `GATES:G1`.
-    pub name: String,
+    pub(crate) name: String,
     /// The title.
-    pub title: String,
+    pub(crate) title: String,
     /// The CHECK.
     pub check: String,
     /// The output, with LF line ends and no colour codes.
-    pub output: String,
+    pub(crate) output: String,
     /// Whether the failure may not be the tool's verdict: a missed EXPECT or a timeout, say.
-    pub is_inconclusive: bool,
+    pub(crate) is_inconclusive: bool,
 }
 
 impl FailedGate {

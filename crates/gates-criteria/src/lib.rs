@@ -67,7 +67,7 @@ impl fmt::Display for Format {
 }
 
 /// The criteria of one file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Specification {
     /// How they were written.

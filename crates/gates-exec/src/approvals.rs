@@ -25,15 +25,15 @@ pub struct Approval {
     pub ledger: String,
     pub gate: String,
     pub check: String,
-    pub expect: Option<String>,
+    expect: Option<String>,
     #[serde(rename = "break")]
-    pub break_command: Option<String>,
-    pub cwd: String,
-    pub shell: String,
-    pub timeout: u64,
-    pub limits: String,
-    pub platform: String,
-    pub path: Option<String>,
+    break_command: Option<String>,
+    cwd: String,
+    shell: String,
+    timeout: u64,
+    limits: String,
+    platform: String,
+    path: Option<String>,
 }
 
 impl Approval {

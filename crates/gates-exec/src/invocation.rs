@@ -106,7 +106,7 @@ impl Approved {
     }
 
     /// The CHECK or BREAK, as the ledger has it.
-    pub fn as_written(&self) -> &str {
+    pub(crate) fn as_written(&self) -> &str {
         self.invocation
             .break_command
             .as_deref()

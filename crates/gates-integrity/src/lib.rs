@@ -60,7 +60,7 @@ pub fn examine(
 ) -> Vec<Finding> {
     let analysis = Analysis::new(changes, context, options, runs);
     let mut findings: Vec<Finding> = Vec::new();
-    for rule in rules() {
+    for rule in rules::ALL {
         let found = rule.findings(&analysis, options, &findings);
         findings.extend(found);
     }
@@ -73,9 +73,4 @@ pub fn added_tests(changes: &[Change], options: &Options) -> Vec<String> {
     let context = std::collections::BTreeMap::new();
     let analysis = Analysis::new(changes, &context, options, Runs::Unknown);
     analysis.tests.now.into_iter().filter(|test| test.is_added).map(|test| test.name).collect()
-}
-
-/// Every rule.
-pub fn rules() -> &'static [Rule] {
-    rules::ALL
 }

@@ -96,7 +96,9 @@ impl Options {
             baseline.setting(rule) == RuleLevel::Error
                 || rule.level == Level::Weakened && baseline.setting(rule) == RuleLevel::Unset
         };
-        rules().iter().any(|rule| can_refuse(rule) && self.setting(rule) < baseline.setting(rule))
+        rules::ALL
+            .iter()
+            .any(|rule| can_refuse(rule) && self.setting(rule) < baseline.setting(rule))
             || baseline
                 .tests
                 .iter()

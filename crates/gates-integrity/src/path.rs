@@ -1,13 +1,10 @@
 //! What a file is, going by its path.
 
-use serde::{Deserialize, Serialize};
-
 use crate::settings::Format;
 use crate::words::{among, has_word, words};
 
 /// The part that a file plays in checking the work.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PathKind {
     /// Tests and their helpers.

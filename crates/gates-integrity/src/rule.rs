@@ -49,11 +49,6 @@ impl Rule {
         self.level
     }
 
-    /// What it reports, in one sentence.
-    pub fn summary(&self) -> &'static str {
-        self.summary
-    }
-
     /// What it reports and why, with a change that triggers it and one that does not, as Markdown.
     pub fn explain(&self) -> String {
         let Self {

@@ -1,7 +1,5 @@
 //! What gates saw fail and then pass, and the names that runners give to tests.
 
-use serde::{Deserialize, Serialize};
-
 use crate::languages::Language;
 use crate::words::{among, words};
 
@@ -17,8 +15,7 @@ pub enum Runs<'a> {
 }
 
 /// A gate that failed, and passes now. Tests are named as the runner printed them.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Recovery {
     /// The files that its CHECK names, as paths from the top of the work tree.

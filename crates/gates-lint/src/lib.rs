@@ -62,7 +62,7 @@ pub fn lint_with(ledger: &Ledger, options: &Options, scripts: &dyn Scripts) -> V
     let gates = ledger.gates();
     let each = gates.iter().flat_map(|gate| lint_gate_with(ledger, gate, options, scripts));
     let mut findings: Vec<_> = each.collect();
-    for rule in rules() {
+    for rule in rules::ALL {
         if let Check::Gates(check) = rule.check
             && let Some(level) = options.level(rule.name, Level::Warn)
         {
@@ -87,12 +87,7 @@ pub fn lint_with(ledger: &Ledger, options: &Options, scripts: &dyn Scripts) -> V
 
 /// The findings for one gate of `ledger`: at most one cannot-fail or cannot-pass, then advice.
 ///
-/// An abandoned gate has none.
-pub fn lint_gate(ledger: &Ledger, gate: &Gate, options: &Options) -> Vec<Finding> {
-    lint_gate_with(ledger, gate, options, &no_scripts)
-}
-
-/// As [`lint_gate`], with the project's scripts as for [`lint_with`].
+/// An abandoned gate has none. `scripts` is as for [`lint_with`].
 pub fn lint_gate_with(
     ledger: &Ledger,
     gate: &Gate,
@@ -105,7 +100,7 @@ pub fn lint_gate_with(
     let parsed = ParsedGate::new(gate, options, scripts);
     let mut findings = Vec::new();
     let mut diagnosed = false;
-    for rule in rules() {
+    for rule in rules::ALL {
         let Check::Gate(check) = rule.check else { continue };
         if rule.class != Class::Advice && (diagnosed || parsed.rules_out(rule.class)) {
             continue;
@@ -123,11 +118,6 @@ pub fn lint_gate_with(
     }
     findings.extend(options.custom.iter().filter_map(|rule| rule.find(gate, options)));
     findings
-}
-
-/// Every built-in rule: cannot-pass, then cannot-fail, then advice.
-pub fn rules() -> &'static [Rule] {
-    rules::ALL
 }
 
 fn no_scripts(_: &Gate, _: &str) -> Option<String> {

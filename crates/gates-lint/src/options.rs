@@ -64,7 +64,7 @@ impl Options {
     }
 
     pub(crate) fn rule_names(&self) -> impl Iterator<Item = &'static str> {
-        crate::rules().iter().map(Rule::name).chain(self.custom.iter().map(|rule| rule.name))
+        crate::rules::ALL.iter().map(Rule::name).chain(self.custom.iter().map(|rule| rule.name))
     }
 
     /// Whether `name` is in a namespace of which no rule has been added here.
@@ -88,7 +88,7 @@ impl Options {
             Some(Some(_)) => u8::from(class == Class::CannotFail),
             Some(None) => 0,
         };
-        let own = crate::rules().iter().map(|rule| (rule.name, rule.class));
+        let own = crate::rules::ALL.iter().map(|rule| (rule.name, rule.class));
         let mut all = own.chain(self.custom.iter().map(|rule| (rule.name, rule.class)));
         all.any(|(name, class)| weight(self, name, class) < weight(baseline, name, class))
     }

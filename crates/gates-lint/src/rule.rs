@@ -46,11 +46,6 @@ impl Rule {
         self.class
     }
 
-    /// What it reports, in one sentence.
-    pub fn summary(&self) -> &'static str {
-        self.summary
-    }
-
     /// What it reports and why, with an example and its rewrite, as Markdown.
     pub fn explain(&self) -> String {
         let Self { name, class, summary, why, bad, good, .. } = self;
