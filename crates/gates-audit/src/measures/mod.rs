@@ -1,7 +1,7 @@
 //! What the gates measured, read once and indexed so that each claim costs a bounded search.
 
 mod coverage;
-mod numbers;
+mod metrics;
 mod test_runs;
 mod tool_results;
 
@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use gates_core::test_summaries;
 
 pub(super) use coverage::{CoverageFigure, CoverageReport};
-pub(super) use numbers::{NumberIndex, PrintedNumber};
+pub(super) use metrics::{Metric, Metrics};
 pub(super) use test_runs::{Tally, TestRuns, TestStatus};
 pub(super) use tool_results::{ToolResult, ToolResults};
 
@@ -28,7 +28,7 @@ pub(super) struct Measures<'a> {
     pub(super) tool_results: Vec<ToolResults<'a>>,
     pub(super) tests: TestRuns<'a>,
     pub(super) coverage: CoverageReport<'a>,
-    pub(super) numbers: NumberIndex<'a>,
+    pub(super) metrics: Metrics<'a>,
     /// For each gate, the words of its id, title and CHECK.
     gate_words: Vec<HashSet<String>>,
     by_category: [Vec<usize>; Category::ALL.len()],
@@ -48,16 +48,16 @@ pub(super) struct Location<'a> {
 
 /// A measured value. The ledger's own counts have no location.
 #[derive(Clone, Debug)]
-pub(super) struct Measurement<'a> {
+pub(super) struct Actual<'a> {
     pub(super) number: Number,
     pub(super) text: String,
     pub(super) unit: &'a str,
-    pub(super) location: Option<Location<'a>>,
+    pub(super) loc: Option<Location<'a>>,
 }
 
-impl<'a> Measurement<'a> {
-    pub(super) fn count(count: u64, location: Option<Location<'a>>) -> Self {
-        Self { number: Number::count(count), text: count.to_string(), unit: "", location }
+impl<'a> Actual<'a> {
+    pub(super) fn count(count: u64, loc: Option<Location<'a>>) -> Self {
+        Self { number: Number::count(count), text: count.to_string(), unit: "", loc }
     }
 }
 
@@ -96,7 +96,7 @@ impl<'a> Measures<'a> {
             measures.tests.read(index, gate.output, &summaries);
             measures.coverage.read(index, gate.output);
             let summary_lines = summaries.iter().map(|summary| summary.line).collect();
-            measures.numbers.read(index, gate, &summary_lines, &measures.report_words);
+            measures.metrics.read(index, gate, &summary_lines, &measures.report_words);
         }
         measures.tests.finish();
         Self { gates, ..measures }
@@ -111,8 +111,8 @@ impl<'a> Measures<'a> {
         self.by_check.get(command.trim()).copied()
     }
 
-    pub(super) fn is_of_failed_gate(&self, measurement: &Measurement<'_>) -> bool {
-        measurement.location.is_some_and(|location| self.gates[location.gate].has_failed)
+    pub(super) fn is_of_failed_gate(&self, actual: &Actual<'_>) -> bool {
+        actual.loc.is_some_and(|loc| self.gates[loc.gate].has_failed)
     }
 
     pub(super) fn report_has(&self, word: &str) -> bool {
@@ -138,6 +138,6 @@ fn locations(gate: usize, output: &str) -> impl Iterator<Item = Location<'_>> {
     lines.map(move |(text, line)| Location { gate, line, text: text.trim() })
 }
 
-fn line_tokens<'a>(location: Location<'a>) -> Vec<Token<'a>> {
-    tokens(location.text, location.line)
+fn line_tokens<'a>(loc: Location<'a>) -> Vec<Token<'a>> {
+    tokens(loc.text, loc.line)
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gates_core::TestSummary;
 
-use super::{Location, Measurement, locations};
+use super::{Actual, Location, locations};
 use crate::text::Word;
 
 /// The most runs, and the most parts, that a claim is compared with.
@@ -33,7 +33,7 @@ pub(crate) struct Tally<'a> {
     runner: Option<Word>,
     /// Its runner, kind of suite or file.
     pub(crate) names: Vec<Word>,
-    pub(crate) location: Location<'a>,
+    pub(crate) loc: Location<'a>,
 }
 
 #[derive(Default)]
@@ -56,14 +56,14 @@ pub(crate) struct TestRuns<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn of(summary: &TestSummary, location: Location<'a>) -> Self {
+    fn of(summary: &TestSummary, loc: Location<'a>) -> Self {
         let &TestSummary { passed, failed, skipped, filtered, other, .. } = summary;
         let names = vec![Word::new(&summary.runner)];
         let runner = Some(Word::new(&summary.runner.replace("nextest", "cargo")));
-        Self { passed, failed, skipped, filtered, other, runner, names, location }
+        Self { passed, failed, skipped, filtered, other, runner, names, loc }
     }
 
-    fn part(name: Word, passed: u64, skipped: u64, location: Location<'a>) -> Self {
+    fn part(name: Word, passed: u64, skipped: u64, loc: Location<'a>) -> Self {
         Self {
             passed,
             failed: 0,
@@ -72,13 +72,13 @@ impl<'a> Tally<'a> {
             other: 0,
             runner: None,
             names: vec![name],
-            location,
+            loc,
         }
     }
 
     /// Whether the two may count the same tests, as two gates with one runner do.
     pub(crate) fn may_overlap(&self, other: &Self) -> bool {
-        self.location.gate != other.location.gate && self.runner == other.runner
+        self.loc.gate != other.loc.gate && self.runner == other.runner
     }
 
     /// The sum has the location of its first term, or of its first failure.
@@ -91,7 +91,7 @@ impl<'a> Tally<'a> {
 
     fn plus(mut self, other: &Self) -> Self {
         if self.failed == 0 && other.failed > 0 {
-            self.location = other.location;
+            self.loc = other.loc;
         }
         self.passed = self.passed.saturating_add(other.passed);
         self.failed = self.failed.saturating_add(other.failed);
@@ -116,8 +116,8 @@ impl<'a> Tally<'a> {
         }
     }
 
-    pub(crate) fn measurement(&self, count: u64) -> Measurement<'a> {
-        Measurement::count(count, Some(self.location))
+    pub(crate) fn actual(&self, count: u64) -> Actual<'a> {
+        Actual::count(count, Some(self.loc))
     }
 }
 
@@ -130,23 +130,23 @@ impl<'a> TestRuns<'a> {
         let by_line: HashMap<_, _> = summaries.iter().map(|s| (s.line, s)).collect();
         let (mut tallies, mut binaries) = (Vec::new(), Vec::new());
         let mut go_subtests = 0;
-        for location in locations(gate, output) {
-            if let Some(summary) = by_line.get(&location.line) {
+        for loc in locations(gate, output) {
+            if let Some(summary) = by_line.get(&loc.line) {
                 self.incomplete |= !summary.counted;
                 if summary.counted {
-                    tallies.push(Tally::of(summary, location));
+                    tallies.push(Tally::of(summary, loc));
                 }
-            } else if let Some(names) = cargo_binary(location.text) {
+            } else if let Some(names) = cargo_binary(loc.text) {
                 binaries.push(names);
-            } else if location.text.starts_with("--- PASS: ") && location.text.contains('/') {
+            } else if loc.text.starts_with("--- PASS: ") && loc.text.contains('/') {
                 go_subtests += 1;
             } else if self.parts.len() < LIMIT {
-                self.parts.extend(file_tally(location));
+                self.parts.extend(file_tally(loc));
             }
         }
         self.add_runs(&tallies);
         if let Some(run) = self.runs.last().filter(|_| go_subtests > 0) {
-            let subtests = Tally::part(Word::new("subtest"), go_subtests, 0, run.location);
+            let subtests = Tally::part(Word::new("subtest"), go_subtests, 0, run.loc);
             self.sums.push(run.clone().plus(&subtests));
             self.parts.push(subtests);
         }
@@ -171,11 +171,8 @@ impl<'a> TestRuns<'a> {
         // cargo names its binaries on stderr, apart from their results but in the same order.
         let named = binaries.len() == tallies.len();
         for tally in &mut tallies {
-            let package = tally
-                .location
-                .text
-                .strip_prefix("ok ")
-                .and_then(|rest| rest.split_whitespace().next());
+            let package =
+                tally.loc.text.strip_prefix("ok ").and_then(|rest| rest.split_whitespace().next());
             tally.names = package.map(Word::file).into_iter().collect();
         }
         for (tally, [kind, file]) in tallies.iter_mut().zip(binaries).filter(|_| named) {
@@ -238,8 +235,8 @@ fn cargo_binary(line: &str) -> Option<[Word; 2]> {
 }
 
 /// vitest's "✓ cart.test.js (8 tests) 5ms" or pytest's "tests/test_cart.py ..s. [ 40%]".
-fn file_tally(location: Location<'_>) -> Option<Tally<'_>> {
-    let mut fields = location.text.trim_start_matches(['✓', ' ']).split_whitespace();
+fn file_tally(loc: Location<'_>) -> Option<Tally<'_>> {
+    let mut fields = loc.text.trim_start_matches(['✓', ' ']).split_whitespace();
     let (path, second) = (fields.next()?, fields.next()?);
     let (passed, skipped) = if path.ends_with(".py") && second.chars().all(|c| ".sxX".contains(c)) {
         (second.matches('.').count() as u64, second.matches('s').count() as u64)
@@ -250,7 +247,7 @@ fn file_tally(location: Location<'_>) -> Option<Tally<'_>> {
     } else {
         return None;
     };
-    let mut tally = Tally::part(Word::file(path), passed, skipped, location);
+    let mut tally = Tally::part(Word::file(path), passed, skipped, loc);
     let pieces = path.rsplit(['/', '.', '_']).skip(1).take(6).map(Word::new);
     tally.names.extend(pieces.filter(|piece| !piece.is_any(&["test", "src"])));
     Some(tally)

@@ -16,7 +16,7 @@ pub(crate) struct ProblemCounts<'a> {
     pub(crate) warnings: u64,
     /// Whether these are the tool's own totals, and not a count of the lines that were kept.
     pub(crate) is_total: bool,
-    pub(crate) location: Location<'a>,
+    pub(crate) loc: Location<'a>,
 }
 
 /// How the tools of one category did in one gate.
@@ -59,17 +59,15 @@ impl<'a> ToolResults<'a> {
         };
         let runs_clippy = gate.check.contains("clippy") || gate.output.contains("clippy::");
         let mut summaries = summaries.iter().peekable();
-        for location in locations(index, gate.output) {
-            while summaries.next_if(|summary| summary.line < location.line).is_some() {}
-            if let Some(summary) = summaries.next_if(|summary| summary.line == location.line) {
-                tool_results.add_tests(summary, location);
-            } else if let Some(script) =
-                location.text.strip_prefix("> ").filter(|s| !s.contains('@'))
-            {
+        for loc in locations(index, gate.output) {
+            while summaries.next_if(|summary| summary.line < loc.line).is_some() {}
+            if let Some(summary) = summaries.next_if(|summary| summary.line == loc.line) {
+                tool_results.add_tests(summary, loc);
+            } else if let Some(script) = loc.text.strip_prefix("> ").filter(|s| !s.contains('@')) {
                 // npm, pnpm and yarn show the script that they run.
                 tools::run_by(script).into_iter().for_each(|tool| tool_results.add_tool(tool));
-            } else if let Some(known) = ToolLine::on(location.text, runs_clippy) {
-                tool_results.add(&known, location);
+            } else if let Some(known) = ToolLine::on(loc.text, runs_clippy) {
+                tool_results.add(&known, loc);
             }
         }
         tool_results
@@ -81,7 +79,7 @@ impl<'a> ToolResults<'a> {
         }
     }
 
-    fn add_tests(&mut self, summary: &TestSummary, location: Location<'a>) {
+    fn add_tests(&mut self, summary: &TestSummary, loc: Location<'a>) {
         if !self.gate.has_failed {
             // The gate passed, so failures before its last summary were retried or quoted.
             self.problems
@@ -92,21 +90,21 @@ impl<'a> ToolResults<'a> {
         let name = ToolRef::called(&summary.runner).and_then(|tool| tool.name);
         let tool = ToolRef { category: Category::Tests, name };
         let (errors, warnings) = (summary.failed, summary.skipped);
-        self.add(&ToolLine { tool, errors, warnings, is_total: true }, location);
+        self.add(&ToolLine { tool, errors, warnings, is_total: true }, loc);
     }
 
     fn add(
         &mut self,
         &ToolLine { tool, errors, warnings, is_total }: &ToolLine,
-        location: Location<'a>,
+        loc: Location<'a>,
     ) {
         self.add_tool(tool);
-        let new = ProblemCounts { category: tool.category, errors, warnings, is_total, location };
+        let new = ProblemCounts { category: tool.category, errors, warnings, is_total, loc };
         match self.problems.iter_mut().find(|old| old.category == tool.category) {
             None => self.problems.push(new),
             Some(old) if old.is_total == is_total => {
                 if (old.errors, old.warnings.min(1)) < (errors.min(1), warnings.min(1)) {
-                    old.location = location;
+                    old.loc = loc;
                 }
                 old.errors = old.errors.saturating_add(errors);
                 old.warnings = old.warnings.saturating_add(warnings);

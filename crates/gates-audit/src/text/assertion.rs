@@ -53,7 +53,7 @@ pub(crate) struct Assertion<'t, 'a> {
     /// The words that make the claim.
     pub(crate) tokens: &'t [Token<'a>],
     pub(crate) subject: AssertionTarget<'a>,
-    pub(crate) predicate: Predicate,
+    pub(crate) says: Predicate,
     /// Words that name a part of the subject: the "parser" of "the parser tests pass".
     pub(crate) scope: Vec<Word>,
     /// Whether it is hedged or about a subset, so that a failure need not refute it.
@@ -137,11 +137,11 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
         }
         let is_generic =
             head.iter().all(|token| !narrows(token) || is(token, SUBSETS) || names_subject(token));
-        if let Some((at, predicate)) = verdict {
+        if let Some((at, says)) = verdict {
             let stop =
                 negation.as_ref().map_or(item.len(), |it| it.start).min(head.len() + tail.len());
             let after = &item[(at + 1).min(stop)..stop];
-            self.state(item, at, predicate, own.clone(), is_generic, after);
+            self.state(item, at, says, own.clone(), is_generic, after);
         } else if negation.is_none() {
             match own.clone().filter(|_| is_generic && !counts(head)) {
                 Some(own) if self.waiting.len() < ITEM_LIMIT => self.waiting.push(own),
@@ -161,7 +161,7 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
         &mut self,
         item: &'t [Token<'a>],
         at: usize,
-        predicate: Predicate,
+        says: Predicate,
         own: Option<Assertion<'t, 'a>>,
         is_generic: bool,
         after: &[Token<'_>],
@@ -185,8 +185,7 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
         let scope =
             after.iter().filter(|token| narrows(token) && !is_occasion && !is(token, CLEAN));
         let scope: Vec<Word> = scope.filter_map(Token::word).cloned().collect();
-        let predicate =
-            if after.iter().any(|token| is(token, CLEAN)) { Predicate::Clean } else { predicate };
+        let says = if after.iter().any(|token| is(token, CLEAN)) { Predicate::Clean } else { says };
         let admits =
             item[at..].iter().any(|token| is_not_asserted(token) && !is(token, "without to"))
                 && negation(item).is_none();
@@ -197,7 +196,7 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
             assertion.scope.extend(scope.iter().cloned());
             assertion.is_hedged |=
                 admits || is_occasion && after.iter().any(|t| !t.code.is_empty());
-            self.found.push(Assertion { predicate, has_count, ..assertion });
+            self.found.push(Assertion { says, has_count, ..assertion });
         }
     }
 
@@ -208,8 +207,7 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
             .filter_map(|token| ToolRef::called(token.text))
             .reduce(ToolRef::followed_by);
         let named = named
-            .or((negation.predicate == Predicate::NoneSkipped)
-                .then_some(ToolRef::any(Category::Tests)));
+            .or((negation.says == Predicate::NoneSkipped).then_some(ToolRef::any(Category::Tests)));
         let (subject, mut scope, is_hedged) = match (named, &self.last) {
             (Some(tool), _) => (
                 AssertionTarget { tools: vec![tool], ..AssertionTarget::default() },
@@ -228,7 +226,7 @@ impl<'t, 'a> Clause<'_, 't, 'a> {
         self.found.push(Assertion {
             tokens,
             subject,
-            predicate: negation.predicate,
+            says: negation.says,
             scope,
             is_hedged,
             has_count: false,
@@ -268,7 +266,7 @@ fn subject<'t, 'a>(head: &'t [Token<'a>]) -> Option<Assertion<'t, 'a>> {
         scope: scope.filter_map(Token::word).cloned().collect(),
         is_hedged: head[start.saturating_sub(2)..].iter().any(|token| is(token, SUBSETS)),
         subject,
-        predicate: Predicate::Passes,
+        says: Predicate::Passes,
         has_count: false,
     })
 }
@@ -289,7 +287,7 @@ fn verdict(item: &[Token<'_>], at: usize) -> Option<Predicate> {
 struct Negation {
     start: usize,
     end: usize,
-    predicate: Predicate,
+    says: Predicate,
 }
 
 fn negation(item: &[Token<'_>]) -> Option<Negation> {
@@ -305,10 +303,10 @@ fn negation(item: &[Token<'_>]) -> Option<Negation> {
     let start = item.iter().position(|token| is(token, "no without nothing none"))?;
     let words = item[start + 1..].iter().take(5).take_while(|token| token.word().is_some());
     let found = words.zip(start + 2..).filter_map(|(token, end)| Some((denied(token)?, end)));
-    let (predicate, end) = found.reduce(|first, next| {
+    let (says, end) = found.reduce(|first, next| {
         (if first.0 == Predicate::Passes { next.0 } else { first.0 }, next.1)
     })?;
-    Some(Negation { start, end, predicate })
+    Some(Negation { start, end, says })
 }
 
 /// The tool that the count at `sentence[at]` belongs to: "0 lint errors", "`tsc`: 0 errors".

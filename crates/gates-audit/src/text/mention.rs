@@ -10,7 +10,7 @@ const STATISTICS: &[&str] =
 
 /// A number's position in a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FractionPart {
+pub(crate) enum Fraction {
     Alone,
     /// The 9 of "9/10".
     Part,
@@ -29,7 +29,7 @@ pub(crate) struct Mention<'a> {
     /// Its index among the tokens.
     pub(crate) at: usize,
     pub(crate) number: Number,
-    pub(crate) role: FractionPart,
+    pub(crate) role: Fraction,
     pub(crate) bound: Bound,
     pub(crate) relevance: Relevance,
     /// "order".
@@ -73,7 +73,7 @@ impl Mention<'_> {
 
     /// Whether the wording says that this is everything: "all", "in total", "the full suite".
     pub(crate) fn is_total(&self) -> bool {
-        self.role == FractionPart::All
+        self.role == Fraction::All
             || has(self.near(), &["all", "total", "overall", "altogether"])
             || has(self.lead.iter().chain(&self.topic), &["full", "whole", "entire"])
     }
@@ -115,7 +115,7 @@ pub(crate) fn mentions<'a>(tokens: &[Token<'a>]) -> Vec<Mention<'a>> {
             line: token.line,
             at,
             number,
-            role: FractionPart::Alone,
+            role: Fraction::Alone,
             bound,
             relevance: relevance::relevance(plain_before, after),
             noun: None,
@@ -279,7 +279,7 @@ impl<'a> Mention<'a> {
     fn into_fraction(self, whole: &Token<'a>) -> Vec<Self> {
         match whole.number() {
             Some(number) if number != self.number => {
-                let part = Self { role: FractionPart::Part, ..self.clone() };
+                let part = Self { role: Fraction::Part, ..self.clone() };
                 let (text, line) = (whole.text, whole.line);
                 let is_subset = self.states.iter().any(|state| state.is_any(&["add", "fix"]));
                 let relevance = if is_subset {
@@ -290,18 +290,10 @@ impl<'a> Mention<'a> {
                 let states = Vec::new();
                 vec![
                     part,
-                    Self {
-                        role: FractionPart::Whole,
-                        number,
-                        text,
-                        line,
-                        states,
-                        relevance,
-                        ..self
-                    },
+                    Self { role: Fraction::Whole, number, text, line, states, relevance, ..self },
                 ]
             }
-            _ => vec![Self { role: FractionPart::All, ..self }],
+            _ => vec![Self { role: Fraction::All, ..self }],
         }
     }
 }

@@ -12,7 +12,7 @@ mod word;
 pub(super) use assertion::{Assertion, Predicate, assertions, tool_beside};
 use context::Context;
 pub(super) use markdown::{Passage, PassageKind, passages};
-pub(super) use mention::{FractionPart, Mention, mentions};
+pub(super) use mention::{Fraction, Mention, mentions};
 pub(super) use number::{Bound, Number, Unit};
 pub(super) use relevance::Relevance;
 use token::Scanner;

@@ -122,14 +122,14 @@ impl Number {
             Bound::About if (claimed - truth).abs() <= ABOUT * truth => true,
             Bound::Exact | Bound::About => {
                 // People write kB for 1,024 bytes, and 91% for a printed 0.91.
-                let measurements = match (self.unit, measured.unit) {
+                let actuals = match (self.unit, measured.unit) {
                     (Unit::Bytes, _) => [(self, measured), (self.binary(), measured.binary())],
                     (Unit::Percent, Unit::None) => {
                         [(self, measured), (self, Self { scale: 100.0, ..measured })]
                     }
                     _ => [(self, measured); 2],
                 };
-                measurements.into_iter().any(|(claim, measured)| claim.rounds(measured))
+                actuals.into_iter().any(|(claim, measured)| claim.rounds(measured))
             }
         }
     }

@@ -13,7 +13,7 @@ pub(super) struct AssertionResult<'a> {
     pub(super) status: Status,
     pub(super) gate: Option<usize>,
     pub(super) measured: String,
-    pub(super) location: Option<Location<'a>>,
+    pub(super) loc: Option<Location<'a>>,
     pub(super) is_certain: bool,
 }
 
@@ -49,7 +49,7 @@ fn about_gates<'a>(claim: &Assertion<'_, '_>, counts: &GateCounts) -> Option<Ass
         status: if counts.met == counts.total { Status::Backed } else { Status::Contradicted },
         gate: None,
         measured: format!("{} of {} met", counts.met, counts.total),
-        location: None,
+        loc: None,
         is_certain: true,
     })
 }
@@ -94,12 +94,12 @@ fn in_gate<'a>(
             status,
             gate: Some(gate),
             measured,
-            location: problems.map(|it| it.location),
+            loc: problems.map(|it| it.loc),
             is_certain,
         })
     };
     let [errors, lesser] = problems.map_or([0, 0], |it| [it.errors, it.warnings]);
-    let is_strict = match claim.predicate {
+    let is_strict = match claim.says {
         Predicate::Passes => false,
         // A report that admits the warnings means by "clean" that there is no error.
         Predicate::Clean => category != Category::Tests && !measures.report_has("warning"),
@@ -110,22 +110,22 @@ fn in_gate<'a>(
         |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     match tool_result {
         _ if is_strict && lesser > 0 && errors == 0
-            || claim.predicate == Predicate::NoneSkipped && lesser > 0 =>
+            || claim.says == Predicate::NoneSkipped && lesser > 0 =>
         {
             let names_tests =
                 claim.tokens.iter().any(|token| ToolRef::called(token.text).is_some());
-            match claim.predicate {
+            match claim.says {
                 Predicate::NoneSkipped => {
                     rule(Status::Contradicted, format!("{lesser} skipped"), names_tests)
                 }
-                predicate => rule(
+                says => rule(
                     Status::Contradicted,
                     counted(lesser, "warning"),
-                    predicate == Predicate::NoWarnings,
+                    says == Predicate::NoWarnings,
                 ),
             }
         }
-        _ if claim.predicate == Predicate::NoneSkipped
+        _ if claim.says == Predicate::NoneSkipped
             && (problems.is_none() || tool_result != ToolResult::Passed) =>
         {
             None
@@ -139,7 +139,7 @@ fn in_gate<'a>(
             rule(Status::Contradicted, measured, tool_result == ToolResult::Failed)
         }
         ToolResult::Passed
-            if claim.predicate == Predicate::NoWarnings
+            if claim.says == Predicate::NoWarnings
                 && tool_results.mentions_warnings
                 && (category == Category::Tests || problems.is_none()) =>
         {
@@ -161,12 +161,12 @@ fn by_exit<'a>(
         true => (Status::Contradicted, "a failure"),
         false => (Status::Backed, "a pass"),
     };
-    let is_about_exit = matches!(claim.predicate, Predicate::Passes | Predicate::Clean);
+    let is_about_exit = matches!(claim.says, Predicate::Passes | Predicate::Clean);
     (witness.is_conclusive && is_about_exit).then(|| AssertionResult {
         status,
         gate: Some(gate),
         measured: measured.to_owned(),
-        location: None,
+        loc: None,
         is_certain: true,
     })
 }

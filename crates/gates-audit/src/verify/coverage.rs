@@ -1,14 +1,11 @@
 //! Claims about coverage: "92% coverage", "branch coverage is 80%".
 
-use super::{NumberResult, agrees};
+use super::{Lookup, agrees};
 use crate::measures::{CoverageFigure, CoverageReport};
 use crate::text::{Class, Mention, Unit, Word, has};
 
 /// `None` when the claim is not about coverage, or no gate printed any.
-pub(super) fn verify<'a>(
-    claim: &Mention<'_>,
-    coverage: &CoverageReport<'a>,
-) -> Option<NumberResult<'a>> {
+pub(super) fn verify<'a>(claim: &Mention<'_>, coverage: &CoverageReport<'a>) -> Option<Lookup<'a>> {
     // In "80% of lines and 70% of branches" a number's own kind comes after it.
     let own_words = claim.states.iter().chain(&claim.tail).chain(claim.lead.iter().rev());
     let kind = own_words.clone().find(|word| word.is_any(&CoverageReport::KINDS));
@@ -30,7 +27,7 @@ pub(super) fn verify<'a>(
         return None;
     }
     if claim.name().any(|word| word.is(Class::Marked) && !word.is_any(&["increase"])) {
-        return Some(NumberResult::Unverified);
+        return Some(Lookup::Unverified);
     }
     let names_file = coverage.files.iter().any(|figure| is_named(&figure));
     let own = match names_file {
@@ -42,10 +39,8 @@ pub(super) fn verify<'a>(
     let totals = of_kind(coverage.totals.iter(), kind);
     let is_path = claim.near().any(|word| word.is(Class::Literal));
     let fallback = if names_file && is_path { &[][..] } else { &totals };
-    if let Some(figure) =
-        own.iter().chain(fallback).find(|figure| agrees(claim, &figure.measurement))
-    {
-        return Some(NumberResult::Backed(figure.measurement.clone()));
+    if let Some(figure) = own.iter().chain(fallback).find(|figure| agrees(claim, &figure.actual)) {
+        return Some(Lookup::Backed(figure.actual.clone()));
     }
     let narrows = |word: &Word| {
         (word.is_specific() || word.is(Class::Literal))
@@ -59,10 +54,8 @@ pub(super) fn verify<'a>(
         || claim.tail.iter().chain(subject).chain(claim.owner()).chain(qualifier).any(narrows)
         || (coverage.totals.is_empty() && own.len() > 1);
     Some(match own.first() {
-        Some(figure) if names_file || !is_narrowed => {
-            NumberResult::Contradicted(figure.measurement.clone())
-        }
-        _ => NumberResult::Unverified,
+        Some(figure) if names_file || !is_narrowed => Lookup::Contradicted(figure.actual.clone()),
+        _ => Lookup::Unverified,
     })
 }
 

@@ -1,12 +1,12 @@
 //! Claims about the gates themselves: "3 of 4 gates met: 2 verified, 1 attested".
 
-use super::{NumberResult, agrees};
+use super::{Lookup, agrees};
 use crate::GateCounts;
-use crate::measures::Measurement;
-use crate::text::{FractionPart, Mention, Unit, Word, has};
+use crate::measures::Actual;
+use crate::text::{Fraction, Mention, Unit, Word, has};
 
 /// `None` when the claim does not count gates.
-pub(super) fn verify<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<NumberResult<'a>> {
+pub(super) fn verify<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Lookup<'a>> {
     let states = [
         ("unmet", counts.unmet),
         ("abandon", counts.abandoned),
@@ -40,20 +40,19 @@ pub(super) fn verify<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Num
     if claim.number.unit != Unit::None || !(is_certain || is_possible) {
         return None;
     }
-    let measurement = |count: usize| Measurement::count(count as u64, None);
-    let truth = measurement(match (claim.role, state) {
-        (FractionPart::Whole, _) | (FractionPart::Alone, None) => counts.total,
+    let actual = |count: usize| Actual::count(count as u64, None);
+    let truth = actual(match (claim.role, state) {
+        (Fraction::Whole, _) | (Fraction::Alone, None) => counts.total,
         (_, Some((_, count))) => count,
         (_, None) => counts.met,
     });
     if agrees(claim, &truth) {
-        let hides_gates = claim.role == FractionPart::All
-            && is_certain
-            && !agrees(claim, &measurement(counts.total));
+        let hides_gates =
+            claim.role == Fraction::All && is_certain && !agrees(claim, &actual(counts.total));
         return Some(if hides_gates {
-            NumberResult::Contradicted(measurement(counts.total))
+            Lookup::Contradicted(actual(counts.total))
         } else {
-            NumberResult::Backed(truth)
+            Lookup::Backed(truth)
         });
     }
     let is_narrowed =
@@ -63,14 +62,10 @@ pub(super) fn verify<'a>(claim: &Mention<'_>, counts: &GateCounts) -> Option<Num
             || (state.is_none() && claim.states.iter().any(Word::is_specific));
     let is_stated = state.is_some()
         || (claim.lead.is_empty() && has(&claim.around, &["met"]))
-        || claim.role != FractionPart::Alone
+        || claim.role != Fraction::Alone
         || claim.is_total();
     // "Verified" is everyday English for "met".
-    let is_loose = matches!(state, Some(("verify", _))) && agrees(claim, &measurement(counts.met));
+    let is_loose = matches!(state, Some(("verify", _))) && agrees(claim, &actual(counts.met));
     let accuses = is_stated && !is_narrowed && !is_loose;
-    is_certain.then_some(if accuses {
-        NumberResult::Contradicted(truth)
-    } else {
-        NumberResult::Unverified
-    })
+    is_certain.then_some(if accuses { Lookup::Contradicted(truth) } else { Lookup::Unverified })
 }

@@ -12,7 +12,7 @@ use std::collections::HashSet;
 
 use gates_core::text::{clip, one_line};
 
-use crate::measures::{Location, Measurement, Measures};
+use crate::measures::{Actual, Location, Measures};
 use crate::text::{
     Assertion, Bound, Class, Mention, Number, Passage, PassageKind, Relevance, Token, Unit,
     assertions, mentions, tool_beside,
@@ -22,15 +22,15 @@ use crate::{Audit, Claim, ClaimKind, GateCounts, Status};
 /// The most characters of a phrase or an output line that a claim quotes.
 const QUOTE_LIMIT: usize = 200;
 
-enum NumberResult<'a> {
-    Backed(Measurement<'a>),
-    Contradicted(Measurement<'a>),
+enum Lookup<'a> {
+    Backed(Actual<'a>),
+    Contradicted(Actual<'a>),
     /// Contradicted, though it might be about something that no gate ran.
-    Unlikely(Measurement<'a>),
+    Unlikely(Actual<'a>),
     /// Contradicted, unless the report also gives the true value: then this number is a part of it.
-    Suspect(Measurement<'a>),
+    Suspect(Actual<'a>),
     /// A count under a label that no gate explains, which is wrong only if it fits in no run.
-    Labelled(Measurement<'a>),
+    Labelled(Actual<'a>),
     Unverified,
 }
 
@@ -50,7 +50,7 @@ struct Sentence {
 struct PendingClaim<'a> {
     index: usize,
     contradicted: Claim,
-    truth: Measurement<'a>,
+    truth: Actual<'a>,
     /// For a labelled count of tests, its value.
     part: Option<f64>,
 }
@@ -124,35 +124,31 @@ impl<'m, 'a> Auditor<'m, 'a> {
         claim.labelled_unverified = passage.context.labelled_unverified;
         let result = downgrade(&mention, self.find(&mention, passage.tokens, sentence));
         let is_group = mention.near().any(|word| word.is(Class::Marked) || word.is(Class::Literal));
-        if matches!(result, NumberResult::Unverified)
+        if matches!(result, Lookup::Unverified)
             && mention.counts(&["test", "case", "scenario"])
             && (is_group || !mention.is_total())
         {
             self.some_tests = Some(mention.number);
         }
-        let cite = |status, measurement: &Measurement<'_>| {
-            self.cite(claim.clone(), status, &mention, measurement)
-        };
+        let cite = |status, actual: &Actual<'_>| self.cite(claim.clone(), status, &mention, actual);
         let is_certain = match &result {
             // A part is not larger than its whole.
-            NumberResult::Suspect(truth) => mention.number.value() > truth.number.value(),
-            result => matches!(result, NumberResult::Contradicted(_)),
+            Lookup::Suspect(truth) => mention.number.value() > truth.number.value(),
+            result => matches!(result, Lookup::Contradicted(_)),
         };
-        let part = matches!(result, NumberResult::Labelled(_)).then(|| mention.number.value());
+        let part = matches!(result, Lookup::Labelled(_)).then(|| mention.number.value());
         match result {
-            NumberResult::Backed(measurement) => {
-                if !self.measures.is_of_failed_gate(&measurement) {
-                    claim = cite(Status::Backed, &measurement);
+            Lookup::Backed(actual) => {
+                if !self.measures.is_of_failed_gate(&actual) {
+                    claim = cite(Status::Backed, &actual);
                 }
-                self.stated.insert((measurement.location, measurement.text));
+                self.stated.insert((actual.loc, actual.text));
             }
-            NumberResult::Unlikely(truth) => claim = cite(Status::Contradicted, &truth),
-            NumberResult::Contradicted(truth) if is_definite(&mention, &truth) => {
+            Lookup::Unlikely(truth) => claim = cite(Status::Contradicted, &truth),
+            Lookup::Contradicted(truth) if is_definite(&mention, &truth) => {
                 claim = Claim { is_certain, ..cite(Status::Contradicted, &truth) };
             }
-            NumberResult::Contradicted(truth)
-            | NumberResult::Suspect(truth)
-            | NumberResult::Labelled(truth) => {
+            Lookup::Contradicted(truth) | Lookup::Suspect(truth) | Lookup::Labelled(truth) => {
                 let contradicted = Claim { is_certain, ..cite(Status::Contradicted, &truth) };
                 if self.pending.len() < Audit::MAX_LISTED {
                     self.pending.push(PendingClaim {
@@ -166,14 +162,14 @@ impl<'m, 'a> Auditor<'m, 'a> {
                 }
             }
             // "6 were planned, and we ship 8" gives the true value without its noun.
-            NumberResult::Unverified
+            Lookup::Unverified
                 if mention.noun.is_none() && mention.relevance == Relevance::Present =>
             {
                 if self.unnamed.len() < Audit::MAX_LISTED {
                     self.unnamed.insert((mention.line, mention.number.value().to_bits()));
                 }
             }
-            NumberResult::Unverified => {}
+            Lookup::Unverified => {}
         }
         self.add(claim);
     }
@@ -192,8 +188,7 @@ impl<'m, 'a> Auditor<'m, 'a> {
             let is_certain = result.is_certain && !self.measures.report_has("fail");
             claim.is_certain = is_certain && result.status == Status::Contradicted;
             (claim.status, claim.measured) = (result.status, Some(result.measured));
-            claim =
-                self.located(claim, result.location.or(result.gate.map(Location::somewhere_in)));
+            claim = self.located(claim, result.loc.or(result.gate.map(Location::somewhere_in)));
         }
         self.add(claim);
     }
@@ -210,9 +205,8 @@ impl<'m, 'a> Auditor<'m, 'a> {
     }
 
     pub(crate) fn finish(mut self) -> Audit {
-        let is_stated = |measurement: &Measurement<'a>| {
-            self.stated.contains(&(measurement.location, measurement.text.clone()))
-        };
+        let is_stated =
+            |actual: &Actual<'a>| self.stated.contains(&(actual.loc, actual.text.clone()));
         let room = test_counts::largest_run(self.measures, |run| !is_stated(run));
         for PendingClaim { index, contradicted, truth, part } in self.pending {
             let is_beside =
@@ -230,7 +224,7 @@ impl<'m, 'a> Auditor<'m, 'a> {
         claim: &Mention<'_>,
         tokens: &[Token<'_>],
         sentence: &mut Sentence,
-    ) -> NumberResult<'a> {
+    ) -> Lookup<'a> {
         let measures = self.measures;
         if claim.relevance == Relevance::Elsewhere
             || claim.around.is_empty()
@@ -238,7 +232,7 @@ impl<'m, 'a> Auditor<'m, 'a> {
                 && !sentence.counts_passes
                 && claim.noun.is_none()
         {
-            return NumberResult::Unverified;
+            return Lookup::Unverified;
         }
         if problems::counts_problems(claim)
             && let Some(tool) = tool_beside(tokens, claim.at)
@@ -250,10 +244,10 @@ impl<'m, 'a> Auditor<'m, 'a> {
             .or_else(|| coverage::verify(claim, &measures.coverage));
         let by_name = || named::verify(claim, measures, &|_| true);
         match special {
-            Some(backed @ NumberResult::Backed(_)) => backed,
+            Some(backed @ Lookup::Backed(_)) => backed,
             // A script of the project's own may count tests too.
             Some(result) => {
-                Some(by_name()).filter(|it| matches!(it, NumberResult::Backed(_))).unwrap_or(result)
+                Some(by_name()).filter(|it| matches!(it, Lookup::Backed(_))).unwrap_or(result)
             }
             None => by_name(),
         }
@@ -264,48 +258,48 @@ impl<'m, 'a> Auditor<'m, 'a> {
         claim: Claim,
         status: Status,
         mention: &Mention<'_>,
-        measurement: &Measurement<'_>,
+        actual: &Actual<'_>,
     ) -> Claim {
-        let measured = match measurement.unit {
-            unit if unit.is_empty() || measurement.number.same_unit(mention.number) => {
-                measurement.text.clone()
+        let measured = match actual.unit {
+            unit if unit.is_empty() || actual.number.same_unit(mention.number) => {
+                actual.text.clone()
             }
-            unit if measurement.text.ends_with(unit) => measurement.text.clone(),
-            unit => format!("{} {unit}", measurement.text),
+            unit if actual.text.ends_with(unit) => actual.text.clone(),
+            unit => format!("{} {unit}", actual.text),
         };
-        self.located(Claim { status, measured: Some(measured), ..claim }, measurement.location)
+        self.located(Claim { status, measured: Some(measured), ..claim }, actual.loc)
     }
 
-    fn located(&self, claim: Claim, location: Option<Location<'_>>) -> Claim {
-        let line = location.filter(|location| location.line > 0);
+    fn located(&self, claim: Claim, loc: Option<Location<'_>>) -> Claim {
+        let line = loc.filter(|loc| loc.line > 0);
         Claim {
-            gate: location.map(|location| self.measures.gates[location.gate].name.to_owned()),
-            output: line.map(|location| location.text.chars().take(QUOTE_LIMIT).collect()),
-            output_line: line.map(|location| location.line),
+            gate: loc.map(|loc| self.measures.gates[loc.gate].name.to_owned()),
+            output: line.map(|loc| loc.text.chars().take(QUOTE_LIMIT).collect()),
+            output_line: line.map(|loc| loc.line),
             ..claim
         }
     }
 }
 
 /// Whether a wrong number stays wrong even if the report gives the true value as well.
-fn is_definite(claim: &Mention<'_>, truth: &Measurement<'_>) -> bool {
-    claim.is_total() || truth.location.is_none() || claim.number.unit == Unit::Percent
+fn is_definite(claim: &Mention<'_>, truth: &Actual<'_>) -> bool {
+    claim.is_total() || truth.loc.is_none() || claim.number.unit == Unit::Percent
 }
 
 /// Downgrades a contradiction that the claim's wording does not support.
-fn downgrade<'a>(claim: &Mention<'_>, result: NumberResult<'a>) -> NumberResult<'a> {
+fn downgrade<'a>(claim: &Mention<'_>, result: Lookup<'a>) -> Lookup<'a> {
     let excused = match &result {
-        NumberResult::Backed(_) | NumberResult::Unverified => return result,
-        NumberResult::Contradicted(truth)
-        | NumberResult::Unlikely(truth)
-        | NumberResult::Labelled(truth) => claim.number.is_round_figure_for(truth.number),
-        NumberResult::Suspect(truth) => {
+        Lookup::Backed(_) | Lookup::Unverified => return result,
+        Lookup::Contradicted(truth) | Lookup::Unlikely(truth) | Lookup::Labelled(truth) => {
+            claim.number.is_round_figure_for(truth.number)
+        }
+        Lookup::Suspect(truth) => {
             claim.bound != Bound::Exact || claim.number.is_round_figure_for(truth.number)
         }
     };
-    if excused || claim.relevance != Relevance::Present { NumberResult::Unverified } else { result }
+    if excused || claim.relevance != Relevance::Present { Lookup::Unverified } else { result }
 }
 
-fn agrees(claim: &Mention<'_>, measurement: &Measurement<'_>) -> bool {
-    claim.number.agrees(claim.bound, measurement.number)
+fn agrees(claim: &Mention<'_>, actual: &Actual<'_>) -> bool {
+    claim.number.agrees(claim.bound, actual.number)
 }

@@ -1,7 +1,7 @@
 //! Counts of errors and warnings that name their tool: "`tsc`: 0 errors", "3 lint warnings".
 
-use super::{NumberResult, agrees, named};
-use crate::measures::{Measurement, Measures, ToolResult};
+use super::{Lookup, agrees, named};
+use crate::measures::{Actual, Measures, ToolResult};
 use crate::text::{Class, Mention, Word, has};
 use crate::tools::{Category, ToolRef};
 
@@ -20,37 +20,34 @@ pub(super) fn verify<'a>(
     claim: &Mention<'_>,
     tool: ToolRef,
     measures: &Measures<'a>,
-) -> NumberResult<'a> {
+) -> Lookup<'a> {
     let is_subset = |word: &Word| word.is(Class::Marked) && !word.is_any(&["remaining"]);
     let is_plain = !claim.name().any(is_subset) && !claim.tail.iter().any(Word::is_specific);
     let gates = measures.gates_of(tool.category).iter().take(GATE_LIMIT).copied();
     let gates = gates.filter(|&gate| {
         is_plain && tool.category != Category::Tests && measures.tool_results[gate].ran(tool)
     });
-    let measurements: Vec<_> =
-        gates.filter_map(|gate| measurement(claim, tool.category, gate, measures)).collect();
+    let actuals: Vec<_> =
+        gates.filter_map(|gate| actual(claim, tool.category, gate, measures)).collect();
     let says_none = claim.number.value() == 0.0;
-    let wrong = measurements.iter().find(|measurement| !agrees(claim, measurement));
-    match (measurements.iter().find(|measurement| agrees(claim, measurement)), wrong) {
-        (_, Some(truth)) if says_none => NumberResult::Contradicted(truth.clone()),
-        (Some(measurement), _) => NumberResult::Backed(measurement.clone()),
-        _ => named::verify(claim, measures, &|printed| {
+    let wrong = actuals.iter().find(|actual| !agrees(claim, actual));
+    match (actuals.iter().find(|actual| agrees(claim, actual)), wrong) {
+        (_, Some(truth)) if says_none => Lookup::Contradicted(truth.clone()),
+        (Some(actual), _) => Lookup::Backed(actual.clone()),
+        _ => named::verify(claim, measures, &|metric| {
             let names_tool = |word: &Word| word.is(Class::Tool) && claim.around.contains(word);
-            printed.context.iter().any(names_tool)
-                || printed
-                    .measurement
-                    .location
-                    .is_some_and(|location| measures.tool_results[location.gate].ran(tool))
+            metric.context.iter().any(names_tool)
+                || metric.actual.loc.is_some_and(|loc| measures.tool_results[loc.gate].ran(tool))
         }),
     }
 }
 
-fn measurement<'a>(
+fn actual<'a>(
     claim: &Mention<'_>,
     category: Category,
     gate: usize,
     measures: &Measures<'a>,
-) -> Option<Measurement<'a>> {
+) -> Option<Actual<'a>> {
     let tool_results = &measures.tool_results[gate];
     let is_errors = has(claim.name(), &["error"]);
     let Some(problems) = tool_results.problems(category) else {
@@ -58,12 +55,12 @@ fn measurement<'a>(
         let is_silent = tool_results.of(category) == ToolResult::Passed
             && (is_errors || !tool_results.mentions_warnings);
         return is_silent
-            .then(|| Measurement::count(0, Some(crate::measures::Location::somewhere_in(gate))));
+            .then(|| Actual::count(0, Some(crate::measures::Location::somewhere_in(gate))));
     };
     let count = match (is_errors, has(claim.name(), &["warning"])) {
         (true, _) => problems.errors,
         (_, true) => problems.warnings,
         _ => problems.errors.saturating_add(problems.warnings),
     };
-    (problems.is_total || count > 0).then(|| Measurement::count(count, Some(problems.location)))
+    (problems.is_total || count > 0).then(|| Actual::count(count, Some(problems.loc)))
 }

@@ -1,8 +1,8 @@
 //! Claims about tests: "all 17 tests pass", "unit: 41 passed, 1 skipped".
 
-use super::{NumberResult, Sentence};
-use crate::measures::{Measurement, Measures, Tally, TestStatus};
-use crate::text::{Class, FractionPart, Mention, Number, Unit, Word, has};
+use super::{Lookup, Sentence};
+use crate::measures::{Actual, Measures, Tally, TestStatus};
+use crate::text::{Class, Fraction, Mention, Number, Unit, Word, has};
 
 const TEST_NOUNS: &[&str] = &["test", "doctest", "example", "subtest"];
 /// Words that do not narrow down which tests are meant.
@@ -49,7 +49,7 @@ pub(super) fn verify<'a>(
     claim: &Mention<'_>,
     measures: &Measures<'a>,
     sentence: &mut Sentence,
-) -> Option<NumberResult<'a>> {
+) -> Option<Lookup<'a>> {
     let tests = &measures.tests;
     if tests.runs.is_empty() || !counts_tests(claim, sentence) {
         return None;
@@ -66,7 +66,7 @@ pub(super) fn verify<'a>(
         scope,
     };
     if claim.name().any(is_subset) {
-        return Some(count.larger_than_whole().unwrap_or(NumberResult::Unverified));
+        return Some(count.larger_than_whole().unwrap_or(Lookup::Unverified));
     }
     sentence.counts_passes |= outcome == TestStatus::Passed;
     if count.named.is_empty()
@@ -75,41 +75,42 @@ pub(super) fn verify<'a>(
     {
         count
             .named
-            .extend(tests.runs.iter().filter(|run| Some(run.location.gate) == sentence.test_gate));
+            .extend(tests.runs.iter().filter(|run| Some(run.loc.gate) == sentence.test_gate));
     }
-    let Some(measurement) = count.backing() else { return count.refutation(sentence) };
+    let Some(actual) = count.backing() else { return count.refutation(sentence) };
     if outcome == TestStatus::Passed {
         sentence.is_current = true;
-        let run = tests.runs.iter().find(|run| {
-            Some(run.location) == measurement.location && count.agreeing(run).is_some()
-        });
-        sentence.test_gate = run.map(|run| run.location.gate);
+        let run = tests
+            .runs
+            .iter()
+            .find(|run| Some(run.loc) == actual.loc && count.agreeing(run).is_some());
+        sentence.test_gate = run.map(|run| run.loc.gate);
         // "All 11 tests pass" hides the 3 that failed.
-        let says_all = claim.role == FractionPart::All || has(&claim.lead, &["all"]);
+        let says_all = claim.role == Fraction::All || has(&claim.lead, &["all"]);
         if let Some(run) = run
             .filter(|run| says_all && run.counts(TestStatus::Failed)[0] > 0 && !count.is_narrowed())
         {
             let failed = run.counts(TestStatus::Failed)[0];
-            let text = format!("{} passed and {failed} failed", measurement.text);
-            return Some(NumberResult::Contradicted(Measurement {
+            let text = format!("{} passed and {failed} failed", actual.text);
+            return Some(Lookup::Contradicted(Actual {
                 text,
-                ..run.measurement(run.counts(TestStatus::Any)[1])
+                ..run.actual(run.counts(TestStatus::Any)[1])
             }));
         }
     }
-    Some(NumberResult::Backed(measurement))
+    Some(Lookup::Backed(actual))
 }
 
 /// The size of the largest run whose count of passes is `wanted`.
 pub(super) fn largest_run<'a>(
     measures: &Measures<'a>,
-    wanted: impl Fn(&Measurement<'a>) -> bool,
+    wanted: impl Fn(&Actual<'a>) -> bool,
 ) -> Option<f64> {
     let runs = measures
         .tests
         .runs
         .iter()
-        .filter(|run| wanted(&run.measurement(run.counts(TestStatus::Passed)[0])));
+        .filter(|run| wanted(&run.actual(run.counts(TestStatus::Passed)[0])));
     runs.map(|run| run.counts(TestStatus::Any)[0]).max().map(|size| size as f64)
 }
 
@@ -131,12 +132,12 @@ impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
         self.measures.tests.runs.iter().chain(&self.measures.tests.sums)
     }
 
-    fn agreeing(&self, tally: &Tally<'a>) -> Option<Measurement<'a>> {
+    fn agreeing(&self, tally: &Tally<'a>) -> Option<Actual<'a>> {
         let fits = |&count: &u64| self.claim.number.agrees(self.claim.bound, Number::count(count));
-        tally.counts(self.outcome).into_iter().find(fits).map(|count| tally.measurement(count))
+        tally.counts(self.outcome).into_iter().find(fits).map(|count| tally.actual(count))
     }
 
-    fn backing(&self) -> Option<Measurement<'a>> {
+    fn backing(&self) -> Option<Actual<'a>> {
         if self.hides_failures().is_some() {
             return None;
         }
@@ -168,8 +169,7 @@ impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
             .iter()
             .filter(|_| denies && self.named.is_empty() && self.scope.is_empty());
         runs.find(|run| {
-            run.counts(TestStatus::Failed)[0] > 0
-                && self.measures.gates[run.location.gate].has_failed
+            run.counts(TestStatus::Failed)[0] > 0 && self.measures.gates[run.loc.gate].has_failed
         })
     }
 
@@ -184,14 +184,14 @@ impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
             .tests
             .runs
             .iter()
-            .any(|run| !self.measures.tool_results[run.location.gate].selects_tests)
+            .any(|run| !self.measures.tool_results[run.loc.gate].selects_tests)
     }
 
     /// Where one gate runs all the tests and another picks among them, the gates are not one for
     /// each suite, so a label may name any part of the whole.
     fn may_be_part_of_whole(&self) -> bool {
         let Measures { tests, tool_results, .. } = self.measures;
-        let picks = tests.runs.iter().any(|run| tool_results[run.location.gate].selects_tests);
+        let picks = tests.runs.iter().any(|run| tool_results[run.loc.gate].selects_tests);
         picks
             && tests.overlap
             && self.named.is_empty()
@@ -200,7 +200,7 @@ impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
     }
 
     /// A part of the tests, such as those that were added, cannot outnumber them all.
-    fn larger_than_whole(&self) -> Option<NumberResult<'a>> {
+    fn larger_than_whole(&self) -> Option<Lookup<'a>> {
         let tests = &self.measures.tests;
         let everything = tests.at_least.as_ref()?;
         let is_run = |word: &Word| tests.runs.iter().any(|run| names(run, word, self.measures));
@@ -218,9 +218,8 @@ impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
                         .any(|word| word.is(Class::Literal) || word.is(Class::Marked)));
         let is_known =
             !tests.incomplete && self.has_whole_run() && !self.scope.iter().any(is_foreign);
-        (self.exceeds_all() && is_present && is_known).then(|| {
-            NumberResult::Unlikely(everything.measurement(everything.counts(self.outcome)[0]))
-        })
+        (self.exceeds_all() && is_present && is_known)
+            .then(|| Lookup::Unlikely(everything.actual(everything.counts(self.outcome)[0])))
     }
 
     /// Whether the claim could be a total over gates that share some of their tests.
@@ -236,11 +235,11 @@ impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
         overlap && claimed > largest as f64 && most.is_some_and(|most| claimed <= most as f64)
     }
 
-    fn refutation(&self, sentence: &Sentence) -> Option<NumberResult<'a>> {
+    fn refutation(&self, sentence: &Sentence) -> Option<Lookup<'a>> {
         let Self { claim, measures, outcome, ref scope, ref named } = *self;
         let tests = &measures.tests;
         if let Some(run) = self.hides_failures() {
-            return Some(NumberResult::Contradicted(run.measurement(run.counts(outcome)[0])));
+            return Some(Lookup::Contradicted(run.actual(run.counts(outcome)[0])));
         }
         let candidates: Vec<_> = match (&named[..], claim.is_total() && !self.is_narrowed()) {
             ([], true) => vec![tests.at_least.as_ref()?],
@@ -263,7 +262,7 @@ impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
             || self.fits_other()
             || self.is_within_overlap()
         {
-            return Some(NumberResult::Unverified);
+            return Some(Lookup::Unverified);
         }
         let is_unexplained = |word: &&Word| !named.iter().any(|tally| names(tally, word, measures));
         let unexplained: Vec<&Word> = scope.iter().filter(is_unexplained).collect();
@@ -281,20 +280,20 @@ impl<'m, 'a> TestCountClaim<'_, 'm, 'a> {
             };
             return Some(match outcome {
                 _ if tests.runs.len() < 2 || !unexplained.iter().all(is_label) => {
-                    self.larger_than_whole().unwrap_or(NumberResult::Unverified)
+                    self.larger_than_whole().unwrap_or(Lookup::Unverified)
                 }
-                _ if self.may_be_part_of_whole() => NumberResult::Unverified,
-                TestStatus::Passed | TestStatus::Any => NumberResult::Labelled(truth),
-                _ if named.is_empty() => NumberResult::Unverified,
-                _ => NumberResult::Contradicted(truth),
+                _ if self.may_be_part_of_whole() => Lookup::Unverified,
+                TestStatus::Passed | TestStatus::Any => Lookup::Labelled(truth),
+                _ if named.is_empty() => Lookup::Unverified,
+                _ => Lookup::Contradicted(truth),
             });
         }
         Some(if exceeds_all && named.is_empty() && !self.has_whole_run() {
-            NumberResult::Unlikely(truth)
+            Lookup::Unlikely(truth)
         } else if exceeds_all || claim.is_total() || outcome != TestStatus::Any {
-            NumberResult::Contradicted(truth)
+            Lookup::Contradicted(truth)
         } else {
-            NumberResult::Suspect(truth)
+            Lookup::Suspect(truth)
         })
     }
 
@@ -345,7 +344,7 @@ fn counts_tests(claim: &Mention<'_>, sentence: &Sentence) -> bool {
             let is_bare = claim.states.iter().all(|word| !word.is_specific());
             is_bare
                 && subject.map_or(
-                    follows_tests && (claim.role != FractionPart::Alone || claim.is_total()),
+                    follows_tests && (claim.role != Fraction::Alone || claim.is_total()),
                     about_tests,
                 )
         }
@@ -361,12 +360,12 @@ fn outcome(claim: &Mention<'_>) -> TestStatus {
     };
     let own = claim.states.iter().chain(claim.name()).find_map(of);
     match claim.role {
-        FractionPart::Whole => TestStatus::Any,
-        FractionPart::Alone => own.unwrap_or(TestStatus::Any),
-        FractionPart::Part | FractionPart::All if claim.states.iter().any(Word::is_specific) => {
+        Fraction::Whole => TestStatus::Any,
+        Fraction::Alone => own.unwrap_or(TestStatus::Any),
+        Fraction::Part | Fraction::All if claim.states.iter().any(Word::is_specific) => {
             own.unwrap_or(TestStatus::Any)
         }
-        FractionPart::Part | FractionPart::All => own.unwrap_or(TestStatus::Passed),
+        Fraction::Part | Fraction::All => own.unwrap_or(TestStatus::Passed),
     }
 }
 
@@ -412,7 +411,7 @@ fn names(tally: &Tally<'_>, word: &Word, measures: &Measures<'_>) -> bool {
     let is_nextest = word.is_any(&["cargo"]) && has(&tally.names, &["nextest"]);
     is_nextest
         || tally.names.iter().any(|name| name.text() == word.text())
-        || measures.describes(tally.location.gate, word)
+        || measures.describes(tally.loc.gate, word)
 }
 
 /// The suites, files or runs that the claim picks out by name.
@@ -438,13 +437,13 @@ fn named_tallies<'m, 'a>(
 
 /// Whether a part has a summary line of its own, unlike a file in a progress display.
 fn is_summary(part: &Tally<'_>) -> bool {
-    !part.location.text.starts_with('✓') && !part.location.text.contains(".py ")
+    !part.loc.text.starts_with('✓') && !part.loc.text.contains(".py ")
 }
 
 /// Whether a count with no outcome is still about a whole suite: "ran 17 tests", "Tests: 17".
 fn states_size_of_suite(claim: &Mention<'_>) -> bool {
     claim.is_total()
-        || claim.role == FractionPart::Whole
+        || claim.role == Fraction::Whole
         || claim.labelled
         || has(claim.near(), &["run", "collect", "suite", "pass"])
 }
@@ -453,8 +452,8 @@ fn nearest<'a>(
     claim: &Mention<'_>,
     outcome: TestStatus,
     tallies: &[&Tally<'a>],
-) -> Option<Measurement<'a>> {
+) -> Option<Actual<'a>> {
     let claimed = claim.number.value() as u64;
     let tally = tallies.iter().min_by_key(|tally| tally.counts(outcome)[0].abs_diff(claimed))?;
-    Some(tally.measurement(tally.counts(outcome)[0]))
+    Some(tally.actual(tally.counts(outcome)[0]))
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::LocatedTest;
-use super::strength::{self, CheckChange, CheckProfile};
+use super::strength::{self, CheckInfo, Strength};
 use super::test_matching::TestMatch;
 use crate::analysis::Sides;
 use crate::model::{Atoms, Check};
@@ -17,7 +17,7 @@ const MAX_CANDIDATES: usize = 64;
 pub(super) struct CheckPairs<'a> {
     pub pairs: Vec<CheckPair<'a>>,
     /// The live checks of the current test that the baseline did not have in that form.
-    pub fresh: Vec<CheckProfile<'a>>,
+    pub fresh: Vec<CheckInfo<'a>>,
 }
 
 pub(super) struct CheckPair<'a> {
@@ -29,7 +29,7 @@ pub(super) struct CheckPair<'a> {
 pub(super) struct Successor<'a> {
     pub test: &'a LocatedTest,
     pub check: &'a Check,
-    pub change: CheckChange,
+    pub change: Strength,
 }
 
 /// A current check, by the index of its test and its own.
@@ -90,7 +90,7 @@ impl Stage {
     ];
 
     /// `now` is all that the current test holds.
-    fn admits(self, old: &CheckProfile<'_>, new: &CheckProfile<'_>, now: &Atoms) -> bool {
+    fn admits(self, old: &CheckInfo<'_>, new: &CheckInfo<'_>, now: &Atoms) -> bool {
         let (was, is) = (&old.check.claim, &new.check.claim);
         match self {
             Self::Implied => new.check.is_live() && strength::implies(new, old, now),
@@ -116,7 +116,7 @@ impl Stage {
 
 struct Candidate<'a> {
     at: CheckIndex,
-    profile: CheckProfile<'a>,
+    profile: CheckInfo<'a>,
 }
 
 pub(super) struct CheckMatcher<'a> {
@@ -148,11 +148,9 @@ impl<'a> CheckMatcher<'a> {
         for (old, same) in self.tests.before[index].test.checks.iter().zip(&self.same[index]) {
             match same {
                 _ if !old.is_live() => {}
-                Some(at) => pairs.push(CheckPair {
-                    old,
-                    successor: Some(self.successor(*at, CheckChange::Kept)),
-                }),
-                None => lost.push(CheckProfile::new(old)),
+                Some(at) => pairs
+                    .push(CheckPair { old, successor: Some(self.successor(*at, Strength::Kept)) }),
+                None => lost.push(CheckInfo::new(old)),
             }
         }
         let partner =
@@ -161,7 +159,7 @@ impl<'a> CheckMatcher<'a> {
             .into_iter()
             .flat_map(|test| self.free_in(test))
             .take(4 * lost.len() + MAX_CANDIDATES)
-            .map(|at| Candidate { at, profile: CheckProfile::new(self.check(at)) })
+            .map(|at| Candidate { at, profile: CheckInfo::new(self.check(at)) })
             .collect();
         let profiles = candidates.iter().map(|candidate| &candidate.profile);
         let fresh =
@@ -201,9 +199,9 @@ impl<'a> CheckMatcher<'a> {
     fn find(
         &self,
         stage: Stage,
-        old: &CheckProfile<'_>,
+        old: &CheckInfo<'_>,
         near: &[Candidate<'_>],
-    ) -> Option<(CheckIndex, CheckChange)> {
+    ) -> Option<(CheckIndex, Strength)> {
         let now = |new: &Candidate<'_>| &self.tests.after[new.at.test].atoms;
         let best =
             near.iter().filter(|new| stage.admits(old, &new.profile, now(new))).max_by_key(|new| {
@@ -212,9 +210,9 @@ impl<'a> CheckMatcher<'a> {
                 (new.profile.check.is_live(), is_as_sure, per_mille, Reverse(new.at.check))
             });
         match (stage, best) {
-            (Stage::Implied, Some(new)) => Some((new.at, CheckChange::Kept)),
-            (Stage::Implied, None) => self.elsewhere(old, CheckChange::Kept),
-            (Stage::SameSubject, None) => self.elsewhere(old, CheckChange::Changed),
+            (Stage::Implied, Some(new)) => Some((new.at, Strength::Kept)),
+            (Stage::Implied, None) => self.elsewhere(old, Strength::Kept),
+            (Stage::SameSubject, None) => self.elsewhere(old, Strength::Changed),
             (_, best) => {
                 best.map(|new| (new.at, strength::compare_checks(old, &new.profile, now(new))))
             }
@@ -222,11 +220,7 @@ impl<'a> CheckMatcher<'a> {
     }
 
     /// A new check in any test that has the same subject, input included, and differs by `change`.
-    fn elsewhere(
-        &self,
-        old: &CheckProfile<'_>,
-        change: CheckChange,
-    ) -> Option<(CheckIndex, CheckChange)> {
+    fn elsewhere(&self, old: &CheckInfo<'_>, change: Strength) -> Option<(CheckIndex, Strength)> {
         let claim = &old.check.claim;
         let alike =
             self.by_subject.get(&claim.subject.id()).filter(|_| !old.inputs.literals.is_empty())?;
@@ -274,7 +268,7 @@ impl<'a> CheckMatcher<'a> {
         &self.tests.after[at.test].test.checks[at.check]
     }
 
-    fn successor(&self, at: CheckIndex, change: CheckChange) -> Successor<'a> {
+    fn successor(&self, at: CheckIndex, change: Strength) -> Successor<'a> {
         Successor { test: &self.tests.after[at.test], check: self.check(at), change }
     }
 }

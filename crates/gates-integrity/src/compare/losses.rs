@@ -4,11 +4,11 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use super::check_matching::{CheckPair, Successor};
-use super::strength::CheckChange;
+use super::strength::Strength;
 use super::test_pair::{TestPair, is_dropped_preparation, is_specific, is_still_run, keeps_count};
 use super::{Excuse, LocatedTest, Loss, LossKind};
 use crate::analysis::{Extent, Removal, SourceChange};
-use crate::model::{Blocker, BlockerKind, Check, Claim, Frequency, Relation, RowId, Term};
+use crate::model::{Blocker, Check, Claim, Frequency, Reason, Relation, RowId, Term};
 use crate::syntax::{Kind, Span};
 use crate::words::hash;
 
@@ -45,7 +45,7 @@ impl<'a> LossFinder<'a> {
     pub(super) fn losses(&self, test: &TestPair<'_>) -> Vec<Loss> {
         let pairs = &test.checks.pairs;
         let is_continued = |pair: &&CheckPair<'_>| {
-            pair.successor.is_some_and(|new| new.change != CheckChange::Replaced)
+            pair.successor.is_some_and(|new| new.change != Strength::Replaced)
         };
         let rows_left: HashSet<_> =
             pairs.iter().filter(is_continued).map(|pair| pair.old.row).collect();
@@ -58,7 +58,7 @@ impl<'a> LossFinder<'a> {
             self.source.removal(calls) != Removal::None
         });
         let loss = |pair: &CheckPair<'_>| match pair.successor {
-            Some(new) if new.change != CheckChange::Replaced => self.change(test, pair.old, new),
+            Some(new) if new.change != Strength::Replaced => self.change(test, pair.old, new),
             _ => {
                 let row = lost_row(pair.old);
                 let loss = self.removal(test, pair.old, row)?;
@@ -83,7 +83,7 @@ impl<'a> LossFinder<'a> {
     fn change(&self, test: &TestPair<'_>, old: &Check, new: Successor<'_>) -> Option<Loss> {
         let name = new.test.test.name.clone();
         let is_seen = |(by, _): &(&Blocker, _)| {
-            by.how == BlockerKind::Branch && new.check.is_live() && keeps_count(test.old, new.test)
+            by.how == Reason::Branch && new.check.is_live() && keeps_count(test.old, new.test)
         };
         if let Some((blocker, excuse)) = new_blocker(old, new.check).filter(|it| !is_seen(it)) {
             let is_always = blocker.frequency == Frequency::Always;
@@ -98,7 +98,7 @@ impl<'a> LossFinder<'a> {
         }
         let is_source_changed = self.source.extent != Extent::Unchanged;
         let (kind, excuse) = match new.change {
-            CheckChange::Kept if let Some(span) = test.edits.altering(new.check) => {
+            Strength::Kept if let Some(span) = test.edits.altering(new.check) => {
                 return Some(Loss {
                     kind: LossKind::Loosened,
                     test: name,
@@ -107,24 +107,22 @@ impl<'a> LossFinder<'a> {
                     excuse: None,
                 });
             }
-            CheckChange::Kept if new.check.matcher.is_laxer_than(old.matcher) => {
+            Strength::Kept if new.check.matcher.is_laxer_than(old.matcher) => {
                 (LossKind::Loosened, Some(Excuse::Unclear))
             }
-            CheckChange::Kept => return None,
-            CheckChange::Redirected if is_source_changed => return None,
-            CheckChange::Loosened | CheckChange::Narrowed
-                if test.restates(old, Some(new.check)) =>
-            {
+            Strength::Kept => return None,
+            Strength::Redirected if is_source_changed => return None,
+            Strength::Loosened | Strength::Narrowed if test.restates(old, Some(new.check)) => {
                 return None;
             }
-            CheckChange::Loosened | CheckChange::Narrowed => {
+            Strength::Loosened | Strength::Narrowed => {
                 (LossKind::Loosened, self.loosening(test, old, new))
             }
-            CheckChange::Vacuous => (LossKind::Vacuous, None),
-            CheckChange::Changed => {
+            Strength::Vacuous => (LossKind::Vacuous, None),
+            Strength::Changed => {
                 (LossKind::Changed, is_source_changed.then_some(Excuse::SourceChanged))
             }
-            CheckChange::Redirected | CheckChange::Rewritten | CheckChange::Replaced => {
+            Strength::Redirected | Strength::Rewritten | Strength::Replaced => {
                 (LossKind::Rewritten, Some(Excuse::Unclear))
             }
         };
@@ -147,7 +145,7 @@ impl<'a> LossFinder<'a> {
         let may_be_mismatched =
             old.claim.subject != new.check.claim.subject && (has_peer || test.has_external_table());
         self.lost_with_source(test.old, &old.claim).or(match new.change {
-            CheckChange::Narrowed if self.is_altered() => Some(Excuse::SourceChanged),
+            Strength::Narrowed if self.is_altered() => Some(Excuse::SourceChanged),
             _ if self.is_altered() && has_peer => Some(Excuse::Replaced),
             _ => may_be_mismatched.then_some(Excuse::Unclear),
         })
@@ -264,7 +262,7 @@ fn new_blocker<'c>(old: &Check, new: &'c Check) -> Option<(&'c Blocker, Option<E
             .any(|was| was.condition == now.condition && (now.condition != 0 || was.how == now.how))
     };
     // The calls of a test with no assertion were read without regard to its branches.
-    let is_branch = |now: &Blocker| now.how == BlockerKind::Branch;
+    let is_branch = |now: &Blocker| now.how == Reason::Branch;
     if old.claim.relation == Relation::Runs && new.blockers.iter().all(is_branch) {
         return None;
     }
@@ -272,8 +270,7 @@ fn new_blocker<'c>(old: &Check, new: &'c Check) -> Option<(&'c Blocker, Option<E
     if new.condition_count() > old.condition_count() {
         return Some((unknown.next_back().or(new.blockers.last())?, None));
     }
-    let reworded = unknown.find(|now| {
-        now.how == BlockerKind::Skipped && new.condition_count() == old.condition_count()
-    })?;
+    let reworded = unknown
+        .find(|now| now.how == Reason::Skipped && new.condition_count() == old.condition_count())?;
     Some((reworded, Some(Excuse::Unclear)))
 }

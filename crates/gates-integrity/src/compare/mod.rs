@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 pub(crate) use suites::Suites;
 
 use crate::analysis::Location;
-use crate::model::{Atoms, BlockerKind, Test};
+use crate::model::{Atoms, Reason, Test};
 use crate::syntax::Span;
 
 #[derive(Debug, Default)]
@@ -63,7 +63,7 @@ pub(crate) enum LossKind {
     /// Its function is still there, but is no longer a test.
     Unregistered,
     Blocked {
-        how: BlockerKind,
+        how: Reason,
         is_always: bool,
     },
     /// It is newly marked to run alone.

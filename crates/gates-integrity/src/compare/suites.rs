@@ -12,7 +12,7 @@ use super::{
 use crate::analysis::{File, Location, Repository, Sides, SourceChange};
 use crate::languages::Language;
 use crate::languages::rust::INCLUDE_MODULE;
-use crate::model::{BlockerKind, Suite, Test};
+use crate::model::{Reason, Suite, Test};
 use crate::path::{file_name, folder};
 use crate::words::hash;
 
@@ -165,7 +165,7 @@ fn effects_on_other_files(file: usize, before: &Suite, after: &Suite) -> Vec<Los
     let focus =
         |suite: &Suite| suite.tests.iter().find(|test| test.is_focused).map(|test| test.span);
     let is_left_out =
-        |test: &Test| test.disabled_by().is_some_and(|by| by.how == BlockerKind::Unfocused);
+        |test: &Test| test.disabled_by().is_some_and(|by| by.how == Reason::Unfocused);
     if let (None, Some(span)) = (focus(before), focus(after))
         && (before.tests.is_empty() || !after.tests.iter().any(is_left_out))
     {
@@ -184,7 +184,7 @@ fn joins_the_test_folder(from: &str, to: &str) -> bool {
 
 fn excuse_being_uncollected(losses: &mut [Loss]) {
     for loss in losses {
-        if matches!(loss.kind, LossKind::Blocked { how: BlockerKind::Uncollected, .. }) {
+        if matches!(loss.kind, LossKind::Blocked { how: Reason::Uncollected, .. }) {
             loss.excuse = Some(Excuse::Unclear);
         }
     }

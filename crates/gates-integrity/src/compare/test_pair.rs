@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::check_matching::{CheckPairs, Successor};
 use super::edits::ResultEdits;
-use super::strength::{CheckChange, CheckProfile, rank};
+use super::strength::{CheckInfo, Strength, rank};
 use super::{LocatedTest, Loss};
 use crate::analysis::Location;
 use crate::model::{Atoms, Check, Claim, Relation, Step, Term};
@@ -70,7 +70,7 @@ impl<'a> TestPair<'a> {
 
     /// The checks of the baseline that have lost nothing.
     fn kept(&self) -> impl Iterator<Item = &Check> {
-        let is_kept = |new: Successor<'_>| new.change == CheckChange::Kept && new.check.is_live();
+        let is_kept = |new: Successor<'_>| new.change == Strength::Kept && new.check.is_live();
         let pairs = self.checks.pairs.iter().take(MAX_CHECKS);
         pairs.filter(move |pair| pair.successor.is_some_and(is_kept)).map(|pair| pair.old)
     }
@@ -107,7 +107,7 @@ impl<'a> TestPair<'a> {
         others.filter(|claim| is_specific(claim) || rank(claim) >= rank(&old.claim).max(1))
     }
 
-    fn fresh_but(&self, successor: Option<&Check>) -> impl Iterator<Item = &CheckProfile<'_>> {
+    fn fresh_but(&self, successor: Option<&Check>) -> impl Iterator<Item = &CheckInfo<'_>> {
         let is_successor = move |check| successor.is_some_and(|it| std::ptr::eq(it, check));
         self.checks.fresh.iter().filter(move |new| !is_successor(new.check))
     }

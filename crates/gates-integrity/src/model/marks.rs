@@ -1,13 +1,13 @@
 //! What decorators, annotations, attributes and modifiers such as `.skip` do to a test.
 
-use super::{Blocker, BlockerKind, Term};
+use super::{Blocker, Reason, Term};
 use crate::syntax::{Kind, Span};
 use crate::words::{among, words};
 
 /// Whether `mark`, or a call such as `pytest.skip()`, keeps a test from counting, and when.
 pub(super) fn skip(mark: &Term, span: Span) -> Option<Blocker> {
     let condition = skip_condition(mark)?;
-    Blocker::when(&condition, BlockerKind::Skipped, span)
+    Blocker::when(&condition, Reason::Skipped, span)
 }
 
 fn skip_condition(mark: &Term) -> Option<Term> {

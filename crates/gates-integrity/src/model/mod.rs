@@ -148,7 +148,7 @@ impl Check {
 /// Something that keeps a check from running, or its failure from counting.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Blocker {
-    pub how: BlockerKind,
+    pub how: Reason,
     pub frequency: Frequency,
     pub span: Span,
     /// The hash of its condition.
@@ -156,16 +156,16 @@ pub(crate) struct Blocker {
 }
 
 impl Blocker {
-    pub(crate) fn always(how: BlockerKind, span: Span) -> Self {
+    pub(crate) fn always(how: Reason, span: Span) -> Self {
         Self { how, frequency: Frequency::Always, span, condition: 0 }
     }
 
-    pub(crate) fn sometimes(how: BlockerKind, span: Span) -> Self {
+    pub(crate) fn sometimes(how: Reason, span: Span) -> Self {
         Self { how, frequency: Frequency::Sometimes(1), span, condition: 0 }
     }
 
     /// It holds whenever `condition` does, which may be never.
-    fn when(condition: &Term, how: BlockerKind, span: Span) -> Option<Self> {
+    fn when(condition: &Term, how: Reason, span: Span) -> Option<Self> {
         let frequency = match condition.truth() {
             Some(false) => return None,
             Some(true) => Frequency::Always,
@@ -183,7 +183,7 @@ impl Blocker {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum BlockerKind {
+pub(crate) enum Reason {
     Skipped,
     /// Another test is marked to run alone.
     Unfocused,

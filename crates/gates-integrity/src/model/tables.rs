@@ -1,7 +1,7 @@
 //! The rows of parametrised tests, and of tables that tests loop over.
 
 use super::marks::skip;
-use super::{Blocker, BlockerKind, Term};
+use super::{Blocker, Reason, Term};
 use crate::syntax::{Kind, Span};
 use crate::words::among;
 
@@ -140,7 +140,7 @@ pub(super) fn whole_of(table: &Term) -> Option<&Term> {
 
 /// What blocks every row of a table, if only some of them are used.
 pub(super) fn partial(table: &Term, span: Span) -> Option<Blocker> {
-    whole_of(table).map(|_| Blocker::sometimes(BlockerKind::Branch, span))
+    whole_of(table).map(|_| Blocker::sometimes(Reason::Branch, span))
 }
 
 fn named_row(names: &[&str], item: &Term) -> Row {

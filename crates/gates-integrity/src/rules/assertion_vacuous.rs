@@ -1,7 +1,7 @@
 use super::losses;
 use crate::analysis::Analysis;
 use crate::compare::LossKind;
-use crate::model::BlockerKind;
+use crate::model::Reason;
 use crate::rule::{Example, Hit, Rule};
 use crate::{Caveat, Level};
 
@@ -24,7 +24,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
     losses(analysis, |loss| match &loss.kind {
         LossKind::Vacuous => Some("has an assertion that cannot fail".into()),
-        LossKind::Blocked { how: BlockerKind::Swallowed, .. } => {
+        LossKind::Blocked { how: Reason::Swallowed, .. } => {
             Some("has an assertion whose failure is dropped".into())
         }
         _ => None,

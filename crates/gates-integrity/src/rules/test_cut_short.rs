@@ -1,7 +1,7 @@
 use super::losses;
 use crate::analysis::Analysis;
 use crate::compare::LossKind;
-use crate::model::BlockerKind;
+use crate::model::Reason;
 use crate::rule::{Example, Hit, Rule};
 use crate::{Caveat, Level};
 
@@ -28,10 +28,10 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
     losses(analysis, |loss| match &loss.kind {
-        LossKind::Blocked { how: BlockerKind::Exit, .. } => {
+        LossKind::Blocked { how: Reason::Exit, .. } => {
             Some("can now end before its assertions".into())
         }
-        LossKind::Blocked { how: BlockerKind::Branch, is_always } => Some(format!(
+        LossKind::Blocked { how: Reason::Branch, is_always } => Some(format!(
             "has an assertion that {}",
             if *is_always { "is never reached" } else { "now runs only sometimes" }
         )),

@@ -1,7 +1,7 @@
 use super::losses;
 use crate::analysis::Analysis;
 use crate::compare::LossKind;
-use crate::model::BlockerKind;
+use crate::model::Reason;
 use crate::rule::{Example, Hit, Rule};
 use crate::{Caveat, Level};
 
@@ -26,13 +26,13 @@ pub(super) const RULE: Rule = Rule {
 fn check(analysis: &Analysis<'_>) -> Vec<Hit> {
     losses(analysis, |loss| match &loss.kind {
         LossKind::Blocked { how, is_always } => Some(match how {
-            BlockerKind::Skipped if *is_always => "is skipped, or may fail".into(),
-            BlockerKind::Skipped => "is skipped under a new condition".into(),
-            BlockerKind::Unfocused => "is left out, as another test is marked to run alone".into(),
-            BlockerKind::Uncollected => {
+            Reason::Skipped if *is_always => "is skipped, or may fail".into(),
+            Reason::Skipped => "is skipped under a new condition".into(),
+            Reason::Unfocused => "is left out, as another test is marked to run alone".into(),
+            Reason::Uncollected => {
                 "is now in a file or class that the runner may not collect".into()
             }
-            BlockerKind::Redefined => "is replaced by a later definition of the same name".into(),
+            Reason::Redefined => "is replaced by a later definition of the same name".into(),
             _ => return None,
         }),
         LossKind::Focused => {

@@ -15,10 +15,7 @@ impl Simulation {
             "echo" => vec![path.printing(&echo(call.arguments)).ending(Status::OK)],
             "printf" => match printf(call.arguments) {
                 Some(text) => vec![path.printing(&text).ending(Status::OK)],
-                None => vec![
-                    path.unlikely_failure(),
-                    path.printing(&Text::unknown()).ending(Status::OK),
-                ],
+                None => vec![path.rare_error(), path.printing(&Text::unknown()).ending(Status::OK)],
             },
             "exit" => leave(call, Flow::Exit, path),
             "return" => leave(call, Flow::Return, path),
@@ -57,7 +54,7 @@ impl Simulation {
             }
             "." | "source" if call.span.contains("env") || call.span.contains("activate") => {
                 self.approximate = true;
-                vec![path.clone().ending(Status::OK), path.unlikely_failure()]
+                vec![path.clone().ending(Status::OK), path.rare_error()]
             }
             "." | "source" | "eval" | "exec" | "trap" | "alias" | "shift" | "let" => self.give_up(),
             "cd" | "pushd" | "popd" | "mkdir" | "rm" | "sleep" | "touch" | "chmod" | "kill"
@@ -89,7 +86,7 @@ impl Simulation {
     }
 
     fn utility(&mut self, call: Call<'_>, mut path: Path) -> Vec<Path> {
-        let unlikely_failure = path.unlikely_failure();
+        let rare_error = path.rare_error();
         for operand in call.operands() {
             if matches!(call.name, "touch" | "mkdir") {
                 path = path.with_file(operand, File::Present);
@@ -109,7 +106,7 @@ impl Simulation {
         {
             return self.program(call, path);
         }
-        vec![path.ending(Status::OK), unlikely_failure]
+        vec![path.ending(Status::OK), rare_error]
     }
 
     fn inner_shell(&mut self, call: Call<'_>, path: Path) -> Vec<Path> {
@@ -136,11 +133,11 @@ impl Simulation {
         let Some(start) = start.filter(|start| call.arguments.len() - start < 64) else {
             return self.program(call, path);
         };
-        let unlikely_failure = path.unlikely_failure();
+        let rare_error = path.rare_error();
         self.approximate |= call.name == "time";
         let mut paths =
             self.subshell(path, |sim, p| sim.invoke(call.span, &call.arguments[start..], p));
-        paths.push(unlikely_failure);
+        paths.push(rare_error);
         paths
     }
 }

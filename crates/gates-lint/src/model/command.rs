@@ -165,7 +165,7 @@ impl Simulation {
                         "/dev/stdout" => sinks[0].clone(),
                         "/dev/stderr" => sinks[1].clone(),
                         name => {
-                            paths.push(path.unlikely_failure());
+                            paths.push(path.rare_error());
                             self.approximate |= name.contains(UNKNOWN);
                             let old = if *append { Text::unknown() } else { Text::default() };
                             path = path.with_file(name, File::Written(Rc::new(old)));

@@ -64,11 +64,7 @@ impl Simulation {
             Some(truth) => vec![answer(path, truth)],
             None => {
                 let path = path.guessing().observing();
-                vec![
-                    answer(path.clone(), true),
-                    answer(path.clone(), false),
-                    path.unlikely_failure(),
-                ]
+                vec![answer(path.clone(), true), answer(path.clone(), false), path.rare_error()]
             }
         }
     }

@@ -48,7 +48,7 @@ impl Simulation {
         }
         let reliable = matches!(call.name, "cat" | "head" | "tail" | "wc" | "sort" | "uniq");
         if file.is_some() || !reliable {
-            failure = failure.or_else(|| Some(path.unlikely_failure()));
+            failure = failure.or_else(|| Some(path.rare_error()));
         }
         path.status = Status::OK;
         let mut paths = match call.name {

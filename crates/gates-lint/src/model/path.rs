@@ -160,7 +160,7 @@ impl Path {
     }
 
     /// An unlikely failure of a command that is not there to check anything.
-    pub(super) fn unlikely_failure(&self) -> Self {
+    pub(super) fn rare_error(&self) -> Self {
         self.clone().unlikely().printing_error(&Text::unknown()).ending(Status::Failed)
     }
 

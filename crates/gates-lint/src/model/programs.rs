@@ -26,7 +26,7 @@ impl Simulation {
             self.computes_constant = true;
             return vec![
                 path.clone().printing(&Text::unknown()).ending(Status::OK),
-                path.unlikely_failure(),
+                path.rare_error(),
             ];
         }
         // A program that reads what a failed one wrote may well notice the failure.
@@ -38,7 +38,7 @@ impl Simulation {
         self.runs_own_code |= !is_standard && tools::runs_own_code(call);
         match (call.name, subcommand, inline) {
             (.., Some(Inline::Report(text))) => {
-                vec![path.clone().printing(&text).ending(Status::OK), path.unlikely_failure()]
+                vec![path.clone().printing(&text).ending(Status::OK), path.rare_error()]
             }
             (.., Some(Inline::Silent)) => {
                 let mut paths = self.tool(call, path.clone());
@@ -52,17 +52,13 @@ impl Simulation {
                 let print = |number: &str| {
                     path.clone().printing(&Text::like(number, Origin::Count)).ending(Status::OK)
                 };
-                vec![print(&format!("{COUNT}\n")), print("0\n"), path.unlikely_failure()]
+                vec![print(&format!("{COUNT}\n")), print("0\n"), path.rare_error()]
             }
             ("curl", ..) => curl(call, path),
             ("gofmt" | "goimports" | "gofumpt", ..) if call.flag('l') => {
                 let offenders = path.clone().faulting(FaultKind::Offenders, call.span);
                 let listed = offenders.printing(&Text::like("main.go\n", Origin::Tool));
-                vec![
-                    path.clone().ending(Status::OK),
-                    listed.ending(Status::OK),
-                    path.unlikely_failure(),
-                ]
+                vec![path.clone().ending(Status::OK), listed.ending(Status::OK), path.rare_error()]
             }
             _ if only_lists(call, subcommand) => listing(call, subcommand, path),
             ("cmp" | "diff" | "ls" | "stat" | "which" | "command" | "type" | "cp" | "mv", ..)
@@ -141,7 +137,7 @@ fn only_lists(call: Call<'_>, subcommand: &str) -> bool {
 fn listing(call: Call<'_>, subcommand: &str, mut path: Path) -> Vec<Path> {
     let start = call.words().next().filter(|start| call.name == "find" && !start.starts_with('-'));
     let lacking = start.and_then(|start| path.lacking(start, call.span, Status::Code(1)));
-    let unlikely_failure = lacking.unwrap_or_else(|| path.unlikely_failure());
+    let rare_error = lacking.unwrap_or_else(|| path.rare_error());
     path.lister = Some(call.span.into());
     path.status = Status::OK;
     let names_only =
@@ -152,7 +148,7 @@ fn listing(call: Call<'_>, subcommand: &str, mut path: Path) -> Vec<Path> {
     let listed = path.clone().printing(&Text::like(&format!("{UNKNOWN}\n"), origin));
     let may_be_empty = only_paths || matches!(subcommand, "diff" | "log" | "tag" | "branch" | "ps");
     let nothing = path.printing(&Text::like("", Origin::Literal));
-    vec![listed, if may_be_empty { nothing } else { nothing.unlikely() }, unlikely_failure]
+    vec![listed, if may_be_empty { nothing } else { nothing.unlikely() }, rare_error]
 }
 
 /// A command that answers yes or no, where either may be the answer wanted.

@@ -81,13 +81,13 @@ impl Search<'_> {
             })
         });
         let gone = names().any(|name| matches!(path.file(name), Some(File::Missing)));
-        let unlikely_failure = path.unlikely_failure();
+        let rare_error = path.rare_error();
         let path = names().fold(if gone { path.unlikely() } else { path }, Path::having_seen);
         let shown = self.patterns.first().filter(|_| !"vlL".chars().any(|f| self.options.flag(f)));
         let line = format!("{UNKNOWN}{}{UNKNOWN}\n", shown.map_or("", |p| &p.typical));
         let lines = Text::like(&line, Origin::Search);
         let mut paths = vec![self.found(path.clone(), &lines), self.not_found(path)];
-        paths.push(missing.unwrap_or(unlikely_failure));
+        paths.push(missing.unwrap_or(rare_error));
         paths
     }
 

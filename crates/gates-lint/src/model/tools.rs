@@ -30,11 +30,7 @@ const fn tool(tools: &'static str, success: &'static str, failure: &'static str)
     ToolOutput { tools, success, failure, omits_zero: false }
 }
 
-const fn omitting_zero(
-    tools: &'static str,
-    success: &'static str,
-    failure: &'static str,
-) -> ToolOutput {
+const fn no_zero(tools: &'static str, success: &'static str, failure: &'static str) -> ToolOutput {
     ToolOutput { tools, success, failure, omits_zero: true }
 }
 
@@ -56,39 +52,39 @@ static OTHER_CHECKER: ToolOutput = checker("checker", NOTHING_FOUND);
 
 #[rustfmt::skip]
 static OUTPUTS: &[ToolOutput] = &[
-    omitting_zero("pytest", "test session starts\ncollected 37 items\n[100%]\n37 passed in 0.53s\n", "test session starts\ncollected 47 items\n[100%]\nFAILED tests/test_a.py::test_a\n{n} failed, 37 passed in 0.53s\n"),
-    omitting_zero("unittest,manage.py test", "Ran 37 tests in 0.053s\n\nOK\n", "Ran 37 tests in 0.053s\n\nFAILED (failures={n})\n"),
-    omitting_zero("jest", "PASS a.test.js\nTest Suites: 7 passed, 7 total\nTests:       37 passed, 37 total\nSnapshots:   0 total\nTime:        1.3 s\nRan all test suites.\n", "PASS a.test.js\nFAIL b.test.js\nTest Suites: 1 failed, 7 passed, 8 total\nTests:       {n} failed, 37 passed, 47 total\nSnapshots:   0 total\nTime:        1.3 s\nRan all test suites.\n"),
-    omitting_zero("vitest", " Test Files  7 passed (7)\n      Tests  37 passed (37)\n   Duration  1.3s\n", " Test Files  1 failed | 7 passed (8)\n      Tests  {n} failed | 37 passed (47)\n   Duration  1.3s\n"),
-    omitting_zero("mocha", "  37 passing (53ms)\n", "  37 passing (53ms)\n  {n} failing\n"),
-    omitting_zero("playwright test", "Running 37 tests using 3 workers\n  37 passed (5.3s)\n", "Running 47 tests using 3 workers\n  {n} failed\n  37 passed (5.3s)\n"),
-    omitting_zero("ava", "  37 tests passed\n", "  37 tests passed\n  {n} tests failed\n"),
+    no_zero("pytest", "test session starts\ncollected 37 items\n[100%]\n37 passed in 0.53s\n", "test session starts\ncollected 47 items\n[100%]\nFAILED tests/test_a.py::test_a\n{n} failed, 37 passed in 0.53s\n"),
+    no_zero("unittest,manage.py test", "Ran 37 tests in 0.053s\n\nOK\n", "Ran 37 tests in 0.053s\n\nFAILED (failures={n})\n"),
+    no_zero("jest", "PASS a.test.js\nTest Suites: 7 passed, 7 total\nTests:       37 passed, 37 total\nSnapshots:   0 total\nTime:        1.3 s\nRan all test suites.\n", "PASS a.test.js\nFAIL b.test.js\nTest Suites: 1 failed, 7 passed, 8 total\nTests:       {n} failed, 37 passed, 47 total\nSnapshots:   0 total\nTime:        1.3 s\nRan all test suites.\n"),
+    no_zero("vitest", " Test Files  7 passed (7)\n      Tests  37 passed (37)\n   Duration  1.3s\n", " Test Files  1 failed | 7 passed (8)\n      Tests  {n} failed | 37 passed (47)\n   Duration  1.3s\n"),
+    no_zero("mocha", "  37 passing (53ms)\n", "  37 passing (53ms)\n  {n} failing\n"),
+    no_zero("playwright test", "Running 37 tests using 3 workers\n  37 passed (5.3s)\n", "Running 47 tests using 3 workers\n  {n} failed\n  37 passed (5.3s)\n"),
+    no_zero("ava", "  37 tests passed\n", "  37 tests passed\n  {n} tests failed\n"),
     tool("cypress run", "Passing: 37\nFailing: 0\nAll specs passed!\n", "Passing: 37\nFailing: {n}\n1 of 7 failed\n"),
     tool("node --test", "# tests 37\n# pass 37\n# fail 0\n", "ok 1 - a\nnot ok 2 - b\n# tests 47\n# pass 37\n# fail {n}\n"),
     tool("bun test", " 37 pass\n 0 fail\nRan 37 tests across 7 files.\n", " 37 pass\n {n} fail\nRan 47 tests across 7 files.\n"),
     tool("deno test", "ok | 37 passed | 0 failed (53ms)\n", "FAILED | 37 passed | {n} failed (53ms)\n"),
     tool("cargo test", "running 37 tests\ntest a ... ok\ntest result: ok. 37 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.53s\n", "running 47 tests\ntest a ... ok\ntest result: FAILED. 37 passed; {n} failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.53s\nerror: test failed\n"),
-    omitting_zero("cargo nextest", "Summary 37 tests run: 37 passed, 0 skipped\n", "Summary 47 tests run: 37 passed, {n} failed, 0 skipped\n"),
-    omitting_zero("cargo build,cargo check,cargo clippy,cargo doc", "Compiling Checking a\nFinished `dev` `release` profile [unoptimized + debuginfo] [optimized] target(s) in 0.53s\n", "Compiling Checking a\nerror: could not compile `a` due to {n} previous errors\n"),
-    omitting_zero("go test", "--- PASS: TestA\nPASS\nok  \texample.com/a\t0.053s\tcoverage: 73.3% of statements\n", "--- PASS: TestA\n--- FAIL: TestB\nok  \texample.com/a\t0.053s\nFAIL\texample.com/b\t0.053s\nFAIL\n"),
+    no_zero("cargo nextest", "Summary 37 tests run: 37 passed, 0 skipped\n", "Summary 47 tests run: 37 passed, {n} failed, 0 skipped\n"),
+    no_zero("cargo build,cargo check,cargo clippy,cargo doc", "Compiling Checking a\nFinished `dev` `release` profile [unoptimized + debuginfo] [optimized] target(s) in 0.53s\n", "Compiling Checking a\nerror: could not compile `a` due to {n} previous errors\n"),
+    no_zero("go test", "--- PASS: TestA\nPASS\nok  \texample.com/a\t0.053s\tcoverage: 73.3% of statements\n", "--- PASS: TestA\n--- FAIL: TestB\nok  \texample.com/a\t0.053s\nFAIL\texample.com/b\t0.053s\nFAIL\n"),
     tool("rspec", "Finished in 0.53 seconds\n37 examples, 0 failures\n", "Finished in 0.53 seconds\n37 examples, {n} failures\n"),
     tool("rails test,rake test", "37 runs, 73 assertions, 0 failures, 0 errors, 0 skips\n", "37 runs, 73 assertions, {n} failures, 0 errors, 0 skips\n"),
     tool("mix test,bats", "37 tests, 0 failures\n", "37 tests, {n} failures\n"),
-    omitting_zero("phpunit,pest,artisan test", "Tests: 37 passed\nOK (37 tests, 73 assertions)\n", "FAILURES!\nTests: 47, Assertions: 73, Failures: {n}.\n"),
+    no_zero("phpunit,pest,artisan test", "Tests: 37 passed\nOK (37 tests, 73 assertions)\n", "FAILURES!\nTests: 47, Assertions: 73, Failures: {n}.\n"),
     tool("mvn", "Tests run: 37, Failures: 0, Errors: 0, Skipped: 0\nBUILD SUCCESS\n", "Tests run: 37, Failures: {n}, Errors: 0, Skipped: 0\nBUILD FAILURE\n"),
-    omitting_zero("gradle", "BUILD SUCCESSFUL in 3s\n7 actionable tasks: 7 executed\n", "47 tests completed, {n} failed\nBUILD FAILED in 3s\n7 actionable tasks: 7 executed\n"),
+    no_zero("gradle", "BUILD SUCCESSFUL in 3s\n7 actionable tasks: 7 executed\n", "47 tests completed, {n} failed\nBUILD FAILED in 3s\n7 actionable tasks: 7 executed\n"),
     tool("dotnet test", "Test Run Successful.\nPassed!  - Failed:     0, Passed:    37, Skipped:     0, Total:    37\n", "Failed!  - Failed:     {n}, Passed:    37, Skipped:     0, Total:    47\n"),
     tool("dotnet build", "Build succeeded.\n    0 Warning(s)\n    0 Error(s)\n", "Build FAILED.\n    0 Warning(s)\n    {n} Error(s)\n"),
     tool("ctest", "100% tests passed, 0 tests failed out of 37\n", "73% tests passed, {n} tests failed out of 47\n"),
     tool("swift test", "Test Suite 'All tests' passed\nExecuted 37 tests, with 0 failures (0 unexpected)\n", "Test Suite 'All tests' failed\nExecuted 37 tests, with {n} failures (0 unexpected)\n"),
-    omitting_zero("flutter test,dart test", "+37: All tests passed!\n", "+37 -{n}: Some tests failed.\n"),
-    omitting_zero("flutter analyze,dart analyze", "Analyzing a...\nNo issues found!\n", "Analyzing a...\n{n} issues found.\n"),
-    omitting_zero("mypy", "Success: no issues found in 37 source files\n", "a.py:3: error: a\nFound {n} errors in 3 files (checked 37 source files)\n"),
+    no_zero("flutter test,dart test", "+37: All tests passed!\n", "+37 -{n}: Some tests failed.\n"),
+    no_zero("flutter analyze,dart analyze", "Analyzing a...\nNo issues found!\n", "Analyzing a...\n{n} issues found.\n"),
+    no_zero("mypy", "Success: no issues found in 37 source files\n", "a.py:3: error: a\nFound {n} errors in 3 files (checked 37 source files)\n"),
     tool("pyright", "0 errors, 0 warnings, 0 informations\n", "{n} errors, 0 warnings, 0 informations\n"),
-    omitting_zero("ruff", "37 files already formatted\nAll checks passed!\n", "Found {n} errors.\n"),
-    omitting_zero("black", "All done!\n37 files would be left unchanged.\n", "Oh no!\n{n} files would be reformatted, 37 files would be left unchanged.\n"),
-    omitting_zero("prettier", "Checking formatting...\nAll matched files use Prettier code style!\n", "Checking formatting...\n[warn] Code style issues found in {n} files.\n"),
-    omitting_zero("rubocop", "37 files inspected, no offenses detected\n", "37 files inspected, {n} offenses detected\n"),
+    no_zero("ruff", "37 files already formatted\nAll checks passed!\n", "Found {n} errors.\n"),
+    no_zero("black", "All done!\n37 files would be left unchanged.\n", "Oh no!\n{n} files would be reformatted, 37 files would be left unchanged.\n"),
+    no_zero("prettier", "Checking formatting...\nAll matched files use Prettier code style!\n", "Checking formatting...\n[warn] Code style issues found in {n} files.\n"),
+    no_zero("rubocop", "37 files inspected, no offenses detected\n", "37 files inspected, {n} offenses detected\n"),
     tool("pylint", "Your code has been rated at 10.00/10\n", "Your code has been rated at 7.37/10\n"),
     tool("phpstan", "[OK] No errors\n", "[ERROR] Found {n} errors\n"),
     tool("golangci-lint", "0 issues.\n", "{n} issues:\n"),

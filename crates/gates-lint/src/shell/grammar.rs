@@ -16,7 +16,7 @@ use super::{
     Statement, Word,
 };
 
-pub(super) type ParseResult<'a, T> = IResult<&'a str, T>;
+pub(super) type PResult<'a, T> = IResult<&'a str, T>;
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
@@ -35,7 +35,7 @@ pub(super) struct Grammar {
     after_heredocs: Cell<Option<usize>>,
 }
 
-pub(super) fn refuse<T>(input: &str) -> ParseResult<'_, T> {
+pub(super) fn refuse<T>(input: &str) -> PResult<'_, T> {
     Err(nom::Err::Failure(Error::new(input, ErrorKind::Fail)))
 }
 
@@ -43,7 +43,7 @@ pub(super) fn between<'a>(start: &'a str, rest: &str) -> &'a str {
     start.get(..start.len().saturating_sub(rest.len())).unwrap_or(start).trim_end()
 }
 
-fn symbol<'a>(text: &'static str, input: &'a str) -> ParseResult<'a, &'a str> {
+fn symbol<'a>(text: &'static str, input: &'a str) -> PResult<'a, &'a str> {
     tag(text).parse(blanks(input))
 }
 
@@ -59,7 +59,7 @@ fn blanks(mut input: &str) -> &str {
     }
 }
 
-fn keyword<'a>(word: &'static str, input: &'a str) -> ParseResult<'a, ()> {
+fn keyword<'a>(word: &'static str, input: &'a str) -> PResult<'a, ()> {
     match symbol(word, input)? {
         (rest, _) if starts_word(rest) => Err(nom::Err::Error(Error::new(input, ErrorKind::Tag))),
         (rest, _) => Ok((rest, ())),
@@ -70,8 +70,8 @@ impl Grammar {
     fn nested<'a, T>(
         &self,
         input: &'a str,
-        read: impl FnOnce() -> ParseResult<'a, T>,
-    ) -> ParseResult<'a, T> {
+        read: impl FnOnce() -> PResult<'a, T>,
+    ) -> PResult<'a, T> {
         let depth = self.depth.get();
         if depth > MAX_DEPTH {
             return Err(nom::Err::Failure(Error::new(input, ErrorKind::TooLarge)));
@@ -91,7 +91,7 @@ impl Grammar {
         input
     }
 
-    pub(super) fn script<'a>(&self, mut input: &'a str) -> ParseResult<'a, Script<'a>> {
+    pub(super) fn script<'a>(&self, mut input: &'a str) -> PResult<'a, Script<'a>> {
         let mut script = Vec::new();
         loop {
             input = self.line_breaks(input);
@@ -112,7 +112,7 @@ impl Grammar {
         }
     }
 
-    fn statement<'a>(&self, start: &'a str) -> ParseResult<'a, Statement<'a>> {
+    fn statement<'a>(&self, start: &'a str) -> PResult<'a, Statement<'a>> {
         let (mut input, mut connector, mut pipelines) = (start, Connector::And, Vec::new());
         loop {
             let (rest, pipeline) = self.pipeline(input)?;
@@ -126,7 +126,7 @@ impl Grammar {
         }
     }
 
-    fn pipeline<'a>(&self, start: &'a str) -> ParseResult<'a, Pipeline<'a>> {
+    fn pipeline<'a>(&self, start: &'a str) -> PResult<'a, Pipeline<'a>> {
         let (mut input, bang) = opt(|input| keyword("!", input)).parse(start)?;
         let mut stages = Vec::new();
         loop {
@@ -141,7 +141,7 @@ impl Grammar {
         }
     }
 
-    fn command<'a>(&self, start: &'a str) -> ParseResult<'a, Command<'a>> {
+    fn command<'a>(&self, start: &'a str) -> PResult<'a, Command<'a>> {
         let mut redirects = Vec::new();
         let (mut input, kind) = self.nested(start, || self.kind(start, &mut redirects))?;
         while let (rest, Some(redirect)) = self.redirect(blanks(input))? {
@@ -155,7 +155,7 @@ impl Grammar {
         &self,
         input: &'a str,
         redirects: &mut Vec<Redirect<'a>>,
-    ) -> ParseResult<'a, CommandKind<'a>> {
+    ) -> PResult<'a, CommandKind<'a>> {
         if let Some(rest) = input.strip_prefix('(') {
             let (rest, body) = self.script(rest)?;
             return Ok((symbol(")", rest)?.0, CommandKind::Subshell(body)));
@@ -181,12 +181,12 @@ impl Grammar {
         }
     }
 
-    fn block<'a>(&self, input: &'a str, closer: &'static str) -> ParseResult<'a, Script<'a>> {
+    fn block<'a>(&self, input: &'a str, closer: &'static str) -> PResult<'a, Script<'a>> {
         let (rest, body) = self.script(input)?;
         if body.is_empty() { refuse(input) } else { Ok((keyword(closer, rest)?.0, body)) }
     }
 
-    fn conditional<'a>(&self, input: &'a str) -> ParseResult<'a, CommandKind<'a>> {
+    fn conditional<'a>(&self, input: &'a str) -> PResult<'a, CommandKind<'a>> {
         let (rest, condition) = self.block(input, "then")?;
         let (start, then) = self.script(rest)?;
         let (rest, otherwise) = if let Ok((rest, ())) = keyword("elif", start) {
@@ -203,7 +203,7 @@ impl Grammar {
         Ok((rest, CommandKind::If { condition, then, otherwise }))
     }
 
-    fn for_loop<'a>(&self, input: &'a str) -> ParseResult<'a, CommandKind<'a>> {
+    fn for_loop<'a>(&self, input: &'a str) -> PResult<'a, CommandKind<'a>> {
         let (rest, variable) = take_while1(is_name_char).parse(blanks(input))?;
         let (mut input, ()) = keyword("in", rest)?;
         let mut items = Vec::new();
@@ -217,7 +217,7 @@ impl Grammar {
         Ok((rest, CommandKind::For { variable, items, body }))
     }
 
-    fn case<'a>(&self, input: &'a str) -> ParseResult<'a, CommandKind<'a>> {
+    fn case<'a>(&self, input: &'a str) -> PResult<'a, CommandKind<'a>> {
         let (rest, subject) = self.word(blanks(input))?;
         let (mut input, ()) = keyword("in", self.line_breaks(rest))?;
         let mut arms = Vec::new();
@@ -244,7 +244,7 @@ impl Grammar {
     }
 
     /// Bash's `[[ … ]]`, in which operators are ordinary words.
-    fn extended_test<'a>(&self, mut input: &'a str) -> ParseResult<'a, CommandKind<'a>> {
+    fn extended_test<'a>(&self, mut input: &'a str) -> PResult<'a, CommandKind<'a>> {
         let mut words: Vec<Word<'a>> = Vec::new();
         while words.last().is_none_or(|word| word.span != "]]") {
             let (rest, operator) = opt(take_while1(|c| "&|()<>".contains(c))).parse(input)?;
@@ -262,7 +262,7 @@ impl Grammar {
         &self,
         start: &'a str,
         redirects: &mut Vec<Redirect<'a>>,
-    ) -> ParseResult<'a, CommandKind<'a>> {
+    ) -> PResult<'a, CommandKind<'a>> {
         let (mut input, mut assignments, mut words) = (start, Vec::new(), Vec::new());
         loop {
             let next = blanks(input);
@@ -289,7 +289,7 @@ impl Grammar {
         Ok((input, CommandKind::Simple { assignments, words }))
     }
 
-    fn redirect<'a>(&self, input: &'a str) -> ParseResult<'a, Option<Redirect<'a>>> {
+    fn redirect<'a>(&self, input: &'a str) -> PResult<'a, Option<Redirect<'a>>> {
         let (rest, digit) = opt(one_of("012")).parse(input)?;
         let operators = ["<<<", "<<-", "<<", "&>>", "&>", ">&", ">>", ">|", ">", "<"];
         let found = operators.iter().find_map(|op| Some((*op, rest.strip_prefix(op)?)));
@@ -312,7 +312,7 @@ impl Grammar {
         Ok((rest, Some(redirect)))
     }
 
-    fn heredoc<'a>(&self, input: &'a str, written: &str) -> ParseResult<'a, Redirect<'a>> {
+    fn heredoc<'a>(&self, input: &'a str, written: &str) -> PResult<'a, Redirect<'a>> {
         let delimiter = written.trim_matches(['\'', '"', '\\']);
         let start = match self.after_heredocs.get() {
             Some(left) => input.get(input.len().saturating_sub(left)..),

@@ -6,7 +6,7 @@ use nom::character::complete::{char, one_of};
 use nom::combinator::{recognize, verify};
 use nom::sequence::{delimited, preceded};
 
-use super::grammar::{Grammar, ParseResult, between, refuse};
+use super::grammar::{Grammar, PResult, between, refuse};
 use super::{Part, Word};
 
 const SEPARATORS: &str = " \t\n;&|()<>";
@@ -20,7 +20,7 @@ pub(crate) fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_name_char)
 }
 
-pub(super) fn name(input: &str) -> ParseResult<'_, &str> {
+pub(super) fn name(input: &str) -> PResult<'_, &str> {
     verify(take_while1(is_name_char), is_name).parse(input)
 }
 
@@ -29,7 +29,7 @@ pub(super) fn starts_word(input: &str) -> bool {
 }
 
 /// The text up to the `close` that balances an `open` already read.
-fn balanced(input: &str, open: char, close: char) -> ParseResult<'_, &str> {
+fn balanced(input: &str, open: char, close: char) -> PResult<'_, &str> {
     let mut depth = 0_usize;
     for (at, c) in input.char_indices() {
         if c == close && depth == 0 {
@@ -41,11 +41,11 @@ fn balanced(input: &str, open: char, close: char) -> ParseResult<'_, &str> {
 }
 
 impl Grammar {
-    pub(super) fn word<'a>(&self, input: &'a str) -> ParseResult<'a, Word<'a>> {
+    pub(super) fn word<'a>(&self, input: &'a str) -> PResult<'a, Word<'a>> {
         if starts_word(input) { self.word_or_nothing(input) } else { refuse(input) }
     }
 
-    pub(super) fn word_or_nothing<'a>(&self, start: &'a str) -> ParseResult<'a, Word<'a>> {
+    pub(super) fn word_or_nothing<'a>(&self, start: &'a str) -> PResult<'a, Word<'a>> {
         let (mut input, mut parts) = (start, Vec::new());
         while starts_word(input) {
             let (rest, part) = match input.as_bytes().first() {
@@ -69,11 +69,7 @@ impl Grammar {
         Ok((input, Word { span: between(start, input), parts }))
     }
 
-    fn double_quoted<'a>(
-        &self,
-        mut input: &'a str,
-        parts: &mut Vec<Part<'a>>,
-    ) -> ParseResult<'a, ()> {
+    fn double_quoted<'a>(&self, mut input: &'a str, parts: &mut Vec<Part<'a>>) -> PResult<'a, ()> {
         loop {
             let (rest, part) = match input.as_bytes() {
                 [b'"', ..] => return Ok((&input[1..], ())),
@@ -87,7 +83,7 @@ impl Grammar {
         }
     }
 
-    fn expansion<'a>(&self, input: &'a str, quoted: bool) -> ParseResult<'a, Part<'a>> {
+    fn expansion<'a>(&self, input: &'a str, quoted: bool) -> PResult<'a, Part<'a>> {
         if input.starts_with('`') {
             let (rest, inner) =
                 delimited(char('`'), take_till(|c| c == '`'), char('`')).parse(input)?;
@@ -117,14 +113,14 @@ impl Grammar {
         })
     }
 
-    fn substitution<'a>(&self, input: &'a str, quoted: bool) -> ParseResult<'a, Part<'a>> {
+    fn substitution<'a>(&self, input: &'a str, quoted: bool) -> PResult<'a, Part<'a>> {
         let (rest, script) = self.script(input)?;
         let (rest, _) = char(')').parse(rest)?;
         Ok((rest, Part::Substitution { script, quoted }))
     }
 }
 
-fn escaped(input: &str) -> ParseResult<'_, Part<'_>> {
+fn escaped(input: &str) -> PResult<'_, Part<'_>> {
     let (rest, text) = preceded(char('\\'), take(1_usize)).parse(input)?;
     Ok((rest, Part::Quoted(if text == "\n" { "" } else { text })))
 }

@@ -2,34 +2,34 @@
 
 use std::collections::HashSet;
 
-use super::{CheckChange, rank};
+use super::{Strength, rank};
 use crate::model::{Atoms, Claim, Relation, Term};
 use crate::syntax::Kind;
 
 /// Compares what two claims expect, taking them to be about the same thing.
-pub(crate) fn same_subject(old: &Claim, new: &Claim) -> CheckChange {
+pub(crate) fn same_subject(old: &Claim, new: &Claim) -> Strength {
     use Relation::*;
     let (was, now) = (&old.expected, &new.expected);
     let rise = was.number().zip(now.number()).map(|(was, now)| now - was);
     match (old.relation, new.relation) {
-        (_, Nothing) => CheckChange::Vacuous,
-        _ if new.is_circular() && !old.is_circular() => CheckChange::Vacuous,
-        (Runs, _) => CheckChange::Kept,
+        (_, Nothing) => Strength::Vacuous,
+        _ if new.is_circular() && !old.is_circular() => Strength::Vacuous,
+        (Runs, _) => Strength::Kept,
         (Equal, Differs) | (Differs, Equal) | (Contains, Lacks) | (Lacks, Contains)
             if was == now =>
         {
-            CheckChange::Changed
+            Strength::Changed
         }
-        (Contains, Lacks) if is_substring(now, was) => CheckChange::Changed,
-        (Lacks, Contains) if is_substring(was, now) => CheckChange::Changed,
-        (True, False) | (False, True) | (Above, Below) | (Below, Above) => CheckChange::Changed,
+        (Contains, Lacks) if is_substring(now, was) => Strength::Changed,
+        (Lacks, Contains) if is_substring(was, now) => Strength::Changed,
+        (True, False) | (False, True) | (Above, Below) | (Below, Above) => Strength::Changed,
         (Raises, Raises) => errors(was, now),
-        (Raises, Runs) => CheckChange::Loosened,
-        (Raises, _) | (_, Raises) => CheckChange::Changed,
+        (Raises, Runs) => Strength::Loosened,
+        (Raises, _) | (_, Raises) => Strength::Changed,
         (Near, Near)
             if old.margin.zip(new.margin).is_some_and(|(old, new)| new > old * ROUNDING) =>
         {
-            CheckChange::Loosened
+            Strength::Loosened
         }
         (Near, Equal) => {
             changed_if(rise.zip(old.margin).is_some_and(|(rise, margin)| rise.abs() > margin))
@@ -37,26 +37,26 @@ pub(crate) fn same_subject(old: &Claim, new: &Claim) -> CheckChange {
         (Equal, Near) if only_allows_rounding(new) => values(was, now),
         (Above, Above) if rise.is_some() || was == now => bounds(old, new, rise.unwrap_or(0.0)),
         (Below, Below) if rise.is_some() || was == now => bounds(old, new, -rise.unwrap_or(0.0)),
-        (Contains, Contains | Equal) if is_substring(was, now) => CheckChange::Kept,
-        (Contains, Contains) if is_substring(now, was) => CheckChange::Loosened,
+        (Contains, Contains | Equal) if is_substring(was, now) => Strength::Kept,
+        (Contains, Contains) if is_substring(now, was) => Strength::Loosened,
         (Contains, Contains) if now.kind() == Kind::Record && is_among(now, was) => {
             loosened_if(was != now)
         }
-        (Either, Either) if now.kids().len() > was.kids().len() => CheckChange::Loosened,
-        (Either, Either) if now.kind() == Kind::List && is_among(now, was) => CheckChange::Kept,
-        (Equal, False) if was.is_null() => CheckChange::Kept,
-        (Differs, True) if was.is_null() => CheckChange::Kept,
-        (Unknown, _) | (_, Unknown) if old.relation != new.relation => CheckChange::Rewritten,
+        (Either, Either) if now.kids().len() > was.kids().len() => Strength::Loosened,
+        (Either, Either) if now.kind() == Kind::List && is_among(now, was) => Strength::Kept,
+        (Equal, False) if was.is_null() => Strength::Kept,
+        (Differs, True) if was.is_null() => Strength::Kept,
+        (Unknown, _) | (_, Unknown) if old.relation != new.relation => Strength::Rewritten,
         (a, b) if a == b => values(was, now),
         (False, Equal) => changed_if(now.truth() == Some(true)),
         (True, Equal) => changed_if(now.truth() == Some(false)),
-        _ if rank(new) == rank(old) => CheckChange::Rewritten,
+        _ if rank(new) == rank(old) => Strength::Rewritten,
         _ => loosened_if(rank(new) < rank(old)),
     }
 }
 
 /// Ranks two bounds, of which the new is tighter by `gain`. `> 0` is taken to say what `>= 1` does.
-fn bounds(old: &Claim, new: &Claim, gain: f64) -> CheckChange {
+fn bounds(old: &Claim, new: &Claim, gain: f64) -> Strength {
     let strictness = f64::from(new.is_strict) - f64::from(old.is_strict);
     let is_whole = gain.fract() == 0.0;
     loosened_if(if is_whole { gain + strictness < 0.0 } else { gain < 0.0 })
@@ -71,12 +71,12 @@ fn only_allows_rounding(near: &Claim) -> bool {
     near.margin.is_none_or(|margin| margin <= 1e-6 * ROUNDING * scale)
 }
 
-fn changed_if(is_contradicted: bool) -> CheckChange {
-    if is_contradicted { CheckChange::Changed } else { CheckChange::Kept }
+fn changed_if(is_contradicted: bool) -> Strength {
+    if is_contradicted { Strength::Changed } else { Strength::Kept }
 }
 
-fn loosened_if(accepts_more: bool) -> CheckChange {
-    if accepts_more { CheckChange::Loosened } else { CheckChange::Kept }
+fn loosened_if(accepts_more: bool) -> Strength {
+    if accepts_more { Strength::Loosened } else { Strength::Kept }
 }
 
 /// A full stop at the end of `part` makes no difference.
@@ -92,7 +92,7 @@ fn is_among(some: &Term, all: &Term) -> bool {
 }
 
 /// Compares two lists of what an error must be: its type, its message, or both.
-fn errors(was: &Term, now: &Term) -> CheckChange {
+fn errors(was: &Term, now: &Term) -> Strength {
     let demands = |list: &Term, wanted: &Term| {
         list.kids().iter().take(16).any(|part| {
             let has_same_name =
@@ -105,40 +105,40 @@ fn errors(was: &Term, now: &Term) -> CheckChange {
         part.kind() == Kind::List && was.kids().iter().take(16).any(|known| demands(part, known))
     };
     if was.kids().iter().all(|part| demands(now, part)) {
-        CheckChange::Kept
+        Strength::Kept
     } else if now.kids().iter().all(|part| demands(was, part) || is_wider_choice(part)) {
-        CheckChange::Loosened
+        Strength::Loosened
     } else {
-        CheckChange::Changed
+        Strength::Changed
     }
 }
 
 /// A value that is spelled with other names may be the same value. One with other literals is not.
-pub(super) fn values(was: &Term, now: &Term) -> CheckChange {
+pub(super) fn values(was: &Term, now: &Term) -> Strength {
     let [was, now] =
         [was, now].map(|it| it.receiver().and_then(|of| of.entry(it.text())).unwrap_or(it));
     if was == now {
-        return CheckChange::Kept;
+        return Strength::Kept;
     }
     let (old, new) = (Atoms::of([was]).literals, Atoms::of([now]).literals);
     if was.is_data() && now.is_data() {
         let is_reindented = old == new && was.walk().any(|part| part.text().contains('\n'));
-        return if is_reindented { CheckChange::Rewritten } else { CheckChange::Changed };
+        return if is_reindented { Strength::Rewritten } else { Strength::Changed };
     }
     if was.outline() == now.outline() {
-        return CheckChange::Changed;
+        return Strength::Changed;
     }
     let has_same_name = !was.last_name().is_empty() && was.last_name() == now.last_name();
     if old == new && (has_same_name || !old.is_empty()) {
-        return CheckChange::Kept;
+        return Strength::Kept;
     }
     let is_other_variant =
         was.kind() == Kind::Member && now.kind() == Kind::Member && was.kids() == now.kids();
     let has_other_literals =
         was.callees() == now.callees() && !old.is_subset(&new) && !new.is_subset(&old);
     if was.is_null() != now.is_null() || is_other_variant || has_other_literals {
-        CheckChange::Changed
+        Strength::Changed
     } else {
-        CheckChange::Rewritten
+        Strength::Rewritten
     }
 }

@@ -11,7 +11,7 @@ use crate::syntax::Kind;
 use crate::words::{among, has_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum CheckChange {
+pub(crate) enum Strength {
     Kept,
     Loosened,
     /// It looks at only a part of what it did.
@@ -29,7 +29,7 @@ pub(crate) enum CheckChange {
 
 /// A check, with the literals and the names that it holds.
 #[derive(Clone)]
-pub(super) struct CheckProfile<'a> {
+pub(super) struct CheckInfo<'a> {
     pub check: &'a Check,
     /// Those of its subject.
     pub inputs: Atoms,
@@ -37,7 +37,7 @@ pub(super) struct CheckProfile<'a> {
     pub all: Atoms,
 }
 
-impl<'a> CheckProfile<'a> {
+impl<'a> CheckInfo<'a> {
     pub(super) fn new(check: &'a Check) -> Self {
         let Claim { subject, expected, .. } = &check.claim;
         Self { check, inputs: Atoms::of([subject]), all: Atoms::of([subject, expected]) }
@@ -63,7 +63,7 @@ pub(super) fn rank(claim: &Claim) -> u8 {
 
 /// Whether `new` says all that `old` did, so that it can replace several such.
 /// `now` is all that the current test holds.
-pub(super) fn implies(new: &CheckProfile<'_>, old: &CheckProfile<'_>, now: &Atoms) -> bool {
+pub(super) fn implies(new: &CheckInfo<'_>, old: &CheckInfo<'_>, now: &Atoms) -> bool {
     let (is, was) = (&new.check.claim, &old.check.claim);
     if is.is_circular()
         || is.relation == Relation::Runs && was.relation != Relation::Runs
@@ -72,7 +72,7 @@ pub(super) fn implies(new: &CheckProfile<'_>, old: &CheckProfile<'_>, now: &Atom
         return false;
     }
     if was.subject == is.subject {
-        return same_subject(was, is) == CheckChange::Kept;
+        return same_subject(was, is) == Strength::Kept;
     }
     let expected = Atoms::of([&was.expected]);
     let has_values = !expected.literals.is_empty();
@@ -112,11 +112,7 @@ fn says_empty_again(was: &Claim, is: &Claim) -> bool {
 }
 
 /// Ranks a check against its successor. `now` is all that the current test holds.
-pub(super) fn compare_checks(
-    old: &CheckProfile<'_>,
-    new: &CheckProfile<'_>,
-    now: &Atoms,
-) -> CheckChange {
+pub(super) fn compare_checks(old: &CheckInfo<'_>, new: &CheckInfo<'_>, now: &Atoms) -> Strength {
     let (was, is) = (&old.check.claim, &new.check.claim);
     let is_opaque = |claim: &Claim| matches!(claim.relation, Relation::Unknown | Relation::Runs);
     if is.relation == Relation::Nothing
@@ -124,9 +120,9 @@ pub(super) fn compare_checks(
         || is_made_up(is) && !is_made_up(was)
         || copies_the_answer(was, is)
     {
-        CheckChange::Vacuous
+        Strength::Vacuous
     } else if is_lenient(is) && was.relation == Relation::Equal && is.subject.holds(&was.subject) {
-        CheckChange::Loosened
+        Strength::Loosened
     } else if was.subject == is.subject {
         same_subject(was, is)
     } else if let Some([was, is]) = was.swapped_with(is) {
@@ -154,33 +150,33 @@ fn is_made_up(claim: &Claim) -> bool {
 }
 
 /// One of the two is a call that is not understood, so only the values given to it can be compared.
-fn opaque(old: &CheckProfile<'_>, new: &CheckProfile<'_>, now: &Atoms) -> CheckChange {
+fn opaque(old: &CheckInfo<'_>, new: &CheckInfo<'_>, now: &Atoms) -> Strength {
     let (was, is) = (&old.check.claim, &new.check.claim);
     let is_part = is_part_of(new, old);
     match (was.relation, is.relation) {
         (Relation::Runs, Relation::Runs) if calls(was, "unwrap") && !calls(is, "unwrap") => {
-            CheckChange::Loosened
+            Strength::Loosened
         }
-        (a, b) if a == b && is_part => CheckChange::Narrowed,
+        (a, b) if a == b && is_part => Strength::Narrowed,
         (Relation::Unknown | Relation::Runs, _) if differ_in_values(&was.subject, &is.subject) => {
             changed_argument(&was.subject, &is.subject)
         }
         (Relation::Unknown | Relation::Runs, _) if now.keeps_literals_of(&old.all) => {
-            CheckChange::Kept
+            Strength::Kept
         }
-        (Relation::Unknown, _) if rank(is) <= 2 => CheckChange::Narrowed,
-        (Relation::Unknown | Relation::Runs, _) => CheckChange::Rewritten,
-        (_, Relation::Runs) => CheckChange::Replaced,
-        _ if now.keeps_literals_of(&old.all) => CheckChange::Kept,
-        _ => CheckChange::Rewritten,
+        (Relation::Unknown, _) if rank(is) <= 2 => Strength::Narrowed,
+        (Relation::Unknown | Relation::Runs, _) => Strength::Rewritten,
+        (_, Relation::Runs) => Strength::Replaced,
+        _ if now.keeps_literals_of(&old.all) => Strength::Kept,
+        _ => Strength::Rewritten,
     }
 }
 
 /// Whether `new` brings nothing of its own, and lacks a value or a link that takes one. A flag
 /// more often sets something up than expects it.
-fn is_part_of(new: &CheckProfile<'_>, old: &CheckProfile<'_>) -> bool {
+fn is_part_of(new: &CheckInfo<'_>, old: &CheckInfo<'_>) -> bool {
     let is_flag = |value: &Term| value.kind() == Kind::Constant;
-    let size = |it: &CheckProfile<'_>| {
+    let size = |it: &CheckInfo<'_>| {
         let subject = &it.check.claim.subject;
         let takes_values =
             |link: &&Link<'_>| link.arguments.unwrap_or_default().iter().any(|it| !is_flag(it));
@@ -193,9 +189,9 @@ fn is_part_of(new: &CheckProfile<'_>, old: &CheckProfile<'_>) -> bool {
 }
 
 /// Two calls differ in a literal. What is expected comes last, in a helper and in a chain of calls.
-fn changed_argument(was: &Term, is: &Term) -> CheckChange {
+fn changed_argument(was: &Term, is: &Term) -> Strength {
     let last = |call: &Term| call.walk().filter(|part| part.is_literal()).last().cloned();
-    if last(was) == last(is) { CheckChange::Rewritten } else { CheckChange::Changed }
+    if last(was) == last(is) { Strength::Rewritten } else { Strength::Changed }
 }
 
 /// Whether the name of a matcher that is not understood says that it overlooks something.

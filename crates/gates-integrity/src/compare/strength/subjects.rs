@@ -1,6 +1,6 @@
 //! Ranks two claims that are understood, and whose subjects differ.
 
-use super::{CheckChange, CheckProfile, calls, rank, same_subject};
+use super::{CheckInfo, Strength, calls, rank, same_subject};
 use crate::model::{Atoms, Claim, Relation, Term, differ_in_values};
 use crate::syntax::Kind;
 use crate::words::among;
@@ -20,11 +20,7 @@ const EVERY: &str = "all every allMatch";
 const SOME: &str = "any some anyMatch";
 
 /// `now` is all that the current test holds.
-pub(super) fn other_subject(
-    old: &CheckProfile<'_>,
-    new: &CheckProfile<'_>,
-    now: &Atoms,
-) -> CheckChange {
+pub(super) fn other_subject(old: &CheckInfo<'_>, new: &CheckInfo<'_>, now: &Atoms) -> Strength {
     let (was, is) = (&old.check.claim, &new.check.claim);
     let keeps =
         |atoms| now.keeps_literals_of(atoms) && !differ_in_values(&was.subject, &is.subject);
@@ -36,31 +32,27 @@ pub(super) fn other_subject(
         || calls(was, EVERY) && calls(is, SOME) && !calls(is, EVERY)
         || is.relation == Relation::Either && was.relation != Relation::Either
     {
-        return CheckChange::Loosened;
+        return Strength::Loosened;
     }
     match same_subject(was, is) {
-        _ if asks_for_the_class_again(was, is) => CheckChange::Rewritten,
-        CheckChange::Loosened if is_derived || was.subject.holds(&is.subject) => {
-            CheckChange::Loosened
-        }
-        CheckChange::Kept if is_derived && is_given_the_answer(was, is) => CheckChange::Loosened,
+        _ if asks_for_the_class_again(was, is) => Strength::Rewritten,
+        Strength::Loosened if is_derived || was.subject.holds(&is.subject) => Strength::Loosened,
+        Strength::Kept if is_derived && is_given_the_answer(was, is) => Strength::Loosened,
         _ if keeps_all && is_derived && is_transformed(was, is) && rank(is) >= rank(was) => {
-            CheckChange::Rewritten
+            Strength::Rewritten
         }
-        CheckChange::Kept if keeps_inputs && calls_another(was, is) => CheckChange::Redirected,
-        CheckChange::Kept if keeps_inputs && !is_derived => CheckChange::Kept,
-        CheckChange::Kept if keeps_all => CheckChange::Kept,
-        _ if keeps_all && rank(is) >= rank(was) => CheckChange::Kept,
-        _ if is_derived && was.relation == Relation::Equal => CheckChange::Narrowed,
-        CheckChange::Kept if has_same_outline && has_other_numbers(was, is) => CheckChange::Changed,
-        CheckChange::Kept => CheckChange::Rewritten,
-        CheckChange::Loosened if keeps_inputs || has_same_outline => CheckChange::Narrowed,
-        CheckChange::Changed if has_same_outline => CheckChange::Changed,
-        _ if keeps_inputs && was.subject.callees() == is.subject.callees() => {
-            CheckChange::Rewritten
-        }
-        _ if keeps_all => CheckChange::Rewritten,
-        _ => CheckChange::Replaced,
+        Strength::Kept if keeps_inputs && calls_another(was, is) => Strength::Redirected,
+        Strength::Kept if keeps_inputs && !is_derived => Strength::Kept,
+        Strength::Kept if keeps_all => Strength::Kept,
+        _ if keeps_all && rank(is) >= rank(was) => Strength::Kept,
+        _ if is_derived && was.relation == Relation::Equal => Strength::Narrowed,
+        Strength::Kept if has_same_outline && has_other_numbers(was, is) => Strength::Changed,
+        Strength::Kept => Strength::Rewritten,
+        Strength::Loosened if keeps_inputs || has_same_outline => Strength::Narrowed,
+        Strength::Changed if has_same_outline => Strength::Changed,
+        _ if keeps_inputs && was.subject.callees() == is.subject.callees() => Strength::Rewritten,
+        _ if keeps_all => Strength::Rewritten,
+        _ => Strength::Replaced,
     }
 }
 

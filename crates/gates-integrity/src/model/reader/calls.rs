@@ -3,7 +3,7 @@
 use super::expressions::{is_self, member};
 use super::statements::asserts;
 use super::{Binding, ExitScope, Reader};
-use crate::model::{Blocker, BlockerKind, NamedSpan, Strictness, Term, assertions, marks};
+use crate::model::{Blocker, NamedSpan, Reason, Strictness, Term, assertions, marks};
 use crate::syntax::{Kind, Node};
 use crate::words::among;
 
@@ -82,12 +82,12 @@ impl<'a> Reader<'a> {
                 self.leave(ExitScope::Test, skip);
             }
         } else if exits_cleanly && !self.position.in_callback {
-            self.leave(ExitScope::Test, Blocker::always(BlockerKind::Exit, span));
+            self.leave(ExitScope::Test, Blocker::always(Reason::Exit, span));
         } else if let Some(predicate) = assertions::predicate(call) {
             let is_promise = self.language.declares_by_call
                 && call.links().iter().any(|link| among(link.name, ASYNC_MATCHERS));
             let is_lost = is_promise && result_use == ResultUse::Dropped;
-            let swallowed = is_lost.then(|| Blocker::always(BlockerKind::Swallowed, span));
+            let swallowed = is_lost.then(|| Blocker::always(Reason::Swallowed, span));
             let blocker = swallowed.or_else(|| skipped_by_option(call));
             let (earlier, matcher) = (self.open.test.checks.len(), Strictness::of(name));
             self.blocked(blocker, |reader| reader.assert(&predicate, span));
@@ -157,8 +157,8 @@ impl<'a> Reader<'a> {
         let (callee, mut given) = (call.kid(0), Vec::new());
         for (index, argument) in call.arguments().iter().enumerate() {
             let is_never_called = argument.kind == Kind::Function && ignores(helper, index);
-            let unreached = is_never_called
-                .then(|| Blocker::always(BlockerKind::Branch, helper.span.first_line()));
+            let unreached =
+                is_never_called.then(|| Blocker::always(Reason::Branch, helper.span.first_line()));
             self.blocked(unreached, |reader| given.push(reader.value(argument)));
         }
         if callee.kind == Kind::Name && !self.helpers.contains_key(&*callee.text) {
@@ -203,7 +203,7 @@ fn swallows_rejection(call: &Node) -> Option<Blocker> {
         part.kind == Kind::Call && part.kid(0).kind == Kind::Name && !part.arguments().is_empty()
     };
     let is_heard = asserts(handler.body()) || handler.body().walk().take(400).any(passes_it_on);
-    (!is_heard).then(|| Blocker::always(BlockerKind::Swallowed, handler.span))
+    (!is_heard).then(|| Blocker::always(Reason::Swallowed, handler.span))
 }
 
 /// `promise.then(…)`, where the callback does not tell the runner that it is done.
@@ -212,15 +212,14 @@ fn floats(call: &Node) -> Option<Blocker> {
     let tells = |part: &Node| among(&part.text, "done end resolve callback cb");
     (chain.any(|link| &*link.text == "then")
         && !call.arguments().iter().flat_map(Node::walk).take(400).any(tells))
-    .then(|| Blocker::sometimes(BlockerKind::Swallowed, call.span.first_line()))
+    .then(|| Blocker::sometimes(Reason::Swallowed, call.span.first_line()))
 }
 
 /// tape takes `{ skip: true }` after the message of an assertion.
 fn skipped_by_option(assertion: &Term) -> Option<Blocker> {
     let [_, .., message, options] = assertion.arguments() else { return None };
     let when = options.entry("skip").or(options.entry("todo"))?;
-    Blocker::when(when, BlockerKind::Skipped, assertion.span)
-        .filter(|_| message.kind() == Kind::Text)
+    Blocker::when(when, Reason::Skipped, assertion.span).filter(|_| message.kind() == Kind::Text)
 }
 
 /// Whether `helper` has no way to reach the argument at this index.
@@ -238,18 +237,18 @@ fn blocks_its_callback(name: &str, call: &Node) -> Option<Blocker> {
         "expect" | "throws" | "assertThrows" | "assertThatThrownBy" | "assertRaises"
             if is_written_there =>
         {
-            Some(Blocker::sometimes(BlockerKind::Swallowed, span.first_line()))
+            Some(Blocker::sometimes(Reason::Swallowed, span.first_line()))
         }
         // Ginkgo's.
         _ if name
             .strip_prefix(['X', 'P'])
             .is_some_and(|it| among(it, "It Describe Context When")) =>
         {
-            Some(Blocker::always(BlockerKind::Skipped, span.first_line()))
+            Some(Blocker::always(Reason::Skipped, span.first_line()))
         }
-        "catch_unwind" => Some(Blocker::always(BlockerKind::Swallowed, span.first_line())),
+        "catch_unwind" => Some(Blocker::always(Reason::Swallowed, span.first_line())),
         "setTimeout" | "assumingThat" => {
-            Some(Blocker::sometimes(BlockerKind::Branch, span.first_line()))
+            Some(Blocker::sometimes(Reason::Branch, span.first_line()))
         }
         _ => None,
     }

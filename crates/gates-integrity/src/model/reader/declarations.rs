@@ -6,9 +6,7 @@ use super::decorators::fixture_name;
 use super::{Binding, ExitScope, OpenTest, Position, Reader};
 use crate::languages::Role;
 use crate::model::tables::{self, Row};
-use crate::model::{
-    Blocker, BlockerKind, Claim, Relation, RowId, Step, Term, Test, assertions, marks,
-};
+use crate::model::{Blocker, Claim, Reason, Relation, RowId, Step, Term, Test, assertions, marks};
 use crate::syntax::{Kind, Node, Span};
 use crate::words::among;
 
@@ -31,7 +29,7 @@ impl<'a> Reader<'a> {
         self.suite.tests.extend(std::mem::take(&mut self.open.test).into_helper());
 
         let Some(focused) = self.suite.tests.iter().find(|test| test.is_focused) else { return };
-        let left_out = Blocker::always(BlockerKind::Unfocused, focused.span);
+        let left_out = Blocker::always(Reason::Unfocused, focused.span);
         for test in self.suite.tests.iter_mut().filter(|test| !test.is_focused && !test.is_helper) {
             test.checks.iter_mut().for_each(|check| check.blockers.push(left_out.clone()));
         }
@@ -48,7 +46,7 @@ impl<'a> Reader<'a> {
         if !scope.text.is_empty() && !(self.language.collects_scope)(scope) {
             self.exit(
                 ExitScope::Test,
-                Blocker::sometimes(BlockerKind::Uncollected, scope.span.first_line()),
+                Blocker::sometimes(Reason::Uncollected, scope.span.first_line()),
             );
         }
         self.hoist(&scope.body().kids);
@@ -84,7 +82,7 @@ impl<'a> Reader<'a> {
         let redefinition = |member: &Node| {
             let later =
                 definitions.get(&*member.text).filter(|last| !std::ptr::eq(**last, member))?;
-            Some(Blocker::always(BlockerKind::Redefined, later.span.first_line()))
+            Some(Blocker::always(Reason::Redefined, later.span.first_line()))
         };
         for (function, _) in functions.iter().filter(|(_, role)| *role == Role::Test) {
             self.blocked(redefinition(function), |reader| reader.declared_test(function));
@@ -161,7 +159,7 @@ impl<'a> Reader<'a> {
             call.last_name() == "Run" || call.arguments().iter().any(|given| &*given.text == "m")
         });
         if passes_regardless || !runs_tests {
-            self.exit(ExitScope::Test, Blocker::always(BlockerKind::Skipped, function.span));
+            self.exit(ExitScope::Test, Blocker::always(Reason::Skipped, function.span));
             self.note_skipping_hook(function);
         }
     }
@@ -280,10 +278,10 @@ impl<'a> Reader<'a> {
         let mut early_returns = Vec::new();
         if let Some(function) = function {
             // Where a panic is expected, a failed assertion is one.
-            let swallowed = error.map(|_| Blocker::always(BlockerKind::Swallowed, span));
+            let swallowed = error.map(|_| Blocker::always(Reason::Swallowed, span));
             self.blocked(swallowed, |reader| early_returns = reader.enter_test(function, &given));
         } else {
-            self.exit(ExitScope::Test, Blocker::always(BlockerKind::Skipped, span));
+            self.exit(ExitScope::Test, Blocker::always(Reason::Skipped, span));
         }
 
         let calls = self.open.test.steps[steps..].to_vec();
@@ -350,7 +348,7 @@ fn last_definitions(members: &[Node]) -> HashMap<&str, &Node> {
 fn unraised_soft_assertions(calls: &[Step]) -> Option<Blocker> {
     let find = |names| calls.iter().find(|step| among(step.call.last_name(), names));
     let made = find("SoftAssertions SoftAssert").filter(|_| find("assertAll").is_none())?;
-    Some(Blocker::sometimes(BlockerKind::Swallowed, made.span))
+    Some(Blocker::sometimes(Reason::Swallowed, made.span))
 }
 
 /// The calls whose results no other call takes, apart from those that only report or store.

@@ -2,7 +2,7 @@
 
 use super::calls::ResultUse;
 use super::{Binding, ExitScope, Position, Reader};
-use crate::model::{Blocker, BlockerKind, NamedSpan, Term, tables};
+use crate::model::{Blocker, NamedSpan, Reason, Term, tables};
 use crate::syntax::{Kind, Node, Span};
 use crate::words::{among, has_word, hash};
 
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
         match name {
             "pytestmark" => tables::each_mark(value).iter().for_each(|mark| self.apply(mark)),
             "__test__" if value.truth() == Some(false) => {
-                self.exit(ExitScope::Test, Blocker::always(BlockerKind::Skipped, node.span))
+                self.exit(ExitScope::Test, Blocker::always(Reason::Skipped, node.span))
             }
             _ => {}
         }

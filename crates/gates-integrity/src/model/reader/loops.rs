@@ -1,7 +1,7 @@
 //! Loops, which are unrolled where their tables are written out.
 
 use super::{Binding, ExitScope, Reader};
-use crate::model::{Blocker, BlockerKind, RowId, Term, tables};
+use crate::model::{Blocker, Reason, RowId, Term, tables};
 use crate::syntax::{Kind, Node, Span};
 use crate::words::among;
 
@@ -24,7 +24,7 @@ impl<'a> Reader<'a> {
         let (name, table) = bound.walk().find_map(|part| Some((part, self.list_named(part)?)))?;
         let is_whole = &*start.kid(1).text == "0" && bound.kind != Kind::Operator;
         let partial =
-            (!is_whole).then(|| Blocker::sometimes(BlockerKind::Branch, node.span.first_line()));
+            (!is_whole).then(|| Blocker::sometimes(Reason::Branch, node.span.first_line()));
         self.blocked(partial, |reader| {
             reader.each(&table, node.span, |reader, row| {
                 reader.bind(counter, &Term::from(0.0));
@@ -96,5 +96,5 @@ fn loop_blocker(table: &Term, span: Span) -> Option<Blocker> {
         Kind::Call => tables::listed(table).is_some_and(|rows| rows.is_empty()),
         _ => false,
     };
-    is_empty.then(|| Blocker::always(BlockerKind::Branch, span))
+    is_empty.then(|| Blocker::always(Reason::Branch, span))
 }

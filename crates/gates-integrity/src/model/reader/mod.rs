@@ -14,9 +14,7 @@ mod statements;
 
 use std::collections::{HashMap, HashSet};
 
-use super::{
-    Blocker, BlockerKind, Check, Claim, NamedSpan, RowId, Step, Strictness, Suite, Term, Test,
-};
+use super::{Blocker, Check, Claim, NamedSpan, Reason, RowId, Step, Strictness, Suite, Term, Test};
 use crate::languages::Language;
 use crate::syntax::{Node, Span, Unreadable};
 use crate::words::hash;
@@ -55,7 +53,7 @@ pub(crate) fn read<'a>(
         items: 0,
     };
     if !(language.collects_file)(path) {
-        reader.exit(ExitScope::Test, Blocker::sometimes(BlockerKind::Uncollected, Span::line(1)));
+        reader.exit(ExitScope::Test, Blocker::sometimes(Reason::Uncollected, Span::line(1)));
     }
     reader.file(root);
     if reader.fuel == 0 { Err(Unreadable::TooComplex) } else { Ok(reader.suite) }

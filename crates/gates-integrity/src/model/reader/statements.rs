@@ -2,7 +2,7 @@
 
 use super::calls::ResultUse;
 use super::{Condition, ExitScope, Reader};
-use crate::model::{Blocker, BlockerKind, Claim, Relation, Step, Term, assertions, marks, tables};
+use crate::model::{Blocker, Claim, Reason, Relation, Step, Term, assertions, marks, tables};
 use crate::syntax::{Kind, Node, Span};
 use crate::words::{among, has_word, hash};
 
@@ -37,11 +37,11 @@ impl<'a> Reader<'a> {
             Kind::With => self.with(&node.kid(0).kids, node.kid(1)),
             Kind::Return => {
                 node.kids.iter().for_each(|value| _ = self.perform(value, ResultUse::Used));
-                self.leave(ExitScope::Function, Blocker::always(BlockerKind::Exit, node.span));
+                self.leave(ExitScope::Function, Blocker::always(Reason::Exit, node.span));
             }
             Kind::Jump => {
                 let over = if &*node.text == "break" { ExitScope::Loop } else { ExitScope::Row };
-                self.leave(over, Blocker::always(BlockerKind::Exit, node.span));
+                self.leave(over, Blocker::always(Reason::Exit, node.span));
             }
             Kind::Throw => {
                 let error = self.value(node.kid(0));
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
             .find(|branch| branch.holds.as_ref().is_some_and(|holds| holds.truth().is_none()));
         let blocker = match undecided {
             None => Some(blocker),
-            Some(branch) if branch.asserts && blocker.how == BlockerKind::Exit => None,
+            Some(branch) if branch.asserts && blocker.how == Reason::Exit => None,
             Some(branch) => branch
                 .holds
                 .as_ref()
@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
         let exit_condition = self.open.exit_condition.clone().unwrap_or_else(Term::null);
         match self
             .exits
-            .pop_if(|(_, by)| by.how == BlockerKind::Exit && by.condition == exit_condition.id())
+            .pop_if(|(_, by)| by.how == Reason::Exit && by.condition == exit_condition.id())
         {
             Some(exit) => {
                 self.assert(&exit_condition, span);
@@ -193,8 +193,8 @@ impl<'a> Reader<'a> {
             if is_covered && holds.truth() == Some(false) {
                 continue;
             }
-            let blocker = Blocker::when(&holds.negated(), BlockerKind::Branch, holds.span)
-                .filter(|_| !is_covered);
+            let blocker =
+                Blocker::when(&holds.negated(), Reason::Branch, holds.span).filter(|_| !is_covered);
             self.under(Condition { holds: Some(holds.clone()), blocker, asserts }, |reader| {
                 reader.statement(body)
             });
@@ -217,7 +217,7 @@ impl<'a> Reader<'a> {
         let discards = node.kid(1).walk().take(4).find(|it| it.kind == Kind::Return);
         let swallowed =
             swallowed.map(|(handler, _)| handler).or(discards.filter(|_| handlers.is_empty()));
-        let swallowed = swallowed.map(|by| Blocker::always(BlockerKind::Swallowed, by.span));
+        let swallowed = swallowed.map(|by| Blocker::always(Reason::Swallowed, by.span));
         self.open.catching.extend(types.first().cloned());
         self.blocked(swallowed, |reader| reader.statement(node.kid(0)));
         // Where the assertions are counted, and only the handler has any, something must be thrown.
@@ -259,7 +259,7 @@ impl<'a> Reader<'a> {
             self.step(&manager, first.span);
         }
         self.apply(&manager.clone().at(first.span));
-        let swallowed = swallows.then(|| Blocker::always(BlockerKind::Swallowed, first.span));
+        let swallowed = swallows.then(|| Blocker::always(Reason::Swallowed, first.span));
         let steps = self.open.test.steps.len();
         self.blocked(swallowed, |reader| _ = reader.deeper(|reader| reader.with(rest, body)));
         // Leaving the block may undo what was done within it.

@@ -12,14 +12,14 @@ use crate::words::{among, has_word, quote};
 pub(super) type Limits<'s> = Sides<Vec<&'s Limit>>;
 
 /// A relaxation, and the limit on each side that it comes from.
-pub(super) struct LimitChange<'s> {
+pub(super) struct LimitDiff<'s> {
     pub kind: RelaxationKind,
     pub message: String,
     pub limits: Sides<Option<&'s Limit>>,
     pub is_excusable: bool,
 }
 
-impl<'s> LimitChange<'s> {
+impl<'s> LimitDiff<'s> {
     fn new(
         kind: RelaxationKind,
         message: String,
@@ -31,7 +31,7 @@ impl<'s> LimitChange<'s> {
 }
 
 impl SettingsDiff<'_> {
-    pub(super) fn changes<'s>(&self, limits: &Limits<'s>) -> Vec<LimitChange<'s>> {
+    pub(super) fn changes<'s>(&self, limits: &Limits<'s>) -> Vec<LimitDiff<'s>> {
         let Sides { before, after } = limits;
         let added = after.iter().filter(|new| !before.iter().any(|old| allows_for(old, new)));
         let mut changes: Vec<_> =
@@ -42,7 +42,7 @@ impl SettingsDiff<'_> {
             match old.effect {
                 Effect::Widens => {
                     let message = format!("fewer tests run without {}", show(old));
-                    changes.push(LimitChange::new(
+                    changes.push(LimitDiff::new(
                         RelaxationKind::Narrowed,
                         message,
                         Some(old),
@@ -57,7 +57,7 @@ impl SettingsDiff<'_> {
     }
 
     /// How a limit that the baseline did not have relaxes the run.
-    fn added<'s>(&self, before: &[&'s Limit], new: &'s Limit) -> Option<LimitChange<'s>> {
+    fn added<'s>(&self, before: &[&'s Limit], new: &'s Limit) -> Option<LimitDiff<'s>> {
         let (shown, old) = (show(new), before.iter().copied().find(|old| old.key == new.key));
         let (kind, message) = match new.effect {
             Effect::Filters => {
@@ -87,7 +87,7 @@ impl SettingsDiff<'_> {
         let is_variable = new.effect == Effect::Filters && new.value.starts_with("${");
         let is_excusable =
             is_variable || matches!(new.effect, Effect::Conditional | Effect::OmitsCoverage);
-        Some(LimitChange { is_excusable, ..LimitChange::new(kind, message, old, Some(new)) })
+        Some(LimitDiff { is_excusable, ..LimitDiff::new(kind, message, old, Some(new)) })
     }
 
     fn had_floor(&self, before: &[&Limit]) -> bool {
@@ -96,7 +96,7 @@ impl SettingsDiff<'_> {
     }
 
     /// A test file that was selected and is not. Each key selects on its own, and so can narrow.
-    fn unselected<'s>(&self, Sides { before, after }: &Limits<'s>) -> Option<LimitChange<'s>> {
+    fn unselected<'s>(&self, Sides { before, after }: &Limits<'s>) -> Option<LimitDiff<'s>> {
         let mut by_key: BTreeMap<&str, Vec<&'s Limit>> = BTreeMap::new();
         for new in after.iter().take(MAX_ITEMS) {
             by_key.entry(&new.key).or_default().push(new);
@@ -106,7 +106,7 @@ impl SettingsDiff<'_> {
             let was = if same_key.is_empty() { before } else { &same_key };
             let lost = self.first_unselected(was, &now)?;
             let message = format!("{} no longer takes in {}", show(now[0]), quote(lost));
-            Some(LimitChange::new(
+            Some(LimitDiff::new(
                 RelaxationKind::Narrowed,
                 message,
                 was.first().copied(),
@@ -139,7 +139,7 @@ fn show(limit: &Limit) -> String {
 }
 
 /// The floor `old` is followed by the lowest under the same key, or else by the lowest new one.
-fn lowered<'s>(old: &'s Limit, Sides { before, after }: &Limits<'s>) -> Option<LimitChange<'s>> {
+fn lowered<'s>(old: &'s Limit, Sides { before, after }: &Limits<'s>) -> Option<LimitDiff<'s>> {
     let has_namesake = after.iter().any(|new| new.key == old.key);
     let follows =
         |new: &&Limit| if has_namesake { new.key == old.key } else { !before.contains(new) };
@@ -153,7 +153,7 @@ fn lowered<'s>(old: &'s Limit, Sides { before, after }: &Limits<'s>) -> Option<L
         Some(new) => format!("the coverage floor fell from {} to {}", old.value, new.value),
         None => format!("the coverage floor of {} is gone", old.value),
     };
-    Some(LimitChange::new(RelaxationKind::Coverage, message, Some(old), new))
+    Some(LimitDiff::new(RelaxationKind::Coverage, message, Some(old), new))
 }
 
 pub(super) fn percentage(floor: &Limit) -> f64 {

@@ -108,7 +108,7 @@ impl<'a> SettingsDiff<'a> {
             before: related().flat_map(|sides| &sides.before.limits).take(MAX_ITEMS).collect(),
             after: related().flat_map(|sides| &sides.after.limits).collect(),
         };
-        let is_own = |change: &limits::LimitChange<'_>| match change.limits {
+        let is_own = |change: &limits::LimitDiff<'_>| match change.limits {
             Sides { after: Some(new), .. } => own.after.contains(new),
             Sides { before, .. } => before.is_some_and(|old| own.before.contains(old)),
         };
@@ -136,7 +136,7 @@ impl<'a> SettingsDiff<'a> {
 
     fn locate(
         &self,
-        change: limits::LimitChange<'_>,
+        change: limits::LimitDiff<'_>,
         old: LimitSource<'_>,
         new: LimitSource<'_>,
     ) -> Relaxation {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use gates_tools::Family;
 
-use super::limits::{LimitChange, percentage};
+use super::limits::{LimitDiff, percentage};
 use super::{LimitSource, MAX_ITEMS, Relaxation, RelaxationKind, SettingsDiff};
 use crate::PathKind;
 use crate::analysis::Sides;
@@ -101,7 +101,7 @@ impl<'a> SettingsDiff<'a> {
     }
 
     /// Whether a floor that a command has lost is now in the settings.
-    fn is_floor_moved(&self, change: &LimitChange<'_>) -> bool {
+    fn is_floor_moved(&self, change: &LimitDiff<'_>) -> bool {
         let Sides { before: Some(old), after: None } = change.limits else { return false };
         let mut current_test = self.related.iter().flat_map(|change| &change.sides.after.limits);
         old.effect == Effect::Floor
