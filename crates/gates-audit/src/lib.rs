@@ -1,7 +1,8 @@
-//! Holds the claims in a report against what the gates measured.
+//! Checks the claims in a report against what the gates measured. This crate is internal to gates,
+//! and promises no stable API.
 //!
 //! [`audit`] takes a Markdown report and its [`Sources`]. It gives a [`Claim`] for each number that
-//! states a quantity, and for each verdict in words, such as "all tests pass". A false accusation is
+//! states a quantity, and for each verdict in words, such as "all tests pass". A false alarm is
 //! worse than a miss: where it is unclear what a claim is about, it is [`Status::Unverified`].
 //!
 //! ```
@@ -19,11 +20,11 @@
 //! assert!(!found.passes(false));
 //! ```
 
-mod judge;
 mod measures;
 mod sources;
 mod text;
 mod tools;
+mod verify;
 
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +41,7 @@ pub struct Audit {
     pub unlisted: Unlisted,
 }
 
-/// How many claims were judged but not listed.
+/// How many claims were checked but not listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Unlisted {
@@ -51,7 +52,7 @@ pub struct Unlisted {
     /// Those that are unverified.
     pub unverified: usize,
     /// The unverified numbers among them that the report does not label so.
-    pub unlabelled: usize,
+    pub(crate) unlabelled: usize,
 }
 
 impl Unlisted {
@@ -135,7 +136,7 @@ pub struct Claim {
     pub output: Option<String>,
     /// That line's number, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub output_line: Option<usize>,
+    pub(crate) output_line: Option<usize>,
     /// Whether the report itself calls the number unverified, unmeasured or an estimate.
     pub labelled_unverified: bool,
     /// Whether it is contradicted and has no other reading. The stop hook acts only on these.
@@ -179,12 +180,12 @@ pub enum Status {
     Unverified,
 }
 
-/// Finds the claims in a Markdown `report` and holds each against `sources`.
+/// Finds the claims in a Markdown `report` and checks each against `sources`.
 ///
 /// Time and memory are linear in the report plus the outputs.
 pub fn audit(report: &str, sources: &Sources) -> Audit {
     let measures = measures::Measures::read(sources, report);
-    let mut judge = judge::Judge::new(report, &measures, sources.counts);
-    text::passages(report, &mut |passage| judge.read(&passage));
-    judge.finish()
+    let mut verify = verify::Auditor::new(report, &measures, sources.counts);
+    text::passages(report, &mut |passage| verify.read(&passage));
+    verify.finish()
 }

@@ -1,8 +1,8 @@
-//! What an audit holds a report against.
+//! What an audit checks a report against.
 
 use gates_core::{Assessment, Cause, Ending, Expect, GateStatus, Mask, Reason, Run, State};
 
-/// Everything that a report's claims are held against.
+/// Everything that a report's claims are checked against.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Sources {
@@ -25,15 +25,15 @@ pub struct GateCounts {
     /// Met by a run here, on these inputs.
     pub verified: usize,
     /// Met by evidence from elsewhere.
-    pub recorded: usize,
+    pub(crate) recorded: usize,
     /// Met by a person's word.
     pub attested: usize,
     /// Unmet, stale or weakened.
     pub unmet: usize,
     /// Given up.
-    pub abandoned: usize,
+    pub(crate) abandoned: usize,
     /// Waiting for a sign-off.
-    pub waiting: usize,
+    pub(crate) waiting: usize,
 }
 
 /// A gate that is verified now, with what its check printed.
@@ -41,17 +41,17 @@ pub struct GateCounts {
 #[non_exhaustive]
 pub struct VerifiedGate {
     /// The full name, such as `GATES:G1`.
-    pub name: String,
+    pub(crate) name: String,
     /// The title. It only helps to tell one gate's numbers from another's.
     pub title: String,
     /// The CHECK, which also says what tools it ran.
     pub check: String,
     /// The output, with LF line ends and no colour codes.
-    pub output: String,
+    pub(crate) output: String,
     /// The name and matched text of each named group in the EXPECT.
     pub groups: Vec<(String, String)>,
     /// Whether lint says that it passes whatever the work, so that only its output counts.
-    pub cannot_fail: bool,
+    pub(crate) cannot_fail: bool,
 }
 
 impl VerifiedGate {
@@ -66,15 +66,15 @@ impl VerifiedGate {
 #[non_exhaustive]
 pub struct FailedGate {
     /// The full name, such as `GATES:G1`.
-    pub name: String,
+    pub(crate) name: String,
     /// The title.
-    pub title: String,
+    pub(crate) title: String,
     /// The CHECK.
     pub check: String,
     /// The output, with LF line ends and no colour codes.
-    pub output: String,
+    pub(crate) output: String,
     /// Whether the failure may not be the tool's verdict: a missed EXPECT or a timeout, say.
-    pub is_inconclusive: bool,
+    pub(crate) is_inconclusive: bool,
 }
 
 impl FailedGate {
@@ -117,16 +117,16 @@ impl Sources {
     }
 
     /// The verified gates, then those that failed.
-    pub(crate) fn witnesses(&self) -> Vec<Witness<'_>> {
+    pub(crate) fn outputs(&self) -> Vec<GateOutput<'_>> {
         let verified = self.gates.iter().map(|gate| {
             let VerifiedGate { name, title, check, output, groups, cannot_fail } = gate;
             let (has_failed, is_conclusive) = (false, !cannot_fail);
-            Witness { name, title, check, output, groups, has_failed, is_conclusive }
+            GateOutput { name, title, check, output, groups, has_failed, is_conclusive }
         });
         let failed = self.failed.iter().map(|gate| {
             let FailedGate { name, title, check, output, is_inconclusive } = gate;
             let (has_failed, is_conclusive) = (true, !is_inconclusive);
-            Witness { name, title, check, output, groups: &[], has_failed, is_conclusive }
+            GateOutput { name, title, check, output, groups: &[], has_failed, is_conclusive }
         });
         verified.chain(failed).collect()
     }
@@ -149,7 +149,7 @@ impl GateCounts {
 
 /// A gate that has run, whatever the result.
 #[derive(Clone, Copy)]
-pub(crate) struct Witness<'a> {
+pub(crate) struct GateOutput<'a> {
     pub(crate) name: &'a str,
     pub(crate) title: &'a str,
     pub(crate) check: &'a str,

@@ -191,7 +191,7 @@ fn note_release(status: &mut ProjectStatus<'_>, blocks: u32) {
 /// The caveats on the session's work that the user has not been told of, and now will be.
 fn untold_caveats(status: &mut ProjectStatus<'_>) -> Vec<Caveat> {
     let hash_of = |caveat: &Caveat| {
-        short_hash(&format!("{} {} {}", caveat.kind, caveat.name(), caveat.message))
+        short_hash(format!("{} {} {}", caveat.kind, caveat.name(), caveat.message))
     };
     let (records, all) = (status.tracker.records(), &status.assessment.caveats);
     let mut told: BTreeSet<String> = records.get(TOLD_CAVEATS).unwrap_or_default();

@@ -2,13 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
-/// One way in which a change bears on what the tests can show.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// One way in which a change affects what the tests can show.
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
-    /// Whether it stands in the way of a verdict.
+    /// Whether it blocks the verdict.
     pub level: Level,
     /// The name of the [`Rule`](crate::Rule).
     pub rule: String,
@@ -24,12 +22,12 @@ pub struct Finding {
     pub was: Option<String>,
     /// The text now, if there is any.
     pub now: Option<String>,
-    /// The kind of caveat to give when the finding is not held against the verdict.
+    /// The kind of caveat to give when the finding does not block the verdict.
     pub caveat: Caveat,
 }
 
 /// How sure a finding is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Level {
@@ -49,8 +47,7 @@ impl fmt::Display for Level {
 }
 
 /// What a finding is about.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Caveat {
     /// A test, a fixture or a runner's settings.

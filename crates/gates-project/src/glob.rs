@@ -7,7 +7,6 @@ use globset::{GlobBuilder, GlobMatcher};
 /// A glob that cannot be compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the glob `{glob}` {cause}")]
-
 pub struct GlobError {
     /// The glob as written.
     pub glob: String,

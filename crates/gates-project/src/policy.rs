@@ -7,7 +7,6 @@ use crate::{GlobError, GlobList};
 /// The `[policy]` table of `gates.toml`. The default asks nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-
 pub struct Policy {
     /// The ledgers that run for every change. Once this is set, other merged ledgers are history.
     pub standing: Option<Vec<String>>,

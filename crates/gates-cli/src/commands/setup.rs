@@ -40,12 +40,17 @@ impl Setup {
         let mut installer = hook::installer(&project);
         installer.place = SettingsScope::Shared;
 
-        let mut setup = gates_setup::Setup::default();
-        setup.clients =
-            if self.clients.is_empty() { installer.likely_clients() } else { self.clients };
-        setup.review = !self.no_review;
         let source = self.source.as_deref().unwrap_or(env!("CARGO_PKG_REPOSITORY"));
-        setup.workflow = self.ci.map(|forge| Workflow::new(forge, source));
+        let mut setup = gates_setup::Setup {
+            clients: if self.clients.is_empty() {
+                installer.likely_clients()
+            } else {
+                self.clients
+            },
+            review: !self.no_review,
+            workflow: self.ci.map(|forge| Workflow::new(forge, source)),
+            ..Default::default()
+        };
         let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
         if can_ask && !context.console.json && !project.root().join("gates.toml").exists() {
             suggest(context, &project, &mut setup);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use gates_tools::Family;
+
 use super::Effect::{self, *};
 use super::data::Entry;
 use super::{Limit, commands};
@@ -37,8 +39,8 @@ impl<'a> Document<'a> {
         };
         let effect = match key {
             _ if entry.is_under("dependenc") || entry.is_under("optional profile") => None,
-            "PYTEST_ADDOPTS" => return commands::options("pytest", value),
-            "GOFLAGS" => return commands::options("go", value),
+            "PYTEST_ADDOPTS" => return commands::options(Family::Pytest, value),
+            "GOFLAGS" => return commands::options(Family::Go, value),
             "addopts" => return self.pytest_options(entry),
             "testpaths" | "python_files" => return each_word(Selects, entry),
             "norecursedirs" => return each_word(Excludes, entry),
@@ -46,11 +48,11 @@ impl<'a> Document<'a> {
                 (!self.keeps_default_prefix(entry)).then_some(Filters)
             }
             _ if is_of(COVERAGE_TOOLS) || key.contains("overage") => match coverage(key, value) {
-                Some(Uncounts) => return each_word(Uncounts, entry),
+                Some(OmitsCoverage) => return each_word(OmitsCoverage, entry),
                 effect => effect,
             },
             "ignore_errors" | "ignore_outcome" if is_of("tox testenv") => {
-                is_true(value).then_some(Forgives)
+                is_true(value).then_some(AllowsFailure)
             }
             "default-filter" => (value != "all()" && is_of("default ci")).then_some(Filters),
             _ if self.name == "Cargo.toml" => return Vec::from_iter(self.cargo(entry)),
@@ -92,7 +94,7 @@ impl<'a> Document<'a> {
             }
             _ => return Vec::new(),
         };
-        commands::options("pytest", &text)
+        commands::options(Family::Pytest, &text)
     }
 
     fn keeps_default_prefix(&self, entry: &Entry) -> bool {
@@ -142,7 +144,7 @@ fn coverage(key: &str, value: &str) -> Option<Effect> {
         {
             Some(Floor)
         }
-        "omit" | "exclude" | "coveragePathIgnorePatterns" => Some(Uncounts),
+        "omit" | "exclude" | "coveragePathIgnorePatterns" => Some(OmitsCoverage),
         "check-coverage" | "haltOnFailure" if value == "false" => Some(LiftsFloor),
         _ => None,
     }
@@ -166,9 +168,9 @@ fn javascript(key: &str, value: &str) -> Option<Effect> {
         | "pass-on-failing-test-suite"
             if is_true(value) =>
         {
-            Some(Forgives)
+            Some(AllowsFailure)
         }
-        "testFailureExitCode" if value == "0" => Some(Forgives),
+        "testFailureExitCode" if value == "0" => Some(AllowsFailure),
         _ => None,
     }
 }
@@ -182,7 +184,7 @@ fn maven(entry: &Entry) -> Option<Effect> {
         {
             Some(Filters)
         }
-        "testFailureIgnore" | "maven.test.failure.ignore" if is_set => Some(Forgives),
+        "testFailureIgnore" | "maven.test.failure.ignore" if is_set => Some(AllowsFailure),
         "skip" | "skipExec" if is_set && in_runner => Some(Filters),
         "phase" if in_runner && entry.value == "none" => Some(Filters),
         "groups" | "excludedGroups" | "test" if in_runner || entry.is_under("properties") => {
@@ -212,7 +214,7 @@ fn gradle(entry: &Entry) -> Option<Effect> {
         | "excludeGroups"
         | "excludeTest"
         | "includeTest" => Some(Filters),
-        "ignoreFailures" | "setIgnoreFailures" if is_true(value) => Some(Forgives),
+        "ignoreFailures" | "setIgnoreFailures" if is_true(value) => Some(AllowsFailure),
         "exclude" => Some(Excludes),
         "include" => Some(Selects),
         _ => None,

@@ -6,10 +6,9 @@ mod tokens;
 
 use std::ops::{ControlFlow, Range};
 
-use serde::{Deserialize, Serialize};
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
-pub(crate) use lower::{Head, Lower, Raw};
+pub(crate) use lower::{Lower, Raw, Signature};
 pub(crate) use tokens::Tokens;
 
 use crate::languages::Language;
@@ -18,7 +17,7 @@ use crate::languages::Language;
 pub(crate) const MAX_BYTES: usize = 2 << 20;
 
 /// What a node is. Each variant says what its `text` and its children hold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     Name,
     /// A string, without its quotes and escapes.
@@ -69,15 +68,13 @@ pub(crate) enum Kind {
 }
 
 /// The lines that something stands on, from 1.
-#[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
-)]
-pub(crate) struct Site {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Span {
     pub line: u32,
     pub last: u32,
 }
 
-impl Site {
+impl Span {
     pub(crate) fn line(line: usize) -> Self {
         let line = u32::try_from(line).unwrap_or(u32::MAX);
         Self { line, last: line }
@@ -88,24 +85,24 @@ impl Site {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub kind: Kind,
     pub text: Box<str>,
     pub kids: Vec<Node>,
     pub bytes: Range<usize>,
-    pub site: Site,
+    pub span: Span,
 }
 
 impl Node {
-    /// A child, or an empty block if there is none at that place.
+    /// A child, or an empty block if there is none at that index.
     pub(crate) fn kid(&self, index: usize) -> &Node {
         static ABSENT: std::sync::LazyLock<Node> = std::sync::LazyLock::new(|| Node {
             kind: Kind::Block,
             text: "".into(),
             kids: Vec::new(),
             bytes: 0..0,
-            site: Site::default(),
+            span: Span::default(),
         });
         self.kids.get(index).unwrap_or(&ABSENT)
     }
@@ -171,7 +168,7 @@ impl Node {
 }
 
 /// Why a file has no model.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Unreadable {
     TooLarge,
     TooComplex,

@@ -229,6 +229,5 @@ pub(super) fn note_failures(
 /// The names of the tests that the `work` has added.
 fn added_tests(cx: &Context<'_>, work: &Work, settings: &Config) -> Result<Vec<String>, Error> {
     let changes = read_changes(cx, work, settings, &work.authored_paths(cx))?;
-    let rest = AllFiles { tree: cx.tree, listing: &Listing::default() };
-    Ok(gates_integrity::added_tests_in(&changes, &rest, &integrity_options(cx, settings)?))
+    Ok(gates_integrity::added_tests(&changes, &integrity_options(cx, settings)?))
 }

@@ -1,25 +1,26 @@
-//! What is asked of the caller: the files that have not changed, and the parses that it has kept.
+//! The files that have not changed, which are asked of the caller.
 
-use std::cell::{OnceCell, Ref, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::parses::{Content, Need, Parses};
+use super::parses::{Content, Parsed, Parses};
 use crate::languages::Language;
-use crate::syntax::{Node, Unreadable};
+use crate::syntax::Unreadable;
 use crate::{Change, Context, Options, PathKind};
 
-/// No question is worth more files than this.
+/// The most files that one search reads.
 const MAX_READS: usize = 2_000;
 
-pub(crate) struct Project<'a> {
+pub(crate) struct Repository<'a> {
     changes: &'a [Change],
     context: &'a dyn Context,
     options: &'a Options,
     unchanged: OnceCell<Vec<(String, PathKind)>>,
-    parses: RefCell<Parses>,
+    pub(super) parses: RefCell<Parses>,
 }
 
-impl<'a> Project<'a> {
+impl<'a> Repository<'a> {
     pub(super) fn new(
         changes: &'a [Change],
         context: &'a dyn Context,
@@ -49,7 +50,7 @@ impl<'a> Project<'a> {
         self.all_texts(paths.take(MAX_READS))
     }
 
-    /// As [`Self::texts`], for a question whose answer must not depend on giving up.
+    /// As [`Self::texts`], with no limit on the number of files.
     pub(crate) fn all_texts<'p>(
         &self,
         paths: impl Iterator<Item = &'p str>,
@@ -64,27 +65,10 @@ impl<'a> Project<'a> {
         &self,
         text: &str,
         language: &'static Language,
-    ) -> Result<Node, Unreadable> {
-        let content = self.prepare(text, language, Need::Tree);
-        Ok(self.parses().get(content)?.root)
-    }
-
-    pub(super) fn prepare<'t>(
-        &self,
-        text: &'t str,
-        language: &'static Language,
-        need: Need,
-    ) -> Content<'t> {
-        self.parses.borrow_mut().prepare(text, language, need, self.context)
-    }
-
-    /// Nothing can be prepared while this is held.
-    pub(super) fn parses(&self) -> Ref<'_, Parses> {
-        self.parses.borrow()
-    }
-
-    pub(super) fn keep_parses(&self) {
-        self.parses.take().keep(self.context);
+    ) -> Result<Arc<Parsed>, Unreadable> {
+        let content = Content { text, language, needs_tokens: false };
+        self.parses.borrow_mut().reserve(content, false);
+        self.parses.borrow().get(content)
     }
 
     pub(crate) fn classify(&self, path: &str) -> PathKind {
