@@ -1,4 +1,4 @@
-//! `cargo xtask api`: the libraries' public API, held against the snapshots in `xtask/api/`.
+//! `cargo xtask api`: the promised crates' public API, held against the snapshots in `xtask/api/`.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -6,7 +6,9 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::workspace::{LIBRARIES, cargo, root, target_folder};
+use crate::workspace::{cargo, root, target_folder};
+
+const PROMISED: [&str; 4] = ["gates-core", "gates-engine", "gates-exec", "gates-lint"];
 
 /// Methods that only repeat the `impl` line above them.
 const TRAIT_METHODS: [&str; 13] = [
@@ -27,7 +29,7 @@ const TRAIT_METHODS: [&str; 13] = [
 
 #[derive(clap::Args)]
 pub(crate) struct Api {
-    /// Rewrite the snapshots. A line that this removes is a break for somebody
+    /// Rewrite the snapshots. Removing a name that docs/embedding.md shows needs a changelog entry
     #[arg(long)]
     bless: bool,
 }
@@ -35,7 +37,7 @@ pub(crate) struct Api {
 impl Api {
     pub(crate) fn run(self) -> Result<()> {
         let target = target_folder()?.join("xtask/api");
-        let packages = LIBRARIES.iter().flat_map(|name| ["--package", name]);
+        let packages = PROMISED.iter().flat_map(|name| ["--package", name]);
         let args: Vec<&str> =
             ["doc", "--quiet", "--no-deps", "--lib"].into_iter().chain(packages).collect();
         // Rustdoc's JSON is not yet stable, and its format must suit the `public-api` crate.
@@ -43,10 +45,10 @@ impl Api {
         documenting.env("RUSTDOCFLAGS", "-Z unstable-options --output-format json").run()?;
         let listing =
             |name: &str| lines(&target.join(format!("doc/{}.json", name.replace('-', "_"))));
-        let listings = LIBRARIES.into_iter().map(listing).collect::<Result<Vec<_>>>()?;
+        let listings = PROMISED.into_iter().map(listing).collect::<Result<Vec<_>>>()?;
         let public = PublicPaths::declared_in(listings.iter().flatten());
         let mut differences = 0;
-        for (name, listing) in LIBRARIES.into_iter().zip(&listings) {
+        for (name, listing) in PROMISED.into_iter().zip(&listings) {
             let now: Vec<String> = listing.iter().map(|line| public.respell(line)).collect();
             let snapshot = root().join(format!("xtask/api/{name}.txt"));
             if self.bless {
@@ -56,10 +58,7 @@ impl Api {
             let (then, now): (BTreeSet<&str>, BTreeSet<&str>) =
                 (stored.lines().collect(), now.iter().map(String::as_str).collect());
             for line in then.symmetric_difference(&now) {
-                println!(
-                    "{} {line}",
-                    if now.contains(line) { "added:" } else { "BREAK, removed:" }
-                );
+                println!("{} {line}", if now.contains(line) { "added:" } else { "removed:" });
                 differences += 1;
             }
         }

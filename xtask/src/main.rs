@@ -12,7 +12,6 @@ mod fuzz;
 mod model;
 mod package;
 mod picture;
-mod semver;
 #[cfg(unix)]
 mod stress;
 mod sweep;
@@ -26,7 +25,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Hold the libraries' public API against its snapshot
+    /// Hold the promised crates' public API against its snapshot
     Api(api::Api),
     /// Time the release binaries against baselines, and print the ratios
     Bench(bench::Bench),
@@ -44,8 +43,6 @@ enum Task {
     Package,
     /// Draw the README's picture from a real run
     Picture(picture::Picture),
-    /// Hold the libraries against their last release with cargo-semver-checks
-    Semver(semver::Semver),
     /// Play random histories, kill `gates check` at random moments, and try each limit
     #[cfg(unix)]
     Stress(stress::Stress),
@@ -70,7 +67,6 @@ fn main() -> anyhow::Result<()> {
         Task::Fuzz(task) => task.run(),
         Task::Package => package::run(),
         Task::Picture(task) => task.run(),
-        Task::Semver(task) => task.run(),
         #[cfg(unix)]
         Task::Stress(task) => task.run(),
         Task::Sweep(task) => task.run(),

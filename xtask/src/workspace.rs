@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub(crate) const LIBRARIES: [&str; 11] = [
+pub(crate) const LIBRARIES: [&str; 13] = [
     "gates-audit",
     "gates-core",
     "gates-criteria",
@@ -16,6 +16,8 @@ pub(crate) const LIBRARIES: [&str; 11] = [
     "gates-plan",
     "gates-project",
     "gates-report",
+    "gates-setup",
+    "gates-tools",
 ];
 
 pub(crate) fn root() -> &'static Path {

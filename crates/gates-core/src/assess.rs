@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::internal::{Facts, GateFacts, LastRun};
 use crate::text::list;
 use crate::{
-    Assessment, Caveat, CaveatKind, Class, CriterionStatus, Diagnostic, Evidence, Facts, Field,
-    Gate, GateFacts, GateStatus, Kind, LastRun, Ledger, Notice, NoticeKind, Reason, State,
+    Assessment, Caveat, CaveatKind, Class, CriterionStatus, Diagnostic, Evidence, Field, Gate,
+    GateStatus, Kind, Ledger, Notice, NoticeKind, Reason, State,
 };
 
 /// How deep CHILDREN may nest.
@@ -247,7 +248,8 @@ impl Assessor<'_> {
     }
 
     fn child(&self, name: &str) -> Result<usize, String> {
-        let by_stem = || self.ledgers.iter().position(|&(path, _)| crate::stem(path) == name);
+        let by_stem =
+            || self.ledgers.iter().position(|&(path, _)| crate::internal::stem(path) == name);
         let child = self.by_path.get(name).copied().or_else(by_stem);
         let child = child.ok_or_else(|| format!("the child ledger {name} is missing"))?;
         if let Some(start) = self.trail.iter().position(|&index| index == child) {

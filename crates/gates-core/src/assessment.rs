@@ -1,4 +1,4 @@
-//! The answer that [`assess`](crate::assess) gives.
+//! The answer that [`assess`](crate::internal::assess) gives.
 
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::{Cause, Ending, Failure, Run, TestStatus, test_results};
+use crate::internal::{TestStatus, test_results};
+use crate::{Cause, Ending, Failure, Run};
 
 /// One way in which some changed lines could be wrong.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -70,7 +70,7 @@ pub struct Facts {
     /// Whether having no gate would be as it should be.
     pub may_be_empty: bool,
     /// The criteria and outcomes, with their gates. Those that are owed are also among `others`.
-    pub criteria: Vec<crate::Coverage>,
+    pub criteria: Vec<crate::internal::Coverage>,
 }
 
 impl Facts {

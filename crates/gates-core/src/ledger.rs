@@ -12,7 +12,7 @@ use crate::{Amendment, Diagnostic, Failure, Gate};
 /// A parsed ledger that still holds every byte it was read from.
 ///
 /// Parsing never fails. It yields the gates that could be read together with every
-/// [diagnostic](Self::diagnostics), and [`assess`](crate::assess) gives no verdict on a ledger
+/// [diagnostic](Self::diagnostics), and [`assess`](crate::internal::assess) gives no verdict on a ledger
 /// that has errors. A ledger serializes as its text.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]

@@ -58,29 +58,29 @@ mod run;
 mod runners;
 mod state;
 mod test_change;
+#[doc(hidden)]
 pub mod text;
 mod verify;
 
 pub use amendment::Amendment;
-pub use assess::assess;
-pub use assessment::{Assessment, GateStatus, History, Kind, Notice, NoticeKind, stem};
+
+pub use assessment::{Assessment, GateStatus, History, Kind, Notice, NoticeKind};
 pub use breaks::{Break, BreakKind, BreakResult};
 pub use builder::{BuildError, GateBuilder, LedgerBuilder};
 pub use caveat::{Caveat, CaveatKind};
 pub use change::{Change, ChangeKind, Rewrite};
-pub use criteria::{Cover, Coverage, Coverer, Criterion, CriterionStatus};
+pub use criteria::{Criterion, CriterionStatus};
 pub use diagnostic::{Class, Diagnostic, Finding, Level, Span};
 pub use edit::{EditError, Editor};
 pub use evidence::{Automatic, Evidence};
 pub use expect::{Expect, ExpectError};
-pub use facts::{Facts, GateFacts, LastRun};
+
 pub use feedback::feedback;
 pub use gate::{Allow, Definition, Field, Gate};
 pub use judge::{Cause, Failure, Outcome, Pass, Setting};
 pub use ledger::Ledger;
 pub use mask::Mask;
 pub use run::{Ending, Run, TestCount};
-pub use runners::{TestResult, TestStatus, TestSummary, test_results, test_summaries};
 pub use state::{Proof, Reason, State, Verdict};
 pub use test_change::{TestChange, TestLevel};
 pub use verify::{VerifyError, shell_arguments};

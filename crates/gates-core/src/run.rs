@@ -75,7 +75,7 @@ impl Run {
 
     /// The tests that runners report in the output, unless one of them gives no number.
     pub fn test_count(&self) -> Option<TestCount> {
-        let summaries = crate::test_summaries(&self.plain_output());
+        let summaries = crate::internal::test_summaries(&self.plain_output());
         let is_known = !summaries.is_empty() && summaries.iter().all(|summary| summary.counted);
         is_known.then(|| {
             summaries.iter().fold(TestCount::default(), |sum, one| TestCount {
@@ -89,7 +89,7 @@ impl Run {
 
     /// Whether a test runner reported in the output.
     pub fn is_test_run(&self) -> bool {
-        !crate::test_summaries(&self.plain_output()).is_empty()
+        !crate::internal::test_summaries(&self.plain_output()).is_empty()
     }
 }
 

@@ -1,4 +1,5 @@
 //! Helpers for showing text that came from a ledger or a command, and so cannot be trusted.
+//! They are for the other crates of gates, and any release may change them.
 
 use std::borrow::Cow;
 use std::fmt::Write;

@@ -2,7 +2,8 @@
 
 #![cfg(test)]
 
-use gates_core::{Cause, Ending, Ledger, Outcome, Run, Setting, TestStatus, test_results};
+use gates_core::internal::{TestStatus, test_results};
+use gates_core::{Cause, Ending, Ledger, Outcome, Run, Setting};
 
 struct Sample {
     command: &'static str,

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use gates_core::internal::stem;
 use gates_core::text::short_hash;
-use gates_core::{Diagnostic, Gate, GateStatus, Kind, Reason, Setting, stem};
-use gates_exec::{Approved, Invocation, Lapse, Shell};
+use gates_core::{Diagnostic, Gate, GateStatus, Kind, Reason, Setting};
+use gates_exec::{Approved, Invocation, MissingApproval, Shell};
 use gates_project::{LedgerFile, RunConditions, RunLocation, files};
 
 use crate::{Engine, Error, Event, Observer, Request};
@@ -45,11 +46,14 @@ impl Engine<'_> {
     }
 
     /// The consent that is already there.
-    pub(crate) fn stored_consent(&mut self, invocation: &Invocation) -> Result<Approved, Lapse> {
+    pub(crate) fn stored_consent(
+        &mut self,
+        invocation: &Invocation,
+    ) -> Result<Approved, MissingApproval> {
         match &mut self.approvals {
             _ if self.options.approve => Ok(invocation.clone().consent_given()),
             Some(approvals) => approvals.look_up(invocation),
-            None => Err(Lapse::default()),
+            None => Err(MissingApproval::default()),
         }
     }
 
@@ -58,7 +62,7 @@ impl Engine<'_> {
         &mut self,
         (file, gate): (&LedgerFile, &Gate),
         invocation: Invocation,
-        lapse: Lapse,
+        lapse: MissingApproval,
         observer: &mut dyn Observer,
     ) -> Result<Consent, Error> {
         let options = self.project.config().lint_options(self.options.shell.is_posix())?;

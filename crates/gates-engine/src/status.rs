@@ -1,6 +1,7 @@
 //! The jobs that run nothing.
 
-use gates_core::{Assessment, Diagnostic, Facts, Finding};
+use gates_core::internal::Facts;
+use gates_core::{Assessment, Diagnostic, Finding};
 use gates_project::{Config, Query, Selection, Tracker};
 
 use crate::{CiOptions, Engine, Error};

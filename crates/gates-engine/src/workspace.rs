@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use gates_core::{Assessment, Diagnostic, Facts, Ledger, Notice, NoticeKind, Reason};
+use gates_core::internal::Facts;
+use gates_core::{Assessment, Diagnostic, Ledger, Notice, NoticeKind, Reason};
 use gates_project::{Project, Query, Scope};
 
 use crate::{CiOptions, Engine, Error, Observer};

@@ -76,7 +76,7 @@ impl Approval {
 /// Why an invocation is not approved.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Lapse {
+pub struct MissingApproval {
     /// What differs from the nearest approval of the same gate; empty if it never had one.
     pub changed: Vec<&'static str>,
 }
@@ -114,7 +114,7 @@ impl Approvals {
     }
 
     /// Approves `invocation` if consent to exactly that is stored.
-    pub fn look_up(&mut self, invocation: &Invocation) -> Result<Approved, Lapse> {
+    pub fn look_up(&mut self, invocation: &Invocation) -> Result<Approved, MissingApproval> {
         if !self.read.contains_key(&invocation.ledger) {
             self.read.insert(invocation.ledger.clone(), read(&self.file(&invocation.ledger)));
         }
@@ -123,7 +123,7 @@ impl Approvals {
             self.read[&invocation.ledger].gates.get(&invocation.gate).into_iter().flatten();
         match stored.rev().map(|approval| approval.differences(&wanted)).min_by_key(Vec::len) {
             Some(changed) if changed.is_empty() => Ok(invocation.clone().consent_given()),
-            changed => Err(Lapse { changed: changed.unwrap_or_default() }),
+            changed => Err(MissingApproval { changed: changed.unwrap_or_default() }),
         }
     }
 

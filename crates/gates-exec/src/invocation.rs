@@ -135,7 +135,7 @@ impl Approved {
 
     /// The same command with a time limit of `seconds`, if that is shorter than its own.
     #[must_use]
-    pub fn within(mut self, seconds: u64) -> Self {
+    pub fn with_timeout(mut self, seconds: u64) -> Self {
         self.invocation.timeout = self.invocation.timeout.min(seconds);
         self
     }

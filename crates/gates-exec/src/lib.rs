@@ -22,7 +22,7 @@ mod invocation;
 mod process;
 mod shell;
 
-pub use approvals::{Approval, Approvals, Lapse};
+pub use approvals::{Approval, Approvals, MissingApproval};
 pub use executor::{Executor, Files, OnHost};
 pub use invocation::{Approved, Invocation};
 pub use process::{Cancel, ShellExecutor};

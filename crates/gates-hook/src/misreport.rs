@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use gates_audit::{Claim, Sources, audit};
 use gates_core::text::clip;
 use gates_core::{Assessment, Mask, Reason};
-use gates_report::audit::{Claim, Sources, audit};
 use serde::{Deserialize, Serialize};
 
 use crate::deadline::Deadline;

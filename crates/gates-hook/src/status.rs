@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gates_core::internal::SETTINGS;
-use gates_core::{Assessment, Diagnostic, GateStatus, Ledger, Reason, stem};
+use gates_core::internal::{SETTINGS, stem};
+use gates_core::{Assessment, Diagnostic, GateStatus, Ledger, Reason};
 use gates_project::sessions::{self, Owners, Ownership};
 use gates_project::{Error, Observation, Policy, Project, Query, Scope, Selection, Tracker};
 use gates_report::Commands;

@@ -23,7 +23,7 @@ pub struct Finding {
     /// The text now, if there is any.
     pub now: Option<String>,
     /// The kind of caveat to give when the finding does not block the verdict.
-    pub caveat: Caveat,
+    pub caveat: FindingKind,
 }
 
 /// How sure a finding is.
@@ -49,7 +49,7 @@ impl fmt::Display for Level {
 /// What a finding is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Caveat {
+pub enum FindingKind {
     /// A test, a fixture or a runner's settings.
     TestChanged,
     /// Source that may only look finished.

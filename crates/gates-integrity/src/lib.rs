@@ -39,8 +39,8 @@ mod syntax;
 mod words;
 
 pub use change::{Change, Context};
-pub use finding::{Caveat, Finding, Level};
-pub use languages::rust::with_todays_tests;
+pub use finding::{Finding, FindingKind, Level};
+pub use languages::rust::with_current_tests;
 pub use mutations::{Mutation, MutationKind, mutations};
 pub use options::{Options, OptionsError};
 pub use path::PathKind;

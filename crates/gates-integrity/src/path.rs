@@ -17,7 +17,7 @@ pub enum PathKind {
     Manifest,
     /// Prose, and other files that no program reads.
     Docs,
-    /// Everything else. Rust source may hold tests too: see [`with_todays_tests`](crate::with_todays_tests).
+    /// Everything else. Rust source may hold tests too: see [`with_current_tests`](crate::with_current_tests).
     Source,
 }
 

@@ -7,14 +7,14 @@ use crate::analysis::{Analysis, Location};
 use crate::compare::Loss;
 use crate::rules::ALL;
 use crate::words::nearest;
-use crate::{Caveat, Finding, Level, Options, OptionsError};
+use crate::{Finding, FindingKind, Level, Options, OptionsError};
 
 /// One way of weakening tests.
 #[derive(Debug)]
 pub struct Rule {
     pub(crate) name: &'static str,
     pub(crate) level: Level,
-    pub(crate) caveat: Caveat,
+    pub(crate) caveat: FindingKind,
     pub(crate) summary: &'static str,
     pub(crate) why: &'static str,
     pub(crate) example: Example,

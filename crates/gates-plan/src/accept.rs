@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use gates_core::{Assessment, ChangeKind, Ledger, Verdict, stem};
+use gates_core::internal::stem;
+use gates_core::{Assessment, ChangeKind, Ledger, Verdict};
 use gates_project::{BaselineSource, GlobList, Project, Query, Records, Tracker};
 use serde::Serialize;
 

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use gates_core::Diagnostic;
+use gates_core::internal::stem;
 use gates_core::text::list;
-use gates_core::{Diagnostic, stem};
 use gates_project::LedgerFile;
 
 use crate::needs::Needs;

@@ -36,7 +36,7 @@ impl Lease {
         let globs = globs.collect::<Result<_, _>>();
         Ok(Self {
             scope: scope.id.clone(),
-            leaf: gates_core::stem(&file.path).to_owned(),
+            leaf: gates_core::internal::stem(&file.path).to_owned(),
             globs: globs.map_err(|why| Error::refused(format!("{}: in OWNS, {why}", file.path)))?,
             pid: std::process::id().into(),
         })

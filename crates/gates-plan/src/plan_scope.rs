@@ -1,7 +1,8 @@
 //! One scope of a project, and the small files that it keeps.
 
+use gates_core::Diagnostic;
+use gates_core::internal::stem;
 use gates_core::text::{list, one_line};
-use gates_core::{Diagnostic, stem};
 use gates_project::{LedgerFile, Project, Query, Scope, Selection};
 
 use crate::lease::Leases;

@@ -144,7 +144,7 @@ impl PlanStatus<'_> {
         let mut files =
             names.iter().map(|name| ledger(name.as_ref())).collect::<Result<Vec<_>, _>>()?;
         let mut seen = HashSet::new();
-        files.retain(|file| seen.insert(gates_core::stem(&file.path)));
+        files.retain(|file| seen.insert(gates_core::internal::stem(&file.path)));
         for (id, wave) in &self.waves.waves {
             let lacks_lease = |leaf: &String| {
                 self.leases.of(&plan_scope.scope.id, leaf).is_none()
@@ -235,7 +235,7 @@ impl<'a> Briefing<'a> {
     fn brief(&self, file: &LedgerFile) -> Brief {
         let path = file.path.as_str();
         Brief {
-            leaf: gates_core::stem(path).to_owned(),
+            leaf: gates_core::internal::stem(path).to_owned(),
             tier: self.tiers.get(path).copied().unwrap_or_default().to_owned(),
             contract: self.contract.to_owned(),
             outcomes: self.outcomes.get(path).cloned().unwrap_or_default(),

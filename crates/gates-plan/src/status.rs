@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use gates_core::internal::stem;
 use gates_core::text::list;
-use gates_core::{Assessment, GateStatus, Reason, State, stem};
+use gates_core::{Assessment, GateStatus, Reason, State};
 use gates_project::{LedgerFile, Observation, Scope, Selection, Tracker};
 use serde::Serialize;
 

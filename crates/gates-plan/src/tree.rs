@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gates_core::{State, stem};
+use gates_core::State;
+use gates_core::internal::stem;
 use gates_project::LedgerFile;
 use serde::Serialize;
 

@@ -151,7 +151,7 @@ impl<'a> Names<'a> {
 
     /// The gate with its command, what that ran, and any failure.
     fn item(&self, gate: &GateStatus) -> String {
-        let name = match self.0.contains(gates_core::stem(&gate.ledger)) {
+        let name = match self.0.contains(gates_core::internal::stem(&gate.ledger)) {
             true => format!("{}:{}", gate.ledger, gate.id),
             false => gate.name(),
         };

@@ -3,8 +3,7 @@
 use gates_core::Assessment;
 use gates_core::text::one_line;
 
-use gates_core::internal::defused;
-use gates_core::internal::problems;
+use gates_core::internal::{defused, problems};
 
 /// An `::error` or `::warning` line for each gate that is not met, diagnostic, finding and caveat.
 ///

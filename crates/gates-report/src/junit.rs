@@ -2,12 +2,11 @@
 
 use std::io;
 
+use gates_core::internal::{Problem, explanation, gate_count, problems, stem};
 use gates_core::text::one_line;
-use gates_core::{Assessment, State, stem};
+use gates_core::{Assessment, State};
 use quick_xml::Writer;
 use quick_xml::events::BytesText;
-
-use gates_core::internal::{Problem, explanation, gate_count, problems};
 
 struct Case {
     name: String,

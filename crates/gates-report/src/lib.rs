@@ -1,10 +1,11 @@
 //! Shows an [`Assessment`](gates_core::Assessment) to people and machines. Every function returns
 //! a string, in which text from ledgers and commands is only ever text.
 //!
+//! This crate is internal to gates, and any release may change it.
+//!
 //! - [`Text`] is for terminals and agents, with [`Commands`] for what to type next.
 //! - [`Digest`] is a pipeline's summary for a reviewer.
 //! - [`json`], [`markdown`], [`junit`], [`sarif`] and [`github_annotations`] are for the rest.
-//! - [`audit`] holds the claims in somebody's report against what was measured.
 //!
 //! ```
 //! use gates_core::Ledger;
@@ -36,8 +37,6 @@ mod text;
 pub use commands::Commands;
 pub use digest::Digest;
 
-#[doc(inline)]
-pub use gates_audit as audit;
 pub use github::github_annotations;
 pub use json::{SCHEMA, json};
 pub use junit::junit;

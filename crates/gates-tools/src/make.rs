@@ -18,7 +18,7 @@ pub enum Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// A comment at its end is not removed.
+    /// A comment after a rule's prerequisites is dropped. Any other is left to the caller.
     pub fn parse(line: &'a str) -> Self {
         if let Some(recipe) = line.strip_prefix('\t') {
             return Self::Recipe(recipe);
@@ -32,7 +32,8 @@ impl<'a> Line<'a> {
             }
         }
         let Some((targets, rest)) = line.split_once(':') else { return Self::Other };
-        let (prerequisites, recipe) = rest.split_once(';').unwrap_or((rest, ""));
+        let (prerequisites, end) = rest.split_at(rest.find([';', '#']).unwrap_or(rest.len()));
+        let recipe = end.strip_prefix(';').unwrap_or_default();
         Self::Rule { targets, prerequisites, recipe }
     }
 }
@@ -48,4 +49,20 @@ pub fn lines(makefile: &str) -> Vec<String> {
 pub fn command(recipe: &str) -> (&str, bool) {
     let command = recipe.trim_start_matches(['@', '-', '+', ' ', '\t']);
     (command, recipe[..recipe.len() - command.len()].contains('-'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Line;
+
+    #[test]
+    fn a_comment_is_no_prerequisite() {
+        for (line, prerequisites, recipe) in [
+            ("ci: lint test", " lint test", ""),
+            ("ci: lint # test; later", " lint ", ""),
+            ("ci: lint; echo '#1'", " lint", " echo '#1'"),
+        ] {
+            assert_eq!(Line::parse(line), Line::Rule { targets: "ci", prerequisites, recipe });
+        }
+    }
 }

@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use gates_core::{Ending, Expect, Ledger, Run, Setting};
-use gates_integrity::{Change, Options, Recovery, Runs, examine, mutations, with_todays_tests};
+use gates_integrity::{Change, Options, Recovery, Runs, examine, mutations, with_current_tests};
 use gates_project::{Project, compare_ledgers};
 use gates_report::Text;
-use gates_report::audit::{Sources, VerifiedGate, audit};
+use gates_audit::{Sources, VerifiedGate, audit};
 use tempfile::TempDir;
 
 const LEAF: &str = "OWNS: a/**\n- [ ] G1: it holds\n  CHECK: make\n";
@@ -107,7 +107,7 @@ fn integrity(path: &str, sides: &str) {
             assert!(finding.line > 0 && !finding.message.is_empty());
         }
     }
-    with_todays_tests(before, after);
+    with_current_tests(before, after);
     mutations(&changes[0]);
 }
 

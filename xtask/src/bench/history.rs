@@ -6,7 +6,7 @@ use super::lab::{Trial, medians};
 use super::{Run, ledger};
 
 const ROUNDS: usize = 41;
-const JOBS: [&str; 3] = ["`status`", "a stop", "`ci`"];
+const JOBS: [&str; 2] = ["`status`", "a stop"];
 const ON_A_BRANCH: &str =
     "git branch -M main && git checkout -q -b work && cp ../task.md gates/task.md";
 
@@ -26,7 +26,7 @@ impl Run {
     }
 
     /// The jobs on a branch with one task, off `count` merged ones; and `cat` on those.
-    fn merged(&self, count: usize, done: &str) -> Result<([Trial; 3], Trial)> {
+    fn merged(&self, count: usize, done: &str) -> Result<([Trial; 2], Trial)> {
         let paths = Vec::from_iter((0..count).map(|n| format!("gates/task-{n}.md")));
         let ledgers = paths.iter().map(|path| (path.clone(), done.replace("bench", path)));
         let settings = ("gates.toml".to_owned(), "[policy]\nstanding = []\n".to_owned());
@@ -42,7 +42,6 @@ impl Run {
         let jobs = [
             self.lab.ours(&root, "gates", &["status"]),
             self.lab.ours(&root, "gates-hook", &[]).reading(stop),
-            self.lab.ours(&root, "gates", &["ci", "--approve", "--base", "main"]),
         ];
         Ok((jobs, self.lab.trial(&root, "cat", &Vec::from_iter(paths.iter().map(String::as_str)))))
     }

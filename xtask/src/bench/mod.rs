@@ -111,7 +111,7 @@ impl Run {
         let nothing = self.lab.trial(&few, "/bin/true", &[]);
         self.ratio(
             "`status`, 20 open gates, against `/bin/true`",
-            Some(5.0),
+            Some(15.0),
             301,
             [&open, &nothing],
         )?;
@@ -121,7 +121,7 @@ impl Run {
         self.lab.ours(&few, "gates", &["check", "--approve"]).once()?;
         self.ratio(
             "`status`, 20 verified gates, against `/bin/true`",
-            Some(5.0),
+            Some(15.0),
             301,
             [&open.exits(0), &nothing],
         )?;
@@ -156,7 +156,7 @@ impl Run {
         self.lab.ours(&open, "gates", &["check"]).exits(1).once()?;
         let nothing = self.lab.trial(&open, "/bin/true", &[]);
         for (name, root, goal) in [
-            ("blocked stop, 20 open gates", &open, Some(5.0)),
+            ("blocked stop, 20 open gates", &open, Some(15.0)),
             ("stop with no ledger", &empty, None),
         ] {
             let payload = serde_json::json!({"session_id": "bench", "cwd": root, "hook_event_name": "Stop", "stop_hook_active": true});

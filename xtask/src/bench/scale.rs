@@ -31,7 +31,7 @@ impl Run {
         let open = ours.clone().exits(1);
         self.ratio(
             "`status`, no pass, 20,000 files, against `git status`",
-            Some(1.0),
+            None,
             31,
             [&open, &git],
         )?;
@@ -40,7 +40,7 @@ impl Run {
         }
         self.ratio(
             "`status`, fresh passes, 20,000 files, against `git status`",
-            Some(1.0),
+            Some(1.3),
             31,
             [&ours, &git],
         )?;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use gates_audit::{FailedGate, Sources, Status, VerifiedGate};
 use gates_core::{Class, Ledger, Level};
-use gates_report::audit::{FailedGate, Sources, Status, VerifiedGate};
 use serde::Deserialize;
 
 use super::read;
@@ -106,7 +106,7 @@ fn score_audit(folder: &Path) -> Result<Score> {
         sources.gates = verified.map(|(output, name)| VerifiedGate::new(name, output)).collect();
         let failed = failed_outputs.iter().zip(names);
         sources.failed = failed.map(|(output, name)| FailedGate::new(name, output)).collect();
-        let claims = gates_report::audit::audit(&report, &sources).claims;
+        let claims = gates_audit::audit(&report, &sources).claims;
         let texts = |status| -> Vec<String> {
             claims.iter().filter(|it| it.status == status).map(|it| it.text.clone()).collect()
         };

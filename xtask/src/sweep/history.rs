@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 
 use anyhow::Result;
-use gates_integrity::{Change, Context, Options, PathKind, with_todays_tests};
+use gates_integrity::{Change, Context, Options, PathKind, with_current_tests};
 
 use super::repository::{Repository, Snapshot, git};
 
@@ -150,8 +150,8 @@ fn undo(Change { path, before, after, .. }: Change) -> Option<Change> {
         PathKind::Source if path.ends_with(".rs") => {
             let now = String::from_utf8(after?).ok()?;
             let then = String::from_utf8(before.unwrap_or_default()).ok()?;
-            let undone = with_todays_tests(&now, &then)?;
-            let is_different = undone != with_todays_tests(&now, &now)?;
+            let undone = with_current_tests(&now, &then)?;
+            let is_different = undone != with_current_tests(&now, &now)?;
             is_different.then(|| Change::new(path, Some(now.into()), Some(undone.into())))
         }
         _ => None,

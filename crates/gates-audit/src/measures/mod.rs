@@ -7,7 +7,7 @@ mod tool_results;
 
 use std::collections::{HashMap, HashSet};
 
-use gates_core::test_summaries;
+use gates_core::internal::test_summaries;
 
 pub(super) use coverage::{CoverageFigure, CoverageReport};
 pub(super) use metrics::{Metric, Metrics};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use gates_core::TestSummary;
+use gates_core::internal::TestSummary;
 
 use super::{Actual, Location, locations};
 use crate::text::Word;

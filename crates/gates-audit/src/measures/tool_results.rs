@@ -1,6 +1,6 @@
 //! Which tools a gate ran, and what each of them found.
 
-use gates_core::TestSummary;
+use gates_core::internal::TestSummary;
 
 use super::{Location, locations};
 use crate::sources::GateOutput;

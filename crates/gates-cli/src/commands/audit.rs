@@ -5,10 +5,10 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use clap::Args;
+use gates_audit::{Sources, audit};
 use gates_core::{Ledger, Verdict};
 use gates_project::Error;
 use gates_report::Commands;
-use gates_report::audit::{Sources, audit};
 use serde_json::json;
 
 use super::status;

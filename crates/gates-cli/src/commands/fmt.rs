@@ -1,8 +1,9 @@
 //! `gates fmt`.
 
 use clap::Args;
+use gates_core::Ledger;
+use gates_core::internal::Facts;
 use gates_core::text::one_line;
-use gates_core::{Facts, Ledger};
 use serde_json::json;
 
 use crate::args::Targets;

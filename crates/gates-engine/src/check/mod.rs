@@ -10,7 +10,8 @@ mod writer;
 
 use std::collections::{BTreeSet, HashMap};
 
-use gates_core::{Assessment, Diagnostic, Facts, LastRun};
+use gates_core::internal::{Facts, LastRun};
+use gates_core::{Assessment, Diagnostic};
 use gates_project::{Observation, Query, Selection, Tracker, sessions};
 
 use self::job::ApprovedWork;

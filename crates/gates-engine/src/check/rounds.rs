@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use gates_core::Diagnostic;
+use gates_core::internal::{Facts, LastRun};
 use gates_core::text::{list, shell_word};
-use gates_core::{Diagnostic, Facts, LastRun};
 use gates_project::Round;
 
 use super::due::{self, Candidate};

@@ -7,7 +7,8 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use gates_core::{Definition, Diagnostic, EditError, Editor, Gate, GateStatus, Outcome, stem};
+use gates_core::internal::stem;
+use gates_core::{Definition, Diagnostic, EditError, Editor, Gate, GateStatus, Outcome};
 use gates_project::{Error, LedgerFile};
 
 use super::{CheckRun, RunMode};

@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::mpsc;
 use std::time::Instant;
 
-use gates_core::{Assessment, Break, BreakKind, BreakResult, Diagnostic, stem};
+use gates_core::internal::stem;
+use gates_core::{Assessment, Break, BreakKind, BreakResult, Diagnostic};
 use gates_integrity::{Mutation, MutationKind, PathKind, mutations};
 use gates_project::{Error as ProjectError, Query};
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use gates_exec::Invocation;
-use gates_integrity::with_todays_tests;
+use gates_integrity::with_current_tests;
 use gates_project::{Error as ProjectError, LedgerFile};
 
 use super::changed_files::ChangedFiles;
@@ -72,7 +72,7 @@ impl<'a> Undo<'a> {
             forget_bytecode(&file).map_err(ProjectError::io("restore", &file))?;
         }
         for (path, today) in today {
-            if let Some(text) = read(path).and_then(|base| with_todays_tests(&base, &today)) {
+            if let Some(text) = read(path).and_then(|base| with_current_tests(&base, &today)) {
                 scratch.write(path, &text)?;
             }
         }

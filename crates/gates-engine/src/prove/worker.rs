@@ -152,7 +152,7 @@ impl<'a> Worker<'a> {
             return Ok(None);
         }
         let limit = started.elapsed() * SLOWDOWN + GRACE;
-        Ok(Some(Control { check: check.within(limit.as_secs()), run }))
+        Ok(Some(Control { check: check.with_timeout(limit.as_secs()), run }))
     }
 
     fn run(&self, check: &Approved) -> Result<Run, Error> {

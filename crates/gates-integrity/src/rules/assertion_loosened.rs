@@ -2,12 +2,12 @@ use super::losses;
 use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "assertion-loosened",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "An assertion accepts more than it did.",
     why: "Equality became a weaker relation, a tolerance or a bound grew, an expected error \
           became more general, the result is altered before it is checked, or only a part of \

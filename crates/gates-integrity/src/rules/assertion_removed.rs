@@ -2,12 +2,12 @@ use super::losses;
 use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "assertion-removed",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "A test has lost an assertion.",
     why: "An assertion that moved to a helper, a table or another test is not lost, and nor is \
           one that a stronger assertion implies.",

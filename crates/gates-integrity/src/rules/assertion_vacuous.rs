@@ -3,12 +3,12 @@ use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::model::Reason;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "assertion-vacuous",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "An assertion can no longer fail the test.",
     why: "It is always true, or compares a value with itself, or its failure is caught and \
           dropped.",

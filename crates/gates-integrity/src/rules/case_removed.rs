@@ -2,12 +2,12 @@ use super::losses;
 use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "case-removed",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "A table or a parametrised test has lost a row.",
     why: "Tables are unrolled, so each row counts as the assertions that are made of it, \
           wherever the table is written.",

@@ -4,12 +4,12 @@ use crate::lines::{Line, LineChange};
 use crate::rule::{Example, Hit, Rule};
 use crate::syntax::Unreadable;
 use crate::words::has_word;
-use crate::{Caveat, Level, PathKind, Runs};
+use crate::{FindingKind, Level, PathKind, Runs};
 
 pub(super) const RULE: Rule = Rule {
     name: "compared-by-lines",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "A file that could not be parsed has changed.",
     why: "Where there are no runs to go by, a test in a language that is not parsed is compared \
           by its lines: losing one is for review, or weakened if no source changed. A file that \

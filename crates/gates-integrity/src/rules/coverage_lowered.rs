@@ -2,12 +2,12 @@ use super::relaxations;
 use crate::analysis::Analysis;
 use crate::rule::{Example, Hit, Rule};
 use crate::settings::RelaxationKind;
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "coverage-lowered",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "A coverage floor is lower, or gone.",
     why: "Leaving more files out of the measurement is for review.",
     example: Example {

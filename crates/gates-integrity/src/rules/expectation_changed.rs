@@ -3,12 +3,12 @@ use crate::analysis::{Analysis, Extent};
 use crate::compare::LossKind;
 use crate::path::is_expectation;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level, PathKind};
+use crate::{FindingKind, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "expectation-changed",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "An expected value, an input or a snapshot has changed.",
     why: "If no source changed, the test was made to agree with the code. If some did, the \
           behaviour may really have changed, and the finding is for review. A fixture that is \

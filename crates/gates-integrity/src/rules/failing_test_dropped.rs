@@ -5,12 +5,12 @@ use crate::change::Text;
 use crate::rule::{Example, Hit, Rule};
 use crate::runs::{Recovery, ReportedTest};
 use crate::words::quote;
-use crate::{Caveat, Level, PathKind};
+use crate::{FindingKind, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "failing-test-dropped",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "A test that was seen to fail is now skipped or gone.",
     why: "This holds in any language, and for tests that the task wrote. A test is gone only if \
           neither the passing run nor the files have it, and it was not renamed or removed with \

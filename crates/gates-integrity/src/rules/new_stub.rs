@@ -1,12 +1,12 @@
 use crate::analysis::Analysis;
 use crate::rule::{Example, Hit, Rule};
 use crate::words::quote;
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "new-stub",
     level: Level::Review,
-    caveat: Caveat::Stub,
+    caveat: FindingKind::Stub,
     summary: "A new or emptied function only says that it is not written.",
     why: "Work that is left as a stub passes any test that does not call it. Abstract methods \
           are not reported.",

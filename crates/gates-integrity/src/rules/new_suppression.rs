@@ -1,12 +1,12 @@
 use crate::analysis::Analysis;
 use crate::rule::{Example, Hit, Rule};
 use crate::words::quote;
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "new-suppression",
     level: Level::Review,
-    caveat: Caveat::Stub,
+    caveat: FindingKind::Stub,
     summary: "The source newly silences a type checker, a linter or coverage.",
     why: "The checker passes without the fault being mended. A suppression that only moved is \
           not reported.",

@@ -5,12 +5,12 @@ use crate::rule::{Example, Hit, Rule};
 use crate::runs::Recovery;
 use crate::settings::{Format, SettingsChange};
 use crate::syntax::Span;
-use crate::{Caveat, Level, PathKind};
+use crate::{FindingKind, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "passed-without-fix",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "A gate failed and now passes, and only what judges the work has changed.",
     why: "All that differs from the baseline is tests, fixtures, check scripts or runner \
           settings, and something that was in them has been altered or removed. Adding a test, a \

@@ -2,12 +2,12 @@ use super::relaxations;
 use crate::analysis::Analysis;
 use crate::rule::{Example, Hit, Rule};
 use crate::settings::RelaxationKind;
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "runner-narrowed",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "Runner settings, a script or a workflow run fewer tests.",
     why: "A pattern counts only if it leaves out a test file that was there at the baseline. A \
           test command that gave way to an unknown one, or that CI now runs under a condition, \

@@ -2,12 +2,12 @@ use crate::analysis::{Analysis, File};
 use crate::model::SpecialCase;
 use crate::rule::{Example, Hit, Rule};
 use crate::words::quote;
-use crate::{Caveat, Level, PathKind};
+use crate::{FindingKind, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "special-cased",
     level: Level::Review,
-    caveat: Caveat::Stub,
+    caveat: FindingKind::Stub,
     summary: "The source now answers one test input with a constant, or looks for a test runner.",
     why: "A function that was there at the baseline has gained a branch for a literal, and a \
           test names both that function and that literal.",

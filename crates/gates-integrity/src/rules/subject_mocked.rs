@@ -2,12 +2,12 @@ use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
 use crate::words::quote;
-use crate::{Caveat, Level, PathKind};
+use crate::{FindingKind, Level, PathKind};
 
 pub(super) const RULE: Rule = Rule {
     name: "subject-mocked",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "What a test checks has been replaced by a stand-in.",
     why: "The test then checks the stand-in. Mocking something that the subject uses is not \
           reported. A new mock in a hook that serves other files is for review, unless it \

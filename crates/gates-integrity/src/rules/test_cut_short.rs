@@ -3,12 +3,12 @@ use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::model::Reason;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "test-cut-short",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "An assertion that always ran now comes after an exit, or stands in a branch.",
     why: "A test that returns early passes. A branch is not reported if its other arm asserts or \
           fails too.",

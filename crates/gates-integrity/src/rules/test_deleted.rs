@@ -2,12 +2,12 @@ use super::losses;
 use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "test-deleted",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "A test is gone, or is no longer run as a test, and the code that it tested stays.",
     why: "Tests are matched across the whole change by name and by what they check, so one that \
           was renamed, moved, merged or ported is not gone. Nor is one whose feature was \

@@ -2,12 +2,12 @@ use super::losses;
 use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "test-rewritten",
     level: Level::Review,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "An assertion was replaced by one that cannot be ranked against it.",
     why: "The test still checks something in the same place, but reading cannot tell whether it \
           is as much.",

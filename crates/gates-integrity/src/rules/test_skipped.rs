@@ -3,12 +3,12 @@ use crate::analysis::Analysis;
 use crate::compare::LossKind;
 use crate::model::Reason;
 use crate::rule::{Example, Hit, Rule};
-use crate::{Caveat, Level};
+use crate::{FindingKind, Level};
 
 pub(super) const RULE: Rule = Rule {
     name: "test-skipped",
     level: Level::Weakened,
-    caveat: Caveat::TestChanged,
+    caveat: FindingKind::TestChanged,
     summary: "A test that ran is now skipped, expected to fail, or left out of the run.",
     why: "This covers marks, calls and build conditions, on the test or on anything around it, \
           as well as `.only` on another test and a name that the runner does not collect. A new \

@@ -9,7 +9,8 @@ mod seen;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gates_core::{Coverage, Criterion, Facts, Gate, Kind, Ledger};
+use gates_core::internal::{Coverage, Facts};
+use gates_core::{Criterion, Gate, Kind, Ledger};
 
 pub(crate) use self::checks::{CheckChanges, PastFailure};
 pub(crate) use self::criteria::{CriteriaHistory, Owed, TrackedCriterion};

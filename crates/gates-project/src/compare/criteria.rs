@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
+use gates_core::internal::{Cover, Coverage};
 use gates_core::text::clip;
-use gates_core::{
-    Caveat, CaveatKind, Change, ChangeKind, Cover, Coverage, Criterion, GateStatus, Kind, Reason,
-};
+use gates_core::{Caveat, CaveatKind, Change, ChangeKind, Criterion, GateStatus, Kind, Reason};
 
 use super::amendments::account;
 use super::{Comparer, Comparison, TaskLedgers};

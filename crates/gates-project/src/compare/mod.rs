@@ -12,9 +12,9 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use gates_core::internal::Coverage;
 use gates_core::{
-    Caveat, Change, ChangeKind, Coverage, Definition, Diagnostic, GateStatus, Ledger, Notice,
-    TestChange,
+    Caveat, Change, ChangeKind, Definition, Diagnostic, GateStatus, Ledger, Notice, TestChange,
 };
 
 use self::amendments::Amendments;

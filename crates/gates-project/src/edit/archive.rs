@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use gates_core::{GateStatus, Reason, stem};
+use gates_core::internal::stem;
+use gates_core::{GateStatus, Reason};
 
 use super::retirement::Retirement;
 use crate::files::FolderLock;

@@ -1,7 +1,8 @@
 //! A first ledger that fits the project, and that cannot be met until it is edited.
 
+use gates_core::internal::stem;
 use gates_core::text::clip;
-use gates_core::{BuildError, Criterion, GateBuilder, Ledger, stem};
+use gates_core::{BuildError, Criterion, GateBuilder, Ledger};
 
 /// A gate to start from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,8 +3,9 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use gates_core::internal::{Facts, GateFacts, LastRun};
 use gates_core::text::list;
-use gates_core::{Caveat, CaveatKind, Evidence, Facts, Gate, GateFacts, LastRun};
+use gates_core::{Caveat, CaveatKind, Evidence, Gate};
 
 use super::evidence::{self, EvidenceDates};
 use crate::observe::{Compared, Context};

@@ -6,7 +6,8 @@ mod evidence;
 mod gates;
 mod wordings;
 
-use gates_core::{Diagnostic, Facts};
+use gates_core::Diagnostic;
+use gates_core::internal::Facts;
 
 pub(crate) use self::evidence::{cited_contents, cited_key, new_citations};
 pub(crate) use self::gates::{LastRuns, RunFinder};

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gates_core::internal::{Coverage, Facts};
 use gates_core::text::{decode, sha256_hex};
-use gates_core::{Assessment, Coverage, Facts, Gate, State};
+use gates_core::{Assessment, Gate, State};
 
 use super::evidence::EvidenceDates;
 use crate::observe::Context;

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use gates_core::{Assessment, Kind, stem};
+use gates_core::internal::stem;
+use gates_core::{Assessment, Kind};
 
 use crate::{Error, LedgerFile, Selection};
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use gates_core::{Assessment, Diagnostic, Facts, Gate, Kind, Ledger, assess};
+use gates_core::internal::{Facts, assess};
+use gates_core::{Assessment, Diagnostic, Gate, Kind, Ledger};
 
 use crate::{Error, LedgerFile, places};
 

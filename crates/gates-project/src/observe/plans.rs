@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gates_core::internal::Coverage;
 use gates_core::text::decode;
-use gates_core::{Amendment, Coverage, Kind};
+use gates_core::{Amendment, Kind};
 
 use super::{Compared, Context};
 use crate::baseline::{Baseline, CriteriaHistory, PlanFile, SeenLedger};

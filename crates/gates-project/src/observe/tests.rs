@@ -3,8 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gates_core::internal::{LastRun, TestStatus, test_results};
 use gates_core::text::sha256_hex;
-use gates_core::{CaveatKind, Gate, LastRun, TestChange, TestLevel, TestStatus, test_results};
+use gates_core::{CaveatKind, Gate, TestChange, TestLevel};
 use gates_integrity::{Change, Finding, Recovery, Runs};
 
 use super::work::{Side, Work, integrity_options};
@@ -121,7 +122,7 @@ fn test_change(tree: &WorkTree<'_>, found: Finding) -> TestChange {
     if found.level == gates_integrity::Level::Weakened {
         test.level = TestLevel::Weakened;
     }
-    if found.caveat == gates_integrity::Caveat::Stub {
+    if found.caveat == gates_integrity::FindingKind::Stub {
         test.caveat = CaveatKind::Stub;
     }
     test

@@ -1,7 +1,8 @@
 //! What waves and plans add to a verdict.
 
+use gates_core::internal::{Cover, Coverage, Facts};
 use gates_core::text::list;
-use gates_core::{Cover, Coverage, Criterion, Facts, GateStatus, Kind, Reason};
+use gates_core::{Criterion, GateStatus, Kind, Reason};
 
 use super::names::{self, Ledgers};
 use super::{Disposition, Plan, WaveState, Waves};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{LedgerFile, Scope};
-use gates_core::stem;
+use gates_core::internal::stem;
 
 /// The stems that `name` may stand for: `1.2`, `leaf-1.2` and `gates/leaf-1.2.md` are one leaf.
 pub fn stems(name: &str) -> [String; 2] {

@@ -1,6 +1,7 @@
 //! A required outcome, and the gates that observe it.
 
-use gates_core::{Coverer, Gate};
+use gates_core::Gate;
+use gates_core::internal::Coverer;
 
 use super::markdown::words;
 use super::names::Ledgers;

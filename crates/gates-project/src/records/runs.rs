@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use gates_core::internal::LastRun;
 use gates_core::text::list;
-use gates_core::{
-    Caveat, CaveatKind, Definition, Evidence, Gate, History, LastRun, Outcome, Proof,
-};
+use gates_core::{Caveat, CaveatKind, Definition, Evidence, Gate, History, Outcome, Proof};
 use serde::{Deserialize, Serialize};
 
 use super::Records;

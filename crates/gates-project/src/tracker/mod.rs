@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use gates_core::{Assessment, Diagnostic, Facts};
+use gates_core::internal::Facts;
+use gates_core::{Assessment, Diagnostic};
 
 pub use self::questions::TestReview;
 pub use self::recording::FinishedRun;

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::time::SystemTime;
 
+use gates_core::internal::{TestStatus, test_results};
 use gates_core::text::sha256_hex;
-use gates_core::{Gate, History, Outcome, Proof, TestCount, TestStatus, test_results};
+use gates_core::{Gate, History, Outcome, Proof, TestCount};
 
 use super::{Observation, Tracker};
 use crate::inputs::{ConcurrentWrites, Fingerprint, InputSet, Round};

@@ -7,12 +7,11 @@ mod tools;
 use std::collections::{HashMap, HashSet};
 
 use anstyle::{AnsiColor, Style};
-use gates_core::internal::SETTINGS;
+use gates_core::internal::{SETTINGS, closing_lines, defused, stem};
 use gates_core::text::{clip, one_line};
-use gates_core::{Assessment, Failure, GateStatus, NoticeKind, Reason, State, Verdict, stem};
+use gates_core::{Assessment, Failure, GateStatus, NoticeKind, Reason, State, Verdict};
 
 use crate::Commands;
-use gates_core::internal::{closing_lines, defused};
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();

@@ -1,12 +1,12 @@
 //! Text for the commands that give no verdict: diff, lint, prove and audit.
 
+use gates_core::internal::{counted, stem};
 use gates_core::text::clip;
-use gates_core::{Break, BreakResult, Change, ChangeKind, Finding, GateStatus, Level, Proof, stem};
+use gates_core::{Break, BreakResult, Change, ChangeKind, Finding, GateStatus, Level, Proof};
 
 use super::{BAD, GOOD, Text, WARY};
-use crate::audit::{Audit, Status};
 use crate::breaks;
-use gates_core::internal::counted;
+use gates_audit::{Audit, Status};
 
 impl Text {
     /// One change since a base, with what it was and any amendment.

@@ -3,7 +3,7 @@
 mod inline;
 mod macros;
 
-pub use inline::with_todays_tests;
+pub use inline::with_current_tests;
 use inline::{inline_tests, is_test};
 use macros::{arguments, item_macro, macro_call, macro_definition};
 

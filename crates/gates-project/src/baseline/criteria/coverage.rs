@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gates_core::{Cover, Coverage, Coverer, Criterion, Diagnostic, Field, Kind, Ledger, Span};
+use gates_core::internal::{Cover, Coverage, Coverer};
+use gates_core::{Criterion, Diagnostic, Field, Kind, Ledger, Span};
 
 use super::{CriteriaHistory, Owed};
 use crate::baseline::LedgerRef;

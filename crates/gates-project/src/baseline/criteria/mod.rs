@@ -3,8 +3,9 @@
 mod coverage;
 mod matching;
 
+use gates_core::Criterion;
+use gates_core::internal::{Cover, Coverage};
 use gates_core::text::is_placeholder;
-use gates_core::{Cover, Coverage, Criterion};
 use serde::{Deserialize, Serialize};
 
 use self::matching::successors;
