@@ -155,8 +155,7 @@ impl Git {
         let mut same = Vec::new();
         // A file may have been committed before the rule that now converts its line ends.
         for filters in ["--filters", "--no-filters"].into_iter().filter(|_| !files.is_empty()) {
-            let ids =
-                self.at_top().ask(&["hash-object", "--stdin-paths", filters], request.clone())?;
+            let ids = self.at_top().ask(&["hash-object", "--stdin-paths", filters], &request)?;
             let ids = String::from_utf8_lossy(&ids.unwrap_or_default()).into_owned();
             let unchanged = files.iter().zip(ids.lines()).filter(|((_, then), now)| then == now);
             same.extend(unchanged.map(|((path, _), _)| (*path).clone()));

@@ -54,7 +54,8 @@ impl Git {
         // The dot keeps a name that starts with a colon from being read as a pathspec.
         let request = paths.iter().flat_map(|path| [b"./".to_vec(), names::bytes(path), vec![0]]);
         let args = ["check-ignore", "-z", "--stdin", "--no-index"];
-        let listed = self.at_top().ask(&args, request.flatten().collect())?.unwrap_or_default();
+        let listed =
+            self.at_top().ask(&args, &Vec::from_iter(request.flatten()))?.unwrap_or_default();
         Ok(names::fields(&listed)
             .filter_map(|path| Some(path.strip_prefix("./")?.into()))
             .collect())

@@ -4,11 +4,13 @@ mod changes;
 mod index;
 mod log;
 mod objects;
+mod process;
 mod refs;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::BufRead;
+
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::index::Index;
@@ -19,9 +21,6 @@ pub(crate) use self::refs::{Ref, base_among};
 use crate::{Error, files};
 
 pub(crate) use self::changes::{Changes, Differences, FileChange};
-/// Set inside git's own hooks, where they would point a command at the wrong place.
-const REDIRECTING_VARIABLES: [&str; 5] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"];
 
 /// The git work tree around a project. Commands run in the project's root.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +56,7 @@ impl Git {
 
     /// What `git ARGS` prints.
     pub fn output<T: AsRef<OsStr>>(&self, args: &[T]) -> Result<Vec<u8>, Error> {
-        self.run(args, None)?.into_result()
+        self.run(args)?.into_result()
     }
 
     /// What `git ARGS` prints, less the line end.
@@ -136,43 +135,18 @@ impl Git {
     }
 
     /// What `git ARGS` prints when it is fed `input`, or `None` if its answer is no.
-    pub(crate) fn ask(&self, args: &[&str], input: Vec<u8>) -> Result<Option<Vec<u8>>, Error> {
-        let reply = self.run(args, Some(input).filter(|input| !input.is_empty()))?;
-        if reply.output.status.code() == Some(1) { Ok(None) } else { reply.into_result().map(Some) }
+    pub(crate) fn ask(&self, args: &[&str], input: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        let read = |stdout: &mut dyn BufRead| {
+            let mut bytes = Vec::new();
+            stdout.read_to_end(&mut bytes).map(|_| bytes)
+        };
+        self.feed(args, input, read)?.into_answer()
     }
 
     /// The line that `git ARGS` prints, or `None` if its answer is no.
     pub(crate) fn answer(&self, args: &[&str]) -> Result<Option<String>, Error> {
-        Ok(self
-            .ask(args, Vec::new())?
-            .map(|line| String::from_utf8_lossy(&line).trim_end().to_owned()))
-    }
-
-    /// `git ARGS`, ready to be fed and run.
-    fn command<T: AsRef<OsStr>>(&self, args: &[T]) -> duct::Expression {
-        tracing::debug!(args = ?Vec::from_iter(args.iter().map(AsRef::as_ref)), "asking git");
-        // A file system monitor is a command from the repository's settings, so it must not run.
-        let fixed = ["--no-optional-locks", "-c", "core.fsmonitor=false"].map(OsStr::new);
-        let git = duct::cmd("git", fixed.into_iter().chain(args.iter().map(AsRef::as_ref)));
-        let git = REDIRECTING_VARIABLES.iter().fold(git, |git, name| git.env_remove(name));
-        // A partial clone may fetch, and nobody is there to type a password.
-        git.env("GIT_TERMINAL_PROMPT", "0").dir(&self.root).stderr_capture().unchecked()
-    }
-
-    fn run<T: AsRef<OsStr>>(&self, args: &[T], input: Option<Vec<u8>>) -> Result<GitOutput, Error> {
-        let mut words = args.iter().map(|arg| arg.as_ref().to_string_lossy());
-        let command = words.find(|word| !word.starts_with('-')).unwrap_or_default().into_owned();
-        let git = self.command(args);
-        let git = input.map_or_else(|| git.stdin_null(), |input| git.stdin_bytes(input));
-        let output = git.stdout_capture().run().map_err(|error| self.failure(&command, &error))?;
-        Ok(GitOutput { command, output })
-    }
-
-    fn failure(&self, command: &str, error: &std::io::Error) -> Error {
-        match error.kind() {
-            ErrorKind::NotFound if self.root.exists() => Error::NoGit,
-            _ => Error::Git { command: command.to_owned(), cause: error.to_string() },
-        }
+        let line = self.run(args)?.into_answer()?;
+        Ok(line.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned()))
     }
 
     /// The same repository, with commands run at its top.
@@ -204,22 +178,5 @@ impl Git {
     pub(crate) fn common_dir(&self) -> PathBuf {
         let named = fs::read_to_string(self.dir.join("commondir"));
         named.map_or_else(|_| self.dir.clone(), |path| self.dir.join(path.trim()))
-    }
-}
-
-/// How a git command ended.
-struct GitOutput {
-    command: String,
-    output: std::process::Output,
-}
-
-impl GitOutput {
-    fn into_result(self) -> Result<Vec<u8>, Error> {
-        let Self { command, output } = self;
-        match String::from_utf8_lossy(&output.stderr).trim() {
-            _ if output.status.success() => Ok(output.stdout),
-            "" => Err(Error::Git { command, cause: output.status.to_string() }),
-            cause => Err(Error::Git { command, cause: cause.to_owned() }),
-        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, Read};
 
-use super::{Git, GitOutput};
+use super::Git;
 use crate::{Error, names};
 
 /// How the mode of a file that is no link begins.
@@ -114,23 +114,15 @@ impl Git {
         if lines.is_empty() {
             return Ok(Vec::new());
         }
-        let git = self.command(&["cat-file", "--batch", "--follow-symlinks", "--buffer"]);
-        let read = || {
-            let mut replies = BufReader::new(git.stdin_bytes(lines.concat()).reader()?);
-            let blobs = lines.iter().map(|_| next_blob(&mut replies, limit));
-            let blobs = blobs.collect::<io::Result<Vec<_>>>()?;
-            io::copy(&mut replies, &mut io::sink())?;
-            Ok((blobs, replies.get_ref().try_wait()?.cloned()))
-        };
-        let (blobs, end) = read().map_err(|error| self.failure("cat-file", &error))?;
-        end.map(|output| GitOutput { command: "cat-file".into(), output }.into_result())
-            .transpose()?;
-        Ok(blobs)
+        let args = ["cat-file", "--batch", "--follow-symlinks", "--buffer"];
+        let read =
+            |replies: &mut dyn BufRead| lines.iter().map(|_| next_blob(replies, limit)).collect();
+        self.feed(&args, &lines.concat(), read)?.into_result()
     }
 }
 
 /// Reads one reply of `git cat-file --batch`: a header, and if that ends in a size, so many bytes.
-fn next_blob(replies: &mut impl BufRead, limit: usize) -> io::Result<Option<Vec<u8>>> {
+fn next_blob(replies: &mut dyn BufRead, limit: usize) -> io::Result<Option<Vec<u8>>> {
     let mut header = Vec::new();
     replies.read_until(b'\n', &mut header)?;
     let header = String::from_utf8_lossy(&header);

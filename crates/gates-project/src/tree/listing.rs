@@ -106,6 +106,13 @@ impl Walk<'_> {
                         (false, true) => self.add(item.name),
                         (true, true) => self.enter(item.name, &mut pending)?,
                         (true, false) if rules.index.has_beneath(&key) => pending.push(item.name),
+                        // Ours often holds only the records, and then git need not be asked about it.
+                        (true, false)
+                            if rules.git.is_some()
+                                && item.name == paths::join(&self.prefix, ".gates") =>
+                        {
+                            pending.push(item.name)
+                        }
                         _ => unknown.push((item, key)),
                     }
                 }
