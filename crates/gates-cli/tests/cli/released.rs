@@ -1,4 +1,4 @@
-//! What the first release stored opens whole. See `fixtures/released/README.md`.
+//! What the releases stored opens whole. See `fixtures/released/README.md`.
 
 use std::env::consts::{ARCH, OS};
 use std::fs;
@@ -84,4 +84,65 @@ fn the_plan_in_flight_goes_on() {
         accepted.says(&format!("ACCEPTED {leaf}")).never_says("nothing was compared");
     }
     sandbox.gates("plan next").exits(0).says("READY leaf-3");
+}
+
+/// The project `name` of commit cce6bff.
+fn stored_at_cce6bff(name: &str) -> Sandbox {
+    let (sandbox, fixture) = (Sandbox::new(), format!("{}/cce6bff", shell_word(FIXTURE)));
+    if name == "in-git" {
+        sandbox.sh("git init -q -b main");
+        sandbox.sh(&format!(
+            "git fast-import --quiet < {fixture}/history.fast-export && git reset -q"
+        ));
+        let records = fs::read_to_string(format!("{FIXTURE}/cce6bff/repository-records.jsonl"));
+        let records = records.unwrap().replace("{root}", sandbox.root.to_str().unwrap());
+        sandbox.write(".git/gates/gate-records.jsonl", records);
+    }
+    sandbox
+        .sh(&format!("cp -R {fixture}/{name}/. . && cd .gates/.local && mv gitignore .gitignore"));
+    sandbox
+}
+
+fn stop(sandbox: &Sandbox, session: &str) -> Ran {
+    let payload =
+        json!({"hook_event_name": "Stop", "session_id": session, "stop_hook_active": true});
+    Ran::fed(&mut sandbox.command(env!("CARGO_BIN_EXE_gates-hook")), payload.to_string()).exits(0)
+}
+
+#[test]
+fn a_sealed_amendment_holds_for_the_content_that_it_names() {
+    let sandbox = stored_at_cce6bff("in-git");
+    assert_eq!(sandbox.reasons(), ["G1 verified", "G2 failed"]);
+    sandbox.replace("tests/test_rate.py", "== 7", "is not None");
+    assert!(sandbox.reasons().contains(&"tests/test_rate.py tests-weakened".to_owned()));
+}
+
+#[test]
+fn a_pass_is_still_bound_to_the_wording_of_its_criterion() {
+    let sandbox = stored_at_cce6bff("in-git");
+    sandbox.replace("spec.md", "seven", "eight");
+    assert_eq!(sandbox.reasons(), ["G1 criterion-changed", "G2 failed"]);
+}
+
+#[test]
+fn the_hook_keeps_its_counts_its_pauses_and_its_owners() {
+    let sandbox = stored_at_cce6bff("in-git");
+    stop(&sandbox, "s2").says("Which currency?").never_says("blocked");
+    stop(&sandbox, "s1").says("This is the last block");
+    stop(&sandbox, "s1").says("released the agent after 2 blocks");
+    sandbox.sh("rm -r .gates");
+    assert_eq!(stop(&sandbox, "another").text(), "");
+}
+
+#[test]
+fn the_first_files_are_still_the_baseline() {
+    let sandbox = stored_at_cce6bff("no-git");
+    sandbox.gates("status").exits(1).says("released an agent after 6 blocks");
+    assert_eq!(sandbox.reasons(), ["G1 failed"]);
+    sandbox.replace("tests/test_rate.py", "== 11", "is not None");
+    sandbox.write("gates.toml", "");
+    assert_eq!(
+        sandbox.reasons(),
+        ["G1 failed", "tests/test_rate.py tests-weakened", "gates.toml policy-changed"]
+    );
 }
