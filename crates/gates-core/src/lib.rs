@@ -5,8 +5,10 @@
 //! - [`Ledger::builder`] writes one, and [`Ledger::verify`] runs one through a function of yours.
 //! - [`Gate::judge`] says whether a [`Run`] of its command passes, and if not, why.
 //! - [`Ledger::edit`] records the [`Outcome`], changing only the bytes that it must.
-//! - [`assess`] gives each gate's [`State`] and the [`Verdict`], given any [`Facts`] you have.
+//! - [`Ledger::assess`] gives each gate's [`State`] and the [`Verdict`].
 //! - [`feedback`] words that for a model, and [`decision`] says whether its agent may stop.
+//!
+//! Later releases keep the names that the manual's page on embedding shows. The rest may change.
 //!
 //! ```
 //! use gates_core::{Ending, Ledger, Run, Setting, Verdict};
@@ -16,7 +18,7 @@
 //! );
 //! assert_eq!(ledger.assess().verdict(), Verdict::Unmet);
 //!
-//! // Run `gate.check` in any way you like, once its user has agreed to it.
+//! // Once its user has agreed, run `gate.check` with `sh` and the `shell_arguments`.
 //! let gate = &ledger.gates()[0];
 //! let run = Run::new(Ending::Exited(0), "12 passed\n", "");
 //!
@@ -84,3 +86,7 @@ pub use run::{Ending, Run, TestCount};
 pub use state::{Proof, Reason, State, Verdict};
 pub use test_change::{TestChange, TestLevel};
 pub use verify::{VerifyError, shell_arguments};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/embedding.md")]
+struct EmbeddingPage;

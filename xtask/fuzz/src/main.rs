@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 use std::{env, fs};
 
+use gates_audit::{Sources, VerifiedGate, audit};
 use gates_core::{Ending, Expect, Ledger, Run, Setting};
 use gates_integrity::{Change, Options, Recovery, Runs, examine, mutations, with_current_tests};
 use gates_project::{Project, compare_ledgers};
 use gates_report::Text;
-use gates_audit::{Sources, VerifiedGate, audit};
 use tempfile::TempDir;
 
 const LEAF: &str = "OWNS: a/**\n- [ ] G1: it holds\n  CHECK: make\n";

@@ -63,7 +63,7 @@ impl TestSummary {
 /// task runner's line prefixes, or inside the events of `go test -json`, are read too.
 ///
 /// ```
-/// let summaries = gates_core::test_summaries("..s\n2 passed, 1 skipped in 0.02s\n");
+/// let summaries = gates_core::internal::test_summaries("..s\n2 passed, 1 skipped in 0.02s\n");
 /// assert_eq!((summaries[0].passed, summaries[0].skipped, summaries[0].line), (2, 1, 2));
 /// ```
 pub fn test_summaries(output: &str) -> Vec<TestSummary> {

@@ -44,7 +44,7 @@ pub struct TestResult {
 /// RSpec print a failing test both with and without its suite's name, and both are listed.
 ///
 /// ```
-/// use gates_core::{TestStatus, test_results};
+/// use gates_core::internal::{TestStatus, test_results};
 ///
 /// let results = test_results("test cart::adds ... ok\ntest cart::halves ... FAILED\n");
 /// assert_eq!((results[1].name.as_str(), results[1].status), ("cart::halves", TestStatus::Failed));
