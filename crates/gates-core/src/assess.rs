@@ -1,4 +1,4 @@
-//! Turns ledgers and facts into an assessment. Every state is decided here and nowhere else.
+//! Turns ledgers and facts into an assessment. The state of every gate in a ledger is decided here.
 
 use std::collections::{HashMap, HashSet};
 
@@ -69,7 +69,8 @@ pub fn assess<'a>(
     if facts.partition.is_some() {
         assessment.gates.retain(|status| {
             let known = facts.gate(&status.ledger, &status.id).filter(|_| status.kind.is_gate());
-            status.state == State::Weakened || !known.is_some_and(|known| known.is_elsewhere)
+            status.state == State::Weakened
+                || !known.is_some_and(|known| known.is_in_other_partition)
         });
     }
     assessment.caveats = caveats(&assessment.gates, facts);
@@ -180,7 +181,7 @@ impl Assessor<'_> {
             (None, false) => Kind::Children,
             (None, true) => Kind::Manual,
         };
-        // Giving a gate up is as honest as an AMEND, whatever else was done to it.
+        // An abandoned gate is not also reported as weakened, since ABANDON gives a reason as AMEND does.
         let departed = self.weakened.get(&(path, &gate.id)).filter(|_| gate.abandoned.is_none());
         let explained = match (facts.weakened.as_ref().or(departed), &gate.abandoned, kind) {
             (Some(weakened), ..) => weakened.clone(),
@@ -230,7 +231,8 @@ impl Assessor<'_> {
                 let known = self.facts.gate(&status.ledger, &status.id);
                 match status.state {
                     State::Met => {}
-                    State::Unmet | State::StaleUnmet if known.is_some_and(|k| k.is_elsewhere) => {}
+                    State::Unmet | State::StaleUnmet
+                        if known.is_some_and(|k| k.is_in_other_partition) => {}
                     State::Abandoned => abandoned.push(status.name()),
                     State::Waiting => waiting.push(status.name()),
                     _ => open.push(status.name()),
@@ -336,7 +338,7 @@ fn by_evidence_and_runs(gate: &Gate, facts: &GateFacts) -> Explained {
             (Reason::UnboundEvidence, "its evidence is not bound to its CHECK".into())
         }
         _ if !is_bound => (Reason::DefinitionChanged, "edited since it passed".into()),
-        (Some(LastRun::Rebound(what)), _) => (Reason::DefinitionChanged, what.clone()),
+        (Some(LastRun::GateEdited(what)), _) => (Reason::DefinitionChanged, what.clone()),
         (Some(LastRun::InputsChanged(files)), _) => (Reason::InputsChanged, files.clone()),
         (Some(LastRun::Passed), _) => (Reason::Verified, deciding(evidence)),
         (None, _) => (Reason::Recorded, deciding(evidence)),

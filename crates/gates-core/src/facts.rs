@@ -17,7 +17,7 @@ pub enum LastRun {
     /// It passed, and then these inputs changed.
     InputsChanged(String),
     /// It passed, and then this part of the gate changed, which the digest does not cover.
-    Rebound(String),
+    GateEdited(String),
 }
 
 /// What is known about one gate.
@@ -38,7 +38,7 @@ pub struct GateFacts {
     /// What is remembered of its runs.
     pub history: History,
     /// Another partition runs it, so it has no place in this one's assessment.
-    pub is_elsewhere: bool,
+    pub is_in_other_partition: bool,
     /// The change under review adds it, redefines it or takes it up.
     pub is_new: bool,
     /// The keys of the criteria that it covers, and that have been reworded since it was met.

@@ -6,7 +6,7 @@ use crate::{Engine, Error, Observer, Options};
 
 impl Engine<'_> {
     /// Runs every gate of a returned leaf again, in the work tree where it was done, and
-    /// [settles](Handback::settle) it by the result.
+    /// [settles](ReturnedLeaf::settle) it by the result.
     #[doc(hidden)]
     pub fn accept(
         &mut self,

@@ -124,8 +124,9 @@ impl Engine<'_> {
             self.location_of(shell, &cwd)
         });
         conditions.usual_location = usual.filter(|usual| *usual != self.location(invocation));
-        conditions.has_foreign_shell = !invocation.shell.is_posix();
-        conditions.ambient = short_hash(format!("{:?} {}", invocation.path, invocation.timeout));
+        conditions.has_non_posix_shell = !invocation.shell.is_posix();
+        conditions.environment_hash =
+            short_hash(format!("{:?} {}", invocation.path, invocation.timeout));
         conditions
     }
 

@@ -104,10 +104,10 @@ impl<'a> Engine<'a> {
         let options = &self.options;
         Tracker::with_source(self.project, source).with_environment(Environment {
             variables: options.variables,
-            has_foreign_shell: !options.shell.is_posix(),
+            has_non_posix_shell: !options.shell.is_posix(),
             is_nested: options.nesting.as_ref().is_some_and(|nesting| nesting.is_on(self.project)),
             outputs: options.outputs.clone(),
-            foreign_files: crate::running::foreign_hash(&self.executor.files()),
+            sandbox_hash: crate::running::sandbox_hash(&self.executor.files()),
         })
     }
 

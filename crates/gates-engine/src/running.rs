@@ -30,7 +30,7 @@ pub(crate) fn run(
 }
 
 /// What stands for `files` in the records, if they are not the project's own.
-pub(crate) fn foreign_hash(files: &Files) -> Option<String> {
+pub(crate) fn sandbox_hash(files: &Files) -> Option<String> {
     static JOBS: AtomicU64 = AtomicU64::new(0);
     match files {
         Files::Unknown | Files::Host => None,

@@ -60,14 +60,14 @@ impl Hook {
     /// The line to print, if any, in answer to `payload`. The exit status must always be 0.
     pub fn respond(&self, payload: &[u8]) -> Option<String> {
         if payload.len() > Self::MAX_PAYLOAD_BYTES {
-            return self.excuse("the payload is over 16 MiB");
+            return self.error_reply("the payload is over 16 MiB");
         }
         let event = payload::read(payload, self.client, self.variables)?;
         if event.kind == EventKind::Other {
             return None;
         }
         let reply = match self.scope.as_ref().filter(|id| !Scope::is_valid_id(id)) {
-            Some(id) => Reply::Notice(wording::excuse(
+            Some(id) => Reply::Notice(wording::error_reply(
                 &gates_project::Error::BadScope(id.clone()).to_string(),
             )),
             None => self.answer(&event)?,
@@ -76,9 +76,9 @@ impl Hook {
     }
 
     /// The line that allows a stop, and tells the user that `trouble` kept the hook from judging it.
-    pub fn excuse(&self, trouble: &str) -> Option<String> {
+    pub fn error_reply(&self, trouble: &str) -> Option<String> {
         Event::unknown(self.client.unwrap_or(Client::Claude))
-            .render(&Reply::Notice(wording::excuse(trouble)))
+            .render(&Reply::Notice(wording::error_reply(trouble)))
     }
 
     fn answer(&self, event: &Event) -> Option<Reply> {
@@ -142,16 +142,20 @@ impl Hook {
             }
             _ => None,
         };
-        match (reply, &statuses.failure) {
-            (None | Some(Reply::Notice(_)), Some(error)) => {
-                Some(Reply::Notice(wording::excuse(&error.to_string())))
+        match (
+            reply,
+            statuses.failure.as_ref().map(|error| wording::error_reply(&error.to_string())),
+        ) {
+            (None, Some(warning)) => Some(Reply::Notice(warning)),
+            (Some(Reply::Notice(text)), Some(warning)) => {
+                Some(Reply::Notice(format!("{warning}\n{text}")))
             }
             (reply, _) => reply,
         }
     }
 }
 
-/// The lasting records, unless nothing has been recorded of the project or its repository.
+/// The durable records, unless nothing has been recorded of the project or its repository.
 fn in_use(project: &Project) -> Option<Records> {
     let shared = project.git().map(Records::of_repository);
     let mut both = shared.into_iter().chain(std::iter::once_with(|| Records::open(project)));

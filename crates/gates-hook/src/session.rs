@@ -1,4 +1,4 @@
-//! What is remembered of each agent session. It is kept in the [lasting](Records::lasting) records.
+//! What is remembered of each agent session. It is kept in the [durable](Records::durable) records.
 
 use gates_project::sessions::now;
 

@@ -149,7 +149,8 @@ fn dormant<'t>(statuses: &'t Statuses<'_>) -> Vec<&'t str> {
         .collect()
 }
 
-/// An agent's sandbox may keep it out of the git folder, and then its pause is in a project's records.
+/// Takes the question that the session paused with, from whichever records hold it. An agent's
+/// sandbox may keep it out of the git folder, and then its pause is in a project's records.
 fn take_question(
     statuses: &mut Statuses<'_>,
     durable: &mut Records,

@@ -79,7 +79,7 @@ pub(crate) fn uncounted(work: &OpenWork<'_>, wrong: &[Misreport], trouble: &str)
     )
 }
 
-pub(crate) fn excuse(trouble: &str) -> String {
+pub(crate) fn error_reply(trouble: &str) -> String {
     format!("gates: allowed this stop without looking at the gates: {}", plain(trouble, 300))
 }
 

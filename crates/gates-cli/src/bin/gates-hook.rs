@@ -19,7 +19,7 @@ Options:
   -V, --version        Print version";
 
 fn main() {
-    let failed = || Hook::new(".").excuse("gates-hook failed, which is a bug");
+    let failed = || Hook::new(".").error_reply("gates-hook failed, which is a bug");
     if let Some(line) = panic::catch_unwind(run).unwrap_or_else(|_| failed()) {
         _ = writeln!(io::stdout(), "{line}");
     }
@@ -38,7 +38,7 @@ fn run() -> Option<String> {
     let mut hook = Hook::new(".");
     match configure(&mut hook, &args) {
         Ok(()) => hook.respond(&payload),
-        Err(cause) => hook.excuse(&cause),
+        Err(cause) => hook.error_reply(&cause),
     }
 }
 

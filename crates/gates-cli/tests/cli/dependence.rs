@@ -157,3 +157,53 @@ fn without_git_installed_the_folder_is_walked_with_a_warning() {
     sandbox.write("b", "b");
     run(&["status"]).exits(1).says("b changed");
 }
+
+#[test]
+fn a_named_ledger_plan_or_settings_file_counts_by_its_text_and_by_its_absence() {
+    for (check, edit) in [
+        ("test ! -e PLAN.md", "echo new > PLAN.md"),
+        ("test ! -e gates.toml", "touch gates.toml"),
+        (
+            "grep -q '^Note: good' GATES.md",
+            "sed 's/^Note: good/Note: bad/' GATES.md > ../new; mv ../new GATES.md",
+        ),
+        ("! ls gates/*.md", "mkdir gates; echo prose > gates/a.md"),
+    ] {
+        let sandbox = passed(check, "printf '\\nNote: good\\n' >> GATES.md");
+        assert_eq!(sandbox.reasons(), VERIFIED, "{check}");
+        sandbox.sh(edit);
+        assert_eq!(sandbox.reasons(), STALE, "{check}");
+    }
+}
+
+#[test]
+fn what_gates_writes_in_a_named_ledger_costs_no_second_run() {
+    let reader = gate("G1", "echo run >> ../runs; grep -q M1 GATES.md");
+    let sandbox = Sandbox::with(&(reader + "- [ ] M1: read\n\n- [ ] M2: sent\n"));
+    sandbox.gates("check --approve").exits(1);
+    sandbox.sh(
+        "gates attest M1 --evidence 'read GATES.md'; gates abandon M2 --reason 'no address'; true",
+    );
+    assert_eq!(sandbox.reasons(), ["G1 verified", "M1 attested", "M2 abandoned"]);
+    assert_eq!(sandbox.read("../runs"), "run\n");
+}
+
+#[test]
+fn a_named_plan_that_changes_during_the_run_is_checked_again() {
+    let sandbox = Sandbox::with(&gate("G1", "grep -q good PLAN.md && echo bad > PLAN.md"));
+    sandbox.write("PLAN.md", "good\n");
+    assert_eq!(sandbox.gates("check --approve --json").reasons(), ["G1 failed"]);
+}
+
+#[test]
+fn a_pass_does_not_outlive_the_waiver_that_it_needed() {
+    for (rule, summary) in [("failed-tests", "2 failed, 1 passed"), ("no-tests", "no tests ran")] {
+        let waiver = format!("  ALLOW: {rule} it is known\n");
+        let sandbox = Sandbox::with(&format!("- [ ] G1: tests\n  CHECK: cat log\n{waiver}"));
+        sandbox.write("log", format!("===== {summary} in 0.02s =====\n"));
+        sandbox.gates("check --approve").exits(0);
+        sandbox.replace("GATES.md", &waiver, "");
+        sandbox.gates("status").exits(1).says("ALLOW changed since it passed");
+        assert_eq!(sandbox.gates("check --json").reasons(), ["G1 failed"]);
+    }
+}

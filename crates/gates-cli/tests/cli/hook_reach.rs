@@ -188,3 +188,17 @@ fn copilots_file_goes_to_the_top_of_the_repository() {
     sandbox.sh("cd api; gates hook install --client copilot");
     assert!(sandbox.exists(".github/hooks/gates.json") && !sandbox.exists("api/.github"));
 }
+
+#[test]
+fn a_project_that_cannot_be_read_does_not_hide_the_release_from_another() {
+    let sandbox = repository();
+    sandbox.sh("mkdir -p .gates/.local; ln -s gates gates");
+    sandbox.write("api/gates.toml", "[hook]\nmax_blocks = 1\n");
+    sandbox.write("api/GATES.md", failing());
+    let agent = Agent::new(&sandbox, "s1");
+    agent.shell("cd api; gates check --approve").exits(1);
+    let stop = || agent.send("Stop", json!({"cwd": sandbox.root.join("api")}));
+    stop().blocks("G1");
+    let notice = stop().0.to_string();
+    assert!(notice.contains("without looking") && notice.contains("released"), "{notice}");
+}

@@ -57,6 +57,19 @@ fn fail_fast_starts_nothing_after_a_failure() {
 }
 
 #[test]
+fn fail_fast_passes_no_parent_whose_children_it_did_not_reach() {
+    let ledger = gate("G1", "test -f ../flag") + "- [ ] P: all\n  CHILDREN: sub/child.md\n";
+    let sandbox = Sandbox::with(&ledger);
+    sandbox.write("sub/child.md", gate("C1", "test ! -f \"$HOME/broken\""));
+    sandbox.gates("check --approve").exits(1);
+    sandbox.sh("rm -r .gates; touch \"$HOME/broken\"");
+    sandbox.write("GATES.md", &ledger);
+    sandbox.gates("check --fail-fast --jobs 1").exits(1).never_says("PASS");
+    sandbox.write("../flag", "");
+    sandbox.gates("check").exits(1).says("C1");
+}
+
+#[test]
 fn a_server_lives_for_the_next_gate_and_not_past_the_run() {
     let start = gate("G1", "sleep 60 >/dev/null 2>&1 & echo $! > ../pid");
     let sandbox = Sandbox::with(&(start + &gate("G2", "kill -0 $(cat ../pid)")));

@@ -28,13 +28,13 @@ impl Candidate<'_> {
 pub(super) enum Need {
     None,
     /// It is another partition's to run.
-    Elsewhere,
+    OtherPartition,
     /// It is met as things are, so it is not worth asking anybody.
     IfApproved,
     /// It is not met.
     Due,
     /// Nothing less than a run will do, whatever its evidence.
-    Absolute,
+    MustRun,
 }
 
 /// What a run is to do.
@@ -52,7 +52,7 @@ pub(super) struct DueInput<'a> {
     /// Which of how many partitions this run is.
     pub partition: Option<Partition>,
     /// Whether a gate's latest run was in another folder or shell than this one would be.
-    pub ran_elsewhere: &'a dyn Fn(Candidate<'_>) -> bool,
+    pub location_differs: &'a dyn Fn(Candidate<'_>) -> bool,
 }
 
 /// The candidates, each once, a parent's children before it.
@@ -125,17 +125,18 @@ pub(super) fn due_gates<'s>(selection: &'s Selection, input: &DueInput<'_>) -> D
     let commands = commands.into_iter().enumerate().map(|(place, one)| {
         let count = ledgers.len();
         let ledger = *ledgers.entry(&one.file.path).or_insert(count);
-        let is_elsewhere = input.partition.is_some_and(|Partition { part, parts, by }| {
+        let is_in_other_partition = input.partition.is_some_and(|Partition { part, parts, by }| {
             (if by == PartitionBy::Ledger { ledger } else { place }) % parts + 1 != part
         });
         // A leaf's pass covers only its own files, so the scope as a whole has it run again.
-        let is_narrow = selection.is_whole() && one.file.is_leaf() && one.gate.inputs.is_none();
+        let covers_only_owned_files =
+            selection.is_whole() && one.file.is_leaf() && one.gate.inputs.is_none();
         let need = match reason_of(&one) {
-            _ if is_elsewhere => Need::Elsewhere,
-            _ if distrusted.contains(&one.file.path) => Need::Absolute,
+            _ if is_in_other_partition => Need::OtherPartition,
+            _ if distrusted.contains(&one.file.path) => Need::MustRun,
             _ if !one.is_asked => Need::None,
-            _ if input.distrusts_all || is_narrow => Need::Absolute,
-            Reason::Verified if !(input.ran_elsewhere)(one) => Need::None,
+            _ if input.distrusts_all || covers_only_owned_files => Need::MustRun,
+            Reason::Verified if !(input.location_differs)(one) => Need::None,
             reason if reason.state() == State::Met => Need::IfApproved,
             _ => Need::Due,
         };

@@ -55,9 +55,9 @@ pub(super) struct ApprovedWork {
 
 impl CheckRun<'_, '_> {
     /// Finds or asks for consent to each command that is due.
-    pub(super) fn plan(&mut self, before: &Assessment) -> Result<ApprovedWork, Error> {
+    pub(super) fn approved_work(&mut self, before: &Assessment) -> Result<ApprovedWork, Error> {
         let is_ci = self.mode != RunMode::Local;
-        let ran_elsewhere = |Candidate { file, gate, .. }: Candidate<'_>| {
+        let location_differs = |Candidate { file, gate, .. }: Candidate<'_>| {
             let location = self.engine.location(&self.engine.invocation(file, gate, is_ci));
             self.tracker.last_run(&file.path, &gate.id).is_some_and(|run| run.location != location)
         };
@@ -67,7 +67,7 @@ impl CheckRun<'_, '_> {
         );
         let due_gates = due::due_gates(
             &self.selection,
-            &DueInput { before, distrusts_all, partition, ran_elsewhere: &ran_elsewhere },
+            &DueInput { before, distrusts_all, partition, location_differs: &location_differs },
         );
 
         let invocations: Vec<_> = due_gates
@@ -80,8 +80,8 @@ impl CheckRun<'_, '_> {
         }
         let mut jobs = Vec::new();
         for ((one, need), invocation) in due_gates.commands.into_iter().zip(invocations) {
-            self.elsewhere.extend((need == Need::Elsewhere).then(|| one.name()));
-            if matches!(need, Need::None | Need::Elsewhere) {
+            self.in_other_partition.extend((need == Need::OtherPartition).then(|| one.name()));
+            if matches!(need, Need::None | Need::OtherPartition) {
                 continue;
             }
             self.engine.refuse_reentry(one.file, &invocation)?;
@@ -97,7 +97,7 @@ impl CheckRun<'_, '_> {
                 Consent::Withheld { lapsed } => {
                     _ = self
                         .refused
-                        .insert(one.name(), Refusal { lapsed, must_run: need == Need::Absolute })
+                        .insert(one.name(), Refusal { lapsed, must_run: need == Need::MustRun })
                 }
             }
         }

@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use gates_core::internal::{Facts, LastRun};
 use gates_core::{Assessment, Diagnostic};
-use gates_project::{Observation, Query, Selection, Tracker, sessions};
+use gates_project::{Observation, Query, Round, Selection, Tracker, sessions};
 
 use self::job::ApprovedWork;
 use self::writer::ResultWriter;
@@ -42,6 +42,10 @@ pub(crate) enum RunMode {
 }
 
 impl RunMode {
+    fn first_round(self) -> Round {
+        if self == Self::Local { Round::First } else { Round::Exclusive }
+    }
+
     fn partition(self) -> Option<Partition> {
         if let Self::Pipeline(partition) = self { partition } else { None }
     }
@@ -60,9 +64,9 @@ pub(crate) struct CheckRun<'s, 'a> {
     lint: gates_lint::Options,
     refused: HashMap<GateName, Refusal>,
     /// Gates that are another partition's to run.
-    elsewhere: Vec<GateName>,
+    in_other_partition: Vec<GateName>,
     /// Whether `fail_fast` has stopped the run.
-    has_given_up: bool,
+    stopped_early: bool,
     /// Whether a pass can be held to the files that it saw: the project's, or a fingerprint's.
     sees_known_files: bool,
     /// Whether the project's folder shows what the commands see.
@@ -74,7 +78,8 @@ pub(crate) struct CheckRun<'s, 'a> {
 
 impl Engine<'_> {
     /// Runs every approved gate that is not verified, records each result in its ledger, and says
-    /// where the gates then stand.
+    /// where the gates then stand. The children of such a gate run even if they are verified, and so
+    /// do the leaves of a whole scope.
     pub fn check(
         &mut self,
         query: &Query,
@@ -113,7 +118,7 @@ impl<'s, 'a> CheckRun<'s, 'a> {
         let observed = tracker.observe(&selection);
         let lint =
             observed.settings(engine.project).lint_options(engine.options.shell.is_posix())?;
-        let (writer, refused, elsewhere, has_given_up, diagnostics) = Default::default();
+        let (writer, refused, in_other_partition, stopped_early, diagnostics) = Default::default();
         let files = engine.executor.files();
         Ok(Self {
             sees_known_files: matches!(files, Files::Host | Files::Fingerprint(_)),
@@ -128,8 +133,8 @@ impl<'s, 'a> CheckRun<'s, 'a> {
             writer,
             lint,
             refused,
-            elsewhere,
-            has_given_up,
+            in_other_partition,
+            stopped_early,
             diagnostics,
         })
     }
@@ -149,10 +154,11 @@ impl<'s, 'a> CheckRun<'s, 'a> {
     fn run_due(&mut self, before: &Assessment) -> Result<(), Error> {
         self.tracker.remember(&self.selection, &mut self.observed, before);
         if self.mode == RunMode::Local {
-            self.writer.spared = self.tracker.spared_ledgers(&self.selection)?;
+            self.writer.keeps_evidence =
+                self.tracker.ledgers_that_keep_evidence(&self.selection)?;
         }
         self.recover();
-        let ApprovedWork { jobs, parents } = self.plan(before)?;
+        let ApprovedWork { jobs, parents } = self.approved_work(before)?;
         self.observer.event(Event::Planned(jobs.len() + parents.len()));
         let outcome = self.run_jobs(&jobs).and_then(|()| self.settle_parents(&parents));
         if self.mode == RunMode::Local {
@@ -182,9 +188,9 @@ impl<'s, 'a> CheckRun<'s, 'a> {
             known.not_approved = Some(refusal.lapsed.clone());
             known.must_run |= refusal.must_run;
         }
-        self.elsewhere
-            .iter()
-            .for_each(|GateName { ledger, id }| facts.gate_mut(ledger, id).is_elsewhere = true);
+        self.in_other_partition.iter().for_each(|GateName { ledger, id }| {
+            facts.gate_mut(ledger, id).is_in_other_partition = true
+        });
         facts.partition = self.mode.partition().map(|share| (share.part, share.parts));
         facts.diagnostics.extend(self.diagnostics.iter().cloned());
         facts

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gates_core::{Ending, Reason, Run, State};
-use gates_project::{FinishedRun, Round};
+use gates_project::FinishedRun;
 
 use super::{CheckRun, GateName};
 use crate::Error;
@@ -55,7 +55,7 @@ impl CheckRun<'_, '_> {
             }
         }
         if !parents.is_empty() {
-            self.tracker.end_round(&self.selection, Round::Alone)?;
+            self.tracker.end_round(&self.selection, self.mode.first_round())?;
             self.observe();
         }
         Ok(())
@@ -77,6 +77,10 @@ impl CheckRun<'_, '_> {
             self.writer.push(file, gate, None, written);
             return Ok(());
         };
+        // A child that the run never reached may only look met.
+        if self.stopped_early {
+            return Ok(());
+        }
         let location = self.engine.location(&self.engine.invocation(file, gate, false));
         let run = Run::new(Ending::Exited(0), format!("every gate is met in {children}\n"), "");
         let outcome = gate.judge(&run, &self.engine.setting(&location));

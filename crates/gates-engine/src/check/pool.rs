@@ -12,7 +12,7 @@ use gates_project::{Fingerprint, FinishedRun};
 
 use super::CheckRun;
 use super::job::Job;
-use super::queue::{Queue, SharedRun, Turn};
+use super::queue::{Next, Queue, SharedRun};
 use crate::consent::status_of;
 use crate::{Error, Event, running};
 
@@ -70,10 +70,10 @@ impl CheckRun<'_, '_> {
                 if cancel.is_cancelled() {
                     progress.queue.stop();
                 }
-                match progress.queue.turn() {
-                    Turn::Wait => self.wait(&mut progress, &results),
-                    Turn::End => break,
-                    _ => self.take_turn(&mut progress),
+                match progress.queue.next_step() {
+                    Next::Wait => self.wait(&mut progress, &results),
+                    Next::End => break,
+                    _ => self.start_next(&mut progress),
                 }
             }
             progress.ended.into_values().for_each(|status| self.writer.announce(status));
@@ -81,20 +81,20 @@ impl CheckRun<'_, '_> {
         self.flush();
     }
 
-    fn take_turn(&mut self, progress: &mut RoundProgress<'_>) {
-        let turn = progress.queue.turn();
-        let (Turn::Run(place) | Turn::Reuse(place, _) | Turn::ReuseIfUnchanged(place, _)) = turn
+    fn start_next(&mut self, progress: &mut RoundProgress<'_>) {
+        let step = progress.queue.next_step();
+        let (Next::Run(place) | Next::Reuse(place, _) | Next::ReuseIfUnchanged(place, _)) = step
         else {
             return;
         };
         let job = &progress.jobs[place];
-        let finished = match (self.begin(job), turn) {
+        let finished = match (self.begin(job), step) {
             (None, _) => None,
             (Some(Err(error)), _) => {
                 Some(job.judge(Run::new(Ending::NotStarted(error.to_string()), "", "")))
             }
-            (Some(Ok(inputs)), Turn::Reuse(_, shared)) => Some(taken(job, shared, inputs)),
-            (Some(Ok(inputs)), Turn::ReuseIfUnchanged(_, shared))
+            (Some(Ok(inputs)), Next::Reuse(_, shared)) => Some(taken(job, shared, inputs)),
+            (Some(Ok(inputs)), Next::ReuseIfUnchanged(_, shared))
                 if self.tracker.present_hash(&inputs) == shared.inputs =>
             {
                 Some(taken(job, shared, inputs))
@@ -120,7 +120,7 @@ impl CheckRun<'_, '_> {
                 return progress.queue.start();
             }
         };
-        progress.queue.pass();
+        progress.queue.skip();
         self.finish(progress, place, finished);
     }
 
@@ -183,7 +183,7 @@ impl CheckRun<'_, '_> {
                 .is_some_and(|finished| matches!(finished.outcome, Outcome::Fail(_)))
         {
             progress.queue.stop();
-            self.has_given_up = true;
+            self.stopped_early = true;
         }
         let status = finished.and_then(|finished| self.record(&progress.jobs[place], finished));
         progress.ended.insert(place, status);

@@ -37,7 +37,7 @@ pub(super) struct SharedRun {
 }
 
 /// What to do next.
-pub(super) enum Turn<'q> {
+pub(super) enum Next<'q> {
     /// Start the job at this place.
     Run(usize),
     /// Judge it by this run, since no other command has started in between.
@@ -82,21 +82,21 @@ impl<'j> Queue<'j> {
         }
     }
 
-    pub(super) fn turn(&self) -> Turn<'_> {
+    pub(super) fn next_step(&self) -> Next<'_> {
         let Some(job) = self.jobs.get(self.next).filter(|_| !self.is_stopped) else {
-            return if self.running == 0 { Turn::End } else { Turn::Wait };
+            return if self.running == 0 { Next::End } else { Next::Wait };
         };
         match Command::of(job).and_then(|command| self.leaders.get(&command)) {
-            _ if self.running == self.workers => Turn::Wait,
-            Some((_, None)) => Turn::Wait,
+            _ if self.running == self.workers => Next::Wait,
+            Some((_, None)) => Next::Wait,
             Some((leader, Some(shared))) if fits(job, &self.jobs[*leader], shared) => {
                 match &shared.inputs {
-                    _ if self.last_started == Some(*leader) => Turn::Reuse(self.next, shared),
-                    Some(_) => Turn::ReuseIfUnchanged(self.next, shared),
-                    None => Turn::Run(self.next),
+                    _ if self.last_started == Some(*leader) => Next::Reuse(self.next, shared),
+                    Some(_) => Next::ReuseIfUnchanged(self.next, shared),
+                    None => Next::Run(self.next),
                 }
             }
-            _ => Turn::Run(self.next),
+            _ => Next::Run(self.next),
         }
     }
 
@@ -110,7 +110,7 @@ impl<'j> Queue<'j> {
     }
 
     /// The next job has been dealt with, and nothing was started.
-    pub(super) fn pass(&mut self) {
+    pub(super) fn skip(&mut self) {
         self.next += 1;
     }
 

@@ -19,11 +19,8 @@ impl CheckRun<'_, '_> {
             self.observe();
             return Ok(());
         }
-        self.run_round(
-            jobs,
-            if self.mode == RunMode::Local { Round::First } else { Round::Alone },
-        )?;
-        let again = if self.has_given_up { Vec::new() } else { self.repeats(jobs)? };
+        self.run_round(jobs, self.mode.first_round())?;
+        let again = if self.stopped_early { Vec::new() } else { self.repeats(jobs)? };
         if again.is_empty() {
             return Ok(());
         }

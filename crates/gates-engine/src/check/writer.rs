@@ -33,7 +33,7 @@ pub(super) struct ResultWriter {
     /// Results to tell the observer of, once they are written.
     finished: Vec<GateStatus>,
     /// The ledgers whose valid evidence is left as it is. The records hold their results.
-    pub spared: BTreeSet<String>,
+    pub keeps_evidence: BTreeSet<String>,
     /// Gates that were edited while they ran.
     discarded: HashSet<(String, String)>,
     started: Instant,
@@ -42,8 +42,8 @@ pub(super) struct ResultWriter {
 
 impl Default for ResultWriter {
     fn default() -> Self {
-        let (pending, finished, spared, discarded, spent) = Default::default();
-        Self { pending, finished, spared, discarded, started: Instant::now(), spent }
+        let (pending, finished, keeps_evidence, discarded, spent) = Default::default();
+        Self { pending, finished, keeps_evidence, discarded, started: Instant::now(), spent }
     }
 }
 
@@ -55,7 +55,7 @@ impl ResultWriter {
         outcome: Option<Outcome>,
         written: Vec<String>,
     ) {
-        if self.spared.contains(&file.path) && gate.is_met_as_written() {
+        if self.keeps_evidence.contains(&file.path) && gate.is_met_as_written() {
             return;
         }
         let result =

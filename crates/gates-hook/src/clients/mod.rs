@@ -1,4 +1,4 @@
-//! The coding agents that the hook can serve. All that is known of one is in its own module.
+//! The coding agents that the hook can serve. Each has a module with its `Profile`.
 
 mod claude;
 mod codex;

@@ -70,7 +70,7 @@ pub(crate) struct SettingsFiles {
     pub is_at_top: bool,
     /// The user's file, in `user_folder`.
     pub user: &'static str,
-    /// From the home folder, unless a variable names another place for the first part.
+    /// A variable, a folder in the home folder that the variable replaces if it is set, and a path in that.
     pub user_folder: (Option<&'static str>, &'static str, &'static str),
     /// Files and folders that show that a project is worked on with it.
     pub signs: &'static [&'static str],

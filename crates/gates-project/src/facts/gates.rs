@@ -58,12 +58,12 @@ pub(crate) struct LastRuns<'s>(HashMap<(&'s str, &'s str), (GateRuns, Option<Las
 impl<'s> LastRuns<'s> {
     /// A pass is held to its inputs only if they are `tracked`.
     pub(crate) fn read(cx: &Context<'s>, environment: &Environment, tracked: bool) -> Self {
-        let (finder, foreign) = (RunFinder::new(cx), &environment.foreign_files);
+        let (finder, sandbox) = (RunFinder::new(cx), &environment.sandbox_hash);
         let gates = cx.selection.loaded_gates().filter(|(_, gate)| !gate.is_manual());
         let each = gates.filter_map(|(file, gate)| {
             let runs = Some(finder.runs(file, gate)).filter(|it| !it.is_empty())?;
-            let last = runs.last_run(gate, |run| match tracked && foreign.is_none() {
-                _ if run.conditions.foreign_files != *foreign => Ok(vec!["the sandbox".to_owned()]),
+            let last = runs.standing(gate, |run| match tracked && sandbox.is_none() {
+                _ if run.conditions.sandbox_hash != *sandbox => Ok(vec!["the sandbox".to_owned()]),
                 true => cx.inputs.changes_since(cx.records, file, gate, run, environment),
                 false => Ok(Vec::new()),
             });
@@ -81,7 +81,7 @@ pub(super) fn add_all<'s>(
     environment: &Environment,
     facts: &mut Facts,
 ) -> Result<(), Error> {
-    let lint = compared.settings.lint_options(!environment.has_foreign_shell).unwrap_or_default();
+    let lint = compared.settings.lint_options(!environment.has_non_posix_shell).unwrap_or_default();
     let dates = EvidenceDates::new(cx);
     for (file, gate) in cx.selection.loaded_gates() {
         if gate.is_manual() {
@@ -93,11 +93,11 @@ pub(super) fn add_all<'s>(
         }
         let (runs, last_run) = last_runs.0.remove(&(&*file.path, &*gate.id)).unwrap_or_default();
         let mut known = GateFacts { last_run, ..from_history(compared, file, gate, &runs) };
-        let is_from_elsewhere = known.last_run.is_none()
+        let has_no_run_here = known.last_run.is_none()
             && gate.ticked
             && gate.abandoned.is_none()
             && Evidence::of(gate).automatic().is_some();
-        if is_from_elsewhere && cx.source.uses_records() {
+        if has_no_run_here && cx.source.uses_records() {
             known.last_run = match evidence::changed_inputs(&dates, file, gate, environment) {
                 Err(error @ Error::Git { .. }) => return Err(error),
                 Err(error) => Some(LastRun::InputsChanged(error.to_string())),
@@ -110,7 +110,7 @@ pub(super) fn add_all<'s>(
         // A run has already been linted, and for the shell that it had.
         let latest = runs.latest_of(gate);
         let wants_lint = latest.map_or(facts.strict || gate.ticked, |run| {
-            facts.strict && !run.conditions.has_foreign_shell
+            facts.strict && !run.conditions.has_non_posix_shell
         });
         if wants_lint && gate.check.is_some() {
             known.history.cannot_fail = cx.tree.project.cannot_fail(file, gate, &lint);
@@ -133,11 +133,11 @@ fn from_history(compared: &Compared, file: &LedgerFile, gate: &Gate, runs: &Gate
     let has_failed = runs.latest_of(gate).is_some_and(|run| !run.passed());
     let is_remembered = |path| compared.starts.get(path).is_some_and(|start| start.is_remembered);
     let was_unmet = past.is_some_and(|past| past.was_unmet && is_remembered(&past.ledger));
-    let is_foreign =
+    let is_unknown_line =
         evidence_key(Evidence::of(gate)).is_some_and(|key| !runs.evidence.contains(&key));
     GateFacts {
         children: file.children.get(&gate.id).cloned().unwrap_or_default(),
-        unwitnessed: (was_unmet || has_failed) && is_foreign,
+        unwitnessed: (was_unmet || has_failed) && is_unknown_line,
         history,
         ..GateFacts::default()
     }

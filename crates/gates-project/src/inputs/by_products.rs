@@ -15,7 +15,7 @@ pub enum Round {
     /// The first, in a folder where someone may be at work.
     First,
     /// The first, in a folder where nobody else creates files.
-    Alone,
+    Exclusive,
     /// The second, because the first was disturbed.
     Repeat,
 }
@@ -95,7 +95,7 @@ impl ByProducts {
                 (Some(known), Round::First) if known.is_suspect => known.counts_as.is_none(),
                 (Some(_), _) => true,
                 (None, _) if is_ignored && held.is_none() => true,
-                (None, Round::Alone) => held.is_none(),
+                (None, Round::Exclusive) => held.is_none(),
                 (None, Round::Repeat) => held.is_none() && creates_files,
                 (None, Round::First) => false,
             };

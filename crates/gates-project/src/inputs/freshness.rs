@@ -24,7 +24,7 @@ impl Inputs<'_> {
         let mut changed = self.changes(records, &run.manifest, &now)?;
         changed.extend(run.named.changes(&self.reread(&run.named, environment)?));
         match run.unsettled {
-            // The run environment this one will see what its checks have created.
+            // The run that started this process will judge the files that its checks have created.
             Some(_) if environment.is_nested => {
                 let then = self.bound_to(records, &run.manifest).unwrap_or_default();
                 changed.retain(|path| files_in(&then).contains_key(path.as_str()));
@@ -38,7 +38,7 @@ impl Inputs<'_> {
             _ => {}
         }
         let edited =
-            run.ledgers.iter().filter(|(path, then)| self.digest(path, &file.path) != **then);
+            run.ledgers.iter().filter(|(path, then)| self.state_digest(path, &file.path) != **then);
         changed.extend(edited.map(|(path, _)| path.clone()));
         changed.sort();
         changed.dedup();

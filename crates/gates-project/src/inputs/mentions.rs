@@ -5,6 +5,10 @@
 
 use std::collections::BTreeSet;
 
+use gates_core::Gate;
+
+use crate::Environment;
+
 /// Beyond this many, a command's words are data and not names.
 const MOST_WORDS: usize = 500;
 const SEPARATORS: &str = "\"'`;|&()<>=,";
@@ -31,8 +35,13 @@ pub(crate) struct Mentions {
 }
 
 impl Mentions {
+    pub(crate) fn in_check(gate: &Gate, environment: &Environment) -> Self {
+        let command = gate.check.as_deref().unwrap_or_default();
+        Self::of(command, environment.variables.unwrap_or(|_| None))
+    }
+
     /// Reads `command`. The value of a `variable` completes any path that holds it.
-    pub(crate) fn of(command: &str, variable: impl Fn(&str) -> Option<String>) -> Self {
+    fn of(command: &str, variable: impl Fn(&str) -> Option<String>) -> Self {
         let variables = variables_in(command);
         let mut expanded = command.replace("${PWD}", ".").replace("$PWD", ".");
         // In reverse, so that `$STAGE` does not take the start of `$STAGE_DIR`.

@@ -23,6 +23,9 @@ pub(crate) struct NamedInputs {
     /// By path, or by a glob that the shell expands.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, String>,
+    /// The same for ledgers, plans and settings, of which only the [text](Inputs::own_text) counts here.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    own_files: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     variables: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,18 +36,24 @@ fn digest(bytes: impl AsRef<[u8]>) -> String {
     sha256_hex(bytes)[..24].to_owned()
 }
 
+fn differing<'a>(
+    then: &'a BTreeMap<String, String>,
+    now: &BTreeMap<String, String>,
+) -> impl Iterator<Item = &'a String> {
+    then.iter().filter(|&(name, held)| now.get(name) != Some(held)).map(|(name, _)| name)
+}
+
 impl NamedInputs {
     /// What differs in `now`, which names the same things.
     pub(crate) fn changes(&self, now: &Self) -> Vec<String> {
-        let files = self.files.iter().filter(|&(path, then)| now.files.get(path) != Some(then));
-        let variables =
-            self.variables.iter().filter(|&(name, then)| now.variables.get(name) != Some(then));
+        differing(&self.files, &now.files).cloned().chain(self.other_changes(now)).collect()
+    }
+
+    /// The same, less the files that the [`WorkTree`](crate::tree::WorkTree) sees being written.
+    pub(super) fn other_changes(&self, now: &Self) -> Vec<String> {
+        let variables = differing(&self.variables, &now.variables).map(|name| format!("${name}"));
         let git = (self.git != now.git).then(|| GIT_STATE.to_owned());
-        files
-            .map(|(path, _)| path.clone())
-            .chain(variables.map(|(name, _)| format!("${name}")))
-            .chain(git)
-            .collect()
+        differing(&self.own_files, &now.own_files).cloned().chain(variables).chain(git).collect()
     }
 
     /// Whether the file at `path` is among these.
@@ -65,7 +74,7 @@ impl Inputs<'_> {
         environment: &Environment,
     ) -> Result<NamedInputs, Error> {
         let command = gate.check.as_deref().unwrap_or_default();
-        let mentions = Mentions::of(command, environment.variables.unwrap_or(|_| None));
+        let mentions = Mentions::in_check(gate, environment);
         let variables = mentions.variables.iter().filter(|_| environment.variables.is_some());
         let mut named = NamedInputs {
             variables: variables.map(|name| (name.clone(), String::new())).collect(),
@@ -94,6 +103,10 @@ impl Inputs<'_> {
                     named.files.insert(path, String::new());
                 }
             }
+            let own = self.own_names(gate, &mentions, cwd).into_iter();
+            named
+                .own_files
+                .extend(own.filter(|it| !globs.excludes(it)).map(|it| (it, String::new())));
             let calls_git =
                 mentions.calls_git || named.files.keys().any(|path| self.calls_git(path));
             named.git = calls_git.then(String::new);
@@ -117,6 +130,7 @@ impl Inputs<'_> {
             }
             *held = if contents.is_empty() { String::new() } else { digest(contents) };
         }
+        now.own_files.iter_mut().for_each(|(name, held)| *held = digest(self.own_text(name)));
         if let Some(variable) = environment.variables {
             now.variables
                 .iter_mut()

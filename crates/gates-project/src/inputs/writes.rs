@@ -34,13 +34,8 @@ impl ConcurrentWrites {
             };
             found.extend(self.paths.iter().filter(is_input).cloned());
         }
-        found.extend(
-            before
-                .named
-                .changes(&after.named)
-                .into_iter()
-                .filter(|what| self.minds_git && what == GIT_STATE),
-        );
+        let others = before.named.other_changes(&after.named).into_iter();
+        found.extend(others.filter(|what| self.minds_git || what != GIT_STATE));
         found
     }
 }
@@ -103,7 +98,7 @@ impl<'p> Inputs<'p> {
         let named = now.reread(&inputs.named, &Environment::default())?;
         let all = now.manifest(&InputSet::default())?;
         let is_same = now.manifest(&inputs.set)?.digest == inputs.manifest.digest;
-        let hash = || sha256_hex(format!("{}{:?}", all.digest, named.files));
+        let hash = || sha256_hex(format!("{}{named:?}", all.digest));
         Ok((is_same || !inputs.set.is_explicit()).then(hash))
     }
 

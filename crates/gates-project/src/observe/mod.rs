@@ -11,7 +11,7 @@ mod plans;
 mod protect;
 mod remember;
 mod tasks;
-mod tests;
+mod test_changes;
 mod versions;
 mod work;
 
@@ -22,7 +22,7 @@ use gates_core::{Change, Diagnostic, Ledger};
 pub(crate) use self::context::Context;
 pub(crate) use self::remember::ledgers_to_remember;
 use self::tasks::TaskStart;
-pub(crate) use self::tests::{FailedTests, TestCache};
+pub(crate) use self::test_changes::{FailedTests, TestCache};
 use self::work::Work;
 use crate::baseline::{Agreed, Baseline, CompareMode, Current, LedgerRef, Task};
 use crate::compare::Comparison;
@@ -146,7 +146,7 @@ pub(crate) fn compare(cx: &Context<'_>, read_tests: ReadTests) -> Result<Compare
         if let Some(work) = &work {
             (settings, baseline.checks) = checks::changes(cx, work, &under_way, &baseline)?;
             if read_tests == ReadTests::Always || baseline.depends_on_tests() {
-                recovered = tests::add_changes(cx, work, &settings, &mut baseline)?;
+                recovered = test_changes::add_changes(cx, work, &settings, &mut baseline)?;
             }
         }
         criteria::add_seals(cx, &mut baseline);

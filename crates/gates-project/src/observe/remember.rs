@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gates_core::{Assessment, ChangeKind, Ledger};
 
 use super::tasks::{Starts, TaskStart};
-use super::{Compared, Context, FailedTests, plans, protect, tests};
+use super::{Compared, Context, FailedTests, plans, protect, test_changes};
 use crate::baseline::SeenLedger;
 use crate::{Error, places};
 
@@ -37,7 +37,7 @@ pub(crate) fn ledgers_to_remember(
             protect::note_new_globs(cx, path, ledger, &mut seen.protected)?;
         }
     }
-    tests::note_failures(cx, compared, failed, &mut all)?;
+    test_changes::note_failures(cx, compared, failed, &mut all)?;
     end_earlier_tasks(cx, starts, &mut all)?;
     all.extend(plans::to_remember(cx, compared)?);
     Ok(all)

@@ -27,7 +27,7 @@ pub(crate) enum Work {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Side {
     /// A test, a fixture, or a runner's settings.
-    Checks,
+    Tests,
     Source,
 }
 
@@ -42,7 +42,7 @@ impl Side {
         let sides = paths.iter().map(|it| match options.classify(&cx.tree.path_from_top(it)) {
             PathKind::Docs => None,
             PathKind::Source => Some(Self::Source),
-            _ => Some(Self::Checks),
+            _ => Some(Self::Tests),
         });
         Ok(sides.collect())
     }

@@ -48,7 +48,7 @@ pub struct Records {
     live_bytes: usize,
     trouble: Option<String>,
     /// How many times it has taken in what another process stored.
-    foreign_updates: usize,
+    concurrent_updates: usize,
 }
 
 /// Changes to the records, made under their lock and stored together.
@@ -117,8 +117,8 @@ impl Records {
     }
 
     /// A count that rises whenever another process turns out to have stored something.
-    pub(crate) fn foreign_updates(&self) -> usize {
-        self.foreign_updates
+    pub(crate) fn concurrent_updates(&self) -> usize {
+        self.concurrent_updates
     }
 
     /// The value under `key`, as it is stored.
@@ -172,7 +172,7 @@ impl Records {
         let mut unread = Vec::new();
         journal.seek(SeekFrom::Start(if is_same { self.bytes_read as u64 } else { 0 }))?;
         journal.read_to_end(&mut unread)?;
-        self.foreign_updates += usize::from(!unread.is_empty());
+        self.concurrent_updates += usize::from(!unread.is_empty());
         if is_same {
             self.take_lines(&unread)
         } else {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gates_core::internal::LastRun;
 use gates_core::text::list;
-use gates_core::{Caveat, CaveatKind, Definition, Evidence, Gate, History, Outcome, Proof};
+use gates_core::{Allow, Caveat, CaveatKind, Definition, Evidence, Gate, History, Outcome, Proof};
 use serde::{Deserialize, Serialize};
 
 use super::Records;
@@ -25,6 +25,12 @@ pub(crate) fn evidence_key(evidence: Evidence<'_>) -> Option<String> {
     Some(format!("{}{}", &line.definition_sha256[..12], &line.output_sha256[..12]))
 }
 
+/// What a run of `gate` stores as its [waivers](StoredRun::waivers).
+pub(crate) fn waivers_of(gate: &Gate) -> Vec<String> {
+    let rules = [Allow::NO_TESTS, Allow::FAILED_TESTS].into_iter();
+    rules.filter(|rule| gate.allows(rule)).map(str::to_owned).collect()
+}
+
 /// Where a check ran.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RunLocation {
@@ -42,13 +48,14 @@ pub struct RunConditions {
     #[serde(rename = "usual_site", skip_serializing_if = "Option::is_none")]
     pub usual_location: Option<RunLocation>,
     /// Whether its shell is not POSIX.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub has_foreign_shell: bool,
+    #[serde(rename = "has_foreign_shell", skip_serializing_if = "std::ops::Not::not")]
+    pub has_non_posix_shell: bool,
     /// A digest of whatever else can decide a result, such as the PATH and the timeout.
-    pub ambient: String,
+    #[serde(rename = "ambient")]
+    pub environment_hash: String,
     /// A hash of the files that it saw, if those were not the project's own.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub foreign_files: Option<String>,
+    #[serde(rename = "foreign_files", skip_serializing_if = "Option::is_none")]
+    pub sandbox_hash: Option<String>,
 }
 
 /// One run of one gate.
@@ -64,6 +71,9 @@ pub struct StoredRun {
     /// The gate's INPUTS as written.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) inputs: Option<Vec<String>>,
+    /// Those of the gate's waivers that can turn a failure into a pass.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) waivers: Vec<String>,
     /// The digest of the list of input files and their contents.
     pub(crate) manifest: String,
     /// The ledgers that the gate reads, each with a digest of what it said.
@@ -137,7 +147,13 @@ impl StoredRun {
             == (&other.definition, &other.location, &other.conditions)
             && (&self.inputs, &self.manifest, &self.ledgers, &self.named)
                 == (&other.inputs, &other.manifest, &other.ledgers, &other.named)
-            && self.disturbed == other.disturbed
+            && (&self.disturbed, &self.waivers) == (&other.disturbed, &other.waivers)
+    }
+
+    /// Which line of `gate`, outside its definition, was edited in a way that this run cannot answer for.
+    fn edited_line(&self, gate: &Gate) -> Option<&'static str> {
+        let lost_a_waiver = self.waivers.iter().any(|rule| !gate.allows(rule));
+        (self.inputs != gate.inputs).then_some("INPUTS").or(lost_a_waiver.then_some("ALLOW"))
     }
 
     /// Its caveats, if it passed `gate`.
@@ -200,7 +216,7 @@ impl GateRuns {
     }
 
     /// Where `gate` stands by these runs, given the `changes` to the inputs since each.
-    pub(crate) fn last_run(
+    pub(crate) fn standing(
         &self,
         gate: &Gate,
         mut changes: impl FnMut(&StoredRun) -> Result<Vec<String>, Error>,
@@ -218,13 +234,13 @@ impl GateRuns {
             Outcome::Pass(_) if gate.abandoned.is_some() || !(gate.ticked || is_unwritten) => {
                 return None;
             }
-            Outcome::Pass(_) if deciding.inputs != gate.inputs => {
-                return Some(LastRun::Rebound("INPUTS changed since it passed".to_owned()));
-            }
             Outcome::Pass(pass) => pass,
         };
+        if let Some(line) = deciding.edited_line(gate) {
+            return Some(LastRun::GateEdited(format!("{line} changed since it passed")));
+        }
         let mut earlier = self.of(&definition).skip(1).filter(|run| {
-            run.passed() && run.inputs == gate.inputs && run.location == deciding.location
+            run.passed() && run.edited_line(gate).is_none() && run.location == deciding.location
         });
         Some(match changes(deciding) {
             Err(error) => LastRun::InputsChanged(error.to_string()),

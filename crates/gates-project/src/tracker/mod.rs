@@ -32,13 +32,13 @@ pub struct Environment {
     /// Reads a variable of the checks' environment. Without it, no variable is an input.
     pub variables: Option<fn(&str) -> Option<String>>,
     /// Whether checks run in a shell that is not POSIX.
-    pub has_foreign_shell: bool,
+    pub has_non_posix_shell: bool,
     /// Whether a check started this process, so that other checks' results are still coming in.
     pub is_nested: bool,
     /// The files that this process's output goes to.
     pub outputs: Vec<PathBuf>,
     /// A hash of the files that checks see, if those are not the project's own.
-    pub foreign_files: Option<String>,
+    pub sandbox_hash: Option<String>,
 }
 
 /// What one [observation](Tracker::observe) found.
@@ -49,8 +49,8 @@ pub struct Observation {
     /// `None` if the baseline could not be read.
     compared: Option<Rc<Compared>>,
     wordings: Wordings,
-    /// [`Records::foreign_updates`] at that time.
-    foreign_updates: usize,
+    /// [`Records::concurrent_updates`] at that time.
+    concurrent_updates: usize,
 }
 
 impl Observation {
@@ -108,7 +108,10 @@ impl<'p> Tracker<'p> {
         inputs.note_ledgers(records.keys("runs:").filter_map(|key| Some(key.rsplit_once(':')?.0)));
         Self {
             tracks_inputs: source.uses_records(),
-            environment: Environment { has_foreign_shell: cfg!(windows), ..Environment::default() },
+            environment: Environment {
+                has_non_posix_shell: cfg!(windows),
+                ..Environment::default()
+            },
             records,
             source,
             inputs,
@@ -187,7 +190,12 @@ impl<'p> Tracker<'p> {
         }
         facts.notices.extend(releases::notices(&self.records, selection));
         plan::add_facts(self.project(), selection, &mut facts);
-        Observation { facts, compared, wordings, foreign_updates: self.records.foreign_updates() }
+        Observation {
+            facts,
+            compared,
+            wordings,
+            concurrent_updates: self.records.concurrent_updates(),
+        }
     }
 
     fn add_facts(
@@ -231,7 +239,7 @@ impl<'p> Tracker<'p> {
             let cx =
                 Context::new(&self.inputs, records, selection, &self.source, &self.test_cache)?;
             // What another process has stored meanwhile must not be written over.
-            let is_outdated = records.foreign_updates() != observed.foreign_updates;
+            let is_outdated = records.concurrent_updates() != observed.concurrent_updates;
             let newer =
                 is_outdated.then(|| observe::compare(&cx, ReadTests::IfNeeded)).transpose()?;
             let compared = newer.as_ref().unwrap_or(compared);

@@ -49,7 +49,10 @@ impl Tracker<'_> {
     /// The ledgers of `selection` whose valid evidence is to be left alone: those that are as the
     /// base branch has them, while some other is new or changed or a policy names standing ones.
     /// Rewriting them would only make parallel branches conflict.
-    pub fn spared_ledgers(&self, selection: &Selection) -> Result<BTreeSet<String>, Error> {
+    pub fn ledgers_that_keep_evidence(
+        &self,
+        selection: &Selection,
+    ) -> Result<BTreeSet<String>, Error> {
         let (tree, mut unchanged) = (&self.inputs.tree, BTreeSet::new());
         let Some(base) = &tree.repository.head()?.merge_base else { return Ok(unchanged) };
         let Some(diff) = tree.diff_of_task(base, &[])? else { return Ok(unchanged) };

@@ -9,7 +9,7 @@ use gates_core::{Gate, History, Outcome, Proof, TestCount};
 
 use super::{Observation, Tracker};
 use crate::inputs::{ConcurrentWrites, Fingerprint, InputSet, Round};
-use crate::records::runs::{GateRuns, Output, runs_key};
+use crate::records::runs::{GateRuns, Output, runs_key, waivers_of};
 use crate::tree::nanos_since_epoch;
 use crate::{
     BaselineSource, Error, GlobList, LedgerFile, RunConditions, RunLocation, Selection, StoredRun,
@@ -77,7 +77,7 @@ impl Tracker<'_> {
         cwd: &str,
     ) -> Result<Fingerprint, Error> {
         let set = match InputSet::of(file, gate) {
-            _ if self.environment.foreign_files.is_some() => InputSet::nothing(),
+            _ if self.environment.sandbox_hash.is_some() => InputSet::nothing(),
             set if self.tracks_inputs || set.is_explicit() => set,
             _ => InputSet::nothing(),
         };
@@ -98,10 +98,8 @@ impl Tracker<'_> {
         gate: &Gate,
         cwd: &str,
     ) -> bool {
-        !self
-            .inputs
-            .ledgers_read_by(selection, file, gate, &self.project().root().join(cwd))
-            .is_empty()
+        let cwd = self.project().root().join(cwd);
+        !self.inputs.ledgers_read_by(selection, file, gate, &cwd, &self.environment).is_empty()
     }
 
     /// A hash of what a command with these `inputs` depends on at this instant, by which a later gate
@@ -123,14 +121,15 @@ impl Tracker<'_> {
         let FinishedRun { location, conditions, outcome, output, inputs, .. } = finished;
         let cwd = self.project().root().join(&location.cwd);
         let (key, ended) = (runs_key(&file.path, &gate.id), nanos_since_epoch(SystemTime::now()));
-        let foreign_files = self.environment.foreign_files.clone();
+        let sandbox_hash = self.environment.sandbox_hash.clone();
         let run = StoredRun {
             definition: gate.definition(),
-            ledgers: self.inputs.ledgers_read_by(selection, file, gate, &cwd),
+            ledgers: self.inputs.ledgers_read_by(selection, file, gate, &cwd, &self.environment),
             location,
-            conditions: RunConditions { foreign_files, ..conditions },
+            conditions: RunConditions { sandbox_hash, ..conditions },
             outcome,
             inputs: gate.inputs.clone(),
+            waivers: waivers_of(gate),
             manifest: inputs.as_ref().map(|it| it.manifest.digest.clone()).unwrap_or_default(),
             named: inputs.as_ref().map(|inputs| inputs.named.clone()).unwrap_or_default(),
             unsettled: inputs.as_ref().map(|inputs| inputs.newest),

@@ -153,7 +153,7 @@ fn recovered_gates<'b>(
     let finder = RunFinder::new(cx);
     let present_pass = |file: &LedgerFile, gate: &Gate| {
         let runs = finder.runs(file, gate);
-        let last = runs.last_run(gate, |run| {
+        let last = runs.standing(gate, |run| {
             cx.inputs.changes_since(cx.records, file, gate, run, &Environment::default())
         });
         matches!(last, Some(LastRun::Passed | LastRun::PassedUnwritten(_))).then_some(runs)
