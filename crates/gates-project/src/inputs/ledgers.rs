@@ -3,7 +3,7 @@
 //! Checks and gates itself record results in a ledger, so it counts in two parts. Its text is read
 //! before a run, like any input. The state of its gates is read after the run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use gates_core::text::sha256_hex;
@@ -14,7 +14,7 @@ use super::mentions::Mentions;
 use crate::{Environment, Glob, LedgerFile, Selection};
 
 impl Inputs<'_> {
-    /// The files of ours that `gate` reads when it runs in `cwd`, each with the digest of its state.
+    /// The files of ours that `gate` reads when it runs in `cwd`.
     pub(crate) fn ledgers_read_by(
         &self,
         selection: &Selection,
@@ -22,11 +22,10 @@ impl Inputs<'_> {
         gate: &Gate,
         cwd: &Path,
         environment: &Environment,
-    ) -> BTreeMap<String, String> {
+    ) -> BTreeSet<String> {
         let names = self.own_names(gate, &Mentions::in_check(gate, environment), cwd);
         let named = names.iter().flat_map(|name| self.own_files(name));
-        let paths = descendants(selection, file, gate).into_iter().chain(named);
-        paths.map(|path| (path.clone(), self.state_digest(&path, &file.path))).collect()
+        descendants(selection, file, gate).into_iter().chain(named).collect()
     }
 
     /// The paths and globs in the CHECK and INPUTS of `gate` that may stand for files of ours.
@@ -62,7 +61,7 @@ impl Inputs<'_> {
 
     /// What the file at `path` says. Of the `reader`'s own ledger only the definitions count, since
     /// recording the result changes the rest.
-    pub(super) fn state_digest(&self, path: &str, reader: &str) -> String {
+    pub(crate) fn state_digest(&self, path: &str, reader: &str) -> String {
         let Ok(file) = self.tree.project.read(path) else { return String::new() };
         if file.ledger.gates().is_empty() {
             return sha256_hex(file.ledger.as_bytes());

@@ -122,9 +122,11 @@ impl Tracker<'_> {
         let cwd = self.project().root().join(&location.cwd);
         let (key, ended) = (runs_key(&file.path, &gate.id), nanos_since_epoch(SystemTime::now()));
         let sandbox_hash = self.environment.sandbox_hash.clone();
+        let read = self.inputs.ledgers_read_by(selection, file, gate, &cwd, &self.environment);
+        let states = read.iter().map(|it| (it.clone(), self.inputs.state_digest(it, &file.path)));
         let run = StoredRun {
             definition: gate.definition(),
-            ledgers: self.inputs.ledgers_read_by(selection, file, gate, &cwd, &self.environment),
+            ledgers: states.collect(),
             location,
             conditions: RunConditions { sandbox_hash, ..conditions },
             outcome,
