@@ -167,6 +167,7 @@ fn a_named_ledger_plan_or_settings_file_counts_by_its_text_and_by_its_absence() 
             "grep -q '^Note: good' GATES.md",
             "sed 's/^Note: good/Note: bad/' GATES.md > ../new; mv ../new GATES.md",
         ),
+        ("! grep -q '^The .*: none' GATES.md", "echo 'The EVIDENCE so far: none' >> GATES.md"),
         ("! ls gates/*.md", "mkdir gates; echo prose > gates/a.md"),
     ] {
         let sandbox = passed(check, "printf '\\nNote: good\\n' >> GATES.md");

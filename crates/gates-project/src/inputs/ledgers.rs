@@ -99,7 +99,8 @@ fn without_results(ledger: &Ledger) -> String {
     }
     let written = [Field::Evidence, Field::Abandon, Field::Amend].map(Field::name);
     let is_written = |line: &str| {
-        line.split_once(':').is_some_and(|(name, _)| written.iter().any(|it| name.contains(it)))
+        let name = line.split_once(':').map_or("", |(name, _)| name);
+        written.contains(&name.trim_matches(|c: char| !c.is_alphanumeric()))
     };
     let lines = ledger.text().lines().filter(|line| !line.trim().is_empty() && !is_written(line));
     lines.map(|line| line.replace("[x]", "[ ]").replace("[X]", "[ ]") + "\n").collect()
